@@ -1,0 +1,1 @@
+"""Shoal moves very many game entities along curves."""

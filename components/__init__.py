@@ -1,0 +1,1 @@
+"""Per-entity views for esper games, and prefabs."""

@@ -1,0 +1,1 @@
+"""The world, its columns and the handles into it."""

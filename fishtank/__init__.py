@@ -1,0 +1,1 @@
+"""The fish tank: an arcade application built on the public API."""

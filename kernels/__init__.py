@@ -1,0 +1,1 @@
+"""Compiled code: the curves, the interpreter of motions and the frame loop."""

@@ -1,0 +1,1 @@
+"""Immutable descriptions of motion, their checks and their flat form."""

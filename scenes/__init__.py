@@ -1,0 +1,1 @@
+"""Waves of entities described in TOML files."""

@@ -1,0 +1,1 @@
+"""esper processors: motion, sprite sync and swarm drawing."""
