@@ -1,0 +1,65 @@
+"""The `shoal` command. Each subcommand imports what it needs when it runs, so `--help` is quick."""
+
+import functools
+import sys
+from collections.abc import Callable, Sequence
+from importlib.metadata import version
+from typing import Annotated
+
+import typer
+
+import shoal
+
+DEFAULT_COMMAND = "tank"
+
+app = typer.Typer(
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        typer.echo(f"shoal {version('shoal')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Move very many game entities along curves. With no command, run the fish tank."""
+
+
+def _announce_compile() -> None:
+    typer.echo("Compiling the motion kernels. This takes about 20 s, once.", err=True)
+
+
+def _add_command(command: Callable[..., None]) -> None:
+    """Register a typer-style function under its own name, with the kernels made ready before it runs."""
+
+    @functools.wraps(command)
+    def prepared(**options: object) -> None:
+        shoal.prepare(_announce_compile)
+        command(**options)
+
+    app.command()(prepared)
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    """Run the command line and exit.
+
+    The exit code is 2 for a wrong option. It is 1 when a command raises `ValueError` or `OSError`,
+    as Shoal does for bad input; only the message is printed.
+    """
+    words = list(sys.argv[1:] if arguments is None else arguments)
+    if not words or (words[0].startswith("-") and words[0] not in ("-h", "--help", "--version")):
+        words.insert(0, DEFAULT_COMMAND)
+    try:
+        app(words, prog_name="shoal")
+    except (ValueError, OSError) as error:
+        typer.echo(f"shoal: {error}", err=True)
+        sys.exit(1)
