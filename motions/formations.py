@@ -1,0 +1,94 @@
+"""Formations: `(n, 2)` arrays of offsets to add to a group's starting point.
+
+`angle` is the way the formation heads, in degrees clockwise from +x like an entity's angle.
+"""
+
+import math
+import numbers
+
+import numpy as np
+from numpy.typing import NDArray
+
+__all__ = ["grid", "line", "ring", "school", "wedge"]
+
+Offsets = NDArray[np.float64]
+
+_MOST_ASPECT = 100
+
+
+def line(n: int, spacing: float = 30, angle: float = 0) -> Offsets:
+    """Single file: the first member at the origin and the others `spacing` apart behind it."""
+    return _headed(-_number("spacing", spacing) * _members(n) + 0j, angle)
+
+
+def ring(n: int, radius: float = 100, phase: float = 0) -> Offsets:
+    """Evenly round the origin, anticlockwise, the first member `phase` turns from +x."""
+    turns = _number("phase", phase) + _members(n) / max(n, 1)
+    return _headed(_number("radius", radius) * np.exp(1j * math.tau * turns), 0)
+
+
+def grid(n: int, spacing: float = 30, columns: int | None = None, angle: float = 0) -> Offsets:
+    """Rows of `columns` members, centred on the origin and filled from the top left. Square by default."""
+    members = _members(n)
+    wide = math.ceil(math.sqrt(n)) if columns is None else min(_whole("columns", columns, least=1), n)
+    row, column = np.divmod(members, max(wide, 1))
+    cells = (column - (wide - 1) / 2) + 1j * (row.max(initial=0) / 2 - row)
+    return _headed(_number("spacing", spacing) * cells, angle)
+
+
+def wedge(n: int, spacing: float = 30, spread: float = 60, angle: float = 0) -> Offsets:
+    """A V, `spread` degrees wide, with the first member at its tip on the origin; then left, right, left."""
+    members = _members(n)
+    side = np.where(members % 2, 1, -1)
+    arms = -np.exp(-1j * side * math.radians(_number("spread", spread)) / 2)
+    return _headed(_number("spacing", spacing) * np.ceil(members / 2) * arms, angle)
+
+
+def school(n: int, spacing: float = 20, aspect: float = 2, angle: float = 0, seed: int = 0) -> Offsets:
+    """A loose, lopsided shoal centred on the origin, about `aspect` times as long as it is wide.
+
+    Neighbours are about `spacing` apart. The first members are in the middle, and the same `seed` gives
+    the same school.
+    """
+    n = _whole("n", n, least=0)
+    if not 1 / _MOST_ASPECT <= _number("aspect", aspect) <= _MOST_ASPECT:
+        raise ValueError(f"aspect must be from {1 / _MOST_ASPECT} to {_MOST_ASPECT}, not {aspect}")
+    random = np.random.default_rng(_whole("seed", seed, least=0))
+    # Cut a lobed outline with a ragged edge from a honeycomb, then shake and bend it to hide the rows.
+    stretch = math.sqrt(aspect)
+    half_length, half_width = (math.ceil(0.8 * math.sqrt(n) * k) + 1 for k in (stretch, 1 / stretch))
+    column, row = np.mgrid[-half_length : half_length + 1, -half_width : half_width + 1].reshape(2, -1)
+    sites = column + row % 2 / 2 + 1j * math.sqrt(0.75) * row
+    disc = sites.real / stretch + 1j * sites.imag * stretch
+    phases = random.uniform(0, math.tau, 4)
+    outline = 1 + 0.1 * np.cos(3 * np.angle(disc) + phases[0]) + 0.06 * np.cos(5 * np.angle(disc) + phases[1])
+    places = sites[np.argsort(np.abs(disc) / outline * random.uniform(0.88, 1.12, len(sites)))[:n]]
+    places += 0.33 * np.sqrt(random.random(n)) * np.exp(1j * math.tau * random.random(n))
+    places += 0.6 * np.sin(places.imag / 2 + phases[2]) + 0.6j * np.sin(places.real / 2.5 + phases[3])
+    places *= 1.35  # shaking brought the nearest neighbours closer
+    return _headed(_number("spacing", spacing) * (places - places.sum() / max(n, 1)), angle)
+
+
+def _headed(places: NDArray[np.inexact], angle: float) -> Offsets:
+    turned = places * np.exp(-1j * math.radians(_number("angle", angle)))
+    return np.column_stack([turned.real, turned.imag])
+
+
+def _members(n: int) -> NDArray[np.float64]:
+    return np.arange(_whole("n", n, least=0), dtype=np.float64)
+
+
+def _whole(name: str, value: object, least: int) -> int:
+    if not isinstance(value, numbers.Integral):
+        raise TypeError(f"{name} must be a whole number, not {value!r}")
+    if int(value) < least:
+        raise ValueError(f"{name} must be {least} or more, not {value}")
+    return int(value)
+
+
+def _number(name: str, value: object) -> float:
+    if not isinstance(value, numbers.Real):
+        raise TypeError(f"{name} must be a number, not {value!r}")
+    if not math.isfinite(value):
+        raise ValueError(f"{name} must be finite, not {value}")
+    return float(value)

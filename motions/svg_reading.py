@@ -1,0 +1,199 @@
+"""SVG path data and SVG files as chains of cubic Beziers, in SVG's own coordinates (y down)."""
+
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from xml.etree.ElementTree import Element, TreeBuilder
+from xml.parsers import expat
+
+import numpy as np
+from numpy.typing import NDArray
+
+from shoal.motions.spelling import quoted, unknown_name
+from shoal.motions.svg_elements import SHAPES, Size, covers, length, outline, transform, viewport
+from shoal.motions.svg_path_data import Budget, path_pieces
+
+MAX_BYTES = 5_000_000
+MAX_ELEMENTS = 20_000
+MAX_DEPTH = 100
+
+Pieces = NDArray[np.float64]
+
+_SVG = "http://www.w3.org/2000/svg "
+_XLINK_HREF = "http://www.w3.org/1999/xlink href"
+_INKSCAPE_LABEL = "http://www.inkscape.org/namespaces/inkscape label"
+_DRAWN = {*SHAPES, "svg", "g", "a", "switch", "use"}
+_HIDDEN_STYLE = re.compile(r"(?<![\w-])display\s*+:\s*+none")
+_DEFAULT_SIZE = (300.0, 150.0)
+
+
+def read_path_data(text: str) -> Pieces:
+    """The control points, shaped (pieces, 4, 2), of SVG path data such as `"M0 0 Q50 80 100 0"`.
+
+    Lines and quadratics are exact, and arcs are within 1e-7 of their radius. A moveto is a gap
+    between one piece's end and the next one's start.
+
+    Raises:
+        ValueError: The data is malformed, draws nothing, or is past the limits.
+    """
+    if not isinstance(text, str):
+        raise TypeError(f"path data must be text, such as 'M 0 0 L 100 0', not {quoted(text)}")
+    if len(text) > MAX_BYTES:
+        raise ValueError(f"the path data has more than {MAX_BYTES:,} characters")
+    return _joined([path_pieces(text, Budget())])
+
+
+def read_svg_file(file: str | os.PathLike[str], id: str | None = None) -> Pieces:
+    """The outlines of an SVG file's shapes, in the file's order, as `read_path_data` gives them.
+
+    Coordinates are CSS pixels (96 to the inch), with every transform and viewBox applied. Hidden
+    layers, definitions, and a plain rectangle that fills the page behind other shapes are left out.
+    `id` picks one shape or group, hidden or not, by its id or its Inkscape label.
+
+    Raises:
+        ValueError: The file is not sound SVG, draws nothing, has no such id, or is past the limits.
+        OSError: It cannot be read.
+    """
+    with Path(file).open("rb") as stream:
+        data = stream.read(MAX_BYTES + 1)
+    try:
+        with np.errstate(all="ignore"):
+            return _joined(_Drawing(_parse_xml(data)).outlines(id))
+    except ValueError as error:
+        raise ValueError(f"{os.fspath(file)}: {error}") from None
+
+
+def _joined(parts: list[Pieces]) -> Pieces:
+    if not any(len(part) for part in parts):
+        raise ValueError("nothing is drawn; convert any text or image to paths")
+    pieces = np.concatenate(parts)
+    if not np.isfinite(pieces).all():
+        raise ValueError("the drawing has numbers too large to draw")
+    return pieces
+
+
+def _parse_xml(data: bytes) -> Element:
+    """The element tree, with SVG's own tags out of their namespace. Nothing external is read."""
+    if len(data) > MAX_BYTES:
+        raise ValueError(f"the file is larger than {MAX_BYTES // 10**6} MB")
+    builder = TreeBuilder()
+    elements = 0
+    references = data.count(b"&")
+
+    def start(tag: str, attributes: dict[str, str]) -> None:
+        nonlocal elements
+        elements += 1
+        if elements > MAX_ELEMENTS:
+            raise ValueError(f"the file has more than {MAX_ELEMENTS:,} elements")
+        builder.start(tag.removeprefix(_SVG), attributes)
+
+    def declare_entity(name: str, _: bool, value: str | None, *__: object) -> None:
+        # Illustrator declares short, plain entities. Any other kind can grow without bound.
+        if value is None or "&" in value or len(value) * references > MAX_BYTES:
+            raise ValueError(f"the XML entity {quoted(name)} is external, nested or too long")
+
+    parser = expat.ParserCreate(namespace_separator=" ")
+    parser.specified_attributes = True
+    parser.StartElementHandler = start
+    parser.EndElementHandler = lambda tag: builder.end(tag.removeprefix(_SVG))
+    parser.EntityDeclHandler = declare_entity
+    try:
+        parser.Parse(data, True)
+    except (expat.ExpatError, LookupError) as error:
+        raise ValueError(f"not an SVG file: {error}") from None
+    root = builder.close()
+    if root.tag != "svg":
+        raise ValueError(f"not an SVG file: its root element is {quoted(root.tag)}")
+    return root
+
+
+class _Drawing:
+    """One walk over a document, counting its work against the limits."""
+
+    def __init__(self, root: Element) -> None:
+        self._root = root
+        self._by_id = {node.attrib["id"]: node for node in reversed(list(root.iter())) if "id" in node.attrib}
+        self._budget = Budget()
+        self._visits = 0
+        self._characters = 0
+
+    def outlines(self, id: str | None) -> list[Pieces]:
+        """The pieces of each shape under the element called `id`, or in the whole drawing."""
+        *ancestors, chosen = self._lineage(self._root if id is None else self._find(id))
+        matrix, size = np.eye(3), _DEFAULT_SIZE
+        for ancestor in ancestors:
+            matrix, size = self._enter(ancestor, matrix, size)
+        shapes = [shape for shape in self._shapes(chosen, matrix, size, 0) if len(shape[0])]
+        if len(shapes) > 1 and shapes[0][1]:
+            del shapes[0]
+        return [pieces for pieces, _ in shapes]
+
+    def _find(self, id: str) -> Element:
+        labelled = {
+            node.attrib[_INKSCAPE_LABEL]: node for node in self._root.iter() if node.get(_INKSCAPE_LABEL)
+        }
+        named = labelled | self._by_id
+        if id not in named:
+            raise ValueError(unknown_name("id", id, [name for name in named if named[name].tag in _DRAWN]))
+        return named[id]
+
+    def _lineage(self, node: Element) -> list[Element]:
+        parents = {child: parent for parent in self._root.iter() for child in parent}
+        lineage = [node]
+        while lineage[-1] in parents:
+            lineage.append(parents[lineage[-1]])
+        return lineage[::-1]
+
+    def _enter(
+        self, node: Element, matrix: NDArray[np.float64], size: Size, use: Element | None = None
+    ) -> tuple[NDArray[np.float64], Size]:
+        """The matrix and the viewport's size that hold inside `node`."""
+        matrix = matrix @ transform(node)
+        if node.tag == "use":
+            shift = np.array([[1, 0, length(node, "x", size)], [0, 1, length(node, "y", size)], [0, 0, 1]])
+            return matrix @ shift, size
+        if node.tag in ("svg", "symbol"):
+            fitted, size = viewport(node, None if node is self._root else size, use)
+            return matrix @ fitted, size
+        return matrix, size
+
+    def _shapes(
+        self, node: Element, matrix: NDArray[np.float64], size: Size, depth: int, use: Element | None = None
+    ) -> Iterator[tuple[Pieces, bool]]:
+        """Each shape's pieces, and whether it could be the page's backdrop."""
+        if depth > MAX_DEPTH:
+            raise ValueError(f"elements are nested more than {MAX_DEPTH} deep, or a <use> refers to itself")
+        try:
+            matrix, size = self._enter(node, matrix, size, use)
+            if node.tag in SHAPES:
+                pieces = path_pieces(outline(node, size), self._budget)
+                yield pieces @ matrix[:2, :2].T + matrix[:2, 2], covers(node, size)
+                return
+            children = [self._target(node)] if node.tag == "use" else list(node)
+        except ValueError as error:
+            name = f" id={quoted(node.get('id'))}" if "id" in node.attrib else ""
+            raise ValueError(f"<{node.tag}{name}>: {error}") from None
+        user = node if node.tag == "use" else None
+        for child in children:
+            self._count(child)
+            drawn = child.tag in _DRAWN or (child.tag == "symbol" and user is not None)
+            if drawn and child.get("display") != "none" and not _HIDDEN_STYLE.search(child.get("style", "")):
+                yield from self._shapes(child, matrix, size, depth + 1, user)
+                if node.tag == "switch":
+                    break
+
+    def _target(self, use: Element) -> Element:
+        link = use.get("href") or use.get(_XLINK_HREF, "")
+        if not link.startswith("#") or link[1:] not in self._by_id:
+            raise ValueError(f"it refers to {quoted(link)}, which is not in this file")
+        return self._by_id[link[1:]]
+
+    def _count(self, node: Element) -> None:
+        self._visits += 1
+        if node.tag in _DRAWN or node.tag == "symbol":
+            self._characters += sum(len(value) + 1 for value in node.attrib.values())
+        if self._visits > MAX_ELEMENTS or self._characters > MAX_BYTES:
+            raise ValueError(
+                f"with <use> expanded it has more than {MAX_ELEMENTS:,} elements or {MAX_BYTES // 10**6} MB"
+            )
