@@ -1,0 +1,1 @@
+"""The tank's pictures, all computed at start-up with numpy and Pillow."""
