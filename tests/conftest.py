@@ -1,0 +1,48 @@
+"""Fixtures for the tests marked `rendering`.
+
+They skip where there is no OpenGL, Xvfb or xdotool. With SHOAL_REQUIRE_RENDERING=1 they fail instead.
+"""
+
+import os
+import shutil
+import sys
+
+import pytest
+
+if sys.platform == "linux":
+    os.environ["ARCADE_HEADLESS"] = "1"
+
+
+def _lacking(reason):
+    if os.environ.get("SHOAL_REQUIRE_RENDERING") == "1":
+        pytest.fail(f"SHOAL_REQUIRE_RENDERING is set, but {reason}", pytrace=False)
+    pytest.skip(reason)
+
+
+@pytest.fixture(scope="session")
+def opengl():
+    """A hidden arcade window, shared by all tests."""
+    try:
+        import arcade
+
+        return arcade.Window(320, 240, visible=False, antialiasing=False)
+    except Exception as error:
+        reason = f"there is no OpenGL 3.3: {error!r}"
+    _lacking(reason)
+
+
+@pytest.fixture(scope="session")
+def x11_tools():
+    for tool in "Xvfb", "xdotool":
+        if not shutil.which(tool):
+            _lacking(f"{tool} is not installed")
+
+
+@pytest.fixture(autouse=True)
+def _rendering_needs_opengl(request):
+    if request.node.get_closest_marker("rendering"):
+        window = request.getfixturevalue("opengl")
+        import arcade
+
+        arcade.set_window(window)
+        window.switch_to()
