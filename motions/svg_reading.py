@@ -20,9 +20,7 @@ MAX_DEPTH = 100
 
 Pieces = NDArray[np.float64]
 
-_SVG = "http://www.w3.org/2000/svg "
-_XLINK_HREF = "http://www.w3.org/1999/xlink href"
-_INKSCAPE_LABEL = "http://www.inkscape.org/namespaces/inkscape label"
+_PREFIXED_ATTRIBUTE = re.compile(r"^[^:]*+:(?=(?:href|label)$)")
 _DRAWN = {*SHAPES, "svg", "g", "a", "switch", "use"}
 _HIDDEN_STYLE = re.compile(r"(?<![\w-])display\s*+:\s*+none")
 _DEFAULT_SIZE = (300.0, 150.0)
@@ -74,7 +72,10 @@ def _joined(parts: list[Pieces]) -> Pieces:
 
 
 def _parse_xml(data: bytes) -> Element:
-    """The element tree, with SVG's own tags out of their namespace. Nothing external is read."""
+    """The element tree, without the prefixes of tags, `href` and `label`. Nothing external is read.
+
+    Namespaces are not resolved, since that copies a URI of any length into every name.
+    """
     if len(data) > MAX_BYTES:
         raise ValueError(f"the file is larger than {MAX_BYTES // 10**6} MB")
     builder = TreeBuilder()
@@ -86,17 +87,18 @@ def _parse_xml(data: bytes) -> Element:
         elements += 1
         if elements > MAX_ELEMENTS:
             raise ValueError(f"the file has more than {MAX_ELEMENTS:,} elements")
-        builder.start(tag.removeprefix(_SVG), attributes)
+        plain = {_PREFIXED_ATTRIBUTE.sub("", name): value for name, value in attributes.items()}
+        builder.start(tag.rpartition(":")[2], plain)
 
     def declare_entity(name: str, _: bool, value: str | None, *__: object) -> None:
         # Illustrator declares short, plain entities. Any other kind can grow without bound.
         if value is None or "&" in value or len(value) * references > MAX_BYTES:
             raise ValueError(f"the XML entity {quoted(name)} is external, nested or too long")
 
-    parser = expat.ParserCreate(namespace_separator=" ")
+    parser = expat.ParserCreate()
     parser.specified_attributes = True
     parser.StartElementHandler = start
-    parser.EndElementHandler = lambda tag: builder.end(tag.removeprefix(_SVG))
+    parser.EndElementHandler = lambda tag: builder.end(tag.rpartition(":")[2])
     parser.EntityDeclHandler = declare_entity
     try:
         parser.Parse(data, True)
@@ -130,9 +132,7 @@ class _Drawing:
         return [pieces for pieces, _ in shapes]
 
     def _find(self, id: str) -> Element:
-        labelled = {
-            node.attrib[_INKSCAPE_LABEL]: node for node in self._root.iter() if node.get(_INKSCAPE_LABEL)
-        }
+        labelled = {node.attrib["label"]: node for node in self._root.iter() if node.get("label")}
         named = labelled | self._by_id
         if id not in named:
             raise ValueError(unknown_name("id", id, [name for name in named if named[name].tag in _DRAWN]))
@@ -184,7 +184,7 @@ class _Drawing:
                     break
 
     def _target(self, use: Element) -> Element:
-        link = use.get("href") or use.get(_XLINK_HREF, "")
+        link = use.get("href", "")
         if not link.startswith("#") or link[1:] not in self._by_id:
             raise ValueError(f"it refers to {quoted(link)}, which is not in this file")
         return self._by_id[link[1:]]

@@ -189,6 +189,11 @@ def test_plain_entities_as_illustrator_writes_them(read):
     assert ends(read(doctype + '<svg xmlns="&ns;"><path d="M0 0H1"/></svg>')) == [[0, 0, 1, 0]]
 
 
+def test_any_namespace_prefixes(read):
+    body = '<ns0:defs><ns0:path id="a" d="M0 0H1"/></ns0:defs><ns0:use ns1:href="#a" y="2"/>'
+    assert ends(read(f'<ns0:svg xmlns:ns0="http://www.w3.org/2000/svg">{body}</ns0:svg>')) == [[0, 2, 1, 2]]
+
+
 def doubling(first, step):
     return first + "".join(step.format(new=k + 1, old=k) for k in range(40))
 
