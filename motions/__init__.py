@@ -1,1 +1,71 @@
 """Immutable descriptions of motion, their checks and their flat form."""
+
+from shoal.motions.chains import Bezier, Polyline, Spline, Svg
+from shoal.motions.changes import (
+    Blink,
+    FadeIn,
+    FadeOut,
+    FadeTo,
+    JumpBy,
+    JumpTo,
+    RotateBy,
+    RotateTo,
+    ScaleBy,
+    ScaleTo,
+    Shake,
+    TintBy,
+    TintTo,
+    Tween,
+)
+from shoal.motions.curves import Circle, Cycloid, Ellipse, MoveBy, MoveTo, Sine
+from shoal.motions.eases import EASES, Ease, cubic_bezier
+from shoal.motions.instants import Call, Emit, Hide, Place, Remove, Show, Wait
+from shoal.motions.motion import Motion, Parallel, Sequence
+from shoal.motions.path import Path
+from shoal.motions.registry import named_path, register_path
+from shoal.motions.trace import Formula, Trace
+
+__all__ = [
+    "EASES",
+    "Bezier",
+    "Blink",
+    "Call",
+    "Circle",
+    "Cycloid",
+    "Ease",
+    "Ellipse",
+    "Emit",
+    "FadeIn",
+    "FadeOut",
+    "FadeTo",
+    "Formula",
+    "Hide",
+    "JumpBy",
+    "JumpTo",
+    "Motion",
+    "MoveBy",
+    "MoveTo",
+    "Parallel",
+    "Path",
+    "Place",
+    "Polyline",
+    "Remove",
+    "RotateBy",
+    "RotateTo",
+    "ScaleBy",
+    "ScaleTo",
+    "Sequence",
+    "Shake",
+    "Show",
+    "Sine",
+    "Spline",
+    "Svg",
+    "TintBy",
+    "TintTo",
+    "Trace",
+    "Tween",
+    "Wait",
+    "cubic_bezier",
+    "named_path",
+    "register_path",
+]

@@ -1,0 +1,105 @@
+"""Reading and writing columns by name, with the checks that users' values need."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from shoal.ecs.events import Events
+from shoal.ecs.storage import COMPOUND, Ids, Storage
+from shoal.kernels import entities
+from shoal.motions import checks
+from shoal.motions.checks import BIGGEST, Floats, Number
+
+
+class Reading(np.ndarray[Any, Any]):
+    """A read-only copy of a column. `+=` gives a new array, so `g.x += 1` works and `g.x[3] = 5` raises."""
+
+    def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
+        return array[()] if return_scalar else array.view(np.ndarray)
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        if not self.flags.writeable:
+            raise ValueError(
+                "this is a read-only copy of a column; assign to a part of the group: group[i].x = value"
+            )
+        super().__setitem__(key, value)
+
+    def __repr__(self) -> str:
+        return repr(self.view(np.ndarray))
+
+
+def _copy_on_write(name: str) -> Callable[[Reading, Any], Any]:
+    def operate(self: Reading, other: Any) -> Any:
+        return getattr(np.ndarray, f"__i{name}__" if self.flags.writeable else f"__{name}__")(self, other)
+
+    return operate
+
+
+for _name in ("add", "sub", "mul", "truediv", "floordiv", "mod", "pow", "and", "or", "xor"):
+    setattr(Reading, f"__i{_name}__", _copy_on_write(_name))
+
+
+def _read_plain(storage: Storage, events: Events, ids: Ids, name: str) -> Floats:
+    place, values = storage.spec(name).place, np.empty(len(ids))
+    entities.read(storage.cursor, place, ids, len(ids), values)  # type: ignore[arg-type]
+    if events.overlay:
+        for i in np.flatnonzero(events.waiting(ids)):
+            values[i] = events.overlay.get((int(ids[i]), place), values[i])
+    return values
+
+
+def read(storage: Storage, events: Events, ids: Ids, name: str) -> Any:
+    """A column's values for some ids."""
+    values: Any
+    if name == "color":
+        values = np.column_stack([_read_plain(storage, events, ids, part) for part in COMPOUND[name]])
+    else:
+        values = _read_plain(storage, events, ids, "scale_x" if name == "scale" else name)
+    reading = (values >= 0.5 if name == "visible" else values).view(Reading)
+    reading.flags.writeable = False
+    return reading
+
+
+class Write(NamedTuple):
+    """Checked values for one column."""
+
+    place: int
+    values: Number
+
+
+def check(storage: Storage, name: str, value: Any, count: int, ids: Ids | None = None) -> list[Write]:
+    """What writing a value to a name means. Values for the dead among `ids` may be anything."""
+    places = [storage.spec(part).place for part in COMPOUND.get(name, (name,))]
+    if name != "color" and type(value) in (float, int, bool) and -BIGGEST <= value <= BIGGEST:
+        return [Write(place, float(value)) for place in places]
+    shape = (3,) if name == "color" else ()
+    wanted = "(red, green, blue) or one such for each member" if shape else "a number or one for each member"
+    array = checks.floats(name, value, wanted)
+    if array.shape not in (shape, (count, *shape)):
+        raise ValueError(
+            f"{name} must be {wanted}, shape {(count, *shape)}, not an array of shape {array.shape}"
+        )
+    if ids is not None and array.size and not abs(array).max() <= BIGGEST:
+        array = np.where(storage.alive(ids).reshape(-1, *[1] * len(shape)), array, 0.0)
+    checks.in_range(name, array)
+    if name == "visible":
+        array = (array != 0).astype(float)
+    parts = list(array.T) if shape else [array] * len(places)
+    return [Write(place, checks.frozen(part)) for place, part in zip(places, parts, strict=True)]
+
+
+def write(storage: Storage, ids: Ids, writes: list[Write]) -> None:
+    """Carry out checked writes."""
+    for place, values in writes:
+        if not storage.targets >> (place >> 1) & 1:
+            storage.use(1 << (place >> 1))
+        if len(ids) == 1 and type(values) is float:
+            entities.write_one(storage.cursor, place, ids.item(), values)
+        else:
+            entities.write(storage.cursor, place, ids, len(ids), *strided(values))  # type: ignore[arg-type]
+
+
+def strided(values: Number) -> tuple[Any, int]:
+    """A Number as kernels take it: a buffer, and the step from one member's value to the next."""
+    return (np.array([values]), 0) if isinstance(values, float) else (values, 1)

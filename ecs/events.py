@@ -1,0 +1,208 @@
+"""What kernels report and Python acts on: callbacks, emissions, removals and faults."""
+
+import heapq
+from collections import Counter
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from shoal.ecs.storage import Ids, Storage
+from shoal.kernels import commands, entities, frame, layout
+from shoal.kernels.interpreter import MOST_PASSES
+from shoal.motions.checks import Floats
+from shoal.motions.instants import tag_number
+
+MAX_RESTARTS = 10_000
+"""How many times callbacks may start one another at one instant."""
+MAX_CALLS = 1_000_000
+"""The most callbacks for one entity in one step."""
+
+_TOO_FAR = f"a motion went past {layout.LARGEST:g}, so it was stopped"
+_EVENT = np.dtype(layout.Event.layout.ctype)
+Command = Callable[[Ids], int | None]
+"""Acts on the living among some ids, and gives the number of events waiting."""
+
+
+@dataclass(frozen=True)
+class Passes:
+    """Entities, each with where it was at some moment and the world's time then."""
+
+    ids: Ids
+    x: Floats
+    y: Floats
+    time: Floats
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+
+class Events:
+    """Hears a world's events, and plays its callbacks in order of time."""
+
+    def __init__(self, storage: Storage) -> None:
+        self._storage = storage
+        self.listeners: list[Callable[[Passes], object]] = []
+        self.emissions: list[NDArray[Any]] = []
+        self.stepping = False
+        self.born: list[Ids] | None = None
+        """While a callback runs: the entities that go on from its moment."""
+        self.overlay: dict[tuple[int, int], float] = {}
+        """Values written to waiting entities, by id and column, which they take at the step's end."""
+        self._calls: list[tuple[float, int, int, float, int, Any]] = []
+        self._deferred: list[tuple[Command, Ids]] = []
+        self._removals: list[NDArray[Any]] = []
+        self._errors: list[BaseException] = []
+        self._restarts: dict[int, tuple[int, float]] = {}
+        self._depth = 0
+
+    def _passes(self, parts: list[NDArray[Any]]) -> Passes:
+        events = np.concatenate(parts) if len(parts) > 1 else parts[0] if parts else np.empty(0, _EVENT)
+        events = events[np.lexsort((events["entity"], -events["ago"]))]
+        now = self._storage.clock_record(layout.WORLD_CLOCK).now
+        return Passes(events["entity"].copy(), events["x"].copy(), events["y"].copy(), now - events["ago"])
+
+    def emitted(self, tag: Hashable) -> Passes:
+        """The last step's passes through `Emit(tag)`."""
+        number = tag_number(tag)
+        return self._passes([events[events["key"] == number] for events in self.emissions])
+
+    def _hear(self, count: int) -> None:
+        storage, events = self._storage, np.empty(count, _EVENT)
+        frame.take_events(storage.cursor, events)  # type: ignore[arg-type]
+        kinds = events["what"]
+        for what in sorted(set(kinds.tolist()) if count < 64 else np.flatnonzero(np.bincount(kinds))):
+            these = events if count == 1 else events[kinds == what]
+            if what == layout.CALLED:
+                for _, batch, entity, index, ago, _, _ in these.tolist():
+                    depth, moment = self._restarts.get(batch, (0, 0.0))
+                    depth *= abs(moment - ago) <= 1e-6
+                    function = storage.started[batch].program.calls[index]
+                    heapq.heappush(self._calls, (-round(ago, 9), -depth, entity, ago, batch, function))
+            elif what == layout.EMITTED:
+                self.emissions.append(these)
+            elif what == layout.REMOVED:
+                if self.listeners:
+                    self._removals.append(these)
+                if 8 * len(these) > storage.state.top:
+                    entities.reorder_free_rows(storage.cursor)
+            elif what == layout.NOT_FINITE:
+                failed = (
+                    storage.started[batch].program.sources.get(pc)
+                    for batch, pc in set(these[["batch", "key"]].tolist())
+                )
+                self._errors += [path._failure() if path else ValueError(_TOO_FAR) for path in set(failed)]
+            elif what == layout.RUNAWAY:
+                self._errors.append(
+                    RuntimeError(
+                        f"a loop needed over {MOST_PASSES:,} passes played one by one (an Emit counts as four), "
+                        "so its entity was stopped; take shorter steps or give the loop a longer duration"
+                    )
+                )
+            else:
+                storage.started[these["batch"]] = None
+                storage.free_batches += sorted(these["batch"].tolist())
+
+    def after_command(self, count: int | None) -> None:
+        """Hear what a command reported. Inside a step, listeners and errors wait for its end."""
+        if count:
+            self._hear(count)
+            if not self.stepping:
+                self._conclude()
+
+    def command(self, ids: Ids, act: Command) -> None:
+        """Act on some entities. Those whose own callbacks are still to come are acted on after them."""
+        if self._calls:
+            waiting = self.waiting(ids)
+            if waiting.any():
+                self._deferred.append((act, ids * waiting))
+                ids = ids * ~waiting
+        self.after_command(act(ids))
+
+    def waiting(self, ids: Ids) -> NDArray[np.bool_]:
+        """Which entities stand at a callback that has not been run yet."""
+        phases = self._storage.arrays["phases"].take(ids & layout.ROW_MASK, mode="clip")
+        return (phases == layout.WAITING) & self._storage.alive(ids) & bool(self._calls)  # type: ignore[no-any-return]
+
+    def note_start(self, batch: int) -> None:
+        """A callback has started or rewound a batch, whose first Calls continue this instant's chain."""
+        self._restarts[batch] = self._depth + 1, self._storage.state.focus
+
+    def _run_callbacks(self, deliver: Callable[[Any, int], object]) -> None:
+        storage, counts = self._storage, Counter[int]()
+        most_restarts, most_calls = MAX_RESTARTS, MAX_CALLS
+        while self._calls:
+            _, depth, entity, ago, batch, function = heapq.heappop(self._calls)
+            self.born, self._depth = [np.array([entity])], -depth
+            counts[entity] += 1
+            try:
+                if not commands.focus(storage.cursor, entity, ago):
+                    continue
+                if self._depth <= most_restarts and counts[entity] <= most_calls:
+                    deliver(function, entity)
+                    continue
+                serial = storage.batches[batch].serial
+                commands.control(storage.cursor, commands.STOP, serial, self.born[0], 1, np.zeros(1), 0)  # type: ignore[arg-type]
+                if most_calls == MAX_CALLS:
+                    most_restarts, most_calls = 8, 1000  # the others are likely to be as endless
+                    raise RuntimeError(
+                        f"callbacks restarted one another over {MAX_RESTARTS:,} times at one instant; add a Wait"
+                        if self._depth > MAX_RESTARTS
+                        else f"one entity had over {MAX_CALLS:,} callbacks in one step; take shorter steps"
+                    )
+            except Exception as error:
+                self._errors.append(error)
+            finally:
+                ids, self.born = np.concatenate(self.born) if len(self.born) > 1 else self.born[0], None
+                self.after_command(commands.resume(storage.cursor, ids, len(ids)))  # type: ignore[arg-type]
+
+    def finish_step(self, deliver: Callable[[Any, int], object]) -> None:
+        """Do Python's part of a step. After one Ctrl-C it still finishes; after a second it gives up."""
+        try:
+            for last_try in (False, True):
+                try:
+                    self.after_command(self._storage.state.log.events.count)
+                    self._run_callbacks(deliver)
+                    while self._deferred:
+                        act, ids = self._deferred.pop(0)
+                        self.after_command(act(ids))
+                    break
+                except BaseException as error:
+                    self._errors.insert(0, error)
+                    if last_try:
+                        break
+                    self._wake_the_forgotten()
+        finally:
+            if self._calls:
+                self._storage.arrays["phases"][:] = layout.SETTLED
+            self.stepping, self.born = False, None
+            for pending in (self._calls, self._deferred, self._restarts, self.overlay):
+                pending.clear()
+        self._conclude()
+
+    def _wake_the_forgotten(self) -> None:
+        """Resume entities whose callback an interruption took off the queue."""
+        arrays = self._storage.arrays
+        ids = np.setdiff1d(
+            arrays["ids"][arrays["phases"] != layout.SETTLED], [call[2] for call in self._calls]
+        )
+        commands.resume(self._storage.cursor, ids, len(ids))  # type: ignore[arg-type]
+
+    def _conclude(self) -> None:
+        """Tell listeners of removals, then raise what has gone wrong."""
+        errors, self._errors = self._errors, []
+        if self._removals:
+            removed, self._removals = self._passes(self._removals), []
+            for listener in list(self.listeners):
+                try:
+                    listener(removed)
+                except Exception as error:
+                    errors.append(error)
+        if errors:
+            if len(errors) > 1:
+                errors[0].add_note(
+                    f"{len(errors) - 1} more went wrong in the same step, the last being {errors[-1]!r}"
+                )
+            raise errors[0]

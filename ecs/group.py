@@ -1,0 +1,268 @@
+"""`Group`: a fixed, ordered list of a world's entities."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from shoal.ecs import columns
+from shoal.ecs.run import Run
+from shoal.ecs.storage import COMPOUND, Ids
+from shoal.kernels import commands, entities, following, layout
+from shoal.motions import checks
+from shoal.motions.checks import LONGEST, Floats, NumberLike
+from shoal.motions.motion import Motion
+from shoal.motions.spelling import quoted
+
+if TYPE_CHECKING:
+    from shoal.ecs.world import World
+
+_FROM_THE_START = np.zeros(1)
+
+
+class _Column:
+    """A column of every group: it reads as a read-only array, and takes a number or an array."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, group: "Group | None", owner: type) -> NDArray[Any]:
+        return self if group is None else group._read(self._name)  # type: ignore[return-value]
+
+    def __set__(self, group: "Group", value: NumberLike) -> None:
+        group._write(self._name, value)
+
+
+class Group:
+    """Entities of one world, indexed like a NumPy array. An integer gives a group of one.
+
+    Its length and order never change. A removed member reads NaN, and ignores commands and values.
+    Columns that the game has added are attributes too.
+    """
+
+    __slots__ = ("_ids", "world")
+    world: "World"
+    _ids: Ids
+
+    x = _Column()
+    y = _Column()
+    angle = _Column()
+    scale = _Column()
+    scale_x = _Column()
+    scale_y = _Column()
+    alpha = _Column()
+    visible = _Column()
+    color = _Column()
+    forward = _Column()
+
+    def __init__(self, world: "World", ids: Ids) -> None:
+        _set_world(self, world)
+        _set_ids(self, ids)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Group, (self.world, self._ids)
+
+    def __len__(self) -> int:
+        return len(self._ids)
+
+    def __getitem__(self, index: Any) -> "Group":
+        ids = self._ids[index]
+        if ids.ndim > 1:
+            raise IndexError("a group has one axis; index it with an integer, a slice, a mask or a flat list")
+        return Group(self.world, np.array(ids, ndmin=1))
+
+    def __iter__(self) -> Iterator["Group"]:
+        return (self[i] for i in range(len(self)))
+
+    def __repr__(self) -> str:
+        return f"<Group of {len(self)}, {int(self.alive.sum())} alive>"
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_") or name == "world":
+            raise AttributeError(name)
+        return self._read(self._column(name))
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        self._write(self._column(name), value)
+
+    def _column(self, name: str) -> str:
+        try:
+            if name not in COMPOUND:
+                self.world._storage.spec(name)
+        except ValueError as error:
+            raise AttributeError(*error.args) from None
+        return name
+
+    def _read(self, name: str) -> Any:
+        storage = self.world._storage
+        with storage.lock:
+            return columns.read(storage, self.world._events, self._ids, name)
+
+    def _write(self, name: str, value: Any) -> None:
+        storage, events, ids = self.world._storage, self.world._events, self._ids
+        with storage.lock:
+            writes = columns.check(storage, name, value, len(ids), ids)
+            if events.stepping:
+                for i in np.flatnonzero(events.waiting(ids)):
+                    for place, values in writes:
+                        events.overlay[int(ids[i]), place] = (
+                            values if isinstance(values, float) else values[i]
+                        )
+            events.command(ids, lambda ids: columns.write(storage, ids, writes))
+
+    def _each(self, name: str, value: object, high: float = LONGEST) -> checks.Number:
+        """A checked number from 0 up, or one for each member."""
+        checked = checks.number(name, value, 0, high)
+        if not isinstance(checked, float) and len(checked) != len(self):
+            raise ValueError(f"{name} has {len(checked)} values, but the group has {len(self)} members")
+        return checked
+
+    @property
+    def ids(self) -> Ids:
+        """Each member's id. Ids grow in spawn order and are never reused."""
+        ids = self._ids.view()
+        ids.flags.writeable = False
+        return ids
+
+    @property
+    def rows(self) -> Ids:
+        """Each living member's index into `World.column`'s arrays."""
+        return self._ids & layout.ROW_MASK
+
+    @property
+    def alive(self) -> NDArray[np.bool_]:
+        """Which members have not been removed."""
+        with self.world._storage.lock:
+            return self.world._storage.alive(self._ids)
+
+    def do(
+        self, motion: Motion, elapsed: NumberLike = 0, stagger: float = 0, clock: str | None = None
+    ) -> Run:
+        """Start a motion on every member, alongside whatever they are already doing.
+
+        `elapsed` joins it that many seconds in, skipping earlier Calls and Emits. `stagger` delays
+        member i by i times that. `clock` names the `World.clock` it runs on.
+        """
+        if not isinstance(motion, Motion):
+            raise TypeError(f"motion must be a Motion, not {quoted(motion)}")
+        count = len(self._ids)
+        if motion._members and motion._members[0] != count:
+            raise ValueError(
+                f"{motion._members[1]} has {motion._members[0]} values, but the group has {count} members"
+            )
+        if type(elapsed) is type(stagger) is int and elapsed == stagger == 0:
+            times, stride = _FROM_THE_START, 0
+        else:
+            time, delay = self._each("elapsed", elapsed), self._each("stagger", stagger)
+            times, stride = columns.strided(time - delay * np.arange(count) if np.any(delay) else time)
+        storage, events = self.world._storage, self.world._events
+        with storage.lock:
+            slot = storage.open_batch(motion, layout.WORLD_CLOCK if clock is None else storage.clock(clock))
+            run = Run(self, slot, storage.batch_serial)
+            if events.stepping:
+                events.note_start(slot)
+                storage.batches[slot].live += int(events.waiting(self._ids).any())  # for the deferred part
+            events.command(
+                self._ids,
+                lambda ids: commands.start(
+                    storage.cursor, slot, ids, count, count, times, stride, layout.JOINING_LATE
+                ),  # type: ignore[arg-type]
+            )
+        return run
+
+    def _control(self, op: int, serial: int, value: checks.Number = 0.0) -> None:
+        storage, values = self.world._storage, columns.strided(value)
+        with storage.lock:
+            self.world._events.command(
+                self._ids,
+                lambda ids: commands.control(storage.cursor, op, serial, ids, len(ids), *values),  # type: ignore[arg-type]
+            )
+
+    def stop(self) -> None:
+        """Stop all the members' motions, leaving them where they are."""
+        self._control(commands.STOP, commands.ANY_BATCH)
+
+    def remove(self) -> None:
+        """Remove the members from the world, at once."""
+        storage = self.world._storage
+        with storage.lock:
+            self.world._events.after_command(entities.remove(storage.cursor, self._ids, len(self._ids)))  # type: ignore[arg-type]
+
+    def clone(self) -> "Group":
+        """New entities with the members' columns, leaders and motions in flight. A removed member stays so."""
+        storage = self.world._storage
+        with storage.lock:
+            alive = self.alive
+            sources, ids = self._ids[alive], np.zeros(len(self), np.int64)
+            ids[alive] = clones = self.world.spawn(len(sources))._ids
+            entities.clone(storage.cursor, sources, len(sources), clones)  # type: ignore[arg-type]
+        return Group(self.world, ids)
+
+    def _ride(self, leaders: Ids, turn: bool) -> None:
+        storage = self.world._storage
+        with storage.lock:
+            if not following.follow(
+                storage.cursor, self._ids, len(self), leaders, int(len(leaders) > 1), turn
+            ):  # type: ignore[arg-type]
+                raise ValueError(
+                    "leader would make a cycle: an entity cannot follow itself or its own followers"
+                )
+
+    def follow(self, leader: "Group", turn: bool = False) -> None:
+        """Ride on a leader, or each member on its own, from where the members now are.
+
+        With `turn` they also swing round it as it turns. While following, a member's To-motions take
+        offsets from the leader. If the leader is removed, its followers stay where they are.
+        """
+        if not isinstance(leader, Group):
+            raise TypeError(f"leader must be a Group, not {quoted(leader)}")
+        if leader.world is not self.world:
+            raise ValueError("leader belongs to another world")
+        if len(leader) not in (1, len(self)):
+            raise ValueError(
+                f"leader has {len(leader)} members; give one leader, or one for each of {len(self)}"
+            )
+        self._ride(np.where(leader._ids == 0, -1, leader._ids), checks.flag("turn", turn))
+
+    def unfollow(self) -> None:
+        """Stop following, and stay where they are."""
+        self._ride(np.zeros(1, np.int64), False)
+
+    def predict(self, t: NumberLike) -> Floats:
+        """Where the members will be in t seconds, as (n, 2), if no callback intervenes. NaN once removed."""
+        storage, points = self.world._storage, np.empty((len(self), 2))
+        seconds = columns.strided(self._each("t", t))
+        with storage.lock:
+            entities.predict(storage.cursor, self._ids, len(self), *seconds, points)  # type: ignore[arg-type]
+        return points
+
+    def _distances(self, x: float, y: float) -> Floats:
+        return np.hypot(self.x - checks.scalar("x", x), self.y - checks.scalar("y", y))  # type: ignore[no-any-return]
+
+    def within(self, x: float, y: float, r: float) -> "Group":
+        """The members no further than r from a point."""
+        return self[self._distances(x, y) <= checks.scalar("r", r, 0)]
+
+    def nearest(self, x: float, y: float, k: int = 1) -> "Group":
+        """The k living members nearest a point, nearest first; fewer if there are not that many."""
+        distances = self._distances(x, y)
+        count = min(int(checks.whole("k", checks.scalar("k", k))), int(np.isfinite(distances).sum()))
+        if count == 0:
+            return self[:0]
+        near = np.flatnonzero(distances <= np.partition(distances, count - 1)[count - 1])
+        return self[near[np.argsort(distances[near], kind="stable")[:count]]]
+
+    def outside(self, left: float, bottom: float, right: float, top: float) -> "Group":
+        """The living members that are outside a rectangle."""
+        return self[beyond(self.x, self.y, left, bottom, right, top)]
+
+
+def beyond(x: NDArray[Any], y: NDArray[Any], left: float, bottom: float, right: float, top: float) -> Any:
+    """Which points are outside a rectangle."""
+    left, bottom = checks.scalar("left", left), checks.scalar("bottom", bottom)
+    right, top = checks.scalar("right", right, left), checks.scalar("top", top, bottom)
+    return (x < left) | (x > right) | (y < bottom) | (y > top)
+
+
+_set_world, _set_ids = vars(Group)["world"].__set__, vars(Group)["_ids"].__set__

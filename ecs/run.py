@@ -1,0 +1,99 @@
+"""`Run`: the handle on a started motion."""
+
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from shoal.ecs.columns import Reading
+from shoal.kernels import commands
+from shoal.motions.checks import NumberLike
+
+if TYPE_CHECKING:
+    from shoal.ecs.group import Group
+
+FASTEST = 1e9
+"""The highest speed of a run or a clock."""
+
+
+class Run:
+    """A motion as started on a group, and indexed like it.
+
+    While a handle is kept, a finished run can still `seek` back. A stopped run is gone for good.
+    """
+
+    __slots__ = ("_serial", "_slot", "_whole", "group")
+
+    def __init__(self, group: "Group", slot: int, serial: int, whole: "Run | None" = None) -> None:
+        self.group, self._slot, self._serial, self._whole = group, slot, serial, whole
+
+    def __del__(self) -> None:
+        try:
+            batch = self.group.world._storage.batches[self._slot]
+        except (AttributeError, IndexError):  # half unpickled, or newer than a restored snapshot
+            return
+        if self._whole is None and batch.serial == self._serial:
+            batch.held = 0
+
+    def __copy__(self) -> Self:
+        return self
+
+    def __len__(self) -> int:
+        return len(self.group)
+
+    def __getitem__(self, index: Any) -> "Run":
+        return self.on(self.group[index])
+
+    def __repr__(self) -> str:
+        return f"<Run on {len(self)}, {int(self.done.sum())} done>"
+
+    def on(self, group: "Group") -> "Run":
+        """The same run as other entities have it: some of its members, or their clones."""
+        return Run(group, self._slot, self._serial, self._whole if self._whole is not None else self)
+
+    def _ask(self, question: int, default: float) -> Any:
+        storage, ids = self.group.world._storage, self.group._ids
+        answers = np.full(len(ids), default)
+        with storage.lock:
+            commands.control(storage.cursor, question, self._serial, ids, len(ids), answers, 1)  # type: ignore[arg-type]
+        reading = (answers > 0 if question == commands.GET_DONE else answers).view(Reading)
+        reading.flags.writeable = False
+        return reading
+
+    @property
+    def done(self) -> NDArray[np.bool_]:
+        """Which members have finished, been stopped or been removed."""
+        return self._ask(commands.GET_DONE, 1.0)  # type: ignore[no-any-return]
+
+    @property
+    def time(self) -> NDArray[np.float64]:
+        """How many seconds into the motion each member is; NaN if it has been stopped or removed."""
+        return self._ask(commands.GET_TIME, np.nan)  # type: ignore[no-any-return]
+
+    @property
+    def speed(self) -> Any:
+        """Each member's rate of play, 0 or more. Set it to a number or an array."""
+        return self._ask(commands.GET_SPEED, 1.0)
+
+    @speed.setter
+    def speed(self, value: NumberLike) -> None:
+        self.group._control(commands.SET_SPEED, self._serial, self.group._each("speed", value, FASTEST))
+
+    def pause(self) -> None:
+        """Stand still until `resume`."""
+        self.group._control(commands.PAUSE, self._serial)
+
+    def resume(self) -> None:
+        """Go on from where `pause` left off."""
+        self.group._control(commands.RESUME, self._serial)
+
+    def stop(self) -> None:
+        """End the run, leaving the members where they are."""
+        self.group._control(commands.STOP, self._serial)
+
+    def seek(self, t: NumberLike) -> None:
+        """Go forwards or back to t seconds in, applying the difference and firing nothing on the way."""
+        time, events = self.group._each("t", t), self.group.world._events
+        if events.stepping:
+            events.note_start(self._slot)
+        self.group._control(commands.SEEK, self._serial, time)

@@ -1,0 +1,64 @@
+"""`sample`: what a motion does at given times, with no world to keep."""
+
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+
+from shoal.ecs.storage import BUILT_IN, COMPOUND
+from shoal.ecs.world import World
+from shoal.kernels import commands, layout
+from shoal.motions import checks
+from shoal.motions.checks import NumberLike
+from shoal.motions.motion import Motion
+from shoal.motions.spelling import quoted
+
+_NAMES = ("x", "y", "angle", "scale", "scale_x", "scale_y", "alpha", "visible", "color", "forward")
+
+
+class Samples(SimpleNamespace):
+    """Columns at some times, as attributes (`samples.x`) or by name (`samples["x"]`)."""
+
+    def __getitem__(self, name: str) -> Any:
+        return vars(self)[name]
+
+
+def sample(
+    motion: Motion, times: NumberLike, x: NumberLike = 0, y: NumberLike = 0, **columns: NumberLike
+) -> Samples:
+    """The columns of an entity that starts at (x, y) and does a motion, at each of some times.
+
+    Each result has the shape of `times`, and a further axis of n if the motion or the start is for n
+    members. Other keywords set other starting columns. Call, Emit and Remove do nothing.
+    """
+    if not isinstance(motion, Motion):
+        raise TypeError(f"motion must be a Motion, not {quoted(motion)}")
+    moments = checks.in_range("times", checks.floats("times", times, "numbers"), 0, checks.LONGEST)
+    start: dict[str, Any] = {
+        name: checks.color(name, value) if name == "color" else checks.number(name, value)
+        for name, value in {"x": x, "y": y, **columns}.items()
+    }
+    each = checks.agree(motion._members, checks.members(start))
+    count, shape = (each[0], (*moments.shape, each[0])) if each else (1, moments.shape)
+    world, added = World(threads=1), sorted(motion._traits.columns - {*BUILT_IN, *COMPOUND})
+    for name in added:
+        world.add_column(name)
+    storage = world._storage
+    storage.make_room(moments.size * count)
+    if "color" in start:
+        start.update(zip(COMPOUND["color"], start.pop("color"), strict=True))
+    group = world.spawn(
+        moments.size * count,
+        **{
+            name: value if isinstance(value, float) else np.tile(value, moments.size)
+            for name, value in start.items()
+        },
+    )
+    slot, elapsed = storage.open_batch(motion, layout.WORLD_CLOCK), np.repeat(moments, count)
+    world._events.after_command(
+        commands.start(storage.cursor, slot, group._ids, len(group), count, elapsed, 1, layout.SAMPLING)  # type: ignore[arg-type]
+    )
+    read = {name: getattr(group, name) for name in (*_NAMES, *added)}
+    return Samples(
+        **{name: np.array(values).reshape(shape + values.shape[1:]) for name, values in read.items()}
+    )

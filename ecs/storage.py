@@ -1,0 +1,207 @@
+"""A world's memory: its columns, its programs, and the records through which kernels reach them."""
+
+import ctypes
+import struct
+import threading
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from shoal.kernels import commands, layout, vectors
+from shoal.kernels.compiler import prepare
+from shoal.kernels.lanes import WIDTH
+from shoal.motions.motion import Motion
+from shoal.motions.programs import WAITS, Program
+from shoal.motions.spelling import unknown_name
+
+MAX_ENTITIES = 50_000_000
+MAX_ADDED_COLUMNS = layout.TARGETS - layout.FIRST_ADDED
+MAX_CLOCKS = 10_000
+
+Ids = NDArray[np.int64]
+
+
+class ColumnSpec(NamedTuple):
+    """A column's place among the kernels' columns, its default, and the range it is clamped to."""
+
+    place: int
+    default: float
+    low: float = -layout.LARGEST
+    high: float = layout.LARGEST
+
+
+BUILT_IN = {
+    "x": ColumnSpec(2 * layout.POSITION, 0),
+    "y": ColumnSpec(2 * layout.POSITION + 1, 0),
+    "angle": ColumnSpec(2 * layout.ANGLE, 0),
+    "scale_x": ColumnSpec(2 * layout.SCALE, 1),
+    "scale_y": ColumnSpec(2 * layout.SCALE + 1, 1),
+    "alpha": ColumnSpec(2 * layout.ALPHA, 255, 0, 255),
+    "red": ColumnSpec(2 * layout.RED_GREEN, 255, 0, 255),
+    "green": ColumnSpec(2 * layout.RED_GREEN + 1, 255, 0, 255),
+    "blue": ColumnSpec(2 * layout.BLUE, 255, 0, 255),
+    "visible": ColumnSpec(2 * layout.VISIBLE, 1, 0, 1),
+    "forward": ColumnSpec(2 * layout.FORWARD, 0),
+}
+COMPOUND = {"scale": ("scale_x", "scale_y"), "color": ("red", "green", "blue")}
+"""Names that stand for several columns."""
+
+_BATCH = struct.Struct("<qqqii")
+
+
+class Started(NamedTuple):
+    """A batch's motion and its code."""
+
+    motion: Motion
+    program: Program
+
+
+class Storage:
+    """A column's arrays exist only once something has used it, so an entity pays for what its game does."""
+
+    def __init__(self, finite: bool) -> None:
+        prepare()
+        self.lock = threading.RLock()
+        self.specs = dict(BUILT_IN)
+        self.clocks: dict[str, int] = {}
+        self.arrays: dict[Any, NDArray[Any]] = {
+            "ids": np.zeros(1, np.int64),
+            "heads": np.zeros(1, np.int32),
+            "phases": np.zeros(1, np.int8),
+        }
+        """Also, under a column's place, its values, and under that number negated less one, its bases."""
+        self.batches: Any = (layout.Batch.layout.ctype * 0)()
+        self.started: NDArray[Any] = np.empty(0, object)
+        self.free_batches: list[int] = []
+        self.batch_serial = 0
+        self.store = layout.Store.new()
+        self._cursor = layout.Cursor.new(store=ctypes.addressof(self.store), waits=ctypes.addressof(WAITS))
+        self.crew = layout.Crew.new(store=self._cursor.store, waits=self._cursor.waits)
+        self.cursor: Any = ctypes.addressof(self._cursor)
+        self.state = layout.State.new()
+        self.adopt(layout.State.new(finite=finite))
+        commands.add_clocks(self.cursor, layout.WORLD_CLOCK + 1)
+        self.use(1 << layout.POSITION | 1 << layout.ANGLE)
+
+    def __del__(self, release: Any = vectors.release, kinds: Any = (layout.State, layout.Cursor)) -> None:
+        if hasattr(self, "state"):
+            release(kinds[0], self.state)
+            release(kinds[1], self._cursor)
+
+    def adopt(self, state: Any) -> None:
+        """Replace the kernels' state."""
+        old, self.state = self.state, state
+        self._cursor.state = self.crew.state = ctypes.addressof(state)
+        self._cursor.log, self._cursor.job.finite = ctypes.addressof(state.log), state.finite
+        vectors.release(layout.State, old)
+
+    def publish(self) -> None:
+        """Tell the kernels where the arrays now are."""
+        store, arrays = self.store, self.arrays
+        store.capacity, store.batches, store.targets = (
+            len(arrays["ids"]) - 1,
+            ctypes.addressof(self.batches),
+            0,
+        )
+        store.ids, store.heads, store.phases = (
+            arrays[name].ctypes.data for name in ("ids", "heads", "phases")
+        )
+        ctypes.memset(store.columns, 0, ctypes.sizeof(store.columns))
+        for place, default, low, high in self.specs.values():
+            column = store.columns[place]
+            column.default, column.low, column.high, column.changed = default, low, high, 1
+            if place in arrays:
+                column.values, column.bases = arrays[place].ctypes.data, arrays[~place].ctypes.data
+                store.targets |= 1 << (place >> 1)
+        self.capacity: int = store.capacity
+        self.targets: int = store.targets
+
+    def use(self, targets: int) -> None:
+        """Make sure that the columns of these targets, a bit for each, exist."""
+        for place, default, _, _ in self.specs.values():
+            if targets >> (place >> 1) & 1 and place not in self.arrays:
+                self.arrays[~place] = np.full(len(self.arrays["ids"]), default, np.float64)
+                self.arrays[place] = self.arrays[~place].astype(np.float32)
+                if place == 2 * layout.VISIBLE:
+                    self.arrays[place][self.arrays["ids"] == 0] = 0
+        self.publish()
+
+    def make_room(self, count: int) -> None:
+        """Have rows for `count` more entities."""
+        needed = self.state.alive + count
+        if needed > self.capacity:
+            if needed > MAX_ENTITIES:
+                raise ValueError(
+                    f"a world holds at most {MAX_ENTITIES:,} entities, and n would make it {needed:,}"
+                )
+            capacity = -(-max(needed, min(self.capacity * 5 // 4 + 256, MAX_ENTITIES)) // WIDTH) * WIDTH
+            self.arrays = {
+                name: padded(array[: self.state.top], capacity) for name, array in self.arrays.items()
+            }
+            self.publish()
+
+    def spec(self, name: str) -> ColumnSpec:
+        """A column by name."""
+        if name not in self.specs:
+            raise ValueError(unknown_name("column", str(name), [*self.specs, *COMPOUND]))
+        return self.specs[name]
+
+    def tween_targets(self, motion: Motion) -> dict[str, int]:
+        """The target of each column that a motion tweens."""
+        targets = {
+            name: self.spec(name if name not in COMPOUND else "x").place >> 1
+            for name in motion._traits.columns
+        }
+        for name, target in targets.items():
+            if target < layout.FIRST_ADDED and name not in ("angle", "alpha"):
+                raise ValueError(
+                    f"Tween is for added columns; {name!r} is built in and has motions of its own"
+                )
+        return targets
+
+    def clock(self, name: str) -> int:
+        """A named clock's number. The first use of a name makes the clock."""
+        if not isinstance(name, str):
+            raise TypeError(f"a clock's name must be a string, not {name!r}")
+        if name not in self.clocks:
+            if len(self.clocks) >= MAX_CLOCKS:
+                raise ValueError(f"a world has at most {MAX_CLOCKS:,} named clocks")
+            commands.add_clocks(self.cursor, len(self.clocks) + layout.WORLD_CLOCK + 2)
+            self.clocks[name] = len(self.clocks) + layout.WORLD_CLOCK + 1
+        return self.clocks[name]
+
+    def clock_record(self, number: int) -> Any:
+        """The kernels' record of a clock."""
+        return layout.Clock.layout.ctype.from_address(
+            self.state.clocks.data + number * layout.Clock.layout.size
+        )
+
+    def open_batch(self, motion: Motion, clock: int) -> int:
+        """A slot for one call of `do`, with one use counted, which `commands.start` gives back."""
+        program = motion._program(self.tween_targets(motion) if motion._traits.columns else {})
+        if program.targets & ~self.targets:
+            self.use(program.targets)
+        if not self.free_batches:
+            count, grown = len(self.started), 2 * len(self.started) + 16
+            batches = (layout.Batch.layout.ctype * grown)()
+            ctypes.memmove(batches, self.batches, ctypes.sizeof(self.batches))
+            self.batches, self.store.batches = batches, ctypes.addressof(batches)
+            self.started = np.concatenate([self.started, np.empty(grown - count, object)])
+            self.free_batches = list(range(grown - 1, count - 1, -1))
+        slot = self.free_batches.pop()
+        self.batch_serial += 1
+        _BATCH.pack_into(self.batches, slot * _BATCH.size, 1, program.address, self.batch_serial, clock, 1)
+        self.started[slot] = Started(motion, program)
+        return slot
+
+    def alive(self, ids: Ids) -> NDArray[np.bool_]:
+        """Which of some ids are living entities."""
+        return (self.arrays["ids"].take(ids & layout.ROW_MASK, mode="clip") == ids) & (ids != 0)  # type: ignore[no-any-return]
+
+
+def padded(array: NDArray[Any], capacity: int) -> NDArray[Any]:
+    """A copy with room for `capacity` rows and the spare one."""
+    grown = np.zeros(capacity + 1, array.dtype)
+    grown[: len(array)] = array
+    return grown

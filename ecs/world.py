@@ -1,0 +1,268 @@
+"""`World`: entities, their columns and their running motions."""
+
+import ctypes
+import keyword
+import operator
+import secrets
+from collections.abc import Callable, Hashable
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from shoal.ecs import columns, threads
+from shoal.ecs.clock import Clock
+from shoal.ecs.events import Events, Passes
+from shoal.ecs.group import Group, beyond
+from shoal.ecs.snapshot import Snapshot
+from shoal.ecs.storage import BUILT_IN, COMPOUND, MAX_ADDED_COLUMNS, ColumnSpec, Ids, Storage
+from shoal.kernels import entities, following, frame, layout
+from shoal.motions import checks
+from shoal.motions.checks import LONGEST, NumberLike
+from shoal.motions.spelling import quoted
+
+_step = frame.step.compiled  # type: ignore[attr-defined]
+
+
+def _count(name: str, value: Any, least: int) -> int:
+    try:
+        count = operator.index(value)
+    except TypeError:
+        raise TypeError(f"{name} must be a whole number, not {quoted(value)}") from None
+    if count < least:
+        raise ValueError(f"{name} must be at least {least}, not {count}")
+    return count
+
+
+class World:
+    """Holds entities and moves them through time.
+
+    `threads` caps the cores that a large step uses; the default is all that the process may run on.
+    Results do not depend on it. `tangents="finite"` finds every heading by finite differences.
+    """
+
+    def __init__(self, threads: int | None = None, tangents: Literal["exact", "finite"] = "exact") -> None:
+        if not isinstance(tangents, str) or tangents not in ("exact", "finite"):
+            raise ValueError(f"tangents must be 'exact' or 'finite', not {quoted(tangents)}")
+        self._threads = None if threads is None else _count("threads", threads, 1)
+        self._set_up(tangents == "finite")
+
+    def _set_up(self, finite: bool) -> None:
+        self._storage = Storage(finite)
+        self._events = Events(self._storage)
+        self._helpers = min(self._threads or threads.available(), 64) - 1
+        self._crew = ctypes.addressof(self._storage.crew)
+        self._origin = secrets.randbits(63)
+        self._versions: dict[int, int] = {}
+        self.dispatch: Callable[[Callable[[Any], object], int], object] | None = None
+        """If set, a `Call` runs `dispatch(fn, id)` in place of `fn(group of one)`."""
+
+    def __len__(self) -> int:
+        return int(self._storage.state.alive)
+
+    def __bool__(self) -> bool:
+        return True
+
+    def __repr__(self) -> str:
+        return f"<World of {len(self)} at {self.time:g} s>"
+
+    @property
+    def time(self) -> float:
+        """Seconds stepped so far."""
+        with self._storage.lock:
+            return float(self._storage.clock_record(layout.WORLD_CLOCK).now)
+
+    def spawn(self, n: int = 1, **values: NumberLike) -> Group:
+        """Add n entities. Each keyword sets a column, to one value or to one for each entity."""
+        storage, born = self._storage, self._events.born
+        count = n if type(n) is int and n >= 0 else _count("n", n, 0)
+        with storage.lock:
+            writes = []
+            for name in sorted(values) if "scale" in values else values:  # scale before scale_x
+                writes += columns.check(storage, name, values[name], count)
+            storage.make_room(count)
+            ids = np.empty(count, np.int64)
+            entities.spawn(storage.cursor, ids, count, layout.SETTLED if born is None else layout.IN_FOCUS)  # type: ignore[arg-type]
+            columns.write(storage, ids, writes)
+            if born is not None:
+                born.append(ids)
+        return Group(self, ids)
+
+    def step(self, dt: float) -> None:
+        """Advance by dt seconds, running callbacks at their moments.
+
+        If a callback raises, the step is finished first and then the exception is raised here.
+        """
+        if type(dt) is not float or not 0.0 <= dt <= LONGEST:
+            dt = checks.scalar("dt", dt, 0, LONGEST)
+        storage, events = self._storage, self._events
+        with storage.lock:
+            if events.stepping:
+                raise RuntimeError("step was called inside a callback; a step cannot be nested")
+            if events.emissions:
+                events.emissions = []
+            if self._helpers and storage.state.load >= 2 * threads.LOAD_PER_THREAD:
+                threads.wake(
+                    storage.crew, min(self._helpers, storage.state.load // threads.LOAD_PER_THREAD - 1)
+                )
+            unheard = True
+            try:
+                events.stepping = True
+                unheard = _step.call(storage.cursor, self._crew, dt)
+                if not unheard:
+                    events.stepping = False
+            finally:
+                if unheard or events.stepping:
+                    events.finish_step(self.dispatch or self._call)
+
+    def _call(self, function: Callable[[Any], object], entity: int) -> None:
+        function(Group(self, np.array([entity])))
+
+    def clock(self, name: str) -> Clock:
+        """The clock with this name, made on first use."""
+        with self._storage.lock:
+            self._storage.clock(name)
+        return Clock(self, name)
+
+    def emitted(self, tag: Hashable) -> Passes:
+        """One entry for each pass through `Emit(tag)` in the last step, in order of time."""
+        with self._storage.lock:
+            return self._events.emitted(tag)
+
+    def on_removed(self, listener: Callable[[Passes], object]) -> None:
+        """Have `listener` told, in bulk, of entities once they are removed, and where they were."""
+        if not callable(listener):
+            raise TypeError(f"listener must be a function, not {quoted(listener)}")
+        self._events.listeners.append(listener)
+
+    def group(self, ids: ArrayLike) -> Group:
+        """The group with these ids."""
+        array = np.array(ids, ndmin=1)
+        if array.ndim > 1 or (array.size and array.dtype.kind not in "iu"):
+            raise TypeError(f"ids must be a flat list of entity ids, not {quoted(ids)}")
+        return Group(self, array.astype(np.int64, copy=False))
+
+    def _ids(self) -> Ids:
+        return self._storage.arrays["ids"][: self._storage.state.top]
+
+    @property
+    def everyone(self) -> Group:
+        """All living entities, in spawn order."""
+        with self._storage.lock:
+            return Group(self, np.sort(self._ids()[self._ids() != 0], kind="stable"))
+
+    def within(self, x: float, y: float, r: float) -> Group:
+        """The entities no further than r from a point, in spawn order."""
+        circle = checks.scalar("x", x), checks.scalar("y", y), checks.scalar("r", r, 0)
+        with self._storage.lock:
+            found = np.empty(self._storage.state.top + 8, np.int64)
+            count = entities.within(self._storage.cursor, *circle, found)  # type: ignore[arg-type]
+        return Group(self, found[:count].copy() if count >= 0 else np.sort(found[:-count]))
+
+    def nearest(self, x: float, y: float, k: int = 1) -> Group:
+        """The k entities nearest a point, nearest first; fewer if there are not that many."""
+        x, y, k = checks.scalar("x", x), checks.scalar("y", y), _count("k", k, 0)
+        with self._storage.lock:
+            if not 0 < k < len(self):
+                return self.everyone.nearest(x, y, k)
+            dx, dy = self.column("x") - np.float32(x), self.column("y") - np.float32(y)
+            with np.errstate(over="ignore"):
+                squares = dx * dx + dy * dy
+            kth = np.fmin.reduce(squares) if k == 1 else np.partition(squares, k - 1)[k - 1]
+            reach = min(float(kth) ** 0.5 * 1.001 + 1e-6 * (abs(x) + abs(y)), checks.BIGGEST)
+            return self.within(x, y, reach).nearest(x, y, k)
+
+    def outside(self, left: float, bottom: float, right: float, top: float) -> Group:
+        """The entities outside a rectangle, in spawn order."""
+        with self._storage.lock:
+            return Group(
+                self,
+                np.sort(self._ids()[beyond(self.column("x"), self.column("y"), left, bottom, right, top)]),
+            )
+
+    def add_column(self, name: str, default: float = 0) -> None:
+        """Give every entity another number, which groups read and write by name and `Tween` can move."""
+        if (
+            not isinstance(name, str)
+            or not name.isidentifier()
+            or keyword.iskeyword(name)
+            or name.startswith("_")
+        ):
+            raise ValueError(f"name must be an identifier that does not start with _, not {quoted(name)}")
+        value, specs = checks.scalar("default", default), self._storage.specs
+        with self._storage.lock:
+            if name in specs or name in COMPOUND or name == "n" or hasattr(Group, name):
+                raise ValueError(f"name {name!r} is already taken")
+            added = len(specs) - len(BUILT_IN)
+            if added >= MAX_ADDED_COLUMNS:
+                raise ValueError(f"a world has at most {MAX_ADDED_COLUMNS} added columns")
+            specs[name] = ColumnSpec(2 * (layout.FIRST_ADDED + added), value)
+            self._storage.publish()
+
+    def has_column(self, name: str) -> bool:
+        """Whether the game has added this column, or has used this built-in one."""
+        spec = self._storage.specs.get(name)
+        return spec is not None and (name not in BUILT_IN or spec.place in self._storage.arrays)
+
+    def _place(self, name: str) -> int:
+        if name in COMPOUND:
+            raise ValueError(f"{name!r} is several columns; ask for one of {', '.join(COMPOUND[name])}")
+        if self._storage.state.stale:
+            following.place_followers(self._storage.cursor)
+        return self._storage.spec(name).place
+
+    def column(self, name: str) -> NDArray[np.float32]:
+        """A column by row, read-only and not copied, for renderers. Fetch it anew each frame.
+
+        Colour is `red`, `green` and `blue`. A free row has NaN for x and y, and is not `visible`.
+        """
+        storage = self._storage
+        with storage.lock:
+            place = self._place(name)
+            if place not in storage.arrays:
+                storage.use(1 << (place >> 1))
+            view = storage.arrays[place][: storage.state.top]
+        view.flags.writeable = False
+        return view
+
+    def version(self, name: str) -> int:
+        """A number that changes whenever a column may have, so that a renderer can skip the others."""
+        with self._storage.lock:
+            place = self._place(name)
+            column = self._storage.store.columns[place]
+            self._versions[place] = self._versions.get(place, 0) + column.changed
+            column.changed = 0
+            return self._versions[place]
+
+    def _between_steps(self, action: str) -> None:
+        if self._events.stepping:
+            raise RuntimeError(f"a world cannot be {action} inside a callback; do it between steps")
+
+    def snapshot(self) -> Snapshot:
+        """A copy of the world's state, from which `restore` replays bit for bit."""
+        with self._storage.lock:
+            self._between_steps("copied")
+            return Snapshot(self._storage, self._events, self._origin)
+
+    def restore(self, snapshot: Snapshot) -> None:
+        """Go back to a snapshot. Handles older than it work again; newer ones stay dead.
+
+        A snapshot of another world can be restored only into one that has never spawned.
+        """
+        if not isinstance(snapshot, Snapshot):
+            raise TypeError(f"snapshot must come from World.snapshot, not {quoted(snapshot)}")
+        with self._storage.lock:
+            self._between_steps("restored")
+            if snapshot.origin != self._origin and self._storage.state.serial:
+                raise ValueError("snapshot is of another world; restore it into a new World()")
+            snapshot.apply(self._storage, self._events)
+            self._origin = snapshot.origin
+
+    def __getstate__(self) -> tuple[Any, ...]:
+        return self._threads, self.snapshot(), self.dispatch, self._events.listeners
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        self._threads, snapshot, dispatch, listeners = state
+        self._set_up(False)
+        self.restore(snapshot)
+        self.dispatch, self._events.listeners = dispatch, listeners

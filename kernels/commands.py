@@ -1,0 +1,271 @@
+"""Commands on runs. Each takes ids, passes over the dead, and gives the number of events."""
+
+from shoal.kernels.compiler import entry, inline, kernel
+from shoal.kernels.entities import COARSE, note_move
+from shoal.kernels.following import leader_of, show_follower
+from shoal.kernels.frame import sweep
+from shoal.kernels.interpreter import advance, tidy, touch_all
+from shoal.kernels.intrinsics import top_bit
+from shoal.kernels.lanes import WIDTH
+from shoal.kernels.layout import (
+    CHUNK,
+    CHUNK_BITS,
+    IDLE,
+    IN_FOCUS,
+    OWN_RULER,
+    PAUSED,
+    REWINDING,
+    ROW_MASK,
+    SEEKING,
+    SETTLED,
+    WAITING,
+    ZERO_SPEED,
+    Cursor,
+    Instruction,
+    Kind,
+)
+from shoal.kernels.leaves import select_scratch, shape
+from shoal.kernels.maths import NAN, greater
+from shoal.kernels.memory import Array, at, f64, i64
+from shoal.kernels.pools import (
+    fibers_of,
+    first_fiber,
+    is_alive,
+    next_fiber,
+    offset_of,
+    operand,
+    program_of,
+    reading,
+    run_at,
+    run_of,
+    select_leaf,
+    survey,
+    visit,
+)
+from shoal.kernels.rulers import measure
+from shoal.kernels.runs import append_run, drop_run, let_go, reset, retime, time_of, undo
+from shoal.kernels.vectors import fit, resize
+
+STOP, PAUSE, RESUME, SET_SPEED, SEEK, GET_TIME, GET_SPEED, GET_DONE = range(8)
+ANY_BATCH = 0
+
+
+@kernel
+def _trim(c: Cursor) -> None:
+    """Let go of the cursor's chunk's room to grow."""
+    chunk = c.chunk
+    fit(chunk.runs.bytes, chunk.runs.bytes.count)
+    for i in range(chunk.pools.count):
+        pool = chunk.pools[i]
+        fit(pool.due, pool.due.count)
+        fit(pool.tiles, pool.tiles.count)
+
+
+@inline
+def _forget_finished(c: Cursor) -> None:
+    offset = c.store.heads[c.row]
+    while offset:
+        run = run_at(c, offset)
+        after = run.next
+        if fibers_of(run).pc == IDLE and not c.store.batches[run.batch].held:
+            drop_run(c, offset)
+        offset = after
+
+
+@entry
+def start(
+    c: Cursor,
+    batch: int,
+    ids: Array[i64],
+    count: int,
+    members: int,
+    times: Array[f64],
+    stride: int,
+    purpose: int,
+) -> int:
+    """Start a batch's program, each entity so many seconds in. Entity i is member i mod `members`.
+
+    The caller has counted one use of the batch for this call, which it gives back.
+    """
+    member = streak = 0
+    for i in range(count):
+        if is_alive(c, ids[i]):
+            row = ids[i] & ROW_MASK
+            visit(c, row)
+            _forget_finished(c)
+            run = append_run(c, batch)
+            run.member, run.speed, run.clock = member, 1.0, c.store.batches[batch].clock
+            run.origin = reading(c, run.clock, c.ago) - times[i * stride]
+            reset(c, run)
+            c.only, c.purpose = offset_of(c, run), purpose
+            advance(c)
+            tidy(c, True)
+            note_move(c, row)
+            streak += 1
+            if i + 1 == count or (ids[i + 1] & ROW_MASK) >> CHUNK_BITS != row >> CHUNK_BITS:
+                if streak >= CHUNK >> 3:
+                    _trim(c)
+                streak = 0
+        member = member + 1 if member + 1 < members else 0
+    c.state.load += count
+    let_go(c, batch)
+    return sweep(c, False)
+
+
+@kernel
+def _stop(c: Cursor, offset: int) -> None:
+    """Drop a run. Where that leaves a column at rest, it rests on exactly what was shown."""
+    before, row = c.dirty, c.row
+    c.dirty = 0
+    drop_run(c, offset)
+    stopped = c.dirty if not (c.fault or leader_of(c, row)) else 0
+    c.dirty |= before
+    c.fault = 0
+    while stopped:
+        target = top_bit(stopped)
+        stopped ^= 1 << target
+        for index in range(2 * target, 2 * target + (0 if survey(c, target) else 2)):
+            column = c.store.columns[index]
+            if (
+                column.values
+                and abs(column.values[row]) < COARSE
+                and abs(column.bases[row] - column.values[row]) < 0.02
+            ):
+                column.bases[row] = column.values[row]
+
+
+@kernel
+def _seek(c: Cursor, offset: int, time: float) -> None:
+    run = run_at(c, offset)
+    now = time_of(c, run)
+    c.purpose = REWINDING if time < now - 1e-9 else SEEKING
+    if c.purpose == REWINDING:
+        undo(c, offset)
+        c.fault = 0
+    elif time <= now or fibers_of(run).pc == IDLE:
+        return
+    retime(c, run, time, run.speed)
+    c.only, c.pinned = offset, NAN
+    advance(c)
+    touch_all(c)
+
+
+@entry
+def control(
+    c: Cursor, op: int, serial: int, ids: Array[i64], count: int, values: Array[f64], stride: int
+) -> int:
+    """Act on, or ask about, each entity's run from one batch. Answers replace `values` where it has one."""
+    for i in range(count):
+        if not is_alive(c, ids[i]):
+            continue
+        row, value = ids[i] & ROW_MASK, values[i * stride]
+        visit(c, row)
+        offset = c.store.heads[row]
+        while offset:
+            run = run_at(c, offset)
+            after = run.next
+            if serial == ANY_BATCH or c.store.batches[run.batch].serial == serial:  # noqa: SIM109
+                if op == GET_TIME:
+                    values[i] = greater(time_of(c, run), 0.0)
+                elif op == GET_SPEED:
+                    values[i] = 0.0 if run.halted & ZERO_SPEED else run.speed
+                elif op == GET_DONE:
+                    values[i] = fibers_of(run).pc == IDLE
+                elif op == STOP:
+                    _stop(c, offset)
+                elif op == SEEK:
+                    _seek(c, offset, value)
+                    break
+                else:
+                    time, speed = time_of(c, run), run.speed
+                    if op == SET_SPEED:
+                        run.halted = run.halted & PAUSED | (ZERO_SPEED if value < 1e-12 else 0)
+                        speed = 1.0 if value < 1e-12 else value
+                    else:
+                        run.halted = run.halted & ZERO_SPEED | (PAUSED if op == PAUSE else 0)
+                    retime(c, run, time, speed)
+            offset = after
+        if op < GET_TIME:
+            tidy(c, True)
+            note_move(c, row)
+    return sweep(c, False)
+
+
+@entry
+def focus(c: Cursor, entity: int, ago: float) -> bool:
+    """Show a waiting entity as it was at its Call's moment. False if it has been removed since."""
+    if not is_alive(c, entity):
+        return False
+    row = entity & ROW_MASK
+    c.state.focus, c.store.phases[row] = ago, IN_FOCUS
+    visit(c, row)
+    touch_all(c)
+    tidy(c, True)
+    if leader_of(c, row):
+        show_follower(c, row)
+    return True
+
+
+@entry
+def resume(c: Cursor, ids: Array[i64], count: int) -> int:
+    """After a callback: play entities on to their next Call or the step's end."""
+    for i in range(count):
+        if is_alive(c, ids[i]):
+            row = ids[i] & ROW_MASK
+            c.store.phases[row] = SETTLED
+            visit(c, row)
+            advance(c)
+            if c.store.phases[row] != WAITING:
+                touch_all(c)
+            tidy(c, c.store.phases[row] != WAITING)
+            note_move(c, row)
+    return sweep(c, False)
+
+
+@entry
+def add_clocks(c: Cursor, count: int) -> None:
+    """Have at least `count` clocks. New ones run at the world's rate; the first never runs."""
+    clocks = c.state.clocks
+    while clocks.count < count:
+        resize(clocks, clocks.count + 1)
+        clock = clocks[clocks.count - 1]
+        clock.rate = clock.next_rate = clock.speed = clocks.count > 1
+
+
+@entry
+def relink(c: Cursor) -> None:
+    """Point pools and leaves at this process's kinds and tables, after unpickling."""
+    for index in range(c.state.chunks.count):
+        pools = c.state.chunks[index].pools
+        for i in range(pools.count):
+            if pools[i].count == 0 or pools[i].target == c.waits.target:
+                pools[i].kind, pools[i].target = c.waits, c.waits.target
+            pools[i].padded = 0
+    for row in range(c.state.top):
+        visit(c, row)
+        fiber = first_fiber(c)
+        while fiber:
+            if fiber.pool >= 0 and c.chunk.pools[fiber.pool].target != c.waits.target:
+                run = run_of(fiber)
+                instruction = at(Instruction, program_of(c, run), fiber.pc)
+                kind = at(Kind, instruction.key, 0)
+                c.chunk.pools[fiber.pool].kind = kind
+                select_leaf(c, fiber)
+                for i in range(kind.addresses):
+                    c.job.wide[(1 + i) * WIDTH] = operand(instruction.operands, i, run.member)
+                for plane in range(kind.extras, kind.wides):
+                    if plane != kind.ruler or not kind.flags & OWN_RULER:
+                        place = kind.operands + plane - kind.extras
+                        c.job.wide[plane * WIDTH] = operand(instruction.operands, place, run.member)
+            fiber = next_fiber(c, fiber)
+
+
+@entry
+def measure_lengths(
+    c: Cursor, instruction: Instruction, count: int, uniform: bool, lengths: Array[f64]
+) -> None:
+    """Each member's length of a relative LEAF. The last one's marks are left in `c.marks`."""
+    for member in range(count):
+        select_scratch(c, at(Kind, instruction.key, 0))
+        shape(c, instruction, member, 0.0, 0.0)
+        lengths[member] = c.job.pace if uniform else measure(c)

@@ -1,0 +1,194 @@
+"""How Shoal's functions reach numba: compiled one by one, linked by name and cached on disk.
+
+numba normally copies every callee into its caller and optimises it again. A `kernel` is called
+through a symbol instead, which keeps a cold compile short, and is cached under a digest of all the
+source it can depend on, which numba's own cache does not do.
+"""
+
+import functools
+import hashlib
+import inspect
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, TypeVar, cast, get_args, get_origin
+
+import numba
+from llvmlite import binding
+from numba.core import caching, cgutils, types
+from numba.core.compiler_lock import global_compiler_lock
+from numba.core.typing.templates import AbstractTemplate, infer_global
+from numba.extending import lower_builtin, register_jitable
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+_PLAIN_TYPES = {int: types.int64, float: types.float64, bool: types.boolean, None: types.none}
+
+
+def numba_type(annotation: Any) -> Any:
+    """The numba type that an annotation on a kernel stands for."""
+    if get_origin(annotation) is tuple:
+        return types.Tuple([numba_type(item) for item in get_args(annotation)])
+    return _PLAIN_TYPES[annotation] if annotation in _PLAIN_TYPES else annotation.numba_type
+
+
+def signature_of(function: Callable[..., Any]) -> Any:
+    """A fully annotated function's numba signature."""
+    found = inspect.signature(function)
+    arguments = [numba_type(parameter.annotation) for parameter in found.parameters.values()]
+    return numba_type(found.return_annotation)(*arguments)
+
+
+def primitive(function: Callable[..., Any], typer: Callable[..., Any], emit: Callable[..., Any]) -> None:
+    """Make `function` callable from kernels: `typer` gives its signature and `emit` its LLVM code."""
+
+    def generic(_: Any, arguments: tuple[Any, ...], __: Any) -> Any:
+        return typer(*map(types.unliteral, arguments))
+
+    template = type("Template", (AbstractTemplate,), {"key": function, "generic": generic})
+    infer_global(function, types.Function(template))
+    lower_builtin(function, types.VarArg(types.Any))(emit)
+
+
+def emit_call(context: Any, builder: Any, signature: Any, arguments: Any, callee: Any) -> Any:
+    """Call the kernel with this symbol or address, and pass on what it raises."""
+    convention = context.call_conv
+    function_type = convention.get_function_type(signature.return_type, signature.args)
+    if isinstance(callee, str):
+        function = cgutils.get_or_insert_function(builder.module, function_type, callee)
+    else:
+        function = builder.inttoptr(callee, function_type.as_pointer())
+    status, result = convention.call_function(
+        builder, function, signature.return_type, signature.args, arguments
+    )
+    with cgutils.if_unlikely(builder, status.is_error):
+        convention.return_status_propagate(builder, status)
+    return result
+
+
+@functools.cache
+def _digest(folder: Path) -> str:
+    return hashlib.sha256(b"".join(file.read_bytes() for file in sorted(folder.glob("*.py")))).hexdigest()
+
+
+class _Locations(caching.CompileResultCacheImpl):  # type: ignore[misc]
+    _locator_classes = (
+        caching.UserProvidedCacheLocator,
+        caching.UserWideCacheLocator,
+        caching.InTreeCacheLocator,
+    )
+
+
+class _Cache(caching.Cache):  # type: ignore[misc]
+    """A cache entry that holds only while the kernels' folder and `source` are unchanged."""
+
+    _impl_class = _Locations
+
+    def __init__(self, function: Callable[..., Any], source: str) -> None:
+        super().__init__(function)
+        checked = ".checked" if numba.config.BOUNDSCHECK else ""
+        stamp = (_digest(Path(__file__).parent), source)
+        self._cache_file = caching.IndexDataCacheFile(
+            self._cache_path, self._impl.filename_base + checked, stamp
+        )
+
+    def _index_key(self, signature: Any, codegen: Any) -> Any:
+        return codegen.magic_tuple()
+
+    def save_overload(self, signature: Any, data: Any) -> None:
+        with suppress(OSError):  # a full disk costs the next start its speed, nothing more
+            super().save_overload(signature, data)
+
+    def is_filled(self) -> bool:
+        return bool(self._cache_file._load_index())
+
+
+class Compiled:
+    """One separately compiled function.
+
+    `source` is any text beyond the kernels' folder that its code depends on; None means never cache.
+    """
+
+    def __init__(self, function: Callable[..., Any], source: str | None = "", **options: bool) -> None:
+        self.function = function
+        self.source = source
+        self.options = {**_OPTIONS, "no_cpython_wrapper": True, **options}
+        self.signature = signature_of(function)
+        self.symbol = f"{function.__module__}.{function.__qualname__}"
+        self.address = 0
+        self.call: Callable[..., Any] = self._first_call
+
+    def load(self, announce: Callable[[], object] = lambda: None) -> None:
+        """Read the machine code from the cache, or call `announce` and compile it."""
+        self.dispatcher = numba.njit(**self.options)(self.function)
+        cached = False
+        if self.source is not None:
+            with suppress(RuntimeError):  # no folder is writable
+                self.dispatcher._cache = _Cache(self.function, self.source)
+                cached = self.dispatcher._cache.is_filled()
+        if not cached:
+            announce()
+        self.dispatcher.compile(self.signature)
+        (result,) = self.dispatcher.overloads.values()
+        self.address = result.library.get_pointer_to_function(result.fndesc.llvm_func_name)
+        binding.add_symbol(self.symbol, self.address)
+        self.call = result.entry_point
+
+    def _first_call(self, *arguments: Any) -> Any:
+        prepare()
+        return self.call(*arguments)
+
+
+pending: list[Compiled] = []
+"""What `prepare` has yet to load, callees before their callers."""
+
+
+def prepare(announce: Callable[[], object] | None = None) -> None:
+    """Load the kernels, compiling them if this machine has not done so before.
+
+    The first `World` calls this, so a game needs it only to choose the moment. `announce` is called
+    once, beforehand, if there is compiling to wait for.
+    """
+    if pending:
+        once = functools.cache(announce or (lambda: None))
+        with global_compiler_lock:
+            while pending:
+                pending[0].load(once)
+                del pending[0]
+
+
+def _link(function: F, **options: bool) -> F:
+    compiled = Compiled(function, **options)
+    pending.append(compiled)
+
+    @functools.wraps(function)
+    def handle(*arguments: Any) -> Any:
+        return compiled.call(*arguments)
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return emit_call(context, builder, signature, arguments, compiled.symbol)
+
+    primitive(handle, lambda *_: compiled.signature, emit)
+    handle.compiled = compiled  # type: ignore[attr-defined]
+    return cast(F, handle)
+
+
+def kernel(function: F) -> F:
+    """Compile a function for other kernels to call. Define it before its callers."""
+    return _link(function)
+
+
+def entry(function: F) -> F:
+    """A kernel that Python may call too, giving an address or a contiguous buffer for each pointer."""
+    return _link(function, no_cpython_wrapper=False)
+
+
+def parallel_entry(function: F) -> F:
+    """An `entry` that lets go of the GIL."""
+    return _link(function, no_cpython_wrapper=False, nogil=True)
+
+
+def inline(function: F) -> F:
+    """A small helper that is copied into its callers. Python can still call it as it is."""
+    return cast(F, register_jitable(forceinline=True, **_OPTIONS)(function))

@@ -1,0 +1,70 @@
+"""Penner's eases. Each family is written once, as its ease-in, and runs on arrays and on Lanes."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from shoal.kernels.lanes import Real
+from shoal.kernels.maths import sincos
+
+Family = Callable[[Real], Real]
+
+
+def _rescaled(formula: Family) -> Family:
+    """A formula that misses 0 at 0, stretched so that it starts there without a jump."""
+    start = float(formula(0.0))
+    return lambda x: (formula(x) - start) * (1 / (1 - start))
+
+
+def _back(overshoot: float) -> Family:
+    return lambda x: x * x * ((overshoot + 1) * x - overshoot)
+
+
+def _elastic(period: float) -> Family:
+    return _rescaled(lambda x: np.exp2(10 * (x - 1)) * sincos((x - 1) * (1 / period))[1])
+
+
+def _bounce(x: Real) -> Real:
+    """Four parabolas, each a quarter the height of the next; the highest of them at x is the ease."""
+    fall = 2.75 * (1 - x)
+    arcs = [
+        height - (fall - top) ** 2 for top, height in ((0, 1), (1.5, 1 / 4), (2.25, 1 / 16), (2.625, 1 / 64))
+    ]
+    return np.fmax(np.fmax(arcs[0], arcs[1]), np.fmax(arcs[2], arcs[3]))
+
+
+FAMILIES: dict[str, Family] = {
+    "quad": lambda x: x**2,
+    "cubic": lambda x: x**3,
+    "quart": lambda x: x**4,
+    "quint": lambda x: x**5,
+    "sine": lambda x: 1 - sincos(x * 0.25)[1],
+    "expo": _rescaled(lambda x: np.exp2(10 * (x - 1))),
+    "circ": lambda x: 1 - np.sqrt(np.fmax(1 - x * x, 0.0)),
+    "back": _back(1.70158),
+    "elastic": _elastic(0.3),
+    "bounce": _bounce,
+    # Penner's in-out forms of these two use other constants.
+    "back_in_out": _back(1.70158 * 1.525),
+    "elastic_in_out": _elastic(0.45),
+}
+IN, OUT, IN_OUT = range(3)
+
+
+def ease(family: Family, style: int, x: Real) -> Real:
+    """A family eased in, out or both ways, for x in [0, 1]."""
+    if style == IN:
+        return family(x)
+    if style == OUT:
+        return 1 - family(1 - x)
+    half = 0.5 * family(2 * np.fmin(x, 1 - x))
+    return np.where(x < 0.5, half, 1 - half)
+
+
+PENNER: dict[str, tuple[Family, int]] = {
+    f"{name}_{suffix}": (FAMILIES.get(f"{name}_{suffix}", family), style)
+    for name, family in FAMILIES.items()
+    if "_" not in name
+    for style, suffix in ((IN, "in"), (OUT, "out"), (IN_OUT, "in_out"))
+}
+"""Every named ease. Its place here is its number in a compiled program."""

@@ -1,0 +1,268 @@
+"""Commands on entities and their columns. Each takes ids, and passes over those that are dead."""
+
+import numpy as np
+
+from shoal.kernels.compiler import entry, inline, kernel
+from shoal.kernels.copies import copy_entity, look_ahead, stop_looking
+from shoal.kernels.following import enlist, leader_of, locate, place_followers, show_follower, turn_of
+from shoal.kernels.frame import sweep
+from shoal.kernels.interpreter import tidy
+from shoal.kernels.intrinsics import as_single, top_bit
+from shoal.kernels.lanes import WIDTH, every, traced
+from shoal.kernels.layout import (
+    ANGLE,
+    CHUNK,
+    CHUNK_BITS,
+    FORWARD,
+    POSITION,
+    ROW_BITS,
+    ROW_MASK,
+    SCALE,
+    WAITING,
+    Column,
+    Cursor,
+)
+from shoal.kernels.maths import NAN, clamp, turned
+from shoal.kernels.memory import Array, f32, f64, floats, i64
+from shoal.kernels.pools import is_alive, visit
+from shoal.kernels.probes import probe, put, shown
+from shoal.kernels.runs import kill
+from shoal.kernels.vectors import resize
+
+COARSE = 65536.0
+"""Above this a moving value is read by a probe, as float32 can no longer resolve a hundredth."""
+
+
+@entry
+def spawn(c: Cursor, ids: Array[i64], count: int, phase: int) -> None:
+    """Fill `ids` with new entities that have every column's default. The arrays must have room."""
+    state, store, free = c.state, c.store, c.state.free
+    reused = count if count < free.count else free.count
+    for i in range(count):
+        row = free[free.count - 1 - i] if i < reused else state.top + i - reused
+        store.ids[row] = ids[i] = (state.serial + 1 + i) << ROW_BITS | row
+        store.heads[row], store.phases[row] = 0, phase
+    resize(free, free.count - reused)
+    state.serial += count
+    state.alive += count
+    state.top += count - reused
+    while state.chunks.count * CHUNK < state.top:
+        resize(state.chunks, state.chunks.count + 1)
+        state.chunks[state.chunks.count - 1].first = (state.chunks.count - 1) << CHUNK_BITS
+    if state.rides.count and state.rides.count <= store.capacity:
+        resize(state.rides, store.capacity + 1)
+    for index in range(2 * top_bit(store.targets) + 2):
+        column = store.columns[index]
+        values, bases, default = column.values, column.bases, column.default
+        if values:
+            column.changed = 1
+            for i in range(count):
+                values[ids[i] & ROW_MASK] = bases[ids[i] & ROW_MASK] = default
+
+
+@entry
+def remove(c: Cursor, ids: Array[i64], count: int) -> int:
+    """Remove entities. Gives the number of events."""
+    for i in range(count - 1, -1, -1):  # so that their rows are reused in order
+        if is_alive(c, ids[i]):
+            visit(c, ids[i] & ROW_MASK)
+            kill(c)
+    return sweep(c, False)
+
+
+@entry
+def reorder_free_rows(c: Cursor) -> None:
+    """Give up the free rows at the top, and have the rest reused from the lowest up."""
+    state, ids, free = c.state, c.store.ids, c.state.free
+    while state.top and not ids[state.top - 1]:
+        state.top -= 1
+    resize(free, state.top - state.alive)
+    count = 0
+    for row in range(state.top - 1, -1, -1):
+        if not ids[row]:
+            free[count] = row
+            count += 1
+
+
+@entry
+def clone(c: Cursor, ids: Array[i64], count: int, clones: Array[i64]) -> None:
+    """Copy living entities onto ones just spawned."""
+    rides = c.state.rides
+    for i in range(count):
+        source, row = ids[i] & ROW_MASK, clones[i] & ROW_MASK
+        visit(c, row)
+        c.store.phases[row] = c.store.phases[source]
+        copy_entity(c, source)
+        if leader_of(c, source):
+            ride, model = rides[row], rides[source]
+            ride.leader, ride.rest, ride.turns = model.leader, model.rest, model.turns
+            enlist(c, row)
+
+
+@inline
+def _resting_value(column: Column, row: int) -> float:
+    """The base where it is what is shown, as it has all its digits."""
+    value, base = column.values[row], column.bases[row]
+    return base if as_single(base) == value else value
+
+
+@kernel
+def value_of(c: Cursor, row: int, index: int) -> float:
+    """A living entity's value in a column."""
+    column, target = c.store.columns[index], index >> 1
+    value = _resting_value(column, row)
+    if target <= ANGLE and leader_of(c, row):
+        return column.values[row]
+    if c.store.phases[row] == WAITING:
+        look_ahead(c, row, 0.0)
+        value = _resting_value(column, c.row) if c.store.ids[c.row] else value
+        stop_looking(c)
+    elif abs(value) > COARSE and c.store.heads[row]:
+        visit(c, row)
+        probe(c, target)
+        if not c.fault:
+            value = shown(column, row, c.y, c.factor_y) if index & 1 else shown(column, row, c.x, c.factor_x)
+    return 0.0 if target == SCALE and abs(value) < 1e-15 else value  # ScaleBy(0) stops just short
+
+
+@entry
+def read(c: Cursor, index: int, ids: Array[i64], count: int, values: Array[f64]) -> None:
+    """Fill `values` from a column, with NaN for the dead."""
+    if c.state.stale:
+        place_followers(c)
+    column = c.store.columns[index]
+    plain = c.state.followers.count == 0 and index >> 1 != SCALE
+    for i in range(count):
+        row = ids[i] & ROW_MASK
+        if not is_alive(c, ids[i]):
+            values[i] = NAN
+        elif not column.values:
+            values[i] = column.default
+        else:
+            values[i] = _resting_value(column, row)
+            if not plain or c.store.phases[row] or abs(values[i]) > COARSE:
+                values[i] = value_of(c, row, index)
+
+
+@entry
+def read_one(c: Cursor, index: int, entity: int) -> float:
+    """One entity's value in a column; NaN if it is dead."""
+    if c.state.stale:
+        place_followers(c)
+    column = c.store.columns[index]
+    if not is_alive(c, entity):
+        return NAN
+    return value_of(c, entity & ROW_MASK, index) if column.values else column.default
+
+
+@inline
+def note_move(c: Cursor, row: int) -> None:
+    """Have followers placed before the next read, if this entity leads or follows."""
+    if c.state.followers.count and (c.state.rides[row].leads or c.state.rides[row].leader):
+        c.state.stale = 1
+
+
+@kernel
+def _write_follower(c: Cursor, row: int, index: int, value: float) -> None:
+    columns, ride = c.store.columns, c.state.rides[row]
+    show_follower(c, row)
+    pose = ride.poses
+    if index == 2 * ANGLE:
+        columns[index].bases[row] += value - pose.angle
+    else:
+        dx, dy = (0.0, value - pose.y) if index else (value - pose.x, 0.0)
+        dx, dy = turned(dx, dy, -turn_of(c, ride, 0))
+        columns[0].bases[row] += dx
+        columns[1].bases[row] += dy
+
+
+@entry
+def write_one(c: Cursor, index: int, entity: int, value: float) -> None:
+    """Set one entity's value in a column that exists, shifting whatever is running on it."""
+    if not is_alive(c, entity):
+        return
+    row, column, target = entity & ROW_MASK, c.store.columns[index], index >> 1
+    value = clamp(value, column.low, column.high)
+    note_move(c, row)
+    if target <= ANGLE and leader_of(c, row):
+        _write_follower(c, row, index, value)
+    elif not c.store.heads[row]:
+        column.bases[row] = value
+        put(column, row, value)
+    else:
+        before = _resting_value(column, row)
+        if target == POSITION and 0.5 * abs(before) <= abs(value) < COARSE and before != column.bases[row]:
+            # Against what was shown, so that `x += 1` adds exactly 1 however often it is done.
+            column.bases[row] += value - before
+            put(column, row, value)
+            return
+        visit(c, row)
+        probe(c, target)
+        offset, factor = (c.y, c.factor_y) if index & 1 else (c.x, c.factor_x)
+        column.bases[row] = (value / factor if abs(factor) > 1e-30 else value) - offset
+        if target == POSITION:
+            put(column, row, value)
+        else:
+            c.dirty = 1 << target | (1 << ANGLE if target == FORWARD else 0)
+            tidy(c, True)
+
+
+@entry
+def write(c: Cursor, index: int, ids: Array[i64], count: int, values: Array[f64], stride: int) -> None:
+    """Set many entities' values in a column that exists."""
+    column, plain = c.store.columns[index], c.state.followers.count == 0
+    column.changed = 1
+    for i in range(count):
+        row = ids[i] & ROW_MASK
+        if plain and is_alive(c, ids[i]) and not c.store.heads[row]:
+            column.values[row] = column.bases[row] = clamp(values[i * stride], column.low, column.high)
+        else:
+            write_one(c, index, ids[i], values[i * stride])
+
+
+@entry
+def predict(
+    c: Cursor, ids: Array[i64], count: int, seconds: Array[f64], stride: int, points: Array[f64]
+) -> None:
+    """Fill `points` with where entities will be; NaN for those that are or will be removed."""
+    columns = c.store.columns
+    for i in range(count):
+        row, x, y = ids[i] & ROW_MASK, NAN, NAN
+        if is_alive(c, ids[i]):
+            visit(c, row)
+            ahead = seconds[i * stride] - c.ago
+            if leader_of(c, row):
+                c.state.stamp += 1
+                pose = locate(c, row, -ahead)
+                x, y = pose.x, pose.y
+            else:
+                look_ahead(c, row, ahead)
+                x, y = _resting_value(columns[0], c.row), _resting_value(columns[1], c.row)
+                stop_looking(c)
+        points[2 * i], points[2 * i + 1] = x, y
+
+
+@traced
+def _all_outside(xs: Array[f32], ys: Array[f32], x: float, y: float, limit: float) -> bool:
+    dx, dy = (array.shifted(width=WIDTH)[0] - centre for array, centre in ((xs, x), (ys, y)))  # type: ignore[attr-defined]
+    return every(np.invert(dx * dx + dy * dy <= limit))  # type: ignore[return-value]
+
+
+@entry
+def within(c: Cursor, x: float, y: float, radius: float, found: Array[i64]) -> int:
+    """Fill `found` with the ids in a circle, by row. Gives their count, negated if they are not in order."""
+    if c.state.stale:
+        place_followers(c)
+    xs, ys, ids = c.store.columns[0].values, c.store.columns[1].values, c.store.ids
+    x, y, limit, count = as_single(x), as_single(y), radius * radius, 0
+    for first in range(0, c.state.top, WIDTH):
+        if not _all_outside(floats(xs, 4 * first), floats(ys, 4 * first), x, y, limit * 1.0001):
+            for row in range(first, first + WIDTH):
+                found[count] = ids[row]
+                count += ((xs[row] - x) * (xs[row] - x) + (ys[row] - y) * (ys[row] - y) <= limit) & (
+                    ids[row] != 0
+                )
+    for i in range(1, count):
+        if found[i] < found[i - 1]:
+            return -count
+    return count

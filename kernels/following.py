@@ -1,0 +1,222 @@
+"""Followers. A follower's own columns are offsets from its leader; what it shows is placed here."""
+
+from shoal.kernels.compiler import entry, inline, kernel
+from shoal.kernels.copies import look_ahead, stop_looking
+from shoal.kernels.layout import ANGLE, FACE, IN_FOCUS, POSITION, ROW_MASK, WAITING, Cursor, Pose, Ride
+from shoal.kernels.leaves import bases_of
+from shoal.kernels.maths import TAU, direction, turned, wrapped
+from shoal.kernels.memory import Array, i64
+from shoal.kernels.pools import is_alive, visit
+from shoal.kernels.probes import CUSP, facing, probe, put, travel_direction
+from shoal.kernels.vectors import resize
+
+_INSTANT = 1e-6
+"""The time over which a leader's rate of turn is measured."""
+
+
+@inline
+def leader_of(c: Cursor, row: int) -> int:
+    """The id of a row's leader, or 0."""
+    return c.state.rides[row].leader if c.state.rides.count else 0
+
+
+@inline
+def turn_of(c: Cursor, ride: Ride, instant: int) -> float:
+    """How far a located follower's axes are turned."""
+    return c.state.rides[ride.leader & ROW_MASK].poses[instant].angle - ride.rest if ride.turns else 0.0
+
+
+@kernel
+def _find_pose(c: Cursor, ride: Ride, instant: int) -> bool:
+    """Work out the pose of the cursor's entity, whose leader's is known. True if it faces."""
+    pose = ride.poses[instant]
+    pose.angle = bases_of(c, ANGLE)[0]
+    x, y = bases_of(c, POSITION)
+    vx = vy = pace = 0.0
+    faces = False
+    if c.store.heads[c.row]:
+        probe(c, ANGLE)
+        pose.angle += c.x
+        probe(c, POSITION)
+        x, y, vx, vy, pace, faces = x + c.x, y + c.y, c.vx, c.vy, c.pace, c.flags & FACE != 0
+        if c.fault:
+            x, y, vx, vy, faces = ride.own_x, ride.own_y, 0.0, 0.0, False
+    if instant == 0 and c.row != c.store.capacity:
+        ride.own_x, ride.own_y = x, y
+    turn = 0.0
+    if ride.leader:
+        poses = c.state.rides[ride.leader & ROW_MASK].poses
+        if ride.turns:
+            turn = turn_of(c, ride, instant)
+            spin = wrapped(poses[1].angle - poses.angle) * (TAU / 360.0 / _INSTANT)
+            x, y = turned(x, y, turn)
+            vx, vy = turned(vx, vy, turn)
+            vx, vy = vx + spin * y, vy - spin * x
+        leader = poses[instant]
+        x, y, vx, vy = x + leader.x, y + leader.y, vx + leader.vx, vy + leader.vy
+    pose.x, pose.y, pose.vx, pose.vy = x, y, vx, vy
+    pose.angle += turn
+    if faces:
+        travel = direction(vx, vy) if abs(vx) + abs(vy) > CUSP * pace else travel_direction(c) + turn
+        if travel == travel:
+            pose.angle = facing(c, travel)
+    return faces
+
+
+@kernel
+def locate(c: Cursor, row: int, ago: float) -> Pose:
+    """A row's pose at a moment, found from the head of its chain down.
+
+    Poses are reused until `state.stamp` changes. A negative `ago` looks ahead.
+    """
+    rides, stamp = c.state.rides, c.state.stamp
+    place = row
+    rides[place].below = -1
+    while rides[place].stamp != stamp and rides[place].leader:
+        rides[rides[place].leader & ROW_MASK].below = place
+        place = rides[place].leader & ROW_MASK
+    while place >= 0:
+        ride = rides[place]
+        if ride.stamp != stamp:
+            ride.stamp = stamp
+            ahead = ago < -1e-6 or (ago == 0.0 and c.store.phases[place] == WAITING)
+            if ahead:
+                look_ahead(c, place, -ago)
+            else:
+                visit(c, place)
+            c.ago = ago
+            faces = _find_pose(c, ride, 0)
+            if ride.faced and not faces and ago == 0.0 and not ahead:
+                # Its last facing path has ended: keep the heading it showed, not that of its own path.
+                angles = c.store.columns[2 * ANGLE]
+                angles.bases[place] += angles.values[place] - ride.poses.angle
+                ride.poses.angle = angles.values[place]
+            if ago == 0.0:
+                ride.faced = faces and ride.leader != 0
+            if ride.leads:
+                c.ago = ago - _INSTANT
+                _find_pose(c, ride, 1)
+            if ahead:
+                stop_looking(c)
+        place = ride.below
+    return rides[row].poses
+
+
+@kernel
+def _show(c: Cursor, row: int, pose: Pose) -> None:
+    columns = c.store.columns
+    if abs(pose.x) + abs(pose.y) < 1e38:
+        put(columns[0], row, pose.x)
+        put(columns[1], row, pose.y)
+    put(columns[2 * ANGLE], row, pose.angle)
+
+
+@kernel
+def _detach(c: Cursor, row: int, ago: float) -> None:
+    """End a row's following, leaving it where it is."""
+    ride, columns = c.state.rides[row], c.store.columns
+    pose = locate(c, row, ago)
+    _show(c, row, pose)
+    columns[0].bases[row] += pose.x - ride.own_x
+    columns[1].bases[row] += pose.y - ride.own_y
+    columns[2 * ANGLE].bases[row] += turn_of(c, ride, 0)
+    ride.own_x, ride.own_y, ride.leader, ride.faced = pose.x, pose.y, 0, 0
+
+
+@inline
+def _present(c: Cursor, row: int) -> float:
+    return c.state.focus if c.store.phases[row] == IN_FOCUS else 0.0
+
+
+@entry
+def place_followers(c: Cursor) -> None:
+    """Show every follower where it now is, and let go those whose leaders have been removed."""
+    state, followers, kept = c.state, c.state.followers, 0
+    state.stale = 0
+    state.stamp += 1
+    for i in range(followers.count):
+        row = followers[i]
+        ride, ago = state.rides[row], _present(c, row)
+        if ride.leader and c.store.ids[row]:
+            state.stamp += ago != 0.0
+            if c.store.ids[ride.leader & ROW_MASK] == ride.leader:
+                _show(c, row, locate(c, row, ago))
+            else:
+                _detach(c, row, ago)
+            state.stamp += ago != 0.0
+        ride.listed = ride.leader != 0 and c.store.ids[row] != 0
+        if ride.listed:
+            followers[kept] = row
+            kept += 1
+    resize(followers, kept)
+
+
+@kernel
+def show_follower(c: Cursor, row: int) -> None:
+    """Place one follower, at its own present."""
+    c.state.stamp += 1
+    _show(c, row, locate(c, row, _present(c, row)))
+
+
+@kernel
+def enlist(c: Cursor, row: int) -> None:
+    """Have `place_followers` see to a row."""
+    followers = c.state.followers
+    if not c.state.rides[row].listed:
+        c.state.rides[row].listed = 1
+        resize(followers, followers.count + 1)
+        followers[followers.count - 1] = row
+
+
+@kernel
+def _makes_cycle(c: Cursor, ids: Array[i64], count: int, leaders: Array[i64], stride: int) -> bool:
+    state, rides, cycle = c.state, c.state.rides, False
+    for i in range(count):
+        if is_alive(c, ids[i]) and is_alive(c, leaders[i * stride]):
+            rides[ids[i] & ROW_MASK].wanted = (leaders[i * stride] & ROW_MASK) + 1
+    unseen = state.stamp
+    for i in range(count):
+        state.stamp += 1
+        row = ids[i] & ROW_MASK if is_alive(c, ids[i]) else -1
+        while row >= 0 and rides[row].stamp <= unseen:
+            ride = rides[row]
+            ride.stamp = state.stamp
+            row = ride.wanted - 1 if ride.wanted or not ride.leader else ride.leader & ROW_MASK
+        cycle |= row >= 0 and rides[row].stamp == state.stamp
+    for i in range(count):
+        if is_alive(c, ids[i]):
+            rides[ids[i] & ROW_MASK].wanted = 0
+    return cycle
+
+
+@entry
+def follow(c: Cursor, ids: Array[i64], count: int, leaders: Array[i64], stride: int, turns: bool) -> bool:
+    """Put entities on leaders, or on none for a leader of 0. False, changing nothing, for a cycle."""
+    state, columns = c.state, c.store.columns
+    if state.rides.count == 0:
+        resize(state.rides, c.store.capacity + 1)
+    rides = state.rides
+    if _makes_cycle(c, ids, count, leaders, stride):
+        return False
+    state.stamp += 1
+    for i in range(count):
+        leader = leaders[i * stride]
+        if is_alive(c, ids[i]) and (leader == 0 or is_alive(c, leader)):
+            if leader_of(c, ids[i] & ROW_MASK):
+                _detach(c, ids[i] & ROW_MASK, _present(c, ids[i] & ROW_MASK))
+            if leader:
+                rides[leader & ROW_MASK].leads = 1
+    state.stamp += 1
+    moment = 0.0
+    for i in range(count):
+        row, leader = ids[i] & ROW_MASK, leaders[i * stride]
+        if is_alive(c, ids[i]) and is_alive(c, leader) and not rides[row].leader:
+            state.stamp += moment != _present(c, row)
+            moment, ride = _present(c, row), rides[row]
+            pose = locate(c, leader & ROW_MASK, moment)
+            columns[0].bases[row] -= pose.x
+            columns[1].bases[row] -= pose.y
+            ride.leader, ride.rest, ride.turns, ride.stamp = leader, pose.angle, turns, 0
+            enlist(c, row)
+    state.stale = 1
+    return True

@@ -1,0 +1,104 @@
+"""The few machine operations that kernels need and numba does not offer."""
+
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba.core import cgutils, types
+
+from shoal.kernels.compiler import F, emit_call, primitive, signature_of
+from shoal.kernels.memory import BYTES, WORD, Array, i64
+
+
+def _emitted_by(emit: Callable[..., Any]) -> Callable[[F], F]:
+    def register(function: F) -> F:
+        def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            result = emit(builder, *arguments)
+            return context.get_dummy_value() if signature.return_type == types.none else result
+
+        primitive(function, lambda *_: signature_of(function), lower)
+        return function
+
+    return register
+
+
+def _reallocate(builder: Any, block: Any, size: Any) -> Any:
+    function_type = ir.FunctionType(WORD, [WORD, WORD])
+    function = cgutils.get_or_insert_function(builder.module, function_type, "PyMem_RawRealloc")
+    return builder.call(function, [block, size])
+
+
+@_emitted_by(_reallocate)
+def reallocate(block: int, size: int) -> int:
+    """Resize a block from Python's raw allocator, which needs no GIL. Gives 0 on failure."""
+    raise TypeError("reallocate() is for kernels")
+
+
+@_emitted_by(lambda builder, start, size: cgutils.memset(builder, builder.inttoptr(start, BYTES), size, 0))
+def zero(start: int, size: int) -> None:
+    """Clear `size` bytes."""
+
+
+def _copy(builder: Any, to: Any, source: Any, size: Any) -> None:
+    cgutils.raw_memcpy(builder, builder.inttoptr(to, BYTES), builder.inttoptr(source, BYTES), size, 1)
+
+
+@_emitted_by(_copy)
+def copy(to: int, source: int, size: int) -> None:
+    """Copy `size` bytes between blocks that do not overlap."""
+
+
+def _atomic(operation: str) -> Callable[..., Any]:
+    return lambda builder, place, value: builder.atomic_rmw(
+        operation, builder.bitcast(place, WORD.as_pointer()), value, "seq_cst"
+    )
+
+
+@_emitted_by(_atomic("add"))
+def atomic_add(place: Array[i64], amount: int) -> int:
+    """Add to an aligned counter that threads share, and give its former value."""
+    raise TypeError("atomic_add() is for kernels")
+
+
+@_emitted_by(_atomic("xchg"))
+def atomic_set(place: Array[i64], value: int) -> None:
+    """Set an aligned counter that threads share."""
+
+
+@_emitted_by(
+    lambda builder, place: builder.load_atomic(builder.bitcast(place, WORD.as_pointer()), "acquire", 8)
+)
+def atomic_get(place: Array[i64]) -> int:
+    """Read an aligned counter that threads share."""
+    raise TypeError("atomic_get() is for kernels")
+
+
+@_emitted_by(lambda builder, mask: builder.ctpop(mask))
+def count_bits(mask: int) -> int:
+    """How many bits are set."""
+    return mask.bit_count()
+
+
+@_emitted_by(lambda builder, mask: builder.sub(WORD(63), builder.ctlz(mask, cgutils.false_bit)))
+def top_bit(mask: int) -> int:
+    """The place of the highest set bit."""
+    return mask.bit_length() - 1
+
+
+@_emitted_by(lambda builder, value: builder.fpext(builder.fptrunc(value, ir.FloatType()), ir.DoubleType()))
+def as_single(value: float) -> float:
+    """A number rounded to float32."""
+    raise TypeError("as_single() is for kernels")
+
+
+def invoke(function: int, argument: object) -> None:
+    """Call the kernel at an address. It takes one pointer and returns nothing."""
+
+
+primitive(
+    invoke,
+    lambda _, argument: types.none(types.int64, argument),
+    lambda context, builder, signature, values: emit_call(
+        context, builder, types.none(signature.args[1]), values[1:], values[0]
+    ),
+)

@@ -1,0 +1,336 @@
+"""Explicit SIMD for kernels.
+
+A `traced` function runs once, while numba compiles its caller, with `Lanes` in place of numbers.
+Operators and NumPy ufuncs on `Lanes` emit vector instructions, so a formula is vectorised by
+construction, and the same formula still runs on plain arrays.
+
+Where float32 meets float64 the result is float32. A formula is thus precise exactly as long as all
+its inputs are, which lets a phase be reduced in float64 before the rest goes on in float32.
+"""
+
+import functools
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import Any, cast, get_args
+
+import numpy as np
+from llvmlite import ir
+from numba.core import cgutils, types
+from numpy.lib.mixins import NDArrayOperatorsMixin
+
+from shoal.kernels.compiler import F, primitive, signature_of
+from shoal.kernels.memory import BYTES, WORD, Layout, Pointer
+
+WIDTH = 8
+"""Lanes in a vector, and so leaves in a tile."""
+
+Real = Any
+"""A number, an array or `Lanes`."""
+
+SINGLE, DOUBLE, BIT, INDEX = ir.FloatType(), ir.DoubleType(), ir.IntType(1), ir.IntType(32)
+_ELEMENTS = {"float32": SINGLE, "float64": DOUBLE, "int32": INDEX, "int64": WORD}
+_PRECEDENCE = [SINGLE, DOUBLE, WORD, INDEX, BIT]
+
+
+@dataclass(frozen=True)
+class Mode:
+    """Where instructions go, and how exact the transcendental functions are."""
+
+    builder: Any
+    single: bool = False
+    exact: bool = True
+    decide: Callable[["Lanes"], bool] | None = None
+
+
+_modes: list[Mode] = []  # only touched under numba's compiler lock
+
+
+def mode() -> Mode:
+    """The current trace's settings."""
+    return _modes[-1]
+
+
+@contextmanager
+def tracing(**changes: Any) -> Iterator[None]:
+    """Start a trace on `builder=`, or change the current one's settings for a while."""
+    _modes.append(Mode(**changes) if "builder" in changes else replace(mode(), **changes))
+    try:
+        yield
+    finally:
+        _modes.pop()
+
+
+def shaped(element: Any, width: int) -> Any:
+    """The LLVM type of `width` elements."""
+    return element if width == 1 else ir.VectorType(element, width)
+
+
+class Lanes(NDArrayOperatorsMixin):
+    """One number, or a vector of them, in the code being compiled."""
+
+    def __init__(self, value: Any) -> None:
+        self.value = value
+        self.width: int = getattr(value.type, "count", 1)
+        self.element = getattr(value.type, "element", value.type)
+
+    def to(self, element: Any) -> "Lanes":
+        """The same numbers as another element type."""
+        if element == self.element:
+            return self
+        builder, floating = mode().builder, (SINGLE, DOUBLE)
+        if element == BIT:
+            return cast(Lanes, self != 0)
+        if self.element == BIT:
+            convert = builder.uitofp if element in floating else builder.zext
+        elif self.element in floating:
+            convert = {SINGLE: builder.fptrunc, DOUBLE: builder.fpext}.get(element, builder.fptosi)
+        else:
+            convert = {WORD: builder.sext, INDEX: builder.trunc}.get(element, builder.sitofp)
+        return Lanes(convert(self.value, shaped(element, self.width)))
+
+    def spread(self, width: int) -> "Lanes":
+        """One number repeated across `width` lanes."""
+        if width == self.width:
+            return self
+        builder, blank = mode().builder, shaped(self.element, width)(ir.Undefined)
+        first = builder.insert_element(blank, self.value, INDEX(0))
+        return Lanes(builder.shuffle_vector(first, blank, shaped(INDEX, width)([0] * width)))
+
+    def split(self) -> list["Lanes"]:
+        """Each lane by itself."""
+        if self.width == 1:
+            return [self]
+        return [Lanes(mode().builder.extract_element(self.value, INDEX(i))) for i in range(self.width)]
+
+    def __array_ufunc__(self, ufunc: Any, method: str, *inputs: Any, **options: Any) -> Any:
+        if method != "__call__" or ufunc not in UFUNCS or set(options) - {"out"}:
+            return NotImplemented
+        if any(isinstance(out, np.ndarray) for out in options.get("out", ())):
+            return NotImplemented
+        return UFUNCS[ufunc](*inputs)
+
+    def __array_function__(self, function: Any, _: Any, arguments: Any, keywords: Any) -> Any:
+        return UFUNCS[function](*arguments, **keywords) if function in UFUNCS else NotImplemented
+
+    def __bool__(self) -> bool:
+        decide = mode().decide
+        if decide is None:
+            raise TypeError("a formula cannot branch on Lanes; use np.where")
+        return decide(self.to(BIT))
+
+
+def joined(parts: list[Lanes]) -> Lanes:
+    """Single numbers side by side as one vector."""
+    if len(parts) == 1:
+        return parts[0]
+    value = shaped(parts[0].element, len(parts))(ir.Undefined)
+    for i, part in enumerate(parts):
+        value = mode().builder.insert_element(value, part.value, INDEX(i))
+    return Lanes(value)
+
+
+def constant(number: Any, element: Any = DOUBLE) -> Lanes:
+    """A Python number as Lanes."""
+    return Lanes(element(float(number) if element in (SINGLE, DOUBLE) else int(number)))
+
+
+def alike(*operands: Real, numeric: bool = True) -> list[Lanes]:
+    """Operands brought to one element type and width."""
+    traced = [operand for operand in operands if isinstance(operand, Lanes)]
+    element = min((operand.element for operand in traced), key=_PRECEDENCE.index, default=DOUBLE)
+    if (element == BIT and numeric) or (element != SINGLE and any(isinstance(o, float) for o in operands)):
+        element = DOUBLE
+    width = max((operand.width for operand in traced), default=1)
+    return [(o.to(element) if isinstance(o, Lanes) else constant(o, element)).spread(width) for o in operands]
+
+
+def call(name: str, result: Any, *arguments: Lanes) -> Lanes:
+    """Call an LLVM intrinsic or a C function."""
+    builder, values = mode().builder, [argument.value for argument in arguments]
+    function_type = ir.FunctionType(result, [value.type for value in values])
+    return Lanes(builder.call(cgutils.get_or_insert_function(builder.module, function_type, name), values))
+
+
+def _intrinsic(name: str) -> Callable[..., Lanes]:
+    def emit(*operands: Real) -> Lanes:
+        first, *rest = alike(*operands)
+        suffix = (f"v{first.width}" if first.width > 1 else "") + first.element.intrinsic_name
+        return call(f"llvm.{name}.{suffix}", first.value.type, first, *rest)
+
+    return emit
+
+
+def _arithmetic(name: str) -> Callable[..., Lanes]:
+    def emit(*operands: Real) -> Lanes:
+        a, b = alike(*operands)
+        if isinstance(a.element, ir.IntType):
+            return Lanes(getattr(mode().builder, name)(a.value, b.value))
+        return Lanes(getattr(mode().builder, f"f{name}")(a.value, b.value, flags=("contract",)))
+
+    return emit
+
+
+def _comparison(symbol: str) -> Callable[..., Lanes]:
+    def emit(*operands: Real) -> Lanes:
+        a, b = alike(*operands)
+        builder = mode().builder
+        floating = builder.fcmp_unordered if symbol == "!=" else builder.fcmp_ordered
+        compare = builder.icmp_signed if isinstance(a.element, ir.IntType) else floating
+        return Lanes(compare(symbol, a.value, b.value))
+
+    return emit
+
+
+def _bitwise(name: str) -> Callable[..., Lanes]:
+    return lambda *operands: Lanes(
+        getattr(mode().builder, name)(*(operand.value for operand in alike(*operands, numeric=False)))
+    )
+
+
+def _where(condition: Real, *choices: Real) -> Real:
+    if not isinstance(condition, Lanes):
+        return choices[0] if condition else choices[1]
+    yes, no = alike(*choices)
+    width = max(condition.width, yes.width)
+    values = [lanes.spread(width).value for lanes in (condition.to(BIT), yes, no)]
+    return Lanes(mode().builder.select(*values))
+
+
+UFUNCS: dict[Any, Callable[..., Real]] = {
+    np.add: _arithmetic("add"),
+    np.subtract: _arithmetic("sub"),
+    np.multiply: _arithmetic("mul"),
+    np.divide: _arithmetic("div"),
+    np.negative: lambda a: Lanes(mode().builder.fneg(alike(a)[0].value)),
+    np.positive: lambda a: a,
+    np.absolute: _intrinsic("fabs"),
+    np.fabs: _intrinsic("fabs"),
+    np.sqrt: _intrinsic("sqrt"),
+    np.floor: _intrinsic("floor"),
+    np.ceil: _intrinsic("ceil"),
+    np.trunc: _intrinsic("trunc"),
+    np.rint: _intrinsic("rint"),
+    np.copysign: _intrinsic("copysign"),
+    np.fmin: _intrinsic("minnum"),
+    np.fmax: _intrinsic("maxnum"),
+    np.minimum: _intrinsic("minimum"),
+    np.maximum: _intrinsic("maximum"),
+    np.less: _comparison("<"),
+    np.less_equal: _comparison("<="),
+    np.greater: _comparison(">"),
+    np.greater_equal: _comparison(">="),
+    np.equal: _comparison("=="),
+    np.not_equal: _comparison("!="),
+    np.bitwise_and: _bitwise("and_"),
+    np.bitwise_or: _bitwise("or_"),
+    np.invert: _bitwise("not_"),
+    np.where: _where,
+}
+"""What NumPy's functions do on Lanes. `maths` adds the transcendental ones."""
+
+
+def every(mask: Lanes) -> Lanes:
+    """Whether all lanes are true."""
+    return call(f"llvm.vector.reduce.and.v{mask.width}i1", BIT, mask)
+
+
+def least(values: Lanes) -> Lanes:
+    """The smallest of float64 lanes."""
+    return call(f"llvm.vector.reduce.fmin.v{values.width}f64", DOUBLE, values)
+
+
+def counting() -> Lanes:
+    """0, 1, 2 and so on across the lanes."""
+    return Lanes(shaped(INDEX, WIDTH)(list(range(WIDTH))))
+
+
+def repeat(count: Real) -> Iterator[Lanes]:
+    """A loop in the compiled code: the body of `for i in repeat(n)` is traced once and runs n times."""
+    with cgutils.for_range(mode().builder, count.value) as loop:
+        yield Lanes(loop.index)
+
+
+def either(condition: Lanes) -> Iterator[bool]:
+    """A branch in the compiled code: the body of `for holds in either(c)` is traced for each side."""
+    with mode().builder.if_else(condition.to(BIT).value) as sides:
+        for holds, side in zip((True, False), sides, strict=True):
+            with side:
+                yield holds
+
+
+class Ref:
+    """A pointer in traced code. Fields and items load as Lanes, `width` at a time."""
+
+    pointer: Any
+    layout: Layout
+    width: int
+
+    def __init__(self, pointer: Any, layout: Layout, width: int = 1) -> None:
+        vars(self).update(pointer=pointer, layout=layout, width=width)
+
+    @classmethod
+    def to(cls, address: Lanes, layout: Layout) -> "Ref":
+        """What lies at an address."""
+        return cls(mode().builder.inttoptr(address.to(WORD).value, BYTES), layout)
+
+    def shifted(self, offset: Real = 0, layout: Layout | None = None, width: int = 0) -> "Ref":
+        """A pointer `offset` bytes further on, perhaps seen another way."""
+        step = offset.to(WORD).value if isinstance(offset, Lanes) else WORD(offset)
+        return Ref(mode().builder.gep(self.pointer, [step]), layout or self.layout, width or self.width)
+
+    def exists(self) -> Lanes:
+        """Whether the pointer is not null."""
+        return Lanes(cgutils.is_not_null(mode().builder, self.pointer))
+
+    def _typed(self) -> Any:
+        element = _ELEMENTS[self.layout.number.name]
+        return mode().builder.bitcast(self.pointer, shaped(element, self.width).as_pointer())
+
+    def __getitem__(self, index: Real) -> Lanes:
+        return Lanes(mode().builder.load(self.shifted(index * self.layout.size)._typed(), align=1))
+
+    def __setitem__(self, index: Real, value: Real) -> None:
+        element = _ELEMENTS[self.layout.number.name]
+        value = value.to(element) if isinstance(value, Lanes) else constant(value, element)
+        place = self.shifted(index * self.layout.size)._typed()
+        mode().builder.store(value.spread(self.width).value, place, align=1)
+
+    def __getattr__(self, name: str) -> Any:
+        member, builder = self.layout.fields[name], mode().builder
+        place = self.shifted(member.offset, member.layout)
+        if member.indirect:
+            return Ref(
+                builder.load(builder.bitcast(place.pointer, BYTES.as_pointer()), align=1), member.layout
+            )
+        return place if member.count or not member.layout.number else place[0]
+
+    def __setattr__(self, name: str, value: Real) -> None:
+        member = self.layout.fields[name]
+        self.shifted(member.offset, member.layout)[0] = value
+
+
+def traced(function: F) -> F:
+    """Let kernels call `function`, which is traced with Lanes for numbers and Refs for pointers."""
+
+    @functools.wraps(function)
+    def handle(*arguments: Any) -> Any:
+        return function(*arguments)
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        given = [
+            Ref(value, kind.layout) if isinstance(kind, Pointer) else Lanes(value)
+            for kind, value in zip(signature.args, arguments, strict=True)
+        ]
+        with tracing(builder=builder):
+            result = function(*given)
+            if signature.return_type == types.none:
+                return context.get_dummy_value()
+            if get_args(function.__annotations__["return"]):
+                return context.make_tuple(
+                    builder, signature.return_type, [r.to(DOUBLE).value for r in result]
+                )
+            return result.to(context.get_value_type(signature.return_type)).value
+
+    primitive(handle, lambda *_: signature_of(function), emit)
+    return cast(F, handle)

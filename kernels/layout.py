@@ -1,0 +1,412 @@
+"""Every record the kernels share. `docs/architecture.md` explains how they fit together."""
+
+from typing import Annotated
+
+from shoal.kernels.lanes import WIDTH
+from shoal.kernels.memory import Array, Inline, Struct, Vec, f32, f64, i8, i16, i32, i64
+from shoal.kernels.vectors import Heap
+
+CHUNK_BITS = 12
+CHUNK = 1 << CHUNK_BITS
+"""Rows in a chunk: the unit of thread work, small enough that its columns stay in cache."""
+BLOCK = 256
+"""Leaves that go through the passes together."""
+ROW_BITS = 26
+ROW_MASK = (1 << ROW_BITS) - 1
+"""An entity's id is a serial number, never reused, above its row."""
+REACHED = 1e-7
+"""A boundary this many seconds away counts as reached."""
+LARGEST = 1e30
+"""No column grows past this, so none overflows float32."""
+
+# A target is what a leaf moves: columns 2t and, for some, 2t + 1. Added columns follow these.
+POSITION, ANGLE, SCALE, ALPHA, RED_GREEN, BLUE, VISIBLE, FORWARD, FIRST_ADDED = range(9)
+TARGETS = 62
+NO_TARGET = TARGETS
+
+MAX_OPERANDS = 64
+MAX_STAGES = 128
+MAX_WIDE = MAX_OPERANDS + 4 * MAX_STAGES
+
+# ---- Programs: written by `motions`, never changed by kernels.
+
+END, LEAF, WAIT, FORK, JOIN, LOOP, AGAIN, CALL, EMIT, REMOVE = range(10)
+
+PATH = 1 << 0  # its velocity counts towards facing
+FACE = 1 << 1
+REVERSED = 1 << 2
+LOOPING = 1 << 3  # plays several passes without the interpreter
+MULTIPLIES = 1 << 4
+ABSOLUTE = 1 << 5  # a To-motion: reads its start and silences older ones
+RECALLS = 1 << 6  # a To-motion's way back, which uses the start that its twin read
+OVERLAPS = 1 << 7  # under an ease with its siblings, so it does not silence them
+BY_LENGTH = 1 << 8  # its duration operand is seconds per unit of length
+NUDGED = 1 << 9  # has corners, so progress is pushed just past them
+OWN_RULER = 1 << 10  # measured when it starts
+CHECKED = 1 << 11  # may give NaN
+RUNNING = 1 << 12  # only in a survey: some leaf's clock is going
+
+WINDOW, TABLE, FIRST_PENNER = range(3)
+"""Stages of a time warp: scale, shift and clamp; a lookup; or one of `eases.PENNER`."""
+
+
+class Kind(Struct):
+    """All that leaves must have in common to share a pool. Plane numbers are 0 where absent."""
+
+    curve: i64  # the curve's kernel; 0 for a wait
+    target: i64
+    flags: i64
+    narrows: i64  # float32 planes: Leaf's, the curve's, then a lap's travel
+    wides: i64  # float64 planes: the rate, the curve's, then extras copied from operands
+    stride: i64  # bytes in a tile
+    operands: i64  # how many the curve takes
+    addresses: i64  # how many of those, and of its first wide planes, are addresses
+    travel: i64
+    extras: i64
+    matrix: i64
+    lane: i64
+    factor: i64
+    ruler: i64
+    warp: i64
+    stage_count: i64
+    stages: Annotated[Array[i8], Inline(MAX_STAGES)]
+
+
+class Instruction(Struct):
+    """One step of a program.
+
+    An operand is a number, or a NaN whose payload is the address of one number per member.
+    """
+
+    op: i32
+    size: i32
+    register: i32  # LEAF, LOOP, AGAIN: the first of its registers. FORK, JOIN, END: a fiber
+    jump: i32  # FORK, LOOP, AGAIN: where to go. JOIN: one past its last fiber. CALL: which function
+    key: i64  # LEAF: its Kind. EMIT: the tag's number. AGAIN: the targets that a pass sets outright
+    duration: f64  # AGAIN: of a pass, or -1 if unknown
+    count: f64  # LEAF, LOOP, AGAIN: passes
+    operands: Annotated[Array[f64], Inline(1)]  # AGAIN: SKIP_NEVER, SKIP_MUTED or SKIP_ALWAYS
+
+
+SKIP_NEVER, SKIP_MUTED, SKIP_ALWAYS = range(3)
+
+
+class Program(Struct):
+    """The head of a program. Offsets are into a run's record, and 0 where absent."""
+
+    targets: i64  # those with an entry in `sums`
+    size: i32
+    fibers: i32
+    faces: i32
+    silenced: i32  # the targets on which its To-motions are silenced
+    quiet: i32  # per fiber: the time until which it looks at nothing
+    factors: i32  # the product of its ScaleBys
+    sums: i32  # per target, what it has added: by relative motions, then by To-motions if it has any
+    registers: i32
+
+
+START = Program.layout.size
+
+# ---- A world's state.
+
+PAUSED, ZERO_SPEED = 1, 2
+
+
+class Run(Struct):
+    """One entity playing one program. Its fibers and registers follow it in the chunk's heap."""
+
+    origin: f64  # the clock's reading at its time 0
+    speed: f64  # above 0; a halted run is put on the still clock instead
+    next: i32  # the entity's next newer run
+    batch: i32
+    member: i32
+    fibers: i16
+    clock: i16
+    halted: i32
+
+
+IDLE = -1  # a fiber's pc
+READY, JOINING = -1, -2  # a fiber's pool
+
+
+class Fiber(Struct):
+    """One branch of a run. Outside the interpreter it is idle, joining, or has a slot in a pool."""
+
+    time: f64  # in the run's time: when its leaf or wait ends
+    pc: i32
+    slot: i32
+    pool: i16
+    index: i16
+
+
+RUN_SIZE, FIBER_SIZE = Run.layout.size, Fiber.layout.size
+
+
+class Leaf(Struct, spacing=4 * WIDTH):
+    """The first planes of a tile, seen from one lane. A leaf shows its curve less `end`."""
+
+    row: i32  # within the chunk
+    fiber: i32
+    end_x: f32
+    end_y: f32
+    pace: f32  # the size of its tangent, against which a cusp is judged
+
+
+LEAF_PLANES = len(Leaf.layout.fields)
+
+
+class Pool(Struct):
+    """A chunk's running leaves of one kind on one clock, packed in tiles of WIDTH."""
+
+    kind: Kind
+    clock: i64
+    target: i64
+    count: i64
+    padded: i64  # whether the last tile's spare lanes repeat a real leaf
+    earliest: f64  # no leaf is due before this
+    due: Vec[f64]
+    tiles: Vec[i8]
+
+
+CALLED, EMITTED, REMOVED, NOT_FINITE, RUNAWAY, RELEASED = range(6)
+"""In the order Python hears them: a released batch's program is needed for the others."""
+
+
+class Event(Struct):
+    """Something Python has to hear of."""
+
+    what: i32
+    batch: i32
+    entity: i64
+    key: i64
+    ago: f64
+    x: f64
+    y: f64
+
+
+class Log(Struct):
+    events: Vec[Event]
+
+
+class Chunk(Struct):
+    """The motions of CHUNK neighbouring rows."""
+
+    first: i64
+    runs: Annotated[Heap, Inline()]
+    rulers: Annotated[Heap, Inline()]
+    pools: Vec[Pool]
+    log: Annotated[Log, Inline()]
+    overlaps: Annotated[Array[i32], Inline(TARGETS + 2)]  # per target: leaves beyond each entity's first
+
+
+STILL_CLOCK, WORLD_CLOCK = 0, 1
+
+
+class Clock(Struct):
+    now: f64
+    carry: f64  # what rounding has left out of `now`
+    rate: f64  # during the current step
+    next_rate: f64
+    speed: f64  # as the game set these two
+    paused: i64
+
+
+class Batch(Struct):
+    """One call of `do`."""
+
+    live: i64  # runs that use it; first, so that it is aligned for atomics
+    program: Program
+    serial: i64
+    clock: i32
+    held: i32  # a Run handle exists, so finished runs are kept for `seek`
+
+
+class Column(Struct):
+    """`values` is what is shown. `bases` is where it will rest when its running leaves have ended."""
+
+    values: Array[f32]
+    bases: Array[f64]
+    default: f64
+    low: f64
+    high: f64
+    changed: i64
+
+
+class Pose(Struct):
+    x: f64
+    y: f64
+    angle: f64
+    vx: f64
+    vy: f64
+
+
+class Ride(Struct):
+    """A row's part in following."""
+
+    leader: i64
+    rest: f64  # the leader's angle when following began
+    stamp: i64  # the pass in which `poses` were found
+    below: i32  # scratch: the next row down the chain being resolved
+    wanted: i32  # scratch: one more than the row of a proposed leader
+    turns: i8
+    leads: i8
+    listed: i8
+    faced: i8
+    own_x: f64  # its last offset from the leader
+    own_y: f64
+    poses: Annotated[Pose, Inline(2)]  # now, and an instant later
+
+
+SETTLED, IN_FOCUS, WAITING = range(3)
+"""During callbacks, an entity is at the step's end, at the current callback's moment, or at its own."""
+
+
+class Store(Struct):
+    """Where a world's NumPy arrays are. Each has one spare row, at `capacity`, for looking ahead."""
+
+    capacity: i64
+    targets: i64  # those whose columns exist
+    ids: Array[i64]  # 0 in a free row
+    heads: Array[i32]  # the oldest run
+    phases: Array[i8]
+    batches: Batch
+    columns: Annotated[Column, Inline(2 * TARGETS)]
+
+
+class State(Struct):
+    """What kernels own of a world. With its Vecs and the arrays, it is the whole of a snapshot."""
+
+    top: i64  # rows ever used
+    alive: i64
+    serial: i64
+    finite: i64  # tangents by differences
+    load: i64  # running leaves, roughly
+    focus: f64  # how long before the step's end the current callback's moment is
+    stale: i64  # followers need placing
+    stamp: i64
+    swept: i64  # events whose rows are already freed
+    runaway: i64
+    chunks: Vec[Chunk]
+    spare: Annotated[Chunk, Inline()]
+    clocks: Vec[Clock]
+    free: Vec[i32]
+    rides: Vec[Ride]
+    followers: Vec[i32]
+    log: Annotated[Log, Inline()]
+
+
+# ---- One thread's scratch space.
+
+SHAPE, POINT, POSITIONS, TANGENTS = range(4)
+
+
+class Job(Struct):
+    """A request to a curve's kernel, for one leaf or for a block of them, and its answer."""
+
+    u: Annotated[Array[f64], Inline(BLOCK)]
+    later: Annotated[Array[f64], Inline(BLOCK)]
+    xs: Annotated[Array[f32], Inline(BLOCK)]
+    ys: Annotated[Array[f32], Inline(BLOCK)]
+    vxs: Annotated[Array[f32], Inline(BLOCK)]
+    vys: Annotated[Array[f32], Inline(BLOCK)]
+    less_x: Annotated[Array[f32], Inline(BLOCK)]  # from the curve's point to the offset from the base
+    less_y: Annotated[Array[f32], Inline(BLOCK)]
+    weights: Annotated[Array[f32], Inline(BLOCK)]
+    doubt: Annotated[Array[f32], Inline(WIDTH)]  # NaN if a pass met a lane that needs a closer look
+    op: i64
+    kind: Kind
+    leaf: Leaf
+    wide: Array[f64]
+    first: i64  # the lanes that matter are first to count
+    count: i64
+    finite: i64
+    member: i64
+    at: f64  # POINT: the progress; then the point and the tangent there
+    x: f64  # SHAPE: where the entity is; then the curve's last point
+    y: f64
+    vx: f64
+    vy: f64
+    first_x: f64
+    first_y: f64
+    home_x: f64
+    home_y: f64
+    goal_x: f64  # where an absolute curve ends
+    goal_y: f64
+    pace: f64
+    pieces: f64
+    operands: Annotated[Array[f64], Inline(MAX_OPERANDS)]
+
+
+class Mark(Struct):
+    """A stretch of a ruler. It takes `start` onward, over 1 / `scale`, to `u` onward, over `span`."""
+
+    start: f64
+    scale: f64
+    u: f64
+    span: f64
+    bend: f64  # -1 to 1: how much faster the curve is at the stretch's end than on average
+
+
+class Doubt(Struct):
+    """A row that the passes could not place, and where it last was."""
+
+    row: i64
+    x: f64
+    y: f64
+
+
+STEPPING, PEEKING, JOINING_LATE, SEEKING, REWINDING, SAMPLING = range(6)
+"""Why the interpreter runs. From JOINING_LATE on it plays one run while the others stand still."""
+SUM_PLANES, SUM_ROWS = 6, CHUNK + 2 * WIDTH
+
+
+class Cursor(Struct):
+    """A thread's place in a world: the entity and the moment it is working on."""
+
+    sums: Annotated[Array[f32], Inline(SUM_PLANES * SUM_ROWS)]
+    job: Annotated[Job, Inline()]
+    state: State
+    store: Store
+    waits: Kind
+    chunk: Chunk
+    log: Log
+    row: i64
+    ago: f64  # the moment, in seconds before the clocks' readings
+    until: f64  # the moment to advance to
+    purpose: i64
+    only: i64  # the run being replayed
+    behind: f64  # how far that run's clock is behind the moment
+    budget: i64  # passes left before the entity counts as a runaway
+    dirty: i64  # targets whose values may be out of date
+    pinned: f64  # the moment at which the heading was last kept
+    fault: i64  # a fiber whose curve gave no finite point
+    hole_pool: i64  # a slot given up and not yet closed, plus one
+    hole_slot: i64
+    # The last probe: the offset, factor, velocity and pace of a target's leaves together.
+    x: f64
+    y: f64
+    factor_x: f64
+    factor_y: f64
+    vx: f64
+    vy: f64
+    pace: f64
+    heaviest: f64
+    ending: i64
+    flags: i64
+    rows: Vec[i32]
+    listed: i64  # how many of `rows` are in use
+    doubts: Vec[Doubt]
+    marks: Vec[Mark]
+    narrow: Annotated[Array[f32], Inline(WIDTH * (MAX_OPERANDS + 8))]  # a leaf that is in no pool
+    wide: Annotated[Array[f64], Inline(WIDTH * MAX_WIDE)]
+
+
+class Crew(Struct):
+    """How threads share out the chunks of one step."""
+
+    unclaimed: i64
+    unfinished: i64
+    load: i64  # these three are reached by place, as atomics
+    state: State
+    store: Store
+    waits: Kind

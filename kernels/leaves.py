@@ -1,0 +1,409 @@
+"""Starting and ending leaves.
+
+A leaf adds its whole travel to the base when it starts and then shows how far it still has to go.
+So ending one changes no number, nothing accumulates from frame to frame, and ends are exact.
+"""
+
+from shoal.kernels.compiler import inline, kernel
+from shoal.kernels.intrinsics import count_bits, invoke
+from shoal.kernels.lanes import WIDTH
+from shoal.kernels.layout import (
+    ABSOLUTE,
+    ANGLE,
+    BY_LENGTH,
+    CHECKED,
+    FACE,
+    IDLE,
+    JOINING,
+    LARGEST,
+    LEAF_PLANES,
+    LOOPING,
+    MULTIPLIES,
+    NO_TARGET,
+    OVERLAPS,
+    OWN_RULER,
+    PATH,
+    POSITION,
+    REACHED,
+    READY,
+    RECALLS,
+    REVERSED,
+    REWINDING,
+    SCALE,
+    SHAPE,
+    Cursor,
+    Fiber,
+    Instruction,
+    Kind,
+    Leaf,
+    Run,
+)
+from shoal.kernels.maths import INF, NAN, clamp, floor, greater, length, lesser
+from shoal.kernels.memory import Array, address, at, doubles, f64, floats, longs
+from shoal.kernels.pools import (
+    claim,
+    count_of,
+    due_of,
+    duration_of,
+    fibers_of,
+    first_fiber,
+    give_up,
+    next_fiber,
+    operand,
+    park,
+    program_of,
+    reading,
+    run_at,
+    run_of,
+    schedule,
+    select_leaf,
+    survey,
+    target_of,
+)
+from shoal.kernels.probes import facing, lane_shift, leaf_offset, mapped, probe, shown, travel_direction
+from shoal.kernels.rulers import measure, ruler_size, write_ruler
+from shoal.kernels.vectors import allocate, free
+
+_OPEN_LAPS, _CLOSED_LAPS = 16.0, 4096.0
+"""Passes that a looping leaf plays at a time. An open one multiplies its float32 travel by the count."""
+
+
+@inline
+def registers(c: Cursor, run: Run, instruction: Instruction) -> Array[f64]:
+    return doubles(run, program_of(c, run).registers + 8 * instruction.register)
+
+
+@inline
+def sums(c: Cursor, run: Run, target: int) -> Array[f64]:
+    """What a run has added to a target: x and y by relative motions, then by To-motions."""
+    program = program_of(c, run)
+    place = count_bits(program.targets & ((1 << target) - 1))
+    return doubles(run, program.sums + place * (32 if program.silenced else 16))
+
+
+@inline
+def is_silenced(c: Cursor, run: Run, target: int) -> bool:
+    place = program_of(c, run).silenced
+    return place != 0 and longs(run, place)[0] >> target & 1 != 0
+
+
+@kernel
+def rebase(c: Cursor, run: Run, target: int, x: float, y: float, taken: bool) -> None:
+    """Move a target's bases on a run's behalf, noting the change so that a seek can undo it."""
+    columns, row = c.store.columns[2 * target], c.row
+    noted = program_of(c, run).targets >> target & 1
+    for axis in range(2):
+        bases = columns[axis].bases
+        if bases:
+            value = clamp(y if axis else x, -LARGEST, LARGEST)
+            if noted:
+                sums(c, run, target)[2 * taken + axis] += value - bases[row]
+            bases[row] = value
+    c.dirty |= 1 << target
+
+
+@inline
+def bases_of(c: Cursor, target: int) -> tuple[float, float]:
+    columns = c.store.columns[2 * target]
+    return columns.bases[c.row], columns[1].bases[c.row] if columns[1].bases else 0.0
+
+
+@kernel
+def shift(c: Cursor, run: Run, target: int, dx: float, dy: float, taken: bool) -> None:
+    """`rebase` by an amount."""
+    x, y = bases_of(c, target)
+    rebase(c, run, target, x + dx, y + dy, taken)
+
+
+@kernel
+def _stretch(leaf: Leaf, x: float, y: float) -> None:
+    """Scale a leaf on SCALE, which is always a line."""
+    leaf.end_x, leaf.end_y = (
+        clamp(leaf.end_x * x, -LARGEST, LARGEST),
+        clamp(leaf.end_y * y, -LARGEST, LARGEST),
+    )
+    line = floats(leaf, 4 * WIDTH * LEAF_PLANES)
+    line[0], line[WIDTH] = clamp(line[0] * x, -LARGEST, LARGEST), clamp(line[WIDTH] * y, -LARGEST, LARGEST)
+
+
+@kernel
+def multiply(c: Cursor, run: Run, x: float, y: float) -> None:
+    """Multiply the scale on a run's behalf, and with it all that has been or is being added to it."""
+    columns, factors = c.store.columns[2 * SCALE], doubles(run, program_of(c, run).factors)
+    for axis in range(2):
+        factor = y if axis else x
+        columns[axis].bases[c.row] = clamp(columns[axis].bases[c.row] * factor, -LARGEST, LARGEST)
+        factors[axis] = clamp(factors[axis] * factor, -1e200, 1e200)
+    fiber = first_fiber(c)
+    while fiber:
+        other = run_of(fiber)
+        if fiber.index == 0 and program_of(c, other).targets >> SCALE & 1:
+            added = sums(c, other, SCALE)
+            for i in range(4 if program_of(c, other).silenced else 2):
+                added[i] = clamp(added[i] * (y if i & 1 else x), -LARGEST, LARGEST)
+        if target_of(c, fiber) == SCALE and not select_leaf(c, fiber).kind.flags & MULTIPLIES:
+            _stretch(c.job.leaf, x, y)
+            c.chunk.pools[fiber.pool].padded = 0
+        fiber = next_fiber(c, fiber)
+    c.dirty |= 1 << SCALE
+
+
+@kernel
+def _keep_heading(c: Cursor, run: Run) -> None:
+    """Make the present heading the angle's base, once a moment, before any path is taken away."""
+    moment = c.ago + (c.behind if c.only else 0.0)
+    if not abs(moment - c.pinned) < 1e-9:
+        c.pinned = moment
+        probe(c, POSITION)
+        travel = travel_direction(c)
+        if travel == travel:
+            probe(c, ANGLE)
+            if program_of(c, run).faces:
+                rebase(c, run, ANGLE, facing(c, travel) - c.x, 0.0, False)
+            else:
+                c.store.columns[2 * ANGLE].bases[c.row] = facing(c, travel) - c.x
+                c.dirty |= 1 << ANGLE
+
+
+@kernel
+def vacate(c: Cursor, fiber: Fiber, early: bool) -> None:
+    """Take a fiber out of its pool. If it is `early`, the entity keeps only what has been played."""
+    kind, run = c.chunk.pools[fiber.pool].kind, run_of(fiber)
+    target = kind.target
+    if target != NO_TARGET:
+        found = survey(c, target)
+        if found & FACE and kind.flags & PATH:
+            _keep_heading(c, run)
+        if early or kind.flags & CHECKED:
+            x, y = leaf_offset(c, fiber)
+            if not kind.flags & MULTIPLIES:
+                shift(c, run, target, x, y, kind.flags & ABSOLUTE != 0)
+            elif target == SCALE:
+                multiply(c, run, 1.0 + x, 1.0 + y)
+        if kind.flags & OWN_RULER:
+            select_leaf(c, fiber)
+            ruler = -int(c.job.wide[kind.ruler * WIDTH])
+            free(c.chunk.rulers, ruler, ruler_size(longs(c.chunk.rulers.bytes.data, ruler)[0]))
+        c.chunk.overlaps[target] -= found >> 32 > 1
+        c.dirty |= 1 << target
+    give_up(c, fiber)
+
+
+@kernel
+def _silence(c: Cursor, newer: Run, kind: Kind) -> None:
+    """Silence the To-motions of older runs on a target for good, and those the same run has going."""
+    target, fiber = kind.target, first_fiber(c)
+    while fiber:
+        run = run_of(fiber)
+        program, older = program_of(c, run), address(run) != address(newer)
+        if (
+            target_of(c, fiber) == target
+            and c.chunk.pools[fiber.pool].kind.flags & ABSOLUTE
+            and (older or not kind.flags & c.chunk.pools[fiber.pool].kind.flags & OVERLAPS)
+        ):
+            vacate(c, fiber, True)
+            fiber.pc += at(Instruction, program, fiber.pc).size
+            park(c, fiber)
+        if fiber.index == run.fibers - 1:
+            if not older:
+                break
+            if program.silenced and program.targets >> target & 1:
+                longs(run, program.silenced)[0] |= 1 << target
+                added = sums(c, run, target)
+                added[2] = added[3] = 0.0
+        fiber = next_fiber(c, fiber)
+
+
+@inline
+def select_scratch(c: Cursor, kind: Kind) -> None:
+    """Have the next `shape` write to a leaf that is in no pool."""
+    job = c.job
+    job.kind, job.leaf, job.wide, job.first = kind, at(Leaf, c.narrow, 0), c.wide, 0
+
+
+@kernel
+def shape(c: Cursor, instruction: Instruction, member: int, x: float, y: float) -> tuple[float, float]:
+    """Fill the selected leaf in, for an entity at (x, y), and give the travel of one pass."""
+    job, operands = c.job, instruction.operands
+    kind, leaf, wide = job.kind, job.leaf, job.wide
+    for i in range(kind.operands):
+        job.operands[i] = operand(operands, i, member)
+    for plane in range(kind.extras, kind.wides):
+        wide[plane * WIDTH] = operand(operands, kind.operands + plane - kind.extras, member)
+    matrix = doubles(wide, 8 * WIDTH * kind.matrix)
+    if kind.matrix and kind.flags & ABSOLUTE:
+        a, b, g, d = matrix[0], matrix[WIDTH], matrix[2 * WIDTH], matrix[3 * WIDTH]
+        x, y = x - matrix[4 * WIDTH], y - matrix[5 * WIDTH]
+        x, y = (d * x - b * y) / (a * d - b * g), (a * y - g * x) / (a * d - b * g)
+    job.op, job.member, job.x, job.y = SHAPE, member, x, y
+    invoke(kind.curve, job)
+    first_x, first_y, last_x, last_y = job.first_x, job.first_y, job.x, job.y
+    leaf.pace = lesser(job.pace, LARGEST)
+    if kind.lane:
+        dx, dy = lane_shift(job, 0.0)
+        first_x, first_y = first_x + dx, first_y + dy
+        dx, dy = lane_shift(job, 1.0)
+        last_x, last_y, job.goal_x, job.goal_y = last_x + dx, last_y + dy, job.goal_x + dx, job.goal_y + dy
+    if kind.matrix:
+        first_x, first_y = mapped(first_x, first_y, wide, kind.matrix)
+        last_x, last_y = mapped(last_x, last_y, wide, kind.matrix)
+        x, y = mapped(job.goal_x, job.goal_y, wide, kind.matrix)
+        job.goal_x, job.goal_y = x + matrix[4 * WIDTH], y + matrix[5 * WIDTH]
+        leaf.pace *= length(length(matrix[0], matrix[WIDTH]), length(matrix[2 * WIDTH], matrix[3 * WIDTH]))
+    if not abs(first_x) + abs(first_y) + abs(last_x) + abs(last_y) < LARGEST:
+        # A user's path may fail on the way; until it does, it plays as though it would come back.
+        if not abs(first_x) + abs(first_y) < LARGEST:
+            first_x = first_y = 0.0
+        job.goal_x, job.goal_y = job.home_x + first_x, job.home_y + first_y
+        last_x, last_y = first_x, first_y
+    if kind.flags & REVERSED:
+        first_x, first_y, last_x, last_y = last_x, last_y, first_x, first_y
+    leaf.end_x, leaf.end_y = last_x, last_y
+    return last_x - first_x, last_y - first_y
+
+
+@inline
+def time_limit(c: Cursor, run: Run) -> float:
+    """The run's time when the interpreter will stop."""
+    return (reading(c, run.clock, c.ago if c.only else c.until) - run.origin) * run.speed
+
+
+@kernel
+def horizon(c: Cursor, fiber: Fiber) -> float:
+    """The time up to which a fiber may play ahead, because no other will look at the entity."""
+    run = run_of(fiber)
+    limit, clock = time_limit(c, run), c.state.clocks[run.clock]
+    other = first_fiber(c)
+    while other:
+        theirs = run_of(other)
+        if address(other) != address(fiber) and other.pc != IDLE and other.pool != JOINING:
+            quiet = program_of(c, theirs).quiet
+            time = greater(other.time, doubles(theirs, quiet)[other.index]) if quiet else other.time
+            their_clock = c.state.clocks[theirs.clock]
+            if address(theirs) == address(run):
+                limit = lesser(limit, time)
+            elif not c.only and their_clock.rate > 0.0:
+                ago = (their_clock.now - due_of(theirs, time)) / their_clock.rate
+                limit = lesser(limit, (clock.now - clock.rate * ago - run.origin) * run.speed)
+        other = next_fiber(c, other)
+    return limit
+
+
+@kernel
+def _read_start(c: Cursor, fiber: Fiber, instruction: Instruction, silenced: bool) -> Array[f64]:
+    """A To-motion's registers: the start it read, and one more than its time then.
+
+    The cursor is left with the offset and factor that other leaves put on the target.
+    """
+    run, kind = run_of(fiber), at(Kind, instruction.key, 0)
+    kept, target = registers(c, run, instruction), kind.target
+    if kind.flags & RECALLS:
+        return kept
+    if not silenced:
+        _silence(c, run, kind)
+    probe(c, target)
+    if abs(c.factor_x * c.factor_y) < 1e-30 or target != SCALE:
+        c.factor_x = c.factor_y = 1.0
+    if c.purpose == REWINDING and abs(kept[2] - 1.0 - fiber.time) <= REACHED:
+        # A backward seek plays the run again, and must take the course that was taken before.
+        x, y = bases_of(c, target)
+        c.x, c.y = kept[0] / c.factor_x - x, kept[1] / c.factor_y - y
+    else:
+        columns = c.store.columns[2 * target]
+        kept[0] = shown(columns, c.row, c.x, c.factor_x)
+        kept[1] = shown(columns[1], c.row, c.y, c.factor_y) if columns[1].bases else 0.0
+        kept[2] = 1.0 + fiber.time
+    return kept
+
+
+@kernel
+def begin(c: Cursor, fiber: Fiber, instruction: Instruction) -> None:
+    """Start a LEAF. The fiber is left in a pool, or ready to go on if the leaf took no time."""
+    run, kind, job = run_of(fiber), at(Kind, instruction.key, 0), c.job
+    flags, target, member = kind.flags, kind.target, run.member
+    seconds, silenced, x, y = duration_of(instruction, member), False, 0.0, 0.0
+    if flags & ABSOLUTE:
+        silenced = is_silenced(c, run, target)
+        start = _read_start(c, fiber, instruction, silenced)
+        x, y = start[0], start[1]
+    others_x, others_y, factor_x, factor_y = c.x, c.y, c.factor_x, c.factor_y
+    if kind.factor:
+        first = kind.operands + kind.factor - kind.extras
+        multiply(
+            c,
+            run,
+            operand(instruction.operands, first, member),
+            operand(instruction.operands, first + 1, member),
+        )
+    shows = not silenced and (seconds > 0.0 or flags & (FACE | CHECKED) != 0)
+    if shows:
+        c.chunk.overlaps[target] += survey(c, target) != 0
+        claim(c, fiber, kind)
+    else:
+        select_scratch(c, kind)
+    dx, dy = shape(c, instruction, member, x, y)
+    leaf, wide, goal_x, goal_y, size = job.leaf, job.wide, job.goal_x, job.goal_y, job.pace
+    if flags & OWN_RULER:
+        size = measure(c)
+        if shows:
+            ruler = allocate(c.chunk.rulers, ruler_size(c.marks.count))
+            write_ruler(longs(c.chunk.rulers.bytes.data, ruler), c.marks[0], c.marks.count)
+            wide[kind.ruler * WIDTH] = -ruler
+    if flags & BY_LENGTH:
+        seconds *= size
+    passes = 1.0
+    if flags & LOOPING:
+        passes = _OPEN_LAPS if dx != 0.0 or dy != 0.0 else _CLOSED_LAPS
+        if seconds == 0.0 or time_limit(c, run) - fiber.time >= passes * seconds:
+            passes += floor(greater(horizon(c, fiber) - fiber.time, 0.0) / seconds) if seconds > 0.0 else INF
+        count = count_of(instruction, member)
+        if count < INF:
+            played = registers(c, run, instruction)
+            passes = lesser(passes, count - played[0])
+            played[0] = 0.0 if played[0] + passes == count else played[0] + passes
+        floats(leaf, 0)[kind.travel * WIDTH], floats(leaf, 0)[(kind.travel + 1) * WIDTH] = dx, dy
+    if silenced or flags & MULTIPLIES:
+        pass
+    elif flags & (ABSOLUTE | RECALLS) == ABSOLUTE:
+        if target == SCALE:
+            _stretch(leaf, 1.0 / factor_x, 1.0 / factor_y)
+        rebase(c, run, target, goal_x / factor_x - others_x, goal_y / factor_y - others_y, True)
+    else:
+        shift(c, run, target, passes * dx, passes * dy, flags & ABSOLUTE != 0)
+    fiber.time += passes * seconds
+    if shows:
+        wide[0] = run.speed / greater(seconds, 1e-9)
+        schedule(c, fiber)
+        c.dirty |= 1 << target
+        if target == POSITION:
+            c.pinned = NAN
+    else:
+        fiber.pc += instruction.size
+        if seconds > 0.0:
+            park(c, fiber)
+
+
+@inline
+def finish(c: Cursor, fiber: Fiber) -> None:
+    """End a fiber's leaf or wait on time."""
+    kind, run = c.chunk.pools[fiber.pool].kind, run_of(fiber)
+    vacate(c, fiber, False)
+    if kind.curve:
+        instruction = at(Instruction, program_of(c, run), fiber.pc)
+        if c.fault or (
+            kind.flags & LOOPING
+            and (count_of(instruction, run.member) == INF or registers(c, run, instruction)[0] > 0.0)
+        ):
+            return
+        fiber.pc += instruction.size
+
+
+@kernel
+def interrupt(c: Cursor, offset: int) -> None:
+    """Stop every fiber of a run where it is."""
+    run = run_at(c, offset)
+    for index in range(run.fibers):
+        fiber = fibers_of(run)[index]
+        if fiber.pool >= 0:
+            vacate(c, fiber, True)
+        fiber.pc, fiber.pool = IDLE, READY

@@ -1,0 +1,262 @@
+"""Finding an entity's runs, fibers and leaves, and giving leaves their slots."""
+
+from shoal.kernels.compiler import inline, kernel
+from shoal.kernels.lanes import WIDTH
+from shoal.kernels.layout import (
+    CHUNK_BITS,
+    FIBER_SIZE,
+    IN_FOCUS,
+    NO_TARGET,
+    READY,
+    ROW_MASK,
+    RUN_SIZE,
+    RUNNING,
+    STEPPING,
+    Cursor,
+    Event,
+    Fiber,
+    Instruction,
+    Kind,
+    Leaf,
+    Pool,
+    Program,
+    Run,
+)
+from shoal.kernels.maths import INF, NAN, lesser
+from shoal.kernels.memory import Array, address, at, doubles, f64, ints, longs
+from shoal.kernels.vectors import resize
+
+_PAYLOAD = (1 << 51) - 1
+
+
+@inline
+def operand(place: Array[f64], index: int, member: int) -> float:
+    """One member's value of an instruction's operand."""
+    value = place[index]
+    return value if value == value else doubles(longs(place, 0)[index] & _PAYLOAD, 0)[member]
+
+
+@inline
+def duration_of(instruction: Instruction, member: int) -> float:
+    return operand(instruction.operands, -2, member)
+
+
+@inline
+def count_of(instruction: Instruction, member: int) -> float:
+    return operand(instruction.operands, -1, member)
+
+
+@inline
+def is_alive(c: Cursor, entity: int) -> bool:
+    return entity & ROW_MASK < c.state.top and c.store.ids[entity & ROW_MASK] == entity and entity != 0
+
+
+@kernel
+def visit(c: Cursor, row: int) -> None:
+    """Point the cursor at an entity, at that entity's present."""
+    state = c.state
+    c.chunk = state.spare if row == c.store.capacity else state.chunks[row >> CHUNK_BITS]
+    c.row = row
+    c.ago = state.focus if c.store.phases[row] == IN_FOCUS else 0.0
+    c.until = 0.0
+    c.purpose = STEPPING
+    c.only = c.dirty = c.fault = 0
+    c.pinned = NAN
+
+
+@kernel
+def record(c: Cursor, what: int, batch: int, key: int) -> Event:
+    """Log an event for this entity and moment."""
+    events = c.log.events
+    resize(events, events.count + 1)
+    event = events[events.count - 1]
+    event.what, event.batch, event.key = what, batch, key
+    event.entity, event.ago = c.store.ids[c.row], c.ago
+    return event
+
+
+@inline
+def run_at(c: Cursor, offset: int) -> Run:
+    return at(Run, c.chunk.runs.bytes.data, offset)
+
+
+@inline
+def offset_of(c: Cursor, record: object) -> int:
+    """Where a run or a fiber lies in the chunk's heap."""
+    return address(record) - address(c.chunk.runs.bytes.data)
+
+
+@inline
+def fibers_of(run: Run) -> Fiber:
+    return at(Fiber, run, RUN_SIZE)
+
+
+@inline
+def run_of(fiber: Fiber) -> Run:
+    return at(Run, fiber, -RUN_SIZE - fiber.index * FIBER_SIZE)
+
+
+@inline
+def program_of(c: Cursor, run: Run) -> Program:
+    return c.store.batches[run.batch].program
+
+
+@inline
+def first_fiber(c: Cursor) -> Fiber:
+    """The first fiber of the entity's oldest run; null if it has none."""
+    head = c.store.heads[c.row]
+    return at(Fiber, c.chunk.runs.bytes.data, head + RUN_SIZE) if head else at(Fiber, 0, 0)
+
+
+@inline
+def next_fiber(c: Cursor, fiber: Fiber) -> Fiber:
+    """The entity's next fiber; null after the last."""
+    run = at(Run, fiber, -RUN_SIZE - fiber.index * FIBER_SIZE)
+    if fiber.index + 1 < run.fibers:
+        return fiber[1]
+    return at(Fiber, c.chunk.runs.bytes.data, run.next + RUN_SIZE) if run.next else at(Fiber, 0, 0)
+
+
+@inline
+def target_of(c: Cursor, fiber: Fiber) -> int:
+    """What a fiber is moving."""
+    return c.chunk.pools[fiber.pool].target if fiber.pool >= 0 else NO_TARGET
+
+
+@inline
+def leaf_at(pool: Pool, slot: int) -> tuple[Leaf, Array[f64]]:
+    """A slot's narrow planes, and its wide ones, of which plane p is item p * WIDTH."""
+    kind, lane = pool.kind, slot & (WIDTH - 1)
+    tile = address(pool.tiles.data) + (slot >> 3) * kind.stride
+    return at(Leaf, tile, 4 * lane), doubles(tile, 4 * WIDTH * kind.narrows + 8 * lane)
+
+
+@inline
+def select_leaf(c: Cursor, fiber: Fiber) -> Pool:
+    """Make a fiber's leaf the one that the cursor's job is about."""
+    pool, job = c.chunk.pools[fiber.pool], c.job
+    job.kind = pool.kind
+    job.leaf, job.wide = leaf_at(pool, fiber.slot)
+    job.first = fiber.slot & (WIDTH - 1)
+    return pool
+
+
+@inline
+def due_of(run: Run, time: float) -> float:
+    """The clock's reading when a run reaches a time."""
+    return run.origin + time / run.speed
+
+
+@inline
+def reading(c: Cursor, clock: int, ago: float) -> float:
+    """A clock's reading at a moment."""
+    found = c.state.clocks[clock]
+    return found.now - found.rate * ago
+
+
+@kernel
+def survey(c: Cursor, target: int) -> int:
+    """The flags of the entity's leaves on a target, together, with how many there are above bit 32."""
+    found = 0
+    fiber = first_fiber(c)
+    while fiber:
+        if target_of(c, fiber) == target:
+            pool = c.chunk.pools[fiber.pool]
+            found = (found + (1 << 32)) | pool.kind.flags
+            if c.state.clocks[pool.clock].rate > 0.0:
+                found |= RUNNING
+        fiber = next_fiber(c, fiber)
+    return found
+
+
+@kernel
+def copy_slot(pool: Pool, slot: int, source: Pool, source_slot: int) -> None:
+    """Copy a leaf between pools of one kind."""
+    leaf, wide = leaf_at(pool, slot)
+    old_leaf, old_wide = leaf_at(source, source_slot)
+    plane, end = 0, pool.kind.narrows * WIDTH
+    while plane != end:
+        ints(leaf, 0)[plane] = ints(old_leaf, 0)[plane]
+        plane += WIDTH
+    plane, end = 0, pool.kind.wides * WIDTH
+    while plane != end:
+        wide[plane] = old_wide[plane]
+        plane += WIDTH
+    pool.due[slot] = source.due[source_slot]
+
+
+@inline
+def _set_count(pool: Pool, count: int) -> None:
+    room = (count + WIDTH - 1) & -WIDTH
+    if room != pool.due.count:
+        resize(pool.due, room)
+        resize(pool.tiles, (room >> 3) * pool.kind.stride)
+    pool.count, pool.padded = count, 0
+
+
+@kernel
+def close_hole(c: Cursor) -> None:
+    """Fill the slot last given up with its pool's last leaf."""
+    if c.hole_pool:
+        pool, slot = c.chunk.pools[c.hole_pool - 1], c.hole_slot
+        c.hole_pool = 0
+        if slot != pool.count - 1:
+            copy_slot(pool, slot, pool, pool.count - 1)
+            at(Fiber, c.chunk.runs.bytes.data, leaf_at(pool, slot)[0].fiber).slot = slot
+        _set_count(pool, pool.count - 1)
+
+
+@inline
+def give_up(c: Cursor, fiber: Fiber) -> None:
+    """Take a fiber out of its pool. The slot stays open, as the next leaf often wants the same pool."""
+    if c.hole_pool:
+        close_hole(c)
+    c.hole_pool, c.hole_slot = fiber.pool + 1, fiber.slot
+    fiber.pool = READY
+
+
+@kernel
+def claim(c: Cursor, fiber: Fiber, kind: Kind) -> None:
+    """Give a fiber a slot among leaves of a kind on its run's clock, and select it."""
+    pools, clock = c.chunk.pools, run_of(fiber).clock
+    index, empty = 0, -1
+    while index < pools.count and (
+        address(pools[index].kind) != address(kind) or pools[index].clock != clock
+    ):
+        if pools[index].count == 0:
+            empty = index
+        index += 1
+    if index == pools.count:
+        if empty >= 0:
+            index = empty
+        elif index < 32767:
+            resize(pools, index + 1)
+        else:
+            raise MemoryError("4,096 neighbouring entities run more than 32,767 kinds of motion at once")
+        pool = pools[index]
+        pool.kind, pool.clock, pool.target, pool.earliest = kind, clock, kind.target, INF
+    pool = pools[index]
+    if c.hole_pool == index + 1:
+        fiber.slot, c.hole_pool, pool.padded = c.hole_slot, 0, 0
+    else:
+        fiber.slot = pool.count
+        _set_count(pool, pool.count + 1)
+    fiber.pool = index
+    select_leaf(c, fiber)
+    c.job.leaf.row, c.job.leaf.fiber = c.row - c.chunk.first, offset_of(c, fiber)
+
+
+@inline
+def schedule(c: Cursor, fiber: Fiber) -> None:
+    """Tell a fiber's pool when it is due."""
+    pool, due = c.chunk.pools[fiber.pool], due_of(run_of(fiber), fiber.time)
+    pool.due[fiber.slot] = due
+    pool.earliest = lesser(pool.earliest, due)
+    pool.padded = 0
+
+
+@kernel
+def park(c: Cursor, fiber: Fiber) -> None:
+    """Have a fiber wait, moving nothing, until its time."""
+    claim(c, fiber, c.waits)
+    schedule(c, fiber)

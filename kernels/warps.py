@@ -1,0 +1,113 @@
+"""From a clock's reading to progress along a curve: laps, eases, windows and rulers."""
+
+from typing import Any
+
+import numpy as np
+
+from shoal.kernels.compiler import kernel
+from shoal.kernels.curves import tiles
+from shoal.kernels.eases import PENNER, ease
+from shoal.kernels.lanes import WIDTH, Real, either, traced, tracing
+from shoal.kernels.layout import FIRST_PENNER, NUDGED, REACHED, REVERSED, TABLE, WINDOW, Cursor, Job
+from shoal.kernels.maths import clamp
+from shoal.kernels.memory import Array, f64
+from shoal.kernels.rulers import look_up
+
+_SLOPE_STEP = 1e-6
+_NUDGE = 1e-9
+
+
+def progress(now: Real, due: Real, rate: Real, looping: bool) -> tuple[Real, Real]:
+    """How far a leaf is through its current pass, and minus the number of passes after that one."""
+    late = (now - due) * rate
+    if not looping:
+        return clamp(late + 1, 0.0, 1.0), 0.0
+    lap = np.fmin(np.floor(late + REACHED * rate), -1.0)
+    return clamp(late - lap, 0.0, 1.0), lap + 1
+
+
+def _lanes(job: Any, *arrays: Any) -> Any:
+    """Loop over a block's tiles, whichever lane the job was selected at."""
+    views = [array.shifted(width=WIDTH) for array in arrays]
+    back = job.first * -8
+    for lane, _, wide in tiles(job):
+        yield lane, wide.shifted(back), *views
+
+
+@traced
+def _window(job: Job, values: Array[f64], plane: int) -> None:
+    for lane, wide, view in _lanes(job, values):
+        scale, shift, low, high = (wide[(plane + i) * WIDTH] for i in range(4))
+        view[lane] = clamp(view[lane] * scale + shift, low, high)
+
+
+@traced
+def _penner(job: Job, values: Array[f64], number: int) -> None:
+    """Outside [0, 1], where an outer ease may have taken it, an ease carries on at slope 1."""
+    with tracing(exact=False):
+        for index, (family, style) in enumerate(PENNER.values()):
+            for chosen in either(number == index):  # type: ignore[arg-type]
+                for lane, _, view in _lanes(job, values) if chosen else ():
+                    inside = clamp(view[lane], 0.0, 1.0)
+                    view[lane] = ease(family, style, inside) + (view[lane] - inside)
+
+
+@kernel
+def _apply_stages(c: Cursor, values: Array[f64]) -> None:
+    job = c.job
+    plane = job.kind.warp
+    for i in range(job.kind.stage_count):
+        stage = job.kind.stages[i]
+        if stage == WINDOW:
+            _window(job, values, plane)
+            plane += 4
+        elif stage == TABLE:
+            look_up(c, values, plane, False)
+            plane += 1
+        else:
+            _penner(job, values, stage - FIRST_PENNER)
+
+
+@traced
+def _start_weights(job: Job, scale: float) -> None:
+    for lane, wide, u, later, weights in _lanes(job, job.u, job.later, job.weights):
+        weights[lane] = wide[0] * scale
+        later[lane] = u[lane] + np.where(u[lane] > 1 - _SLOPE_STEP, -_SLOPE_STEP, _SLOPE_STEP)
+
+
+@traced
+def _weigh_by_slope(job: Job) -> None:
+    for lane, _, u, later, weights in _lanes(job, job.u, job.later, job.weights):
+        weights[lane] *= np.fmax(abs(later[lane] - u[lane]) * (1 / _SLOPE_STEP), 1e-12)
+
+
+@traced
+def _nudge(job: Job, outward: float) -> None:
+    """Push progress just past any corner it is on, but keep it inside at the ends."""
+    for lane, _, view in _lanes(job, job.u):
+        u = view[lane]
+        inside = abs(u - 0.5) < 0.5 + _NUDGE
+        view[lane] = np.where(inside, clamp(u + outward * _NUDGE, _NUDGE, 1 - _NUDGE), u)
+
+
+@kernel
+def warp(c: Cursor, clock_rate: float, weigh: bool) -> None:
+    """Turn the job's `u` from shares of time into progress.
+
+    If `weigh`, also set `weights` to progress per second: by size only under an ease, but negative
+    when reversed. A stopped clock and a flat ease leave a tiny weight, so a direction remains.
+    """
+    job = c.job
+    kind = job.kind
+    outward = -1.0 if kind.flags & REVERSED else 1.0
+    if weigh:
+        _start_weights(job, outward * (clock_rate if clock_rate > 0.0 else 1e-9))
+    if kind.stage_count:
+        _apply_stages(c, job.u)
+        if weigh:
+            _apply_stages(c, job.later)
+            _weigh_by_slope(job)
+    if kind.flags & NUDGED:
+        _nudge(job, outward)
+    if kind.ruler:
+        look_up(c, job.u, kind.ruler, weigh)

@@ -1,0 +1,269 @@
+"""Motions that are not paths: turning, scaling, fading, tinting, jumping, blinking and shaking."""
+
+from typing import Any
+
+import numpy as np
+
+from shoal.kernels import layout
+from shoal.kernels.curves import Curve, Fields, Pair, Shape, like, register
+from shoal.kernels.lanes import Real
+from shoal.kernels.maths import sincos
+from shoal.motions import checks, plans
+from shoal.motions.checks import Number, NumberLike, Point, PointLike
+from shoal.motions.lines import Line
+from shoal.motions.motion import Motion, Traits
+from shoal.motions.plans import Plan, Stroke
+from shoal.motions.spelling import quoted
+
+_MOST_CYCLES = 1e9
+
+
+class Change(Motion):
+    """A motion of one or more targets, each along a curve."""
+
+    _absolute = False
+    _curve: type[Curve] = Line
+    _flags = 0
+
+    def __init__(self, d: NumberLike, strokes: dict[int | str, tuple[Number, ...]], **arguments: Any) -> None:
+        duration = checks.number("the duration d", d, 0)
+        self._keep(duration, d=duration, **arguments)
+        self._strokes = strokes
+        if self._absolute or len(strokes) > 1:
+            name = type(self).__name__ if self._absolute and layout.VISIBLE not in strokes else ""
+            count, placed = len(strokes), self._absolute and layout.POSITION in strokes
+            self._traits = Traits(count, count, count, takes=self._absolute, placed=placed, one_way=name)
+
+    def _stroke(self, target: int | str, operands: tuple[Number, ...]) -> Stroke:
+        flags = self._flags | layout.ABSOLUTE * self._absolute
+        return Stroke(self._curve, target, flags, self._duration, self._duration, operands, memory=object())
+
+    def _plan(self) -> Plan:
+        return plans.fork([self._stroke(*item) for item in self._strokes.items()])
+
+
+class RotateBy(Change):
+    """Turn clockwise by some degrees."""
+
+    def __init__(self, d: NumberLike, degrees: NumberLike) -> None:
+        checked = checks.number("degrees", degrees)
+        super().__init__(d, {layout.ANGLE: (checked, 0.0)}, degrees=checked)
+
+
+@register
+class ShortTurn(Line):
+    @staticmethod
+    def shape(start: Fields, x: Real, y: Real) -> Shape:
+        whole_turns = 360 * np.rint((x - start.x) / 360)
+        shape = Line.shape(Fields(x=start.x + whole_turns, y=start.y), x, y)
+        shape.home = (start.x + whole_turns, start.y)
+        return shape
+
+
+class RotateTo(Change):
+    """Turn to an angle: the short way round, or, if not `shortest`, through every degree between."""
+
+    _absolute = True
+
+    def __init__(self, d: NumberLike, degrees: NumberLike, shortest: bool = True) -> None:
+        checked, shortest = checks.number("degrees", degrees), checks.flag("shortest", shortest)
+        self._curve = ShortTurn if shortest else Line
+        super().__init__(d, {layout.ANGLE: (checked, 0.0)}, degrees=checked, shortest=shortest)
+
+
+def _scales(name: str, x: NumberLike, y: NumberLike | None) -> tuple[Point, dict[str, Any]]:
+    """A tuple of two is (x, y), as in arcade; a list or array is one number for each member."""
+    if y is None and ((isinstance(x, tuple) and len(x) == 2) or np.ndim(x) == 2):
+        both = checks.point(name, x)
+        return both, {name: both}
+    across = checks.number(name, x)
+    up = None if y is None else checks.number("y", y)
+    return Point(across, across if up is None else up), {name: across, "y": up}
+
+
+class ScaleBy(Change):
+    """Multiply the scale by a factor that goes linearly from 1. `y`, or a tuple (x, y), scales the axes apart."""
+
+    _flags = layout.MULTIPLIES
+
+    def __init__(self, d: NumberLike, factor: NumberLike, y: NumberLike | None = None) -> None:
+        factors, arguments = _scales("factor", factor, y)
+        # The base takes the whole factor at the start, so 0 is kept as something that can be divided by.
+        self._factor = Point(*(checks.frozen(np.where(abs(k) < 1e-20, 1e-20, k)) for k in factors))
+        super().__init__(d, {layout.SCALE: tuple(1 - 1 / k for k in self._factor)}, **arguments)
+
+    def _stroke(self, target: int | str, operands: tuple[Number, ...]) -> Stroke:
+        return super()._stroke(target, operands)._replace(factor=self._factor)
+
+
+class ScaleTo(Change):
+    """Change the scale to a value. `y`, or a tuple (x, y), scales the axes apart."""
+
+    _absolute = True
+
+    def __init__(self, d: NumberLike, scale: NumberLike, y: NumberLike | None = None) -> None:
+        scales, arguments = _scales("scale", scale, y)
+        super().__init__(d, {layout.SCALE: scales}, **arguments)
+
+
+class FadeTo(Change):
+    """Change alpha to a value from 0 (clear) to 255 (solid)."""
+
+    _absolute = True
+
+    def __init__(self, d: NumberLike, alpha: NumberLike) -> None:
+        checked = checks.number("alpha", alpha, 0, 255)
+        super().__init__(d, {layout.ALPHA: (checked, 0.0)}, alpha=checked)
+
+
+class FadeIn(Change):
+    """Change alpha from what it is to 255."""
+
+    _absolute = True
+
+    def __init__(self, d: NumberLike) -> None:
+        super().__init__(d, {layout.ALPHA: (255.0, 0.0)})
+
+
+class FadeOut(Change):
+    """Change alpha from what it is to 0."""
+
+    _absolute = True
+
+    def __init__(self, d: NumberLike) -> None:
+        super().__init__(d, {layout.ALPHA: (0.0, 0.0)})
+
+
+class TintBy(Change):
+    """Add (red, green, blue), each from -255 to 255, to the colour."""
+
+    def __init__(self, d: NumberLike, color: NumberLike) -> None:
+        red, green, blue = checked = checks.color("color", color, 0 if self._absolute else -255)
+        super().__init__(d, {layout.RED_GREEN: (red, green), layout.BLUE: (blue, 0.0)}, color=checked)
+
+
+class TintTo(TintBy):
+    """Change the colour to (red, green, blue), each from 0 to 255."""
+
+    _absolute = True
+
+
+class Tween(Change):
+    """Change a column that the game has added, `to` a value or `by` an amount."""
+
+    def __init__(
+        self, d: NumberLike, column: str, to: NumberLike | None = None, by: NumberLike | None = None
+    ) -> None:
+        if not isinstance(column, str):
+            raise TypeError(f"column must be a column's name, not {quoted(column)}")
+        if (to is None) == (by is None):
+            raise ValueError("Tween needs exactly one of to= and by=")
+        self._absolute = by is None
+        name, given = ("to", to) if by is None else ("by", by)
+        checked = checks.number(name, given)
+        super().__init__(d, {column: (checked, 0.0)}, column=column, **{name: checked})
+        self._traits = self._traits._replace(columns=frozenset([column]))
+
+
+@register
+class JumpCurve(Curve):
+    narrow, wide = ("x", "y", "height"), ("jumps",)
+    periodic, steers = True, False
+
+    @staticmethod
+    def shape(start: Fields, x: Real, y: Real, height: Real, jumps: Real) -> Shape:
+        return Shape(Fields(x=x - start.x, y=y - start.y, height=height, jumps=jumps), 0.0, goal=(x, y))
+
+    @staticmethod
+    def point(u: Real, p: Fields) -> Pair:
+        share = like(p.jumps * u - np.floor(p.jumps * u), p.height)
+        return p.x * u, p.y * u + 4 * p.height * share * (1 - share)
+
+
+class JumpBy(Change):
+    """Hop to an offset, in `jumps` parabolas of some height."""
+
+    _curve = JumpCurve
+
+    def __init__(self, d: NumberLike, by: PointLike, height: NumberLike, jumps: NumberLike = 1) -> None:
+        name = "to" if self._absolute else "by"
+        end, top = checks.point(name, by), checks.number("height", height)
+        count = checks.whole("jumps", jumps, _MOST_CYCLES)
+        super().__init__(d, {layout.POSITION: (*end, top, count)}, **{name: end}, height=top, jumps=count)
+
+
+class JumpTo(JumpBy):
+    """Hop to a world point, in `jumps` parabolas of some height."""
+
+    _absolute = True
+
+    def __init__(self, d: NumberLike, to: PointLike, height: NumberLike, jumps: NumberLike = 1) -> None:
+        super().__init__(d, to, height, jumps)
+
+
+@register
+class BlinkCurve(Curve):
+    """A factor on visibility, less one."""
+
+    wide = ("times",)
+    periodic, steers = True, False
+
+    @staticmethod
+    def shape(start: Fields, times: Real) -> Shape:
+        return Shape(Fields(times=times), 0.0, goal=(0.0, 0.0))
+
+    @staticmethod
+    def point(u: Real, p: Fields) -> Pair:
+        share = p.times * u - np.floor(p.times * u)
+        return np.where((share < 0.5) & (p.times > 0), -1.0, 0.0), 0.0
+
+
+class Blink(Change):
+    """Vanish and reappear some number of times. Each blink starts hidden; afterwards the entity is as it was."""
+
+    _curve = BlinkCurve
+    _flags = layout.MULTIPLIES | layout.NUDGED
+
+    def __init__(self, d: NumberLike, times: NumberLike) -> None:
+        count = checks.whole("times", times, _MOST_CYCLES)
+        super().__init__(d, {layout.VISIBLE: (count,)}, times=count)
+
+
+@register
+class ShakeCurve(Curve):
+    """A dying swing whose direction moves on by the golden angle each time."""
+
+    narrow, wide = ("x", "y"), ("shakes", "phase")
+    periodic, steers = True, False
+
+    @staticmethod
+    def shape(start: Fields, x: Real, y: Real, shakes: Real, seed: Real) -> Shape:
+        phase = start.member * 0.6180339887 + seed * 0.7548776662
+        return Shape(Fields(x=x, y=y, shakes=shakes, phase=phase - np.floor(phase)), 0.0)
+
+    @staticmethod
+    def point(u: Real, p: Fields) -> Pair:
+        swing = sincos(p.shakes * u)[0] * (1 - u)
+        sin, cos = sincos(p.phase + 0.3819660113 * p.shakes * u)
+        return p.x * swing * cos, p.y * swing * sin
+
+
+class Shake(Change):
+    """Tremble by up to `amplitude`, dying away to rest where it began. A tuple (x, y) limits the axes apart.
+
+    Each member shakes its own way, and `seed` picks another set of ways.
+    """
+
+    _curve = ShakeCurve
+
+    def __init__(
+        self, d: NumberLike, amplitude: NumberLike, shakes: NumberLike = 10, seed: NumberLike = 0
+    ) -> None:
+        reach, arguments = _scales("amplitude", amplitude, None)
+        rest = {
+            "shakes": checks.number("shakes", shakes, 0, _MOST_CYCLES),
+            "seed": checks.whole("seed", seed, 2**32),
+        }
+        super().__init__(
+            d, {layout.POSITION: (*reach, *rest.values())}, amplitude=arguments["amplitude"], **rest
+        )

@@ -1,0 +1,157 @@
+"""Turning what users write into checked numbers and points, or saying what is wrong with it."""
+
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from shoal.motions.spelling import quoted
+
+Floats: TypeAlias = NDArray[np.float64]
+Number: TypeAlias = Any
+"""A float, or a private, read-only float64 array with one number for each member."""
+NumberLike: TypeAlias = ArrayLike
+PointLike: TypeAlias = ArrayLike | tuple[ArrayLike, ArrayLike]
+
+BIGGEST = 1e15
+"""No number may be larger than this in size."""
+LONGEST = 1e12
+"""The most seconds in a step, a late join or a seek."""
+
+
+class Point(NamedTuple):
+    """A checked point."""
+
+    x: Number
+    y: Number
+
+
+def floats(name: str, value: object, wanted: str) -> Floats:
+    """`value` as a new float64 array of any shape, if it holds only real numbers."""
+    try:
+        array = np.asarray(value)
+    except (ValueError, TypeError):
+        raise ValueError(f"{name} must be {wanted}, but its rows differ in length: {quoted(value)}") from None
+    if array.dtype.kind == "O" and all(hasattr(item, "__float__") for item in array.flat):
+        try:
+            return np.array(array, np.float64, order="C")
+        except (OverflowError, TypeError, ValueError):
+            raise ValueError(f"{name} must be {wanted} no larger than {BIGGEST:g}") from None
+    if array.dtype.kind not in "biuf" or np.ma.is_masked(value):
+        raise TypeError(f"{name} must be {wanted}, not {quoted(value)}")
+    return np.array(array, np.float64, order="C")
+
+
+def in_range(name: str, array: Floats, low: float = -BIGGEST, high: float = BIGGEST) -> Floats:
+    """`array`, if all of it is finite and within bounds."""
+    if array.size and not low <= array.min() <= array.max() <= high:
+        index = int(np.argmin((array >= low) & (array <= high)))
+        bad = array.flat[index]
+        rule = "finite" if not np.isfinite(bad) else f"at least {low:g}" if bad < low else f"at most {high:g}"
+        where = f" (at index {int(np.unravel_index(index, array.shape)[0])})" if array.ndim else ""
+        raise ValueError(f"{name} must be {rule}, not {bad:g}{where}")
+    return array
+
+
+def frozen(array: ArrayLike) -> Number:
+    """A computed value as a Number."""
+    kept = np.require(array, np.float64, ["C"])
+    if kept.ndim == 0:
+        return float(kept)
+    kept.flags.writeable = False
+    return kept
+
+
+def number(name: str, value: object, low: float = -BIGGEST, high: float = BIGGEST) -> Number:
+    """A number, or one for each member."""
+    if (type(value) is float or type(value) is int) and low <= value <= high:
+        return float(value)
+    array = floats(name, value, "a number or an (n,) array")
+    if array.ndim > 1:
+        raise ValueError(f"{name} must be a number or an (n,) array, not an array of shape {array.shape}")
+    return frozen(in_range(name, array, low, high))
+
+
+def scalar(name: str, value: object, low: float = -BIGGEST, high: float = BIGGEST) -> float:
+    """A single number."""
+    checked = number(name, value, low, high)
+    if not isinstance(checked, float):
+        raise ValueError(f"{name} must be a single number, not an array of {len(checked)}")
+    return checked
+
+
+def positive(name: str, value: object) -> Number:
+    """A number that something is divided by."""
+    checked = number(name, value)
+    if np.any(checked < 1 / LONGEST):
+        raise ValueError(f"{name} must be greater than 0 (at least {1 / LONGEST:g}), not {np.min(checked):g}")
+    return checked
+
+
+def whole(name: str, value: object, high: float = BIGGEST) -> Number:
+    """A count."""
+    checked = number(name, value, 0, high)
+    if not is_whole(checked):
+        raise ValueError(f"{name} must be a whole number, not {quoted(value)}")
+    return checked
+
+
+def is_whole(value: Number) -> bool:
+    """Whether no member's number has a fraction."""
+    return value.is_integer() if isinstance(value, float) else not np.any(value % 1)
+
+
+def flag(name: str, value: object) -> bool:
+    """True or False."""
+    if value is True or value is False:
+        return value
+    if isinstance(value, int | np.bool_ | np.integer) and value in (0, 1):
+        return bool(value)
+    raise TypeError(f"{name} must be True or False, not {quoted(value)}")
+
+
+def components(name: str, value: Any, count: int, wanted: str, low: float, high: float) -> list[Number]:
+    """The parts of a tuple of `count` numbers, or the columns of an (n, count) array."""
+    if isinstance(value, tuple | list) and len(value) == count:
+        plain = [np.ndim(item) == 0 for item in value]
+        if any(plain):
+            return [number(name, item, low, high) for item in value]
+    array = floats(name, value, wanted)
+    if array.ndim not in (1, 2) or array.shape[-1] != count:
+        hint = "; np.column_stack joins separate arrays" if array.ndim == 2 and len(array) == count else ""
+        given = f"an array of shape {array.shape}" if array.ndim else quoted(value)
+        raise ValueError(f"{name} must be {wanted}, not {given}{hint}")
+    return [frozen(part) for part in in_range(name, array, low, high).T]
+
+
+def point(name: str, value: Any) -> Point:
+    """A pair, or one for each member."""
+    if type(value) is tuple and len(value) == 2:
+        x, y = value
+        if type(x) in (float, int) and type(y) in (float, int) and abs(x) <= BIGGEST and abs(y) <= BIGGEST:
+            return Point(float(x), float(y))
+    return Point(*components(name, value, 2, "a pair (x, y) or an (n, 2) array", -BIGGEST, BIGGEST))
+
+
+def color(name: str, value: object, low: float = 0) -> tuple[Number, ...]:
+    """Red, green and blue, or three for each member."""
+    return tuple(components(name, value, 3, "(red, green, blue) or an (n, 3) array", low, 255))
+
+
+def members(named: dict[str, Any]) -> tuple[int, str] | None:
+    """How many members some checked values are for, and the name of one that says so; None if any number."""
+    found = None
+    for name, value in named.items():
+        for part in value if isinstance(value, tuple) else (value,):
+            if type(part) is np.ndarray:
+                found = agree(found, (len(part), name))
+    return found
+
+
+def agree(a: tuple[int, str] | None, b: tuple[int, str] | None) -> tuple[int, str] | None:
+    """Two results of `members` as one."""
+    if a and b and a[0] != b[0]:
+        raise ValueError(
+            f"{b[1]} has {b[0]} values but {a[1]} has {a[0]}; give one value, or one for each member"
+        )
+    return a or b

@@ -1,0 +1,280 @@
+"""The built-in paths that have a closed form. Each block is one curve: its formulas, then its motion."""
+
+from typing import Any, Unpack
+
+import numpy as np
+
+from shoal.kernels.curves import Curve, Fields, Pair, Shape, like, register
+from shoal.kernels.lanes import Real
+from shoal.kernels.maths import TAU, sincos, turned
+from shoal.motions import checks, plans
+from shoal.motions.checks import Number, NumberLike, Point, PointLike
+from shoal.motions.lines import Line
+from shoal.motions.path import MOST_TURNS, Path, PathOptions
+
+
+def _turns(name: str, value: NumberLike) -> Number:
+    return checks.number(name, value, -MOST_TURNS, MOST_TURNS)
+
+
+def _quarters(turns: Real) -> Real:
+    return np.ceil(4 * abs(turns))
+
+
+class MoveBy(Path):
+    """A straight line by an offset."""
+
+    def __init__(self, d: NumberLike | None, by: PointLike, **options: Unpack[PathOptions]) -> None:
+        super().__init__(d, {"by": checks.point("by", by)}, **options)
+
+    def _build(self, arguments: dict[str, Any]) -> None:
+        self._curve, self._operands = Line, arguments["by"]
+
+
+class MoveTo(Path):
+    """A straight line to a world point."""
+
+    def __init__(self, d: NumberLike | None, to: PointLike, **options: Unpack[PathOptions]) -> None:
+        super().__init__(d, {"to": checks.point("to", to)}, **options)
+
+    def _build(self, arguments: dict[str, Any]) -> None:
+        self._curve, self._operands, self._absolute = Line, arguments["to"], True
+
+
+@register
+class CircleCurve(Curve):
+    narrow, wide = ("x", "y"), ("turns",)
+    periodic = uniform = True
+
+    @staticmethod
+    def shape(start: Fields, x: Real, y: Real, share: Real, turns: Real) -> Shape:
+        center = Fields(x=(x - start.x) * share, y=(y - start.y) * share, turns=turns)
+        return Shape(center, pace=TAU * abs(turns) * np.hypot(center.x, center.y))
+
+    @staticmethod
+    def point(u: Real, center: Fields) -> Pair:
+        sin, cos = sincos(center.turns * u)
+        return center.x * (1 - cos) + center.y * sin, center.y * (1 - cos) - center.x * sin
+
+    @staticmethod
+    def tangent(u: Real, center: Fields) -> Pair:
+        sin, cos = sincos(center.turns * u)
+        rate = TAU * like(center.turns, sin)
+        return rate * (center.x * sin + center.y * cos), rate * (center.y * sin - center.x * cos)
+
+
+class Circle(Path):
+    """Round `center`, or through the `opposite` point, starting at the entity.
+
+    `turns` run anticlockwise, and may be negative or fractional.
+    """
+
+    def __init__(
+        self,
+        d: NumberLike | None,
+        center: PointLike | None = None,
+        turns: NumberLike = 1,
+        *,
+        opposite: PointLike | None = None,
+        **options: Unpack[PathOptions],
+    ) -> None:
+        if (center is None) == (opposite is None):
+            raise ValueError("Circle needs exactly one of center= and opposite=")
+        name, given = ("center", center) if opposite is None else ("opposite", opposite)
+        super().__init__(d, {name: checks.point(name, given), "turns": _turns("turns", turns)}, **options)
+
+    def _build(self, arguments: dict[str, Any]) -> None:
+        point, share = (arguments["center"], 1.0) if "center" in arguments else (arguments["opposite"], 0.5)
+        self._curve, self._operands = CircleCurve, (*point, share, arguments["turns"])
+        if self._absolute:
+            self._outcome = plans.RETURNS if checks.is_whole(arguments["turns"]) else plans.DEPENDS
+
+
+@register
+class EllipseCurve(Curve):
+    """Kept as two conjugate radii: to the starting point, and to the point a quarter turn on."""
+
+    narrow, wide = ("ax", "ay", "bx", "by"), ("turns",)
+    periodic = True
+
+    @staticmethod
+    def shape(
+        start: Fields, a: Real, b: Real, turns: Real, phase: Real, tilt: Real, x: Real, y: Real
+    ) -> Shape:
+        sin, cos = sincos(phase)
+        (ax, ay), (bx, by) = turned(a * cos, b * sin, tilt), turned(-a * sin, b * cos, tilt)
+        pace = TAU * abs(turns) * np.fmax(abs(a), abs(b))
+        fields = Fields(ax=ax, ay=ay, bx=bx, by=by, turns=turns)
+        return Shape(fields, pace, home=(x + ax, y + ay), pieces=_quarters(turns))
+
+    @staticmethod
+    def point(u: Real, p: Fields) -> Pair:
+        sin, cos = sincos(p.turns * u)
+        return p.ax * (cos - 1) + p.bx * sin, p.ay * (cos - 1) + p.by * sin
+
+    @staticmethod
+    def tangent(u: Real, p: Fields) -> Pair:
+        sin, cos = sincos(p.turns * u)
+        rate = TAU * like(p.turns, sin)
+        return rate * (p.bx * cos - p.ax * sin), rate * (p.by * cos - p.ay * sin)
+
+
+class Ellipse(Path):
+    """Round an ellipse with `radii` (a, b), from `phase` turns past +x, tilted clockwise by `tilt` degrees.
+
+    It starts at the entity, unless `center` is given: then the entity is put on the ellipse round that point.
+    """
+
+    def __init__(
+        self,
+        d: NumberLike | None,
+        radii: PointLike,
+        turns: NumberLike = 1,
+        phase: NumberLike = 0,
+        tilt: NumberLike = 0,
+        center: PointLike | None = None,
+        **options: Unpack[PathOptions],
+    ) -> None:
+        arguments = {
+            "radii": checks.point("radii", radii),
+            "turns": _turns("turns", turns),
+            "phase": _turns("phase", phase),
+            "tilt": checks.number("tilt", tilt),
+            "center": None if center is None else checks.point("center", center),
+        }
+        super().__init__(d, arguments, **options)
+
+    def _build(self, arguments: dict[str, Any]) -> None:
+        radii, self._turns, phase, tilt, center = arguments.values()
+        self._curve, self._operands = (
+            EllipseCurve,
+            (*radii, self._turns, phase, tilt, *(center or (0.0, 0.0))),
+        )
+        self._absolute, self._anchored = self._absolute and center is not None, True
+        if center and not self._absolute:
+            self._entry = Point(*EllipseCurve.shape(Fields(), *self._operands).home or ())
+
+
+@register
+class SineCurve(Curve):
+    narrow, wide = ("x", "y", "side_x", "side_y"), ("waves",)
+    periodic = True
+
+    @staticmethod
+    def shape(start: Fields, x: Real, y: Real, amplitude: Real, waves: Real) -> Shape:
+        dx, dy = x - start.x, y - start.y
+        reach = np.hypot(dx, dy)
+        side_x = np.where(reach > 0, -dy / reach, 0.0) * amplitude
+        side_y = np.where(reach > 0, dx / reach, 1.0) * amplitude
+        sway = sincos(waves)[0]
+        return Shape(
+            Fields(x=dx, y=dy, side_x=side_x, side_y=side_y, waves=waves),
+            pace=reach + TAU * abs(waves * amplitude),
+            goal=(x + side_x * sway, y + side_y * sway),
+            pieces=_quarters(waves),
+        )
+
+    @staticmethod
+    def point(u: Real, p: Fields) -> Pair:
+        sin, _ = sincos(p.waves * u)
+        return p.x * u + p.side_x * sin, p.y * u + p.side_y * sin
+
+    @staticmethod
+    def tangent(u: Real, p: Fields) -> Pair:
+        _, cos = sincos(p.waves * u)
+        sway = TAU * (p.waves * cos)
+        return p.x + p.side_x * sway, p.y + p.side_y * sway
+
+
+class Sine(Path):
+    """Along `by`, swaying first to the left (or up, if `by` is zero) by `amplitude`, `waves` times."""
+
+    def __init__(
+        self,
+        d: NumberLike | None,
+        by: PointLike,
+        amplitude: NumberLike,
+        waves: NumberLike = 1,
+        **options: Unpack[PathOptions],
+    ) -> None:
+        arguments = {
+            "by": checks.point("by", by),
+            "amplitude": checks.number("amplitude", amplitude),
+            "waves": _turns("waves", waves),
+        }
+        super().__init__(d, arguments, **options)
+
+    def _build(self, arguments: dict[str, Any]) -> None:
+        by, amplitude, self._turns = arguments.values()
+        self._curve, self._operands = SineCurve, (*by, amplitude, self._turns)
+        if self._absolute and not checks.is_whole(2 * self._turns):
+            self._outcome = plans.DEPENDS
+
+
+@register
+class CycloidCurve(Curve):
+    """(rim_x, rim_y) is from the wheel's hub to the point on its rim, at the start."""
+
+    narrow, wide = ("x", "y", "rim_x", "rim_y"), ("rolls",)
+    periodic = True
+
+    @staticmethod
+    def shape(
+        start: Fields, x: Real, y: Real, radius: Real, rolls: Real, phase: Real, rolling: Real
+    ) -> Shape:
+        x = x + rolling * TAU * radius * rolls
+        (sin, cos), (last_sin, last_cos) = (
+            sincos(phase),
+            sincos(phase - np.rint(phase) + (rolls - np.rint(rolls))),
+        )
+        closed = rolls == np.rint(rolls)
+        return Shape(
+            Fields(x=x - start.x, y=y - start.y, rim_x=-radius * sin, rim_y=-radius * cos, rolls=rolls),
+            pace=np.hypot(x - start.x, y - start.y) + TAU * abs(radius * rolls),
+            goal=(
+                np.where(closed, x, x + radius * (sin - last_sin)),
+                np.where(closed, y, y + radius * (cos - last_cos)),
+            ),
+            pieces=_quarters(rolls),
+        )
+
+    @staticmethod
+    def point(u: Real, p: Fields) -> Pair:
+        sin, cos = sincos(p.rolls * u)
+        return p.x * u + p.rim_x * (cos - 1) + p.rim_y * sin, p.y * u + p.rim_y * (cos - 1) - p.rim_x * sin
+
+    @staticmethod
+    def tangent(u: Real, p: Fields) -> Pair:
+        sin, cos = sincos(p.rolls * u)
+        rate = TAU * like(p.rolls, sin)
+        return p.x + rate * (p.rim_y * cos - p.rim_x * sin), p.y - rate * (p.rim_y * sin + p.rim_x * cos)
+
+
+class Cycloid(Path):
+    """A point on the rim of a wheel that rolls right, starting `phase` turns from the bottom.
+
+    `by` is how far the hub goes instead, which gives a trochoid: loops if it is shorter, waves if longer.
+    """
+
+    def __init__(
+        self,
+        d: NumberLike | None,
+        radius: NumberLike,
+        rolls: NumberLike = 1,
+        phase: NumberLike = 0,
+        by: PointLike | None = None,
+        **options: Unpack[PathOptions],
+    ) -> None:
+        arguments = {
+            "radius": checks.number("radius", radius),
+            "rolls": _turns("rolls", rolls),
+            "phase": _turns("phase", phase),
+            "by": None if by is None else checks.point("by", by),
+        }
+        super().__init__(d, arguments, **options)
+
+    def _build(self, arguments: dict[str, Any]) -> None:
+        radius, self._turns, phase, by = arguments.values()
+        self._curve = CycloidCurve
+        self._operands = (*(by or (0.0, 0.0)), radius, self._turns, phase, float(by is None))
+        self._absolute = self._absolute and by is not None

@@ -1,0 +1,25 @@
+"""The straight line, which every plain change of a column also follows."""
+
+import numpy as np
+
+from shoal.kernels.curves import Curve, Fields, Pair, Shape, register
+from shoal.kernels.lanes import Real
+
+
+@register
+class Line(Curve):
+    narrow = ("x", "y")
+    periodic = uniform = True
+
+    @staticmethod
+    def shape(start: Fields, x: Real, y: Real) -> Shape:
+        by = Fields(x=x - start.x, y=y - start.y)
+        return Shape(by, pace=np.hypot(by.x, by.y), goal=(x, y))
+
+    @staticmethod
+    def point(u: Real, by: Fields) -> Pair:
+        return by.x * u, by.y * u
+
+    @staticmethod
+    def tangent(u: Real, by: Fields) -> Pair:
+        return by.x, by.y

@@ -1,0 +1,410 @@
+"""`Motion`, and the ways of combining motions."""
+
+import inspect
+import math
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from shoal.kernels.layout import REACHED
+from shoal.motions import checks, plans
+from shoal.motions.checks import Floats, Number, NumberLike
+from shoal.motions.eases import Ease, as_ease
+from shoal.motions.plans import Plan
+from shoal.motions.programs import Program
+from shoal.motions.spelling import quoted
+
+MAX_DEPTH = 100
+"""How deeply combinators may nest. A sequence of sequences, or parallel of parallels, is one level."""
+MAX_STEPS = 200_000
+"""The most leaves in a motion."""
+MAX_BRANCHES = 4_000
+"""The most branches at once. Every step under one ease is a branch, with its repeats written out."""
+MAX_EASES = 30
+"""How deeply eases may nest."""
+
+
+class Traits(NamedTuple):
+    """What is known about a motion without walking it."""
+
+    steps: float = 1
+    written_out: float = 1  # steps with every repeat written out
+    branches: float = 1
+    depth: int = 1
+    eases: int = 0
+    endless: bool = False
+    takes: bool = False  # it has To-motions
+    placed: bool = False  # it has world points
+    removes: bool = False
+    one_way: str = ""  # the To-motion that stops it being reversed
+    columns: frozenset[str] = frozenset()  # the added columns it moves
+
+
+def show(value: Any) -> str:
+    """An argument as it would be written."""
+    if isinstance(value, float):
+        return str(int(value)) if value.is_integer() else repr(value)
+    if isinstance(value, tuple):
+        if all(isinstance(part, np.ndarray) for part in value):
+            return show(np.column_stack(value))
+        return f"({', '.join(map(show, value))})"
+    if isinstance(value, np.ndarray):
+        return " ".join(np.array_repr(value).split())
+    return getattr(value, "__name__", None) or repr(value)
+
+
+class Motion:
+    """Something an entity can do over time. Motions are immutable, and can be started any number of times.
+
+    Any number in one may be an (n,) array and any point an (n, 2) array: member i gets value i.
+    """
+
+    __array_ufunc__ = None  # so that `counts * motion` reaches __rmul__
+    _traits = Traits()
+    _binding = 3  # how tightly its repr holds together: | is 0, + is 1, * is 2
+    _cached: tuple[tuple[int, ...], Program] | None = None
+    _duration: Number
+    _members: tuple[int, str] | None
+    _arguments: dict[str, Any]
+
+    def _keep(self, duration: Number, **arguments: Any) -> None:
+        """Record checked arguments under their parameters' names."""
+        self._duration, self._arguments, self._members = duration, arguments, checks.members(arguments)
+
+    def _plan(self) -> Plan:
+        raise NotImplementedError
+
+    def _program(self, columns: Mapping[str, int]) -> Program:
+        """The motion's code, for a world with these added columns."""
+        key = tuple(columns[name] for name in sorted(self._traits.columns)) if self._traits.columns else ()
+        if self._cached is None or self._cached[0] != key:
+            self._cached = key, Program(self._plan(), columns)
+        return self._cached[1]
+
+    @property
+    def duration(self) -> Any:
+        """Seconds: a float, an array of them, `inf` if endless, or None if it depends on the entity's place."""
+        return checks.frozen(self._duration) if isinstance(self._duration, np.ndarray) else self._duration
+
+    def __add__(self, other: "Motion") -> "Motion":
+        return Sequence(self, other) if isinstance(other, Motion) else NotImplemented
+
+    def __or__(self, other: "Motion") -> "Motion":
+        return Parallel(self, other) if isinstance(other, Motion) else NotImplemented
+
+    def __mul__(self, times: NumberLike) -> "Motion":
+        return Repeat(self, times)
+
+    __rmul__ = __mul__
+
+    def forever(self) -> "Motion":
+        """This motion over and over, each pass from where the last ended."""
+        return Forever(self)
+
+    def reversed(self) -> "Motion":
+        """This motion backwards, eases included, played from where the entity is. To-motions refuse."""
+        return Reversed(self)
+
+    def yoyo(self) -> "Motion":
+        """This motion there and back once."""
+        return Yoyo(self)
+
+    def eased(self, ease: str | Ease | Callable[[float], float]) -> "Motion":
+        """This motion on eased time: a name from `EASES`, a `cubic_bezier`, or a function from 0..1 to 0..1."""
+        return Eased(self, ease)
+
+    def faster(self, k: NumberLike) -> "Motion":
+        """This motion `k` times as fast."""
+        return Faster(self, k)
+
+    def mapped(self, matrix: NumberLike) -> "Motion":
+        """This motion through a 2x3 affine matrix, whose translation moves world points only."""
+        return Mapped(self, matrix)
+
+    def __repr__(self) -> str:
+        parts, given = [], dict(self._arguments)
+        parameters = {}
+        for owner in type(self).__mro__[-2::-1]:
+            parameters.update(inspect.signature(owner.__init__).parameters)  # type: ignore[misc]
+        for name, parameter in inspect.signature(type(self)).parameters.items():
+            items = [show(given.pop(key)) for key in list(given) if key.startswith(f"{name}[")]
+            if items:
+                parts += items if parameter.kind is parameter.VAR_POSITIONAL else [f"[{', '.join(items)}]"]
+            elif parameter.default is parameter.empty and name in given:
+                parts.append(show(given.pop(name)))
+        for name, value in given.items():
+            default = parameters[name].default if name in parameters else inspect.Parameter.empty
+            if isinstance(value, np.ndarray | tuple) or value != default:
+                parts.append(f"{name}={show(value)}")
+        return f"{type(self).__name__}({', '.join(parts)})"
+
+    def __deepcopy__(self, _: object) -> Self:
+        return self
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_cached"}
+
+
+def _bracketed(motion: Motion, binding: int) -> str:
+    return f"({motion!r})" if motion._binding < binding else repr(motion)
+
+
+def _within_limits(traits: Traits) -> Traits:
+    for value, limit, what in (
+        (traits.depth, MAX_DEPTH, "levels of nesting"),
+        (traits.steps, MAX_STEPS, "steps"),
+        (traits.branches, MAX_BRANCHES, "branches at once (each step under one ease is a branch)"),
+        (traits.eases, MAX_EASES, "nested eases"),
+    ):
+        if value > limit:
+            raise ValueError(f"a motion may have at most {limit:,} {what}, and this would have {value:,.0f}")
+    return traits
+
+
+class _Series(Motion):
+    """Several motions. `a + b + c` keeps its operands as given, so building a long one is linear."""
+
+    _symbol: str
+
+    def __init__(self, *motions: Motion) -> None:
+        name = type(self).__name__
+        if not motions:
+            raise ValueError(f"{name} needs at least one motion")
+        self._operands, self._members = motions, None
+        for motion in motions:
+            if not isinstance(motion, Motion):
+                raise TypeError(f"{name} takes motions, one to an argument, not {quoted(motion)}")
+            self._members = checks.agree(self._members, motion._members)
+        steps, written, branches, _, eases, endless, takes, placed, removes, one_way, columns = zip(
+            *(motion._traits for motion in motions), strict=True
+        )
+        durations = [motion._duration for motion in motions]
+        if isinstance(self, Sequence):
+            if any(endless[:-1]):
+                raise ValueError(
+                    "nothing can follow an endless motion in a sequence; run it in parallel with |"
+                )
+            self._duration, width = plans.total(durations), max(branches)
+        else:
+            self._duration, width = plans.longest(durations), sum(branches)
+        if any(endless):
+            self._duration = math.inf
+        depth = max(motion._traits.depth + (type(motion) is not type(self)) for motion in motions)
+        flags = any(endless), any(takes), any(placed), any(removes)
+        self._traits = _within_limits(
+            Traits(
+                sum(steps),
+                sum(written),
+                width,
+                depth,
+                max(eases),
+                *flags,
+                max(one_way),
+                frozenset().union(*columns),
+            )
+        )
+
+    def _parts(self) -> list[Motion]:
+        parts, stack = [], list(reversed(self._operands))
+        while stack:
+            motion = stack.pop()
+            if isinstance(motion, _Series) and type(motion) is type(self):
+                stack += reversed(motion._operands)
+            else:
+                parts.append(motion)
+        return parts
+
+    def __repr__(self) -> str:
+        return self._symbol.join(_bracketed(part, self._binding) for part in self._parts())
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), tuple(self._parts())
+
+
+class Sequence(_Series):
+    """Motions one after another: `a + b`. Leftover time carries across each boundary."""
+
+    _symbol, _binding = " + ", 1
+
+    def _plan(self) -> Plan:
+        return plans.chain([part._plan() for part in self._parts()])
+
+
+class Parallel(_Series):
+    """Motions side by side: `a | b`. It ends when the longest does."""
+
+    _symbol, _binding = " | ", 0
+
+    def _plan(self) -> Plan:
+        return plans.fork([part._plan() for part in self._parts()])
+
+
+class _Wrapper(Motion):
+    """One motion, changed. It prints as the method call that makes it."""
+
+    def _wrap(self, motion: Motion, duration: Number, arguments: dict[str, Any], **changes: Any) -> None:
+        self._keep(duration, **arguments)
+        self._motion, self._members = motion, checks.agree(motion._members, self._members)
+        self._traits = _within_limits(motion._traits._replace(depth=motion._traits.depth + 1, **changes))
+
+    def __repr__(self) -> str:
+        arguments = ", ".join(map(show, self._arguments.values()))
+        return f"{_bracketed(self._motion, 3)}.{type(self).__name__.lower()}({arguments})"
+
+
+def _need_an_end(motion: Motion, use: str, known: bool = True) -> None:
+    if motion._traits.endless:
+        raise ValueError(f"an endless motion cannot be {use}; do that first and call .forever() last")
+    if known and motion._duration is None:
+        raise ValueError(
+            f"a motion cannot be {use} when its duration depends on where the entity is; "
+            "give its paths a duration in place of speed="
+        )
+
+
+def _need_a_way_back(motion: Motion, use: str) -> None:
+    _need_an_end(motion, use)
+    if motion._traits.removes:
+        raise ValueError(f"a motion with Remove() cannot be {use}: add Remove() afterwards")
+
+
+def _written_out(motion: Motion, use: str) -> float:
+    if motion._traits.written_out == math.inf:
+        raise ValueError(f"a repeat whose count differs between members cannot be {use}")
+    return motion._traits.written_out
+
+
+class Repeat(_Wrapper):
+    """`motion * times`."""
+
+    _binding = 2
+
+    def __init__(self, motion: Motion, times: NumberLike) -> None:
+        count = checks.whole("the count of a repeat", times)
+        _need_an_end(motion, "repeated", known=False)
+        checks.agree(motion._members, checks.members({"the count of a repeat": count}))
+        written = motion._traits.written_out * (max(count, 1) if isinstance(count, float) else math.inf)
+        duration = None if motion._duration is None else motion._duration * count
+        if duration is not None:
+            checks.number("the duration of a repeat", duration, 0, 1e100)
+        self._wrap(motion, duration, {"times": count}, written_out=written)
+
+    def _plan(self) -> Plan:
+        return plans.loop(self._motion._plan(), self._arguments["times"])
+
+    def __repr__(self) -> str:
+        return f"{_bracketed(self._motion, 2)} * {show(self._arguments['times'])}"
+
+
+class Forever(_Wrapper):
+    """`motion.forever()`."""
+
+    def __init__(self, motion: Motion) -> None:
+        _need_an_end(motion, "repeated", known=False)
+        _need_time(motion._duration)
+        self._wrap(motion, math.inf, {}, endless=True)
+
+    def _plan(self) -> Plan:
+        return plans.loop(self._motion._plan(), math.inf)
+
+
+def _need_time(period: Number) -> None:
+    if period is not None and (period <= REACHED if isinstance(period, float) else (period <= REACHED).any()):
+        raise ValueError(
+            f"an endless loop needs a duration above zero (more than {REACHED:g} s); add a Wait, or repeat with *"
+        )
+
+
+class Reversed(_Wrapper):
+    """`motion.reversed()`."""
+
+    def __init__(self, motion: Motion) -> None:
+        _need_a_way_back(motion, "reversed")
+        if motion._traits.one_way:
+            raise ValueError(
+                f"{motion._traits.one_way} cannot be reversed: where it starts is not known until it runs. "
+                "Use .yoyo() to go there and back, or a relative motion"
+            )
+        self._wrap(motion, motion._duration, {})
+
+    def _plan(self) -> Plan:
+        return plans.reverse(self._motion._plan())
+
+
+class Yoyo(_Wrapper):
+    """`motion.yoyo()`."""
+
+    def __init__(self, motion: Motion) -> None:
+        _need_a_way_back(motion, "played back by yoyo")
+        traits = motion._traits
+        steps = _written_out(motion, "in a yoyo with To-motions") if traits.takes else traits.steps
+        self._wrap(
+            motion, 2 * motion._duration, {}, steps=2 * steps, written_out=2 * traits.written_out, one_way=""
+        )
+
+    def _plan(self) -> Plan:
+        return plans.yoyo(self._motion._plan(), self._motion._traits.takes)
+
+
+class Eased(_Wrapper):
+    """`motion.eased(ease)`."""
+
+    def __init__(self, motion: Motion, ease: object) -> None:
+        checked = as_ease(ease)
+        _need_an_end(motion, "eased", known=not _is_one_stroke(motion))
+        steps = _written_out(motion, "eased")
+        changes = {"steps": steps, "branches": steps + (steps > 1), "eases": motion._traits.eases + 1}
+        self._wrap(motion, motion._duration, {"ease": checked}, **changes)
+
+    def _plan(self) -> Plan:
+        return plans.eased(self._motion._plan(), self._arguments["ease"])
+
+
+def _is_one_stroke(motion: Motion) -> bool:
+    while isinstance(motion, Eased | Faster | Mapped):
+        motion = motion._motion
+    return not isinstance(motion, _Series | _Wrapper)
+
+
+class Faster(_Wrapper):
+    """`motion.faster(k)`."""
+
+    def __init__(self, motion: Motion, k: NumberLike) -> None:
+        rate = checks.positive("k", k)
+        checks.agree(motion._members, checks.members({"k": rate}))
+        duration = (
+            motion._duration
+            if motion._duration is None or motion._traits.endless
+            else motion._duration / rate
+        )
+        self._wrap(motion, duration, {"k": rate})
+        if self._traits.endless:
+            for period in plans.endless_periods(self._plan()):
+                _need_time(period)
+        elif duration is not None:
+            checks.number("the duration after faster(k)", duration, 0, 1e100)
+
+    def _plan(self) -> Plan:
+        return plans.faster(self._motion._plan(), self._arguments["k"])
+
+
+class Mapped(_Wrapper):
+    """`motion.mapped(matrix)`."""
+
+    def __init__(self, motion: Motion, matrix: NumberLike) -> None:
+        wanted = "a 2x3 affine matrix [[a, b, x], [c, d, y]]"
+        array: Floats = checks.in_range("matrix", checks.floats("matrix", matrix, wanted))
+        if array.ndim not in (2, 3) or array.shape[-2:] != (2, 3):
+            raise ValueError(
+                f"matrix must be {wanted}, or one for each member, not an array of shape {array.shape}"
+            )
+        (a, b, x), (c, d, y) = ([checks.frozen(array[..., i, j]) for j in range(3)] for i in range(2))
+        if motion._traits.placed and np.any(abs(a * d - b * c) <= 1e-12 * (abs(a * d) + abs(b * c))):
+            raise ValueError("matrix flattens the plane, so a motion to world points cannot go through it")
+        self._matrix = a, b, c, d, x, y
+        self._wrap(motion, motion._duration, {"matrix": self._matrix})
+        self._arguments = {"matrix": ((a, b, x), (c, d, y)) if array.ndim == 2 else array}
+
+    def _plan(self) -> Plan:
+        return plans.mapped(self._motion._plan(), self._matrix)

@@ -1,0 +1,283 @@
+"""Plans: motion trees with reversal, speed, maps and eases pushed down into their leaves."""
+
+import math
+from collections.abc import Callable, Iterator
+from functools import reduce
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+from shoal.kernels.curves import Curve
+from shoal.kernels.layout import (
+    ABSOLUTE,
+    ANGLE,
+    LOOPING,
+    OVERLAPS,
+    POSITION,
+    RECALLS,
+    REVERSED,
+    VISIBLE,
+    WAIT,
+    WINDOW,
+)
+from shoal.motions.checks import Number, Point
+from shoal.motions.eases import Ease, Stage
+from shoal.motions.tables import Table
+
+SETS, RETURNS, DEPENDS = range(3)
+"""Where a To-motion leaves its column: on a fixed value, where it began, or somewhere between."""
+
+Matrix: TypeAlias = tuple[Number, Number, Number, Number, Number, Number]
+"""a, b, c, d, then the translation: (x, y) goes to (ax + by, cx + dy) plus that."""
+
+
+class Stroke(NamedTuple):
+    """A leaf: one curve played on one target."""
+
+    curve: type[Curve]
+    target: int | str
+    flags: int
+    duration: Number  # of all its passes; None if it depends on the length
+    seconds: Number  # of one pass, or of one unit of length
+    operands: tuple[Any, ...]
+    count: Number = 1.0
+    stages: tuple[Stage, ...] = ()
+    matrix: Matrix | None = None
+    lane: Number = None
+    factor: Point | None = None
+    ruler: Table | None = None
+    entry: Point | None = None  # a jump made once, before it first plays forwards
+    outcome: int = SETS
+    memory: object = None  # shared by a To-motion and its way back
+    paired: bool = False  # whether it is part of a yoyo
+    source: Any = None
+
+
+class Beat(NamedTuple):
+    """A wait, or an instant that is not a change of columns."""
+
+    op: int
+    duration: Number = 0.0
+    payload: Any = None
+
+
+class Chain(NamedTuple):
+    parts: list["Plan"]
+    duration: Number
+
+
+class Fork(NamedTuple):
+    parts: list["Plan"]
+    duration: Number
+
+
+class Loop(NamedTuple):
+    body: "Plan"
+    count: Number  # type: ignore[assignment]
+    duration: Number
+
+
+Plan: TypeAlias = Stroke | Beat | Chain | Fork | Loop
+
+
+def total(durations: list[Number]) -> Number:
+    """Durations one after another."""
+    if any(duration is None for duration in durations):
+        return None
+    return math.fsum(durations) if all(isinstance(d, float) for d in durations) else sum(durations)
+
+
+def longest(durations: list[Number]) -> Number:
+    """Durations side by side."""
+    if any(duration is None for duration in durations):
+        return None
+    return max(durations) if all(isinstance(d, float) for d in durations) else reduce(np.maximum, durations)
+
+
+def chain(parts: list[Plan]) -> Plan:
+    """Plans one after another."""
+    return parts[0] if len(parts) == 1 else Chain(parts, total([part.duration for part in parts]))
+
+
+def fork(parts: list[Plan]) -> Plan:
+    """Plans side by side."""
+    return parts[0] if len(parts) == 1 else Fork(parts, longest([part.duration for part in parts]))
+
+
+def loop(body: Plan, count: Number) -> Plan:
+    """A plan over and over. A lone relative leaf does that by itself, in the passes."""
+    duration = None if body.duration is None else body.duration * count
+    if isinstance(body, Stroke) and not body.flags & ABSOLUTE and body.factor is None:
+        return body._replace(flags=body.flags | LOOPING, count=body.count * count, duration=duration)
+    return Loop(body, count, duration)
+
+
+def endless_periods(plan: Plan) -> Iterator[Number]:
+    """How long a pass of each endless loop takes."""
+    if isinstance(plan, Chain | Fork):
+        for part in plan.parts:
+            yield from endless_periods(part)
+    elif isinstance(plan, Loop | Stroke) and np.any(plan.count == math.inf):
+        yield plan.body.duration if isinstance(plan, Loop) else plan.seconds
+
+
+def _rebuilt(plan: Plan, change: Callable[[Stroke | Beat], Plan]) -> Plan:
+    if isinstance(plan, Chain):
+        return chain([_rebuilt(part, change) for part in plan.parts])
+    if isinstance(plan, Fork):
+        return fork([_rebuilt(part, change) for part in plan.parts])
+    return loop(_rebuilt(plan.body, change), plan.count) if isinstance(plan, Loop) else change(plan)
+
+
+def faster(plan: Plan, rate: Number) -> Plan:
+    """A plan played `rate` times as fast."""
+
+    def change(leaf: Stroke | Beat) -> Plan:
+        if isinstance(leaf, Stroke):
+            leaf = leaf._replace(seconds=leaf.seconds / rate)
+        return leaf if leaf.duration is None else leaf._replace(duration=leaf.duration / rate)
+
+    return _rebuilt(plan, change)
+
+
+def _compose(outer: Matrix, inner: Matrix) -> Matrix:
+    (a, b, c, d, x, y), (e, f, g, h, u, v) = outer, inner
+    return a * e + b * g, a * f + b * h, c * e + d * g, c * f + d * h, a * u + b * v + x, c * u + d * v + y
+
+
+def mapped(plan: Plan, matrix: Matrix) -> Plan:
+    """A plan whose points and directions go through an affine map."""
+    a, b, c, d = matrix[:4]
+    sense = np.where(a * d < b * c, -1.0, 1.0)
+
+    def image(degrees: Number) -> Number:
+        """The mapped direction, keeping whole turns, so that RotateTo(720) still spins twice."""
+        x, y = np.cos(np.radians(degrees)), -np.sin(np.radians(degrees))
+        zero = -np.degrees(np.arctan2(c, a)) + sense * degrees
+        found = -np.degrees(np.arctan2(c * x + d * y, a * x + b * y))
+        return zero + np.round((found - zero + 180) % 360 - 180, 10)
+
+    def change(leaf: Stroke | Beat) -> Plan:
+        if isinstance(leaf, Stroke) and leaf.target == POSITION:
+            return leaf._replace(matrix=_compose(matrix, leaf.matrix) if leaf.matrix else matrix)
+        if isinstance(leaf, Stroke) and leaf.target == ANGLE:
+            degrees, *rest = leaf.operands
+            return leaf._replace(
+                operands=(image(degrees) if leaf.flags & ABSOLUTE else sense * degrees, *rest)
+            )
+        return leaf
+
+    return _rebuilt(plan, change)
+
+
+def _window(scale: Number, shift: Number, low: Number = -math.inf, high: Number = math.inf) -> Stage:
+    return WINDOW, (scale, shift, low, high)
+
+
+def _backwards(leaf: Stroke, retracing: bool) -> Stroke:
+    flags, stages = leaf.flags ^ REVERSED, leaf.stages
+    if flags & ABSOLUTE:
+        if leaf.target == VISIBLE and not leaf.paired:
+            return leaf._replace(operands=(1 - leaf.operands[0], 0.0))
+        flags = flags | RECALLS if retracing or flags & REVERSED else flags & ~RECALLS
+    if stages and stages[0][0] == WINDOW:
+        window: Any = stages[0][1]
+        stages = (_window(-window[0], window[0] + window[1], *window[2:]), *stages[1:])
+    else:
+        stages = (_window(-1.0, 1.0), *stages)
+    if leaf.factor:
+        (dx, dy), (x, y) = leaf.operands, leaf.factor
+        leaf = leaf._replace(operands=(dx * x, dy * y), factor=Point(1 / x, 1 / y))
+    return leaf._replace(flags=flags, stages=stages, entry=None)
+
+
+def reverse(plan: Plan, retracing: bool = False) -> Plan:
+    """A plan as f(T - t). If `retracing`, it follows the plan itself, whose To-motions it undoes."""
+    if isinstance(plan, Chain):
+        return Chain([reverse(part, retracing) for part in reversed(plan.parts)], plan.duration)
+    if isinstance(plan, Fork):
+        late = [
+            chain([Beat(WAIT, plan.duration - part.duration), reverse(part, retracing)])
+            for part in reversed(plan.parts)
+        ]
+        return Fork(late, plan.duration)
+    if isinstance(plan, Loop):
+        return plan._replace(body=reverse(plan.body, retracing))
+    return _backwards(plan, retracing) if isinstance(plan, Stroke) else plan
+
+
+def _written_out(plan: Plan) -> Plan:
+    """A plan with no loops, in which each pass of a To-motion has a memory of its own."""
+    if isinstance(plan, Chain | Fork):
+        return type(plan)([_written_out(part) for part in plan.parts], plan.duration)
+    if isinstance(plan, Loop):
+        return Chain([_renewed(_written_out(plan.body)) for _ in range(int(plan.count))], plan.duration)
+    if isinstance(plan, Stroke) and plan.flags & LOOPING:
+        once = plan._replace(flags=plan.flags & ~LOOPING, count=1.0, duration=plan.seconds)
+        return Chain(
+            [once._replace(entry=None) if i else once for i in range(int(plan.count))], plan.duration
+        )
+    return plan
+
+
+def _renewed(plan: Plan) -> Plan:
+    memories: dict[object, object] = {None: None}
+
+    def change(leaf: Stroke | Beat) -> Plan:
+        return (
+            leaf._replace(memory=memories.setdefault(leaf.memory, object()))
+            if isinstance(leaf, Stroke)
+            else leaf
+        )
+
+    return _rebuilt(plan, change)
+
+
+def yoyo(plan: Plan, takes: bool) -> Plan:
+    """A plan there and back. `takes` says whether it has To-motions, each pass of which is retraced."""
+    there = _written_out(plan) if takes else plan
+    there = _rebuilt(there, lambda leaf: leaf._replace(paired=True) if isinstance(leaf, Stroke) else leaf)
+    return chain([there, reverse(there, retracing=True)])
+
+
+def _timeline(plan: Plan, start: Number) -> Iterator[tuple[Number, Stroke | Beat]]:
+    if isinstance(plan, Chain | Fork):
+        for part in plan.parts:
+            yield from _timeline(part, start)
+            if isinstance(plan, Chain):
+                start = start + part.duration
+    elif isinstance(plan, Stroke) or (isinstance(plan, Beat) and plan.op != WAIT):
+        yield start, plan
+
+
+def eased(plan: Plan, ease: Ease) -> Plan:
+    """A plan on eased time.
+
+    Each leaf becomes a branch of its own: a window on the eased time, alive from when that first
+    enters the window until it has left for good. Leaves at either end take the overshoot.
+    """
+    if isinstance(plan, Stroke) and not plan.flags & LOOPING:
+        return plan._replace(stages=ease.stages + plan.stages)
+    events = list(_timeline(_written_out(plan), 0.0))
+    if not events or not ease.stages:
+        return plan
+    whole = plan.duration
+    bounds = [time for start, leaf in events for time in (start, start + leaf.duration)]
+    shares = np.array(np.broadcast_arrays(*bounds, whole)[:-1]) / np.where(whole > 0, whole, 1.0)
+    shares[shares > 1 - 1e-12] = 1.0
+    opens, closes = shares[::2], shares[1::2]
+    births = ease.crossings(opens, last=False)
+    deaths = np.where(closes > opens, ease.crossings(closes, last=True), births)
+    branches: list[Plan] = [Beat(WAIT, whole)]
+    for (_, leaf), low, high, birth, death in zip(events, opens, closes, births, deaths, strict=True):
+        if isinstance(leaf, Stroke):
+            scale = 1 / np.where(high > low, high - low, np.inf)
+            shift = np.where(high > low, -low * scale, 1.0)
+            window = _window(scale, shift, np.where(low > 0, 0.0, -np.inf), np.where(high < 1, 1.0, np.inf))
+            seconds = (death - birth) * whole
+            stages = (_window(death - birth, birth), *ease.stages, window, *leaf.stages)
+            leaf = leaf._replace(
+                flags=leaf.flags | OVERLAPS, duration=seconds, seconds=seconds, stages=stages
+            )
+        branches.append(chain([Beat(WAIT, birth * whole), leaf]))
+    return Fork(branches, whole)

@@ -1,0 +1,222 @@
+"""Assembling a plan into the bytes that the interpreter runs."""
+
+import ctypes
+import functools
+import struct
+from array import array
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+from shoal.kernels import layout
+from shoal.kernels.curves import Curve
+from shoal.kernels.lanes import WIDTH
+from shoal.kernels.layout import ABSOLUTE, FACE, LOOPING, OWN_RULER
+from shoal.motions import plans
+from shoal.motions.checks import Number, frozen
+from shoal.motions.lines import Line
+from shoal.motions.plans import Beat, Chain, Fork, Loop, Plan, Stroke
+from shoal.motions.tables import Table
+
+_HEAD = struct.Struct("<q8i")
+_FIELDS = struct.Struct("<4iq")
+_NAN_BITS = 0x7FF8 << 48
+
+
+@functools.cache
+def _kind(
+    curve: type[Curve] | None,
+    target: int,
+    flags: int,
+    extras: tuple[bool, ...] = (),
+    stages: tuple[int, ...] = (),
+) -> Any:
+    """The one `layout.Kind` for these; `extras` says which of matrix, lane, factor and ruler it has."""
+    kind = layout.Kind.new(target=target, flags=flags, narrows=layout.LEAF_PLANES, wides=1)
+    if curve:
+        kind.curve, kind.operands, kind.addresses = curve.code.address, curve.operand_count(), curve.addresses
+        kind.narrows += len(curve.narrow)
+        kind.wides += len(curve.wide)
+    if flags & LOOPING:
+        kind.travel = kind.narrows
+        kind.narrows += 2
+    kind.extras = kind.wides
+    for name, planes, present in zip(
+        ("matrix", "lane", "factor", "ruler"), (6, 1, 2, 1), extras, strict=False
+    ):
+        if present:
+            setattr(kind, name, kind.wides)
+            kind.wides += planes
+    kind.warp, kind.stage_count, kind.stages[: len(stages)] = kind.wides, len(stages), stages
+    kind.wides += 4 * stages.count(layout.WINDOW) + stages.count(layout.TABLE)
+    kind.stride = WIDTH * (4 * kind.narrows + 8 * kind.wides)
+    return kind
+
+
+WAITS = _kind(None, layout.NO_TARGET, 0)
+"""The kind of a fiber that only waits."""
+
+
+def _leaves(plan: Plan) -> Iterator[Stroke | Beat]:
+    if isinstance(plan, Chain | Fork):
+        for part in plan.parts:
+            yield from _leaves(part)
+    else:
+        yield from _leaves(plan.body) if isinstance(plan, Loop) else [plan]
+
+
+class Program:
+    """A plan's code, and all that the code points at. The kernels must be loaded first.
+
+    `columns` gives the target of each column that the plan names.
+    """
+
+    def __init__(self, plan: Plan, columns: Mapping[str, int]) -> None:
+        self.calls: list[Callable[[Any], object]] = []
+        self.sources: dict[int, Any] = {}
+        """The motion behind each leaf that can fail, by its place in the code."""
+        self.targets = 0
+        self._columns = columns
+        self._code = bytearray(layout.START)
+        self._kept: list[object] = []
+        self._memories: dict[object, int] = {}
+        self._registers = 0
+        self._takes = self._loops = self._faces = False
+        fibers = self._add(plan, 0, 1)
+        self._emit(layout.END)
+        if self._faces and not isinstance(plan, Stroke):
+            self.targets |= 1 << layout.ANGLE
+        size, offsets = layout.RUN_SIZE + fibers * layout.FIBER_SIZE, []
+        for room in (
+            8 * self._takes,
+            8 * fibers * self._loops,
+            16 * (self.targets >> layout.SCALE & 1),
+            self.targets.bit_count() * (32 if self._takes else 16),
+            8 * self._registers,
+        ):
+            offsets.append(size if room else 0)
+            size += room
+        _HEAD.pack_into(self._code, 0, self.targets, size, fibers, self._faces, *offsets)
+        self.code = array("B", self._code)
+        self.address = self.code.buffer_info()[0]
+        del self._code, self._memories, self._columns
+
+    def _operand(self, value: Any) -> bytes:
+        if isinstance(value, Table):
+            self._kept.append(value)
+            value = value.addresses()
+        value = frozen(value)
+        if isinstance(value, float):
+            return struct.pack("<d", value)
+        self._kept.append(value)
+        return struct.pack("<q", _NAN_BITS | value.ctypes.data)
+
+    def _emit(
+        self, op: int, register: int = 0, jump: int = 0, key: int = 0, operands: tuple[Any, ...] = (0.0, 0.0)
+    ) -> int:
+        """Add an instruction, whose first two operands are its duration and count, and give its place."""
+        place = len(self._code)
+        self._code += _FIELDS.pack(op, _FIELDS.size + 8 * len(operands), register, jump, key)
+        if set(map(type, operands)) == {float}:
+            self._code += array("d", operands)
+        else:
+            self._code += b"".join(map(self._operand, operands))
+        return place
+
+    def _jump_here(self, place: int) -> None:
+        struct.pack_into(
+            "<i", self._code, place + layout.Instruction.layout.fields["jump"].offset, len(self._code)
+        )
+
+    def _reserve(self, count: int) -> int:
+        self._registers += count
+        return self._registers - count
+
+    def _add(self, plan: Plan, fiber: int, spare: int) -> int:
+        """Add a plan for a fiber to play. It may use fibers from `spare` on; gives the first it left free."""
+        if isinstance(plan, Stroke):
+            self._add_stroke(plan)
+        elif isinstance(plan, Chain):
+            return max((self._add(part, fiber, spare) for part in plan.parts), default=spare)
+        elif isinstance(plan, Fork):
+            return self._add_fork(plan, fiber, spare)
+        elif isinstance(plan, Loop):
+            return self._add_loop(plan, fiber, spare)
+        elif plan.op == layout.CALL:
+            self._emit(layout.CALL, jump=len(self.calls))
+            self.calls.append(plan.payload)
+        else:
+            self._emit(plan.op, key=plan.payload or 0, operands=(plan.duration, 0.0))
+        return spare
+
+    def _target(self, stroke: Stroke) -> int:
+        return self._columns[stroke.target] if isinstance(stroke.target, str) else stroke.target
+
+    def _add_stroke(self, stroke: Stroke) -> None:
+        flags, target, register = stroke.flags, self._target(stroke), -1
+        if stroke.entry:
+            self._add_stroke(Stroke(Line, target, 0, 0.0, 0.0, stroke.entry, matrix=stroke.matrix))
+        if flags & ABSOLUTE:
+            if stroke.memory not in self._memories:
+                self._memories[stroke.memory] = self._reserve(3)
+            register, self._takes = self._memories[stroke.memory], True
+        elif flags & LOOPING and (not isinstance(stroke.count, float) or stroke.count != np.inf):
+            register = self._reserve(1)
+        operands = [stroke.seconds, stroke.count, *stroke.operands, *(stroke.matrix or ())]
+        laned, ruled = stroke.lane is not None, bool(stroke.ruler or flags & OWN_RULER)
+        if laned:
+            operands.append(stroke.lane)
+        operands += stroke.factor or ()
+        if ruled:
+            operands.append(stroke.ruler or 0.0)
+        codes = []
+        for code, given in stroke.stages:
+            codes.append(code)
+            operands += given
+        extras = (bool(stroke.matrix), laned, bool(stroke.factor), ruled)
+        kind = ctypes.addressof(_kind(stroke.curve, target, flags, extras, tuple(codes)))
+        place = self._emit(layout.LEAF, register, 0, kind, tuple(operands))
+        self.targets |= 1 << target
+        self._faces |= bool(flags & FACE)
+        if stroke.source is not None:
+            self.sources[place] = stroke.source
+
+    def _add_fork(self, plan: Fork, fiber: int, spare: int) -> int:
+        """The fiber plays the first branch itself. Earlier branches get lower fibers, which go first."""
+        first = child = spare + _width(plan.parts[0]) - 1
+        for part in plan.parts[1:]:
+            place = self._emit(layout.FORK, child)
+            child = self._add(part, child, child + 1)
+            self._emit(layout.END, fiber)
+            self._jump_here(place)
+        self._add(plan.parts[0], fiber, spare)
+        self._emit(layout.JOIN, first, child)
+        return child
+
+    def _add_loop(self, plan: Loop, fiber: int, spare: int) -> int:
+        register, self._loops = self._reserve(2), True
+        place = self._emit(layout.LOOP, register, operands=(0.0, plan.count))
+        body = len(self._code)
+        spare = self._add(plan.body, fiber, spare)
+        skip, taken = layout.SKIP_ALWAYS, 0
+        for leaf in _leaves(plan.body):
+            if isinstance(leaf, Beat):
+                limit = {layout.WAIT: layout.SKIP_ALWAYS, layout.REMOVE: layout.SKIP_NEVER}
+                skip = min(skip, limit.get(leaf.op, layout.SKIP_MUTED))
+            elif leaf.flags & ABSOLUTE and not leaf.paired:
+                skip = layout.SKIP_NEVER if leaf.outcome == plans.DEPENDS else skip
+                taken |= (leaf.outcome == plans.SETS) << self._target(leaf)
+        period: Number = -1.0 if plan.body.duration is None else plan.body.duration
+        self._emit(layout.AGAIN, register, body, taken, (period, plan.count, float(skip)))
+        self._jump_here(place)
+        return spare
+
+
+def _width(plan: Plan) -> int:
+    """How many fibers a plan needs."""
+    if isinstance(plan, Fork):
+        return sum(map(_width, plan.parts))
+    if isinstance(plan, Chain):
+        return max(map(_width, plan.parts), default=1)
+    return _width(plan.body) if isinstance(plan, Loop) else 1

@@ -1,0 +1,221 @@
+"""Paths that users write: as Python functions, or as formulas in text."""
+
+import ctypes
+import functools
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from shoal.kernels.layout import LARGEST
+from shoal.motions import checks, user_code
+from shoal.motions.chains import ChainCurve, pace_of, table_of
+from shoal.motions.checks import Floats, NumberLike
+from shoal.motions.expressions import parse_formula
+from shoal.motions.motion import show
+from shoal.motions.path import Path, PathOptions
+from shoal.motions.spelling import quoted
+from shoal.motions.tables import fit_pieces, linear_ruler
+
+MAX_PARAMETERS = 48
+
+PathFunction = Callable[..., Any]
+
+
+def _allowed_error(samples: Floats) -> Floats:
+    """Small against each piece's own extent, which is what bounds the error in heading."""
+    pairs = samples.reshape(*samples.shape[:2], -1, 2)
+    extent, size = np.ptp(pairs, axis=1).max(axis=-1), abs(pairs).max(axis=(1, 3))
+    varied = samples[np.isfinite(samples) & (samples * 4096 % 1 != 0)]
+    noise = 3e-7 if len(varied) > 100 and (varied.astype(np.float32) == varied).all() else 1e-13
+    allowed = 1e-6 * extent + noise * size
+    allowed[:, 1:] += 1e-5 * size[:, 1:]  # a tangent only has to point the right way
+    return np.repeat(allowed, 2, axis=1)
+
+
+class Trace(Path):
+    """The path f(u, **params) - f(0, **params), for u from 0 to 1. `f` returns a pair.
+
+    `tangent` is its derivative, with the same arguments; without one, headings come from differences.
+    Parameters are numbers, or arrays with one for each member. With `absolute=True` the entity is put on
+    f itself. If `f` fails or gives NaN on the way, the entity stops there and `step` raises.
+    """
+
+    _anchored = True
+
+    def __init__(
+        self, d: NumberLike | None, f: PathFunction, tangent: PathFunction | None = None, **params: Any
+    ) -> None:
+        for name, function in (("f", f), ("tangent", f if tangent is None else tangent)):
+            if not callable(function):
+                raise TypeError(f"{name} must be a function of u that returns (x, y), not {quoted(function)}")
+        self._start(d, {"f": f, "tangent": tangent}, [f] if tangent is None else [f, tangent], params)
+
+    def _start(
+        self, d: NumberLike | None, shown: dict[str, Any], functions: list[PathFunction], params: Any
+    ) -> None:
+        options = {name: params.pop(name) for name in PathOptions.__annotations__ if name in params}
+        if len(params) > MAX_PARAMETERS:
+            raise ValueError(f"a path takes at most {MAX_PARAMETERS} parameters, not {len(params)}")
+        self._params = {name: checks.number(name, value) for name, value in params.items()}
+        self._whole = {
+            name: int(value) for name, value in params.items() if isinstance(value, int | np.integer)
+        }
+        self._functions = functions
+        self._cause: list[Exception] = []
+        super().__init__(d, {**shown, **self._params}, **options)
+
+    @property
+    def _name(self) -> str:
+        return f"path function {show(self._functions[0])}"
+
+    def _pair(self, function: PathFunction, u: float, params: dict[str, Any]) -> tuple[float, float]:
+        """A function's result, or NaN if it fails."""
+        try:
+            x, y = function(u, **params)
+            if abs(x) + abs(y) < LARGEST:
+                return float(x), float(y)
+        except Exception as error:
+            self._cause[:] = [error]
+        return math.nan, math.nan
+
+    def _member(self, values: Sequence[float]) -> dict[str, Any]:
+        return dict(zip(self._params, values, strict=True)) | self._whole
+
+    def _build(self, arguments: dict[str, Any]) -> None:
+        first = [
+            value if isinstance(value, float) else next(iter(value.tolist()), None)
+            for value in self._params.values()
+        ]
+        with np.errstate(all="ignore"):
+            if None not in first:
+                self._check_start(self._member(first))
+            if any(isinstance(value, np.ndarray) for value in self._params.values()):
+                self._compile()
+            else:
+                self._sample()
+
+    def _check_start(self, params: dict[str, Any]) -> None:
+        for index, function in enumerate(self._functions):
+            self._cause.clear()
+            if math.isnan(self._pair(function, 0.0, params)[0]) and (self._cause or index == 0):
+                name, cause = (
+                    f"tangent function {show(function)}" if index else self._name,
+                    [*self._cause, None][0],
+                )
+                why = f"{type(cause).__name__}: {cause}" if cause else "the result is not finite"
+                if not (index and isinstance(cause, ArithmeticError)):  # a tangent may be infinite at an end
+                    raise ValueError(
+                        f"{name} must take u and its parameters and return (x, y), but at u=0: {why}"
+                    ) from cause
+
+    def _evaluate(self, us: Floats) -> Floats:
+        params = self._member(list(self._params.values()))
+        return np.hstack(
+            [[self._pair(function, u, params) for u in us.tolist()] for function in self._functions]
+        )
+
+    def _sample(self) -> None:
+        """With one set of parameters a table is as good as compiled code, and needs no compiling."""
+
+        def evaluate(us: Floats) -> Floats:
+            values = self._evaluate(us)
+            values[:, 2:] = np.nan_to_num(values[:, 2:])
+            return values
+
+        knots, powers = fit_pieces(evaluate, 3, _allowed_error)
+        (first, last), count = self._evaluate(np.array([0.0, 1.0]))[:, :2], len(powers)
+        points, tangents = powers[..., :2], powers[..., 2:] * (count * np.diff(knots))[:, None, None]
+        points[:, 0] -= first
+        self._checked = bool(np.isnan(points).any())
+        ends = np.nan_to_num([*first, *last] if self._absolute else [0.0, 0.0, *(last - first)], nan=np.inf)
+        table = table_of(points, tangents if tangents.size else None)
+        self._curve, self._operands = ChainCurve, (table, float(count), pace_of(points), *ends.tolist())
+        if np.ptp(np.diff(knots)) > 0:
+            self._timing = linear_ruler(knots, np.linspace(0, 1, count + 1))
+
+    def _compile(self) -> None:
+        self._checked, self._operands = True, tuple(self._params.values())
+        functions, count = [user_code.for_lanes(function) for function in self._functions], len(self._params)
+        for fixed in ({}, self._whole):  # an int may be a loop's count, which has to be known when tracing
+            formulas = [
+                functools.partial(_apply, function, tuple(self._params), fixed) for function in functions
+            ]
+            curve = user_code.compiled_curve(count, formulas[0], formulas[1] if formulas[1:] else None)
+            if curve:
+                self._curve = curve
+                return
+        self._curve = user_code.calling_curve(count, len(functions) > 1)
+        self._callback = user_code.Callback(self._serve)
+        self._operands = (float(ctypes.cast(self._callback, ctypes.c_void_p).value or 0), *self._operands)
+
+    def _serve(self, array: Any) -> None:
+        which, u, *values = array[: len(self._params) + 2]
+        array[0] = array[1] = math.nan
+        with np.errstate(all="ignore"):
+            array[0], array[1] = self._pair(self._functions[int(which)], u, self._member(values))
+
+    def _check_measurable(self) -> None:
+        if self._checked and self._curve is ChainCurve:
+            raise self._failure()
+
+    def _failure(self) -> Exception:
+        cause = [*self._cause, None][0]
+        why = f"raised {type(cause).__name__}: {cause}" if cause else "gave NaN or an infinite value"
+        error = ValueError(
+            f"{self._name} {why} between u=0 and u=1; an entity on it stops at its last finite position"
+        )
+        error.__cause__ = cause
+        return error
+
+    def __getstate__(self) -> dict[str, Any]:
+        local = ("_curve", "_operands", "_callback") if self._curve is not ChainCurve else ()
+        return {name: value for name, value in super().__getstate__().items() if name not in local} | {
+            "_cause": []
+        }
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        if "_curve" not in state:
+            self._compile()
+
+
+def _apply(
+    function: PathFunction, names: tuple[str, ...], fixed: dict[str, int], u: Any, values: Sequence[Any]
+) -> Any:
+    return function(u, **dict(zip(names, values, strict=True)) | fixed)
+
+
+def _both(x: PathFunction, y: PathFunction, t: Any, /, **params: Any) -> tuple[Any, Any]:
+    return x(t, **params), y(t, **params)
+
+
+class Formula(Trace):
+    """A `Trace` written as text in t, from 0 to 1: `Formula(3, "a*cos(tau*t)", "120*sin(tau*t)", a=150)`.
+
+    Only arithmetic and the functions in `docs/paths.md` are accepted. The text is never run as Python.
+    """
+
+    def __init__(self, d: NumberLike | None, x: str, y: str, **params: Any) -> None:
+        names, parts = [name for name in params if name not in PathOptions.__annotations__], []
+        for axis, text in (("x", x), ("y", y)):
+            if not isinstance(text, str):
+                raise TypeError(f"{axis} must be a formula as text, not {quoted(text)}")
+            try:
+                parts.append(parse_formula(text, names))
+            except ValueError as error:
+                raise ValueError(f"{axis}: {error}") from None
+        self._text = f"x = {quoted(x)}, y = {quoted(y)}"
+        self._start(d, {"x": x, "y": y}, [functools.partial(_both, *parts)], params)
+
+    @property
+    def _name(self) -> str:
+        return f"formula {self._text}"
+
+    def _member(self, values: Sequence[float]) -> dict[str, Any]:
+        return dict(zip(self._params, values, strict=True))
+
+    def _evaluate(self, us: Floats) -> Floats:
+        x, y, _ = np.broadcast_arrays(*self._functions[0](us, **self._params), us)
+        return np.where((abs(x) + abs(y) < LARGEST)[:, None], np.column_stack([x, y]), np.nan)
