@@ -1,5 +1,8 @@
 """Shoal moves very many game entities along curves."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING
+
 from shoal.ecs import Clock, Group, Passes, Run, Samples, Snapshot, World, sample
 from shoal.kernels.compiler import prepare
 from shoal.motions import (
@@ -48,6 +51,20 @@ from shoal.motions import (
     register_path,
 )
 
+# These need Pillow or arcade, so they are imported on first use.
+_LAZY = {"Look": "swarm_looks", "SwarmRenderer": "swarm", "SwarmSystem": "swarm"}
+
+if TYPE_CHECKING:
+    from shoal.systems.swarm import SwarmRenderer, SwarmSystem
+    from shoal.systems.swarm_looks import Look
+else:
+
+    def __getattr__(name: str) -> object:
+        if name not in _LAZY:
+            raise AttributeError(f"module 'shoal' has no attribute {name!r}")
+        return getattr(import_module(f"shoal.systems.{_LAZY[name]}"), name)
+
+
 __all__ = [
     "EASES",
     "Bezier",
@@ -67,6 +84,7 @@ __all__ = [
     "Hide",
     "JumpBy",
     "JumpTo",
+    "Look",
     "Motion",
     "MoveBy",
     "MoveTo",
@@ -89,6 +107,8 @@ __all__ = [
     "Snapshot",
     "Spline",
     "Svg",
+    "SwarmRenderer",
+    "SwarmSystem",
     "TintBy",
     "TintTo",
     "Trace",
