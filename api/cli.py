@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 import shoal
+from shoal.scene_commands import check, plot
 
 DEFAULT_COMMAND = "tank"
 
@@ -47,6 +48,10 @@ def _add_command(command: Callable[..., None]) -> None:
         command(**options)
 
     app.command()(prepared)
+
+
+_add_command(plot)
+_add_command(check)
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

@@ -1,0 +1,203 @@
+"""Playing a scene's waves into a world."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from shoal.ecs import World
+from shoal.scenes.cohorts import Cohort, Stage
+from shoal.scenes.passes import Draw
+from shoal.scenes.scene import Scene
+from shoal.scenes.schema import MAX_ENTITIES, Label
+from shoal.scenes.tables import LARGEST
+from shoal.scenes.timetable import TOLERANCE
+from shoal.scenes.trails import Trail, trace_pass
+
+# A pass that begins and ends inside one step matters only for what it emits.
+_MOST_PASSES_IN_A_STEP = 1_000
+_SECONDS_BETWEEN_CHECKS = 1.0
+
+
+@dataclass
+class _LivePass:
+    draw: Draw
+    cohorts: list[Cohort]
+    check_at: float
+    trails: dict[tuple[int, int], list[Trail]] = field(default_factory=dict)
+
+
+class ScenePlayer:
+    """Spawns a scene's waves into a world at their exact times, however time is split into steps.
+
+    The player never steps the world. Call `update(dt)` before each `world.step(dt)` or `esper.process(dt)`.
+
+    Args:
+        scene: What to play.
+        world: Where. It gains a `species` column, and those that the scene uses.
+        seed: Replaces the scene's seed.
+        density: Multiplies the waves' counts.
+        opposite: Turns the scene half round its centre.
+        on_spawn: Called with each new `Cohort`.
+        clock: The name of the clock to run on, if the scene names none.
+        time: The scene time to start at.
+
+    Attributes:
+        clock: The name of the clock that the scene runs on, or None for the world's own time.
+    """
+
+    def __init__(
+        self,
+        scene: Scene,
+        world: World,
+        seed: int | None = None,
+        density: float = 1,
+        opposite: bool = False,
+        on_spawn: Callable[[Cohort], object] | None = None,
+        clock: str | None = None,
+        time: float = 0,
+    ) -> None:
+        self.scene = scene
+        self.world = world
+        self.seed = scene.seed if seed is None else seed
+        self.on_spawn = on_spawn
+        self.clock = scene.clock or clock
+        self.density = density
+        self._clocks = [wave.clock or self.clock for wave in scene.waves]
+        self._stage = Stage(scene, world, opposite)
+        self._origins: dict[str | None, float] = {}
+        self._spawned_through: list[float] = []
+        self._live: list[_LivePass] = []
+        self.seek(time)
+
+    @property
+    def time(self) -> float:
+        """Scene time in seconds, on the scene's clock."""
+        return self._now(self.clock)
+
+    @property
+    def density(self) -> float:
+        """Multiplies the counts of passes not yet spawned. `seek(player.time)` applies it to all."""
+        return self._density
+
+    @density.setter
+    def density(self, density: float) -> None:
+        _check_range("density", density, 0, MAX_ENTITIES)
+        self._timetables = self.scene.timetables(density)
+        self._density = density
+
+    @property
+    def opposite(self) -> bool:
+        """Whether the scene is turned half round. Changing it respawns the scene, as `seek` does."""
+        return self._stage.opposite
+
+    @opposite.setter
+    def opposite(self, opposite: bool) -> None:
+        if opposite != self._stage.opposite:
+            self._stage.opposite = opposite
+            self._respawn()
+
+    @property
+    def cohorts(self) -> list[Cohort]:
+        """The cohorts of the passes on stage, leaders before their followers."""
+        self._forget_the_dead()
+        return [cohort for live in self._live for cohort in live.cohorts]
+
+    @property
+    def labels(self) -> list[Label]:
+        """The scene's labels, placed for the seat."""
+        return [
+            label.model_copy(update={"at": tuple(self._stage.place(np.array(label.at)).tolist())})
+            for label in self.scene.labels
+        ]
+
+    def update(self, dt: float = 0) -> None:
+        """Spawn the passes due up to `dt` seconds from now. They wait for their moment within the step.
+
+        Passes already due join late, so they are in the right place but skip their earlier `emit`s.
+
+        Raises:
+            SceneError: A value drawn for a pass is refused. The next update goes on without that pass.
+        """
+        _check_range("dt", dt, 0, LARGEST)
+        self._forget_the_dead()
+        times = {name: (self._now(name), dt * self._speed(name)) for name in self._origins}
+        for wave, timetable in enumerate(self._timetables):
+            now, ahead = times[self._clocks[wave]]
+            emitting = self.scene.emits and ahead > 0
+            cycles = timetable.cycles(now + ahead, earlier=_MOST_PASSES_IN_A_STEP if emitting else 0)
+            for cycle in range(int(max(cycles.start, self._spawned_through[wave] + 1)), cycles.stop):
+                self._spawned_through[wave] = cycle
+                draw = Draw(wave, cycle, self.seed, self._density)
+                self._launch(draw, now, needed_at=now if emitting else now + ahead)
+
+    def seek(self, time: float) -> None:
+        """Replace the scene's entities by those alive at `time`, earlier or later. Nothing is emitted."""
+        _check_range("time", time, -LARGEST, LARGEST)
+        self._origins = {name: self._reading(name) - time for name in (self.clock, *self._clocks)}
+        self._respawn()
+
+    def clear(self) -> None:
+        """Remove the scene's entities. Later passes still come if `update` is called."""
+        for live in self._live:
+            for cohort in live.cohorts:
+                cohort.group.remove()
+        self._live = []
+
+    def trails(self, members: int = 3, points: int = 200) -> list[Trail]:
+        """The whole paths of a few members of each cohort on stage. Each is worked out once."""
+        self._forget_the_dead()
+        for live in self._live:
+            if (members, points) not in live.trails:
+                live.trails = {
+                    (members, points): trace_pass(self.scene, live.draw, members, points, self.opposite)
+                }
+        return [trail for live in self._live for trail in live.trails[members, points]]
+
+    def _respawn(self) -> None:
+        self.clear()
+        self._spawned_through = [-math.inf] * len(self._clocks)
+        self.update()
+
+    def _launch(self, draw: Draw, now: float, needed_at: float) -> None:
+        start = self._timetables[draw.wave].start(draw.cycle)
+        made = self.scene.draw(draw)
+        if made is None or (start < needed_at - TOLERANCE and start + made.end < needed_at + TOLERANCE):
+            return
+        cohorts = self._stage.launch(made, draw.cycle, now - start, self._clocks[draw.wave])
+        unknown_end = made.motion.duration is None
+        self._live.append(_LivePass(draw, cohorts, check_at=start if unknown_end else start + made.end))
+        if self.on_spawn is not None:
+            for cohort in cohorts:
+                self.on_spawn(cohort)
+
+    def _forget_the_dead(self) -> None:
+        """A pass past its time may still have members, if the game has stopped or slowed them."""
+        times = {name: self._now(name) for name in self._origins}
+        kept = []
+        for live in self._live:
+            now = times[self._clocks[live.draw.wave]]
+            if now + TOLERANCE >= live.check_at:
+                if not any(cohort.group.alive.any() for cohort in live.cohorts):
+                    continue
+                live.check_at = now + _SECONDS_BETWEEN_CHECKS
+            kept.append(live)
+        self._live = kept
+
+    def _now(self, clock: str | None) -> float:
+        return self._reading(clock) - self._origins[clock]
+
+    def _reading(self, clock: str | None) -> float:
+        return self.world.time if clock is None else self.world.clock(clock).time
+
+    def _speed(self, clock: str | None) -> float:
+        if clock is None:
+            return 1
+        running = self.world.clock(clock)
+        return 0 if running.paused else running.speed
+
+
+def _check_range(name: str, value: float, low: float, high: float) -> None:
+    if not low <= value <= high:
+        raise ValueError(f"{name} must be from {low:g} to {high:g}, not {value}")

@@ -1,0 +1,123 @@
+"""Loading a scene: its tables, checked as a whole and rehearsed."""
+
+import os
+from pathlib import Path
+
+from shoal.motions.spelling import unknown_name
+from shoal.scenes.errors import SceneError, blame, mistake
+from shoal.scenes.motion_building import MotionBuilder
+from shoal.scenes.passes import Draw, Pass, PassMaker
+from shoal.scenes.reading import read_tables, read_text
+from shoal.scenes.schema import MAX_ENTITIES, MAX_WAVES, Members, SceneFile
+from shoal.scenes.timetable import Timetable, busiest, rehearse
+
+MAX_PASSES = 10_000
+MAX_NUMBERS = 200_000_000
+
+
+class Scene:
+    """A checked scene, from `load_scene` or `parse_scene`. Any number of players may share it.
+
+    Attributes:
+        name: The file's path, or the name given for the text.
+        title: The file's `title`, or else its name.
+        size: The stage's width and height.
+        seed: The seed for a player that has none of its own.
+        clock: The name of the clock that waves run on, if any.
+        look: The file's `look` table.
+        species: The species by name, in the file's order.
+        waves: The waves' tables.
+        labels: Text to show.
+        files: The scene's file, if it has one, and the SVG files that it uses.
+        columns: The columns that the scene sets under `columns` or tweens.
+        emits: Whether any of its motions is an `emit`.
+        population: About how many entities are alive at once, at density 1.
+    """
+
+    def __init__(self, tables: SceneFile, name: str, folder: Path, file: Path | None = None) -> None:
+        self.name = name
+        self.title = tables.title or Path(name).stem
+        self.size = tables.size
+        self.seed = tables.seed
+        self.clock = tables.clock
+        self.look = tables.look
+        self.species = tables.species
+        self.waves = tables.waves
+        self.labels = tables.labels
+
+        builder = MotionBuilder(tables.motions, folder)
+        surveyed: list[Members] = []
+        for k, wave in enumerate(self.waves):
+            self._survey(wave, f"waves[{k}]", builder, surveyed)
+        self.files = (*([file] if file else []), *builder.files)
+        given = [name for table in (*self.species.values(), *surveyed) for name in table.columns]
+        self.columns = tuple(dict.fromkeys([*given, *builder.tweened]))
+        self.emits = builder.emits
+
+        self._maker = PassMaker(tables, builder)
+        self._timetables = self._rehearse(density=1)
+        together = busiest(self._timetables)
+        self._fixed = sum(each.fixed for each in together)
+        self._scaling = sum(each.scaling for each in together)
+        self.population = round(self._fixed + self._scaling)
+
+    def __repr__(self) -> str:
+        return f"<Scene {self.title!r}: {len(self.waves)} waves, about {self.population:,} entities>"
+
+    def density_for(self, entities: float) -> float:
+        """The density that gives about this many entities, as far as the waves of fixed count allow."""
+        return max(entities - self._fixed, 0) / self._scaling if self._scaling else 1.0
+
+    def draw(self, draw: Draw) -> Pass | None:
+        """One pass of one wave, or None if it has no members."""
+        with blame(f"waves[{draw.wave}]", self.name):
+            return self._maker.make(draw)
+
+    def timetables(self, density: float = 1) -> list[Timetable]:
+        """Each wave's timetable. Raises `SceneError` if the scene is past the limits at this density."""
+        with blame(file=self.name):
+            return self._timetables if density == 1 else self._rehearse(density)
+
+    def _survey(self, table: Members, key: str, builder: MotionBuilder, surveyed: list[Members]) -> None:
+        surveyed.append(table)
+        if len(surveyed) > MAX_WAVES:
+            raise mistake(key, f"there are more than {MAX_WAVES:,} waves and groups of followers")
+        if table.species not in self.species:
+            raise mistake(f"{key}.species", unknown_name("species", table.species, self.species))
+        builder.weigh(self.species[table.species].model_copy(update={"look": {}}), key)
+        builder.survey(table.motion, f"{key}.motion")
+        for k, follower in enumerate(table.followers):
+            self._survey(follower, f"{key}.followers[{k}]", builder, surveyed)
+
+    def _rehearse(self, density: float) -> list[Timetable]:
+        timetables, problems = [], []
+        for k, wave in enumerate(self.waves):
+            try:
+                with blame(f"waves[{k}]"):
+                    timetables.append(rehearse(wave, self._maker, Draw(k, 0, self.seed, density)))
+            except SceneError as error:
+                problems += error.problems
+        if problems:
+            raise SceneError(problems)
+        together = busiest(timetables)
+        for what, limit, amount in (
+            ("passes", MAX_PASSES, sum(each.overlap(each.longest) for each in together)),
+            ("entities", MAX_ENTITIES, sum(each.most for each in together)),
+            ("values that vary by member", MAX_NUMBERS, sum(each.numbers for each in together)),
+        ):
+            if amount > limit:
+                raise mistake("waves", f"there would be {amount:,.0f} {what} at once; the limit is {limit:,}")
+        return timetables
+
+
+def load_scene(file: str | os.PathLike[str]) -> Scene:
+    """Read a scene file. Raises `SceneError`, naming the file and the key, for any fault in it."""
+    path = Path(file)
+    with blame(file=str(path)):
+        return Scene(read_tables(read_text(path)), str(path), path.parent, path)
+
+
+def parse_scene(text: str, name: str = "scene", folder: str | os.PathLike[str] = ".") -> Scene:
+    """Read a scene from text. Errors call it `name`, and its SVG files are looked for in `folder`."""
+    with blame(file=name):
+        return Scene(read_tables(text), name, Path(folder))
