@@ -1,0 +1,157 @@
+"""What the benchmark scripts share: named cases, side-by-side timing, checks and result rows."""
+
+import argparse
+import gc
+import json
+import os
+from collections.abc import Callable, Iterator
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from shoal.workload import time_frames
+
+ROUNDS = 5
+
+Frame = Callable[[], object]
+Pose = tuple[np.ndarray, np.ndarray, np.ndarray]
+"""x, y and heading in clockwise degrees."""
+
+
+@dataclass
+class Row:
+    """One line of results. `met` is None where there is no target."""
+
+    measure: str
+    result: str
+    target: str = ""
+    met: bool | None = None
+    detail: str = ""
+    data: dict = field(default_factory=dict)
+
+    @property
+    def verdict(self) -> str:
+        return {None: "", True: "met", False: "MISSED"}[self.met]
+
+
+@dataclass
+class Options:
+    """How long each contender is timed, and the sizes that replace a case's own."""
+
+    seconds: float = 0.5
+    sizes: list[int] | None = None
+
+    def each(self, *sizes: int) -> list[int]:
+        return self.sizes or list(sizes)
+
+    def one(self, size: int) -> int:
+        return self.each(size)[0]
+
+
+Case = Callable[[Options], Iterator[Row]]
+
+
+def figure(value: float) -> str:
+    """Three significant figures, without an exponent."""
+    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
+
+
+def count(n: int) -> str:
+    return f"{n // 10**6}M" if n % 10**6 == 0 else f"{n // 1000}k" if n % 1000 == 0 else str(n)
+
+
+def span(seconds: float) -> str:
+    scale, unit = next(
+        (pair for pair in ((1, "s"), (1e3, "ms"), (1e6, "µs")) if seconds * pair[0] >= 1), (1e9, "ns")
+    )
+    return f"{figure(seconds * scale)} {unit}"
+
+
+def listed(times: dict[str, float], per: int = 1) -> str:
+    return ", ".join(f"{name} {span(seconds / per)}" for name, seconds in times.items())
+
+
+def at_least(measure: str, value: float, target: float, detail: str = "", **data: object) -> Row:
+    return Row(measure, f"{figure(value)}x", f"≥ {figure(target)}x", bool(value >= target), detail, data)
+
+
+def at_most(measure: str, value: float, target: float, detail: str = "", unit: str = "x") -> Row:
+    return Row(measure, figure(value) + unit, f"≤ {figure(target)}{unit}", bool(value <= target), detail)
+
+
+def race(contenders: dict[str, Frame], seconds: float) -> dict[str, float]:
+    """Each contender's seconds a frame: the median of its rounds' means. They take turns, round by round.
+
+    A contender in another process times itself, with a `mean_frame(seconds)` method.
+    """
+    means: dict[str, list[float]] = {name: [] for name in contenders}
+    gc.collect()
+    for _ in range(ROUNDS):
+        for name, frame in contenders.items():
+            if hasattr(frame, "mean_frame"):
+                means[name].append(frame.mean_frame(seconds / ROUNDS))
+            else:
+                time_frames(frame, seconds / ROUNDS / 5)  # refills the caches that the last contender emptied
+                means[name].append(time_frames(frame, seconds / ROUNDS).mean())
+    return {name: float(np.median(rounds)) for name, rounds in means.items()}
+
+
+def lead(measure: str, times: dict[str, float], target: float, n: int, **data: object) -> Row:
+    """How many times faster Shoal was than the fastest of the others."""
+    best = min(seconds for name, seconds in times.items() if name != "Shoal")
+    return at_least(measure, best / times["Shoal"], target, listed(times, n), n=n, times=times, **data)
+
+
+def pose_of(group) -> Pose:
+    return group.x, group.y, group.angle
+
+
+def check_same(name: str, expected: Pose, found: Pose, distance: float = 0.0, degrees: float = 0.02) -> None:
+    """Stop unless two poses agree. By default each side may be off by Shoal's stated accuracy."""
+    (x, y, angle), (other_x, other_y, other_angle) = expected, found
+    gap = np.hypot(x - other_x, y - other_y)
+    turn = abs((angle - other_angle + 180) % 360 - 180)
+    if not ((gap <= distance + 8e-6 * (500 + np.hypot(x, y))).all() and (turn <= degrees).all()):
+        raise AssertionError(f"{name} disagrees with Shoal, by up to {gap.max():.3g} and {turn.max():.3g}°")
+
+
+def add_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--sizes", type=int, nargs="+", metavar="N", help="entity counts, in place of a case's own"
+    )
+    parser.add_argument("--seconds", type=float, default=Options.seconds, help="timing for each contender")
+    parser.add_argument("--pinned", action="store_true", help="run both sides on one core (Linux)")
+
+
+def main(*cases: Case) -> None:
+    """Run the cases named on the command line, or all of them, printing each row as it comes."""
+    by_name = {case.__name__: case for case in cases}
+    parser = argparse.ArgumentParser(
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        epilog="cases:\n" + "\n".join(f"  {name:12} {title(case)}" for name, case in by_name.items()),
+    )
+    parser.add_argument("cases", nargs="*", metavar="CASE", help="default: all")
+    add_options(parser)
+    parser.add_argument("--record", type=Path, metavar="FILE", help="append the rows to FILE as JSON lines")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.cases) - set(by_name):
+        parser.error(f"there is no case {unknown.pop()!r}; choose from {', '.join(by_name)}")
+    if arguments.pinned:
+        os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
+    for name in arguments.cases or by_name:
+        heading = title(by_name[name]) + (", pinned to one core" if arguments.pinned else "")
+        print(f"\n{name}: {heading}", flush=True)
+        for row in by_name[name](Options(arguments.seconds, arguments.sizes)):
+            print(
+                f"  {row.measure:48} {row.target:>10} {row.result:>10}  {row.verdict:6}  {row.detail}",
+                flush=True,
+            )
+            if arguments.record:
+                with arguments.record.open("a", encoding="utf-8") as file:
+                    entry = {"case": name, "heading": heading, "pinned": arguments.pinned, "row": asdict(row)}
+                    print(json.dumps(entry), file=file)
+
+
+def title(case: Case) -> str:
+    return case.__doc__.splitlines()[0].rstrip(".")
