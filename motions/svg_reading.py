@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
+from unicodedata import normalize
 from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 
@@ -133,7 +134,8 @@ class _Drawing:
 
     def _find(self, id: str) -> Element:
         labelled = {node.attrib["label"]: node for node in self._root.iter() if node.get("label")}
-        named = labelled | self._by_id
+        named = {normalize("NFC", name): node for name, node in (labelled | self._by_id).items()}
+        id = normalize("NFC", id)
         if id not in named:
             raise ValueError(unknown_name("id", id, [name for name in named if named[name].tag in _DRAWN]))
         return named[id]

@@ -2,11 +2,13 @@
 
 import re
 import tomllib
+import unicodedata
 from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
 
+from shoal.motions.spelling import quoted
 from shoal.scenes.schema import SceneFile
 from shoal.scenes.tables import located
 
@@ -47,21 +49,38 @@ def read_tables(text: str) -> SceneFile:
     except RecursionError:
         raise ValueError(_TOO_DEEP) from None
     except ValueError as error:
-        raise ValueError(f"not valid TOML: {error}") from None
-    _check_sizes(tables, MAX_NESTING)
+        raise ValueError(f"not valid TOML: {error}{_quoted_line(text, str(error))}") from None
     try:
-        return SceneFile.model_validate(tables)
+        return SceneFile.model_validate(_tidied(tables))
     except ValidationError as error:
         raise located(error) from None
 
 
-def _check_sizes(value: Any, allowed: int) -> None:
-    if isinstance(value, int) and value.bit_length() > 64:
-        raise ValueError("a whole number is too large for TOML's 64 bits")
-    if isinstance(value, dict) and len(value) > MAX_KEYS:
-        raise ValueError(f"a table has more than {MAX_KEYS:,} keys")
-    if isinstance(value, dict | list):
-        if allowed == 0:
-            raise ValueError(_TOO_DEEP)
-        for item in value.values() if isinstance(value, dict) else value:
-            _check_sizes(item, allowed - 1)
+def _quoted_line(text: str, message: str) -> str:
+    """The line that tomllib's message points at. Its repr shows a no-break space for what it is."""
+    place = re.search(r"at line (\d+), column (\d+)", message)
+    if place is None:
+        return ""
+    line = text.split("\n")[int(place[1]) - 1].rstrip("\r")
+    return f": {quoted(line[max(int(place[2]) - 30, 0) :])}"
+
+
+def _tidied(value: Any, depth: int = 0) -> Any:
+    """The value with its sizes checked, and accents composed so that names that look alike are alike."""
+    if depth > MAX_NESTING:
+        raise ValueError(_TOO_DEEP)
+    match value:
+        case int() if value.bit_length() > 64:
+            raise ValueError("a whole number is too large for TOML's 64 bits")
+        case str():
+            return unicodedata.normalize("NFC", value)
+        case list():
+            return [_tidied(item, depth + 1) for item in value]
+        case dict() if len(value) > MAX_KEYS:
+            raise ValueError(f"a table has more than {MAX_KEYS:,} keys")
+        case dict():
+            return {
+                _tidied(key): item if key == "file" and isinstance(item, str) else _tidied(item, depth + 1)
+                for key, item in value.items()
+            }
+    return value

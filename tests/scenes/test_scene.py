@@ -35,6 +35,12 @@ def test_a_file_saved_on_windows_in_a_folder_with_accents(tmp_path):
     assert (saved.title, saved.species, saved.population) == (clean.title, clean.species, clean.population)
 
 
+def test_accents_match_however_they_are_composed():
+    text = LAGOON.read_text(encoding="utf-8").replace('"mérou"]', '"me\u0301rou"]')
+    scene = parse_scene(text.replace("détour", "de\u0301tour"), folder=SAMPLES)
+    assert list(scene.species) == ["sardine", "mérou"]
+
+
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
 def test_other_encodings_are_refused_with_the_remedy(tmp_path, encoding):
     (tmp_path / "a.toml").write_text('version = 1\ntitle = "été"', encoding=encoding)
@@ -88,6 +94,7 @@ FOLLOWER = f'[[waves.followers]]\nspecies = "cod"\nmotion = {SWIM}'
         ("", "version: this key is required"),
         ("version = 2\nnew = 1", "version: this Shoal reads version 1, not 2$"),
         ("version = 1\ntitle = reef", "not valid TOML.*line 2"),
+        ("version =\N{NO-BREAK SPACE}1", r"not valid TOML.*'version =\\xa01'"),
         ("version = 1\n[[wave]]", "wave: unknown key 'wave'; did you mean 'waves'"),
         ("version = 1\n[waves]", r"waves: .*\[\[double brackets\]\]"),
         (one_wave(top="size = [1]"), r"size: expected \[width, height\]"),
