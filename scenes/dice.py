@@ -31,7 +31,7 @@ class Dice:
         members: The indices of those being drawn.
         variables: What formulas may use.
         loaded: If set, every random value lies this far (0 or 1) along its range, to try the extremes.
-        rolls: How many values drawn so far were not plain constants.
+        rolls: How many values drawn so far were not plain constants, and numbers derived from them.
     """
 
     stream: str

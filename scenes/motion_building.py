@@ -3,6 +3,8 @@
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from shoal import motions
 from shoal.motions import Motion
 from shoal.motions.spelling import quoted, unknown_name
@@ -16,6 +18,8 @@ MAX_DEPTH = 32
 
 _CHARACTERS_PER_MOTION = 200
 _PIECES_PER_MOTION = 10
+_MOTIONS_PER_FORMULA = 100
+_NUMBERS_PER_PIECE = 50
 
 
 class MotionBuilder:
@@ -77,7 +81,9 @@ class MotionBuilder:
             elif outline and tree.type == "remove":
                 motion = motions.Wait(0)
             else:
-                motion = self._leaf(tree, dice.roll(tree.arguments(), key))
+                arguments = dice.roll(tree.arguments(), key)
+                dice.rolls += _own_pieces(tree.type, arguments) * _NUMBERS_PER_PIECE
+                motion = self._leaf(tree, arguments)
         if not isinstance(tree, list):
             motion = _modified(motion, tree, dice, key, outline)
         if dice.rolls == rolls:
@@ -89,7 +95,7 @@ class MotionBuilder:
         self.emits |= leaf.type == "emit"
         if leaf.type == "tween":
             self.tweened[arguments["column"]] = None
-        self.weigh((arguments, leaf.faster), key)
+        self.weigh((arguments, leaf.faster), key, extra=_MOTIONS_PER_FORMULA * (leaf.type == "formula"))
         if leaf.type == "svg":
             with blame(f"{key}.{'file' if 'file' in arguments else 'data'}"):
                 pieces = self._drawing(arguments)
@@ -124,6 +130,14 @@ class MotionBuilder:
             leading += arguments.pop("points")
         built: Motion = getattr(motions, leaf.type.title().replace("_", ""))(*leading, **arguments, **params)
         return built
+
+
+def _own_pieces(kind: str, arguments: dict[str, Any]) -> int:
+    """About how many curve pieces each member stores. One point that varies gives each a whole table."""
+    points = arguments.get("points", [])
+    if not any(isinstance(value, np.ndarray) for value in (*points, arguments.get("tension"))):
+        return 0
+    return (len(points) - 1) // 3 if kind == "bezier" else len(points)
 
 
 def _modified(motion: Motion, table: MotionTable, dice: Dice, key: str, outline: bool) -> Motion:

@@ -67,14 +67,15 @@ class ScenePlayer:
         self._clocks = [wave.clock or self.clock for wave in scene.waves]
         self._stage = Stage(scene, world, opposite)
         self._origins: dict[str | None, float] = {}
-        self._spawned_through: list[float] = []
+        self._next_cycle: list[float] = []
+        self._due: list[float] = []
         self._live: list[_LivePass] = []
         self.seek(time)
 
     @property
     def time(self) -> float:
         """Scene time in seconds, on the scene's clock."""
-        return self._now(self.clock)
+        return self._times()[self.clock]
 
     @property
     def density(self) -> float:
@@ -101,7 +102,7 @@ class ScenePlayer:
     @property
     def cohorts(self) -> list[Cohort]:
         """The cohorts of the passes on stage, leaders before their followers."""
-        self._forget_the_dead()
+        self._forget_the_dead(self._times())
         return [cohort for live in self._live for cohort in live.cohorts]
 
     @property
@@ -121,14 +122,18 @@ class ScenePlayer:
             SceneError: A value drawn for a pass is refused. The next update goes on without that pass.
         """
         _check_range("dt", dt, 0, LARGEST)
-        self._forget_the_dead()
-        times = {name: (self._now(name), dt * self._speed(name)) for name in self._origins}
+        times = self._times()
+        self._forget_the_dead(times)
+        steps = {name: dt * self._speed(name) for name in times}
         for wave, timetable in enumerate(self._timetables):
-            now, ahead = times[self._clocks[wave]]
+            now, ahead = times[self._clocks[wave]], steps[self._clocks[wave]]
+            if now + ahead + TOLERANCE < self._due[wave]:
+                continue
             emitting = self.scene.emits and ahead > 0
             cycles = timetable.cycles(now + ahead, earlier=_MOST_PASSES_IN_A_STEP if emitting else 0)
-            for cycle in range(int(max(cycles.start, self._spawned_through[wave] + 1)), cycles.stop):
-                self._spawned_through[wave] = cycle
+            for cycle in range(int(max(cycles.start, self._next_cycle[wave])), cycles.stop):
+                self._next_cycle[wave] = cycle + 1
+                self._due[wave] = timetable.start(cycle + 1) if cycle + 1 < timetable.passes else math.inf
                 draw = Draw(wave, cycle, self.seed, self._density)
                 self._launch(draw, now, needed_at=now if emitting else now + ahead)
 
@@ -147,7 +152,7 @@ class ScenePlayer:
 
     def trails(self, members: int = 3, points: int = 200) -> list[Trail]:
         """The whole paths of a few members of each cohort on stage. Each is worked out once."""
-        self._forget_the_dead()
+        self._forget_the_dead(self._times())
         for live in self._live:
             if (members, points) not in live.trails:
                 live.trails = {
@@ -157,7 +162,8 @@ class ScenePlayer:
 
     def _respawn(self) -> None:
         self.clear()
-        self._spawned_through = [-math.inf] * len(self._clocks)
+        self._next_cycle = [-math.inf] * len(self._clocks)
+        self._due = [-math.inf] * len(self._clocks)
         self.update()
 
     def _launch(self, draw: Draw, now: float, needed_at: float) -> None:
@@ -172,9 +178,8 @@ class ScenePlayer:
             for cohort in cohorts:
                 self.on_spawn(cohort)
 
-    def _forget_the_dead(self) -> None:
+    def _forget_the_dead(self, times: dict[str | None, float]) -> None:
         """A pass past its time may still have members, if the game has stopped or slowed them."""
-        times = {name: self._now(name) for name in self._origins}
         kept = []
         for live in self._live:
             now = times[self._clocks[live.draw.wave]]
@@ -185,8 +190,8 @@ class ScenePlayer:
             kept.append(live)
         self._live = kept
 
-    def _now(self, clock: str | None) -> float:
-        return self._reading(clock) - self._origins[clock]
+    def _times(self) -> dict[str | None, float]:
+        return {name: self._reading(name) - origin for name, origin in self._origins.items()}
 
     def _reading(self, clock: str | None) -> float:
         return self.world.time if clock is None else self.world.clock(clock).time

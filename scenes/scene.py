@@ -103,7 +103,7 @@ class Scene:
         for what, limit, amount in (
             ("passes", MAX_PASSES, sum(each.overlap(each.longest) for each in together)),
             ("entities", MAX_ENTITIES, sum(each.most for each in together)),
-            ("values that vary by member", MAX_NUMBERS, sum(each.numbers for each in together)),
+            ("numbers that differ between members", MAX_NUMBERS, sum(each.numbers for each in together)),
         ):
             if amount > limit:
                 raise mistake("waves", f"there would be {amount:,.0f} {what} at once; the limit is {limit:,}")

@@ -85,6 +85,7 @@ FOREVER = '{ type = "rotate_by", duration = 1, degrees = 90, repeat = "forever" 
 DOUBLING = "[motions]\nm0 = { type = 'show' }\n" + "".join(
     f"m{k + 1} = ['m{k}', 'm{k}']\n" for k in range(15)
 )
+OWN_SPLINES = '{ type = "spline", duration = 1, points = [["i", 0]' + ", [1, 1]" * 99 + "] }"
 FOLLOWER = f'[[waves.followers]]\nspecies = "cod"\nmotion = {SWIM}'
 
 
@@ -143,6 +144,7 @@ FOLLOWER = f'[[waves.followers]]\nspecies = "cod"\nmotion = {SWIM}'
         ("#" * 1_000_001, "the scene is larger than 1 MB"),
         (one_wave("count = 1e12"), r"waves\[0\].count: .*limit of 10,000,000"),
         (one_wave("count = 0x" + "f" * 9000), "a whole number is too large"),
+        (one_wave("count = 1e6", OWN_SPLINES), "waves: .* numbers that differ between members"),
         (one_wave("count = 2e6\nevery = 1"), "waves: there would be 20,000,000 entities"),
         (one_wave("every = 0.001", SWIM.replace("10,", "99,")), "waves: there would be 99,000 passes"),
     ],
