@@ -1,1 +1,6 @@
-"""Per-entity views for esper games, and prefabs."""
+"""Views of one entity, for games that keep their entities in esper, and prefabs."""
+
+from shoal.components.action import Action
+from shoal.components.transform import Transform
+
+__all__ = ["Action", "Transform"]

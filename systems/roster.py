@@ -1,0 +1,326 @@
+"""Noticing what a game has done through esper, which has no hooks, without going over the swarm.
+
+Four signs are read, cheapest first. New ids are at the end of esper's table. A part that esper drops says
+so as it dies. A part that the game still holds shows as a wrong count, and one that has replaced such a
+part as having been made but not found; only these two start a search. What is left, held parts that change
+places, is met by an audit of a few entities each frame.
+"""
+
+import weakref
+from collections.abc import Callable, Iterable
+from itertools import compress, repeat
+from operator import call, is_not
+from typing import Any
+
+import esper
+import numpy as np
+
+from shoal.components import part as parts
+from shoal.components.action import Action
+from shoal.components.part import unplaced
+from shoal.components.transform import Transform
+from shoal.ecs.events import Passes
+from shoal.ecs.group import Group
+from shoal.ecs.world import World
+from shoal.systems import rows
+from shoal.systems.esper_world import EsperWorld, is_running
+from shoal.systems.links import NO_PARTS, Links
+
+AUDIT = 200
+"""How many entities are checked each frame, after a change, until all have been."""
+
+_housed: list["Roster"] = []
+"""The roster of each esper world that has one."""
+
+
+class Roster:
+    """Keeps a `World`'s rows in step with the entities of one esper world."""
+
+    def __init__(self, world: World, processor: object) -> None:
+        self.world, self.processor = world, processor
+        self.events, self.cursor = world._events, world._storage.cursor
+        self.links = Links(world, self)
+        self.home: Any = None
+        self.suspects: list[int] = []
+        self.departed: dict[int, int] = {}
+        """esper ids by row id, for rows removed since the last step began."""
+        self.changes = 0
+        """Grows whenever esper's entities or components may have changed."""
+        self._retired = self._busy = self._unsure = False
+        self._searched = self._heard = self._owed = 0
+        self._lap: list[int] = []
+        world.dispatch = self._dispatch
+        world.on_removed(self._on_removed)
+        parts.hosts.append(weakref.ref(self, parts.hosts.remove))
+
+    def move_in(self) -> bool:
+        """Take charge of the current esper world, if this has none yet. False if a newer roster has it."""
+        if self.home is not None and not self.home.is_deleted():
+            return True
+        self._close()
+        home = EsperWorld()
+        for other in [other for other in _housed if other.home.entities is home.entities]:
+            if self._retired and is_running(other.processor):
+                return False
+            other._close()
+            other._retired = True
+        self.home, self._retired = home, False
+        _housed.append(self)
+        return True
+
+    def _close(self) -> None:
+        if self.home is not None:
+            _housed.remove(self)
+            self.home = None
+            self._forget_all()
+
+    def _forget_all(self) -> None:
+        links = self.links
+        links.free([*links.ids.keys() | links.parts[Action].keys()])
+        links.lacking[Transform].clear()
+        self.suspects.clear()
+        self._lap.clear()
+
+    def raise_errors(self) -> None:
+        """Raise the first thing that has gone wrong since this was last called."""
+        if self.links.errors:
+            errors, self.links.errors = self.links.errors, []
+            if len(errors) > 1:
+                errors[0].add_note(f"{len(errors) - 1} more went wrong, the last being {errors[-1]!r}")
+            raise errors[0]
+
+    def look_around(self) -> None:
+        """Take in new entities and let go of lost parts, as far as that needs no search."""
+        if self.home is None and not self._retired and is_running(self.processor):
+            self.move_in()
+        if self.home is not None and self.home.is_current() and not self._busy:
+            self._read_signs()
+
+    def settle(self) -> None:
+        """Catch up with everything that the game has done."""
+        if len(_housed) > 1:
+            for other in [other for other in _housed if other.home.is_deleted()]:
+                other._close()
+                self.links.errors += other.links.errors
+        if self.home is None:
+            self.look_around()
+        home = self.home
+        if home is None or self._busy:
+            return
+        if home.is_deleted():
+            self._close()
+        elif not home.is_current():
+            with home.entered():
+                self.settle()
+        else:
+            self._read_signs()
+            if home.doomed:
+                self.reconcile(sorted(home.doomed))
+            if self._unsure:
+                self._unsure, self._owed = False, len(home.entities) + len(self._lap)
+                self._search()
+
+    def _read_signs(self) -> None:
+        home = self.home
+        if home.has_changed():
+            self._unsure = True
+            self.changes += 1
+            if home.was_cleared():
+                self._forget_all()
+            self.suspects += home.newcomers()
+        if self.suspects:
+            suspects, self.suspects = self.suspects, []
+            self.reconcile(sorted(set(suspects)))
+
+    def _is_missing(self) -> bool:
+        return bool(unplaced) and next(reversed(unplaced.values())) > self._searched
+
+    def _miscounted(self, kind: type) -> bool:
+        owners = self.home.owners(kind)
+        return len(owners) - len(owners & self.home.doomed) != len(self.links.parts[kind])
+
+    def _search(self) -> None:
+        home, links = self.home, self.links
+        for kind, lacking in links.lacking.items():
+            if self._is_missing() or self._miscounted(kind):
+                self.reconcile(sorted(home.owners(kind) & lacking))
+        for kind, known in links.parts.items():
+            if self._miscounted(kind):
+                self.reconcile(sorted(known.keys() - home.owners(kind)))
+            if self._miscounted(kind):
+                self.reconcile(sorted(home.owners(kind).difference(known)))
+        if self._is_missing():
+            self._searched = next(reversed(unplaced.values()))
+            self.check(list(home.entities))
+        bare = links.lacking[Transform]
+        if len(bare) > 2 * (len(home.entities) - len(links.ids)) + 1000:
+            links.lacking[Transform] = set(filter(home.entities.__contains__, bare))
+
+    def check(self, entities: list[int]) -> None:
+        """Reconcile those of some entities whose parts are not the ones last seen."""
+        tables, wrong = list(map(self.home.entities.get, entities, repeat(NO_PARTS))), set[int]()
+        for kind, known in self.links.parts.items():
+            seen = map(call, map(known.get, entities, repeat(type(None))))
+            wrong.update(compress(entities, map(is_not, seen, map(dict.get, tables, repeat(kind)))))
+        if wrong:
+            self.reconcile(sorted(wrong))
+
+    def audit(self) -> None:
+        """Check the next few entities, if some have not been checked since the last change."""
+        if self._owed > 0 and self.home is not None:
+            if len(self.links.ids) <= AUDIT:
+                self._owed, entities = 0, list(self.links.ids)
+            else:
+                entities = self._next_rows()
+            self.check(entities)
+
+    def _next_rows(self) -> list[int]:
+        storage = self.world._storage
+        first = self._lap.pop() if self._lap else 0
+        if first + AUDIT < storage.state.top:
+            self._lap.append(first + AUDIT)
+        self._owed -= AUDIT
+        return list(filter(None, map(self.links.entities.get, storage.arrays["ids"][first : first + AUDIT].tolist())))
+
+    def reconcile(self, entities: Iterable[int]) -> None:
+        """Make rows and parts agree with what esper now holds for some entities."""
+        links, table_of, doomed = self.links, self.home.entities.get, self.home.doomed
+        has_row, actions, bare = links.ids, links.parts[Action], links.lacking[Transform]
+        gone, new, tables, changed = [], [], [], []
+        was_busy, self._busy = self._busy, True
+        try:
+            for entity in entities:
+                table = table_of(entity)
+                if table is None:
+                    gone.append(entity)
+                elif entity in doomed:
+                    gone.append(entity)
+                    for kind in Transform, Action:
+                        unplaced.pop(id(table.get(kind)), 0)
+                elif Transform not in table:
+                    bare.add(entity)
+                    if entity in has_row or entity in actions:
+                        gone.append(entity)
+                    if Action in table:
+                        changed.append(entity)
+                elif entity in has_row:
+                    links.drop_changed(entity, table)
+                    changed.append(entity)
+                else:
+                    if entity in actions:
+                        gone.append(entity)
+                    new.append(entity)
+                    tables.append(table)
+            if gone:
+                links.free(gone)
+            for entity in changed:
+                self._claim([entity], [table_of(entity)])
+                links.take_changed(entity, table_of(entity))
+            if new:
+                self._claim(new, tables)
+                links.adopt(new, tables)
+        finally:
+            self._busy = was_busy
+
+    def _claim(self, entities: list[int], tables: list[Any]) -> None:
+        """Free the parts of some entities from those that had them before."""
+        for kind in Transform, Action:
+            found = list(filter(None, map(dict.get, tables, repeat(kind))))
+            if len(set(found)) == len(found) and not any(part._host for part in found):
+                continue
+            taken: dict[Any, int] = {}
+            for entity, table in zip(entities, tables, strict=True):
+                part = table.get(kind)
+                if part is None or (part._host is self and part._entity == entity):
+                    continue
+                if part._host is not None:
+                    part._host.surrender(part)
+                if part._host is not None or part in taken:
+                    part._entity = taken.get(part, part._entity)
+                    esper.add_component(entity, self.links.unshared(part, entity))
+                taken.setdefault(part, entity)
+
+    def surrender(self, part: Any) -> None:
+        """Let go of a part that has turned up elsewhere, unless its entity still has it."""
+        entity = part._entity
+        if self.home.is_deleted():
+            self._close()
+            return
+        with self.home.entered():
+            table = NO_PARTS if entity in self.home.doomed else self.home.entities.get(entity, NO_PARTS)
+            if self.home.was_cleared():
+                self._forget_all()
+            elif Transform not in table and entity in self.links.ids:
+                self.links.free([entity])
+            else:
+                self.links.drop_changed(entity, table)
+            self.suspects.append(entity)
+
+    def _dispatch(self, function: Callable[[Any], object], row: int) -> None:
+        """Run a `Call`, unless its entity is dead. What it makes through esper begins at its moment."""
+        home, links = self.home, self.links
+        if home is not None and not home.is_current() and not home.is_deleted():
+            with home.entered():
+                return self._dispatch(function, row)
+        self.note_removals()
+        entity = links.entities.get(row)
+        if entity is not None:
+            self._catch_up(entity)
+            if row not in links.entities:
+                return None
+        try:
+            function(Group(self.world, np.array([row])) if entity is None else entity)
+        finally:
+            self.note_removals()
+            self._catch_up(entity)
+        return None
+
+    def _catch_up(self, entity: int | None) -> None:
+        home = self.home
+        if home is None or home.is_deleted():
+            self._close()
+        elif not home.is_current():
+            with home.entered():
+                self._catch_up(entity)
+        else:
+            self._read_signs()
+            if entity is not None and (self._unsure or entity in home.doomed):
+                self.reconcile([entity])
+
+    def note_removals(self) -> None:
+        """Hand their last values to the parts of entities that the step under way has removed."""
+        removals = self.events._removals
+        while self._heard < len(removals):
+            events = removals[self._heard]
+            self._heard += 1
+            self._keep_last_values(events["entity"], events["x"], events["y"])
+
+    def _keep_last_values(self, ids: Any, x: Any, y: Any) -> None:
+        links = self.links
+        found = [links.part(links.entities.get(row, 0), Transform) for row in ids.tolist()]
+        which = [i for i, transform in enumerate(found) if transform is not None and transform._id]
+        if which:
+            left = rows.left_values(self.world, ids[which], self.world._storage.arrays, x=x[which], y=y[which])
+            for i, values in zip(which, left, strict=True):
+                links.let_go(found[i], values)
+
+    def _on_removed(self, removed: Passes) -> None:
+        self._heard = 0
+        links, ids = self.links, removed.ids.tolist()
+        if not links.entities.keys().isdisjoint(ids):
+            self._keep_last_values(removed.ids, removed.x, removed.y)
+            self._delete(ids)
+
+    def _delete(self, ids: list[int]) -> None:
+        """Delete from esper the entities of rows that are no more."""
+        home, links = self.home, self.links
+        owners = {row: links.entities[row] for row in ids if row in links.entities}
+        self.departed |= owners
+        with home.entered():
+            if home.is_deleted() or home.was_cleared():
+                self._forget_all()
+                return
+            links.detach(owners.values())
+            for entity in owners.values():
+                if esper.entity_exists(entity):
+                    esper.delete_entity(entity, immediate=True)

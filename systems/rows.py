@@ -1,0 +1,50 @@
+"""Moving values between transforms and a world's rows, many at a time."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from shoal.components.transform import Transform
+from shoal.ecs.group import Group
+from shoal.ecs.storage import Ids
+from shoal.ecs.world import World
+from shoal.kernels.layout import ROW_MASK
+
+Values = dict[str, float]
+
+
+def write_values(group: Group, transforms: Sequence[Transform], reset: bool = False) -> list[Exception]:
+    """Give rows the values that transforms hold, and with `reset` defaults for the rest. Gives the errors."""
+    world, held = group.world, [transform._values for transform in transforms]
+    storage, names, errors = world._storage, set[str]().union(*held), list[Exception]()
+    if reset:
+        names.update(filter(world.has_column, storage.specs))
+    for name in sorted(names):
+        try:
+            default = storage.spec(name).default
+            group._write(name, np.array([values.get(name, default) for values in held], float))
+        except ValueError as error:
+            errors.append(error)
+    return errors
+
+
+def living_values(world: World, ids: Sequence[int]) -> list[Values]:
+    """All the values of some living entities."""
+    group, names = Group(world, np.array(ids)), list(filter(world.has_column, world._storage.specs))
+    columns = [group._read(name).astype(float).tolist() for name in names]
+    return [dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True)]
+
+
+def left_values(world: World, ids: Ids, arrays: Mapping[Any, NDArray[Any]], **known: Any) -> list[Values]:
+    """The values that removed entities left in their rows; defaults where another has moved in since."""
+    rows = np.minimum(ids & ROW_MASK, len(arrays["ids"]) - 1)
+    untouched = (arrays["ids"][rows] == 0) | (arrays["ids"][rows] == ids)
+    columns = {
+        name: np.where(untouched, arrays[spec.place][rows], spec.default)
+        for name, spec in world._storage.specs.items()
+        if spec.place in arrays and name != "visible"
+    } | known
+    lists = [column.tolist() for column in columns.values()]
+    return [dict(zip(columns, row, strict=True)) for row in zip(*lists, strict=True)]
