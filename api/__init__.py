@@ -3,6 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from shoal.components import Action, Transform
 from shoal.ecs import Clock, Group, Passes, Run, Samples, Snapshot, World, sample
 from shoal.kernels.compiler import prepare
 from shoal.motions import (
@@ -50,6 +51,7 @@ from shoal.motions import (
     named_path,
     register_path,
 )
+from shoal.systems.motion import MotionSystem
 
 # These need Pillow or arcade, so they are imported on first use.
 _LAZY = {"Look": "swarm_looks", "SwarmRenderer": "swarm", "SwarmSystem": "swarm"}
@@ -67,6 +69,7 @@ else:
 
 __all__ = [
     "EASES",
+    "Action",
     "Bezier",
     "Blink",
     "Call",
@@ -86,6 +89,7 @@ __all__ = [
     "JumpTo",
     "Look",
     "Motion",
+    "MotionSystem",
     "MoveBy",
     "MoveTo",
     "Parallel",
@@ -112,6 +116,7 @@ __all__ = [
     "TintBy",
     "TintTo",
     "Trace",
+    "Transform",
     "Tween",
     "Wait",
     "World",

@@ -65,7 +65,11 @@ class Action(Part):
             if order.handle is None:
                 order.handle = EarlyRun(order.elapsed)
             return order.handle
-        if self._run is not None and self._id and self._run.group._ids.tobytes() != np.int64(self._id).tobytes():
+        if (
+            self._run is not None
+            and self._id
+            and self._run.group._ids.tobytes() != np.int64(self._id).tobytes()
+        ):
             self._run = self._run.on(Group(self._host.world, np.array([self._id])))
         return self._run
 

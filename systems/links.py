@@ -91,7 +91,9 @@ class Links:
         transforms = [table[Transform] for table in tables]
         revived = {i: row for i, t in enumerate(transforms) if t._past and (row := self._revived_row(t))}
         if revived:
-            self.attach([entities[i] for i in revived], [tables[i] for i in revived], np.array([*revived.values()]))
+            self.attach(
+                [entities[i] for i in revived], [tables[i] for i in revived], np.array([*revived.values()])
+            )
             entities, tables, transforms = (
                 [item for i, item in enumerate(items) if i not in revived]  # type: ignore[misc]
                 for items in (entities, tables, transforms)
@@ -113,7 +115,12 @@ class Links:
     def detach(self, entities: Iterable[int]) -> tuple[list[int], list[Transform]]:
         """Forget entities. Gives the ids of their rows, and those of their transforms that the game holds."""
         ids, held = [], []
-        transforms, actions, rows_of, owners = self.parts[Transform], self.parts[Action], self.ids, self.entities
+        transforms, actions, rows_of, owners = (
+            self.parts[Transform],
+            self.parts[Action],
+            self.ids,
+            self.entities,
+        )
         for entity in entities:
             if (action := actions.pop(entity, _nothing)()) is not None:
                 action._leave_row()
@@ -131,7 +138,9 @@ class Links:
         """Forget entities and remove their rows."""
         ids, held = self.detach(entities)
         if held:
-            for transform, values in zip(held, rows.living_values(self.world, [t._id for t in held]), strict=True):
+            for transform, values in zip(
+                held, rows.living_values(self.world, [t._id for t in held]), strict=True
+            ):
                 self.let_go(transform, values)
         if ids:
             try:

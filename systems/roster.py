@@ -180,7 +180,9 @@ class Roster:
         if first + AUDIT < storage.state.top:
             self._lap.append(first + AUDIT)
         self._owed -= AUDIT
-        return list(filter(None, map(self.links.entities.get, storage.arrays["ids"][first : first + AUDIT].tolist())))
+        return list(
+            filter(None, map(self.links.entities.get, storage.arrays["ids"][first : first + AUDIT].tolist()))
+        )
 
     def reconcile(self, entities: Iterable[int]) -> None:
         """Make rows and parts agree with what esper now holds for some entities."""
@@ -300,7 +302,9 @@ class Roster:
         found = [links.part(links.entities.get(row, 0), Transform) for row in ids.tolist()]
         which = [i for i, transform in enumerate(found) if transform is not None and transform._id]
         if which:
-            left = rows.left_values(self.world, ids[which], self.world._storage.arrays, x=x[which], y=y[which])
+            left = rows.left_values(
+                self.world, ids[which], self.world._storage.arrays, x=x[which], y=y[which]
+            )
             for i, values in zip(which, left, strict=True):
                 links.let_go(found[i], values)
 
