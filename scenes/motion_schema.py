@@ -42,6 +42,13 @@ class MotionTable(Table):
     mapped: Annotated[tuple[_Row, _Row], exactly(2, "two rows, [[a, b, x], [c, d, y]]")] | None = None
     repeat: Annotated[int | Literal["forever"], PlainValidator(_repeat)] | None = None
 
+    @classmethod
+    def why_unknown(cls, key: str) -> str:
+        """A path's key on another motion is not a misspelling."""
+        if key in PathTable.model_fields and key != "duration":
+            return f"only a path takes {key}; put it on each path that needs it"
+        return super().why_unknown(key)
+
     def arguments(self) -> dict[str, Any]:
         """The keys given that belong to this type of motion."""
         own = self.model_fields_set - MotionTable.model_fields.keys()

@@ -18,15 +18,25 @@ class Table(BaseModel):
 
     model_config = ConfigDict(strict=True, frozen=True, allow_inf_nan=False)
 
+    @classmethod
+    def file_keys(cls) -> list[str]:
+        """The keys as a file spells them."""
+        return [field.alias or name for name, field in cls.model_fields.items()]
+
+    @classmethod
+    def why_unknown(cls, key: str) -> str:
+        """The message for a key that this table does not take."""
+        return unknown_name("key", key, cls.file_keys())
+
     @model_validator(mode="before")
     @classmethod
     def _refuse_unknown_keys(cls, table: Any) -> Any:
         """A misspelt key is reported alone, without the missing key that it also causes."""
         if not isinstance(table, dict):
             raise ValueError(f"expected a table, not {quoted(table)}")
-        known = [field.alias or name for name, field in cls.model_fields.items()]
+        known = cls.file_keys()
         if unknown := [key for key in table if key not in known][:_MOST_UNKNOWN_KEYS]:
-            raise refusal({key: unknown_name("key", key, known) for key in unknown})
+            raise refusal({key: cls.why_unknown(key) for key in unknown})
         return table
 
 

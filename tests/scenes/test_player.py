@@ -1,10 +1,11 @@
+import esper
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from scene_texts import LAGOON, SWIM, advance, one_wave, play
 
 import shoal
-from shoal.scenes import SceneError, ScenePlayer, load_scene
+from shoal.scenes import SceneError, ScenePlayer, load_scene, parse_scene
 
 
 @pytest.fixture(scope="module")
@@ -176,6 +177,20 @@ def test_a_pass_with_a_bad_value_is_reported_and_skipped():
     with pytest.raises(SceneError, match=r"scene: waves\[0\].at\[1\]"):
         player.update(2)
     assert xs(advance(player, 2)) == [0, 20, 30, 40, 50, 60]
+
+
+def test_a_scene_plays_under_esper():
+    esper.switch_world("scene test")
+    try:
+        motion = shoal.MotionSystem()
+        esper.add_processor(motion)
+        player = ScenePlayer(parse_scene(one_wave("every = 6")), motion.world)
+        player.update(13)
+        esper.process(13)
+        assert xs(player) == [10, 70]
+    finally:
+        esper.switch_world("default")
+        esper.delete_world("scene test")
 
 
 def test_trails_are_whole_paths_with_unit_tangents():

@@ -121,6 +121,7 @@ FOLLOWER = f'[[waves.followers]]\nspecies = "cod"\nmotion = {SWIM}'
         (one_wave(motion=f"[{FOREVER}, {SWIM}]"), r"waves\[0\].motion: .*(endless|never ends)"),
         (motion('type = "besier"'), r"waves\[0\].motion.type: .*did you mean 'bezier'"),
         (motion('type = "call"'), r"waves\[0\].motion.type: unknown motion type 'call'"),
+        (motion('type = "show", face = true'), r"waves\[0\].motion.face: only a path takes face"),
         (motion("duration = 1"), r"waves\[0\].motion: a motion is a table with a type"),
         (motion('type = "move_by", duration = 1'), r"waves\[0\].motion.by: this key is required"),
         (motion('type = "move_by", by = [1, 1]'), r"waves\[0\].motion: .*a duration or a speed"),
