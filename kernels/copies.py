@@ -9,7 +9,7 @@ from shoal.kernels.maths import NAN
 from shoal.kernels.memory import address, at, longs
 from shoal.kernels.pools import claim, copy_slot, fibers_of, offset_of, schedule, survey, visit
 from shoal.kernels.probes import put
-from shoal.kernels.rulers import ruler_size
+from shoal.kernels.rulers import Ruler
 from shoal.kernels.runs import append_run, drop_runs
 from shoal.kernels.vectors import allocate
 
@@ -43,15 +43,15 @@ def copy_entity(c: Cursor, source: int) -> None:
                 c.job.leaf.row, c.job.leaf.fiber = c.row - c.chunk.first, offset_of(c, fiber)
                 schedule(c, fiber)
                 if kind.flags & OWN_RULER:
-                    old_ruler = -int(c.job.wide[kind.ruler * WIDTH])
-                    size = ruler_size(longs(chunk.rulers.bytes.data, old_ruler)[0])
+                    old_ruler = -longs(c.job.wide, 0)[kind.ruler * WIDTH]
+                    size = at(Ruler, chunk.rulers.bytes.data, old_ruler).size
                     ruler = allocate(c.chunk.rulers, size)
                     copy(
                         address(c.chunk.rulers.bytes.data) + ruler,
                         address(chunk.rulers.bytes.data) + old_ruler,
                         size,
                     )
-                    c.job.wide[kind.ruler * WIDTH] = -ruler
+                    longs(c.job.wide, 0)[kind.ruler * WIDTH] = -ruler
 
 
 @kernel

@@ -1,6 +1,7 @@
 """The factory that turns a curve's formulas into its kernel."""
 
 import inspect
+import itertools
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,23 +13,36 @@ import numpy as np
 from shoal.kernels.compiler import Compiled, pending
 from shoal.kernels.lanes import (
     DOUBLE,
+    SINGLE,
     WIDTH,
     WORD,
     Lanes,
     Real,
     Ref,
-    alike,
     constant,
     either,
     joined,
+    mode,
     repeat,
     traced,
     tracing,
+    transposed,
 )
-from shoal.kernels.layout import LEAF_PLANES, POINT, POSITIONS, REVERSED, SHAPE, Job
-from shoal.kernels.maths import clamp
+from shoal.kernels.layout import (
+    DIFFERENCES,
+    LEAF_PLANES,
+    MANY_TURNS,
+    POINT,
+    PRECISE,
+    QUICK,
+    REVERSED,
+    SHAPE,
+    Job,
+)
+from shoal.kernels.maths import Fine, clamp, split
 
 Pair = tuple[Real, Real]
+PIECE_SIZE = 192
 STEP = 2.0**-22
 """The finite-difference step, in progress. Differences are always taken in float64."""
 
@@ -60,8 +74,10 @@ class Curve:
 
     narrow: ClassVar[tuple[str, ...]] = ()
     """Fields kept as float32."""
+    fine: ClassVar[tuple[str, ...]] = ()
+    """Fields kept as two float32s: frequencies for `maths.wave`, whose rounding a long phase would magnify."""
     wide: ClassVar[tuple[str, ...]] = ()
-    """Fields kept as float64: a frequency, whose rounding a long phase would magnify, or an address."""
+    """Fields kept as float64. A curve that has any is given progress as float64 too."""
     addresses: ClassVar[int] = 0
     """How many of the first operands are addresses that are kept in the first wide fields."""
     periodic: ClassVar[bool] = False
@@ -100,15 +116,29 @@ def narrow_planes(leaf: Any) -> Any:
     return leaf.shifted(layout=leaf.layout.fields["pace"].layout)
 
 
-def _planes(curve: type[Curve], leaf: Any, wide: Any) -> Iterator[tuple[str, Any, int]]:
-    for planes, first, names in ((narrow_planes(leaf), LEAF_PLANES, curve.narrow), (wide, 1, curve.wide)):
-        for plane, name in enumerate(names, first):
-            yield name, planes, plane * WIDTH
+def _keep(curve: type[Curve], fields: Fields, leaf: Any, wide: Any) -> None:
+    narrow = [getattr(fields, name) for name in curve.narrow]
+    for value in (getattr(fields, name) for name in curve.fine):
+        narrow += [value, value - value.to(SINGLE).to(DOUBLE)]
+    for plane, value in enumerate(narrow, LEAF_PLANES):
+        narrow_planes(leaf)[plane * WIDTH] = value
+    for plane, name in enumerate(curve.wide, 1):
+        wide[plane * WIDTH] = getattr(fields, name)
 
 
-def _fields(curve: type[Curve], leaf: Any, wide: Any, single: bool) -> Fields:
-    loaded = {name: planes[index] for name, planes, index in _planes(curve, leaf, wide)}
-    return Fields(**{name: value if single else value.to(DOUBLE) for name, value in loaded.items()})
+def _fields(curve: type[Curve], leaf: Any, wide: Any) -> Fields:
+    element = SINGLE if mode().single else DOUBLE
+    narrow = (narrow_planes(leaf)[plane * WIDTH].to(element) for plane in itertools.count(LEAF_PLANES))
+    fields = {name: next(narrow) for name in curve.narrow}
+    for name in curve.fine:
+        high, low = next(narrow), next(narrow)
+        fields[name] = Fine(high, high, low) if mode().single else high + low
+    for plane, name in enumerate(curve.wide, 1):
+        lanes = [wide.shifted(width=1)[plane * WIDTH + lane] for lane in range(wide.width)]
+        fields[name] = (
+            joined(lanes) if plane <= curve.addresses else wide[plane * WIDTH]
+        )  # addresses go lane by lane
+    return Fields(**fields)
 
 
 def _evaluate(curve: type[Curve], u: Real, fields: Fields, exact: bool, outward: Real) -> list[Real]:
@@ -145,12 +175,11 @@ def _outward(job: Any) -> Real:
 def _shape(curve: type[Curve], job: Any) -> None:
     start = Fields(x=job.x, y=job.y, member=job.member.to(DOUBLE))
     shape = curve.shape(start, *(job.operands[i] for i in range(curve.operand_count())))
-    for name, planes, index in _planes(curve, job.leaf, job.wide):
-        planes[index] = getattr(shape.fields, name)
+    _keep(curve, shape.fields, job.leaf, job.wide)
     first, last = (curve.point(constant(u), shape.fields) for u in (0, 1))
     if shape.pace is None:
         marks = [first, *(curve.point(constant(u), shape.fields) for u in (0.37, 0.71)), last]
-        chords = [abs(a[0] - b[0]) + abs(a[1] - b[1]) for a, b in zip(marks, marks[1:], strict=False)]
+        chords = [abs(a[0] - b[0]) + abs(a[1] - b[1]) for a, b in itertools.pairwise(marks)]
         shape.pace = sum(np.fmax(chord, 1e-20) for chord in chords)
     home = shape.home or (start.x, start.y)
     job.home_x, job.home_y = home
@@ -161,33 +190,43 @@ def _shape(curve: type[Curve], job: Any) -> None:
 
 
 def _point(curve: type[Curve], job: Any) -> None:
-    fields = _fields(curve, job.leaf, job.wide, single=False)
-    for finite in either(job.finite) if curve.tangent else [True]:
+    fields = _fields(curve, job.leaf, job.wide)
+    for finite in (
+        either((job.finite != 0) & ((job.kind.flags & MANY_TURNS) == 0)) if curve.tangent else [True]
+    ):
         job.x, job.y, job.vx, job.vy = _extended(curve, job.at, fields, not finite, _outward(job), eased=True)
 
 
-def _block(curve: type[Curve], job: Any, exact: bool, eased: bool) -> None:
-    single = (exact and curve.tangent is not None) or not curve.steers
+def _block(curve: type[Curve], job: Any, way: int, eased: bool) -> None:
     outputs = [array.shifted(width=WIDTH) for array in (job.xs, job.ys, job.vxs, job.vys)]
-    progress, outward = job.u.shifted(width=WIDTH), _outward(job)
-    with tracing(single=single and bool(curve.narrow), exact=False):
+    wide_u, high, low = (array.shifted(width=WIDTH) for array in (job.u, job.high, job.low))
+    outward = _outward(job)
+    with tracing(single=way == QUICK, exact=False):
         for lane, leaf, wide in tiles(job):
-            results = _extended(
-                curve, progress[lane], _fields(curve, leaf, wide, single), exact, outward, eased
+            u = (
+                Fine(high[lane] + low[lane], high[lane], low[lane])
+                if way == QUICK and not curve.wide
+                else wide_u[lane]
             )
-            for output, result in zip(outputs, results, strict=True):
+            results = _extended(curve, u, _fields(curve, leaf, wide), way != DIFFERENCES, outward, eased)
+            for output, result in zip(outputs, results if curve.steers else results[:2], strict=False):
                 output[lane] = result
 
 
+def _one_of(job: Any, ways: list[int]) -> Iterator[int]:
+    """Branch on the job's op. The last way serves for any that is not listed."""
+    for chosen in either(job.op == ways[0]) if ways[1:] else [True]:
+        yield from ways[:1] if chosen else _one_of(job, ways[1:])
+
+
 def _serve(curve: type[Curve], job: Any) -> None:
-    for single_leaf in either(job.op <= POINT):
-        if single_leaf:
-            for starting in either(job.op == SHAPE):
-                (_shape if starting else _point)(curve, job)
-            continue
-        for exact in either((job.op == POSITIONS) | (job.finite == 0)) if curve.tangent else [False]:
-            for eased in either(job.kind.stage_count) if exact and not curve.periodic else [True]:
-                _block(curve, job, exact, eased)
+    ways = [SHAPE, POINT, *[DIFFERENCES] * curve.steers, *[PRECISE] * bool(curve.fine)]
+    for way in _one_of(job, ways if curve.steers and not curve.tangent else [*ways, QUICK]):
+        if way in (SHAPE, POINT):
+            (_shape if way == SHAPE else _point)(curve, job)
+        else:
+            for eased in [True] if curve.periodic else either(job.kind.stage_count):
+                _block(curve, job, way, eased)
 
 
 def build(curve: type[Curve], source: str | None) -> Compiled:
@@ -211,15 +250,19 @@ def register(curve: type[Curve]) -> type[Curve]:
     return curve
 
 
-def like(value: Real, model: Real) -> Lanes:
-    """`value` in the precision of `model`: how a formula narrows u before arithmetic on it alone."""
-    return alike(value, model)[0]
+def cubics_at(table: Real, place: Real) -> list[Lanes]:
+    """Four cubics from a table whose address is the bits of `table`, at a place counted in pieces.
 
-
-def cubics_at(address: Real, t: Real) -> list[Lanes]:
-    """Four cubics at t, from float64 coefficients at each lane's address: four of 1, four of t, and so on."""
+    A piece is four float64 coefficients of 1, four of t, and so on, then the same sixteen as float32.
+    """
+    if mode().single:
+        piece, high, low = split(place)
+        t, offset, layout = high + low, 128, Job.layout.fields["xs"].layout
+    else:
+        piece = np.floor(place)
+        t, offset, layout = place - piece, 0, Job.layout.fields["u"].layout
     results = []
-    for place, share in zip(address.to(WORD).split(), alike(t, address)[0].split(), strict=True):
-        powers = Ref.to(place, Job.layout.fields["u"].layout).shifted(width=4)
-        results.append((((powers[12] * share + powers[8]) * share + powers[4]) * share + powers[0]).split())
-    return [joined(list(lanes)) for lanes in zip(*results, strict=True)]
+    for start, index, share in zip(table.split(), piece.split(), t.split(), strict=True):
+        powers = Ref.to(start.bits(WORD), layout).shifted(index.to(WORD) * PIECE_SIZE + offset, width=4)
+        results.append(((powers[12] * share + powers[8]) * share + powers[4]) * share + powers[0])
+    return transposed(results)

@@ -22,6 +22,7 @@ from shoal.kernels.layout import (
     Column,
     Cursor,
 )
+from shoal.kernels.leaves import anchor_all
 from shoal.kernels.maths import NAN, clamp, turned
 from shoal.kernels.memory import Array, f32, f64, floats, i64
 from shoal.kernels.pools import is_alive, visit
@@ -190,18 +191,18 @@ def write_one(c: Cursor, index: int, entity: int, value: float) -> None:
         column.bases[row] = value
         put(column, row, value)
     else:
+        visit(c, row)
         before = _resting_value(column, row)
         if target == POSITION and 0.5 * abs(before) <= abs(value) < COARSE and before != column.bases[row]:
             # Against what was shown, so that `x += 1` adds exactly 1 however often it is done.
             column.bases[row] += value - before
-            put(column, row, value)
-            return
-        visit(c, row)
-        probe(c, target)
-        offset, factor = (c.y, c.factor_y) if index & 1 else (c.x, c.factor_x)
-        column.bases[row] = (value / factor if abs(factor) > 1e-30 else value) - offset
+        else:
+            probe(c, target)
+            offset, factor = (c.y, c.factor_y) if index & 1 else (c.x, c.factor_x)
+            column.bases[row] = (value / factor if abs(factor) > 1e-30 else value) - offset
         if target == POSITION:
             put(column, row, value)
+            anchor_all(c)
         else:
             c.dirty = 1 << target | (1 << ANGLE if target == FORWARD else 0)
             tidy(c, True)

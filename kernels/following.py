@@ -3,7 +3,7 @@
 from shoal.kernels.compiler import entry, inline, kernel
 from shoal.kernels.copies import look_ahead, stop_looking
 from shoal.kernels.layout import ANGLE, FACE, IN_FOCUS, POSITION, ROW_MASK, WAITING, Cursor, Pose, Ride
-from shoal.kernels.leaves import bases_of
+from shoal.kernels.leaves import anchor_all, bases_of
 from shoal.kernels.maths import TAU, direction, turned, wrapped
 from shoal.kernels.memory import Array, i64
 from shoal.kernels.pools import is_alive, visit
@@ -121,6 +121,8 @@ def _detach(c: Cursor, row: int, ago: float) -> None:
     columns[1].bases[row] += pose.y - ride.own_y
     columns[2 * ANGLE].bases[row] += turn_of(c, ride, 0)
     ride.own_x, ride.own_y, ride.leader, ride.faced = pose.x, pose.y, 0, 0
+    visit(c, row)
+    anchor_all(c)
 
 
 @inline

@@ -34,7 +34,7 @@ from shoal.kernels.layout import (
     Instruction,
     Kind,
 )
-from shoal.kernels.leaves import bases_of, begin, finish, registers, time_limit
+from shoal.kernels.leaves import anchor, bases_of, begin, finish, registers, time_limit
 from shoal.kernels.loops import go_round
 from shoal.kernels.maths import INF, greater
 from shoal.kernels.memory import at, doubles
@@ -188,9 +188,11 @@ def tidy(c: Cursor, wanted: bool) -> None:
         while fiber:
             if fiber.pool == READY and fiber.pc != IDLE:
                 park(c, fiber)
-            elif fiber.pool >= 0 and not wanted:
+            elif fiber.pool >= 0:
                 pool = c.chunk.pools[fiber.pool]
-                if c.state.clocks[pool.clock].rate > 0.0:
+                if c.dirty >> pool.target & 1:
+                    anchor(c, pool, fiber.slot)
+                if not wanted and c.state.clocks[pool.clock].rate > 0.0:
                     running |= 1 << pool.target | (1 << ANGLE if pool.kind.flags & FACE else 0)
             fiber = next_fiber(c, fiber)
         if c.hole_pool:

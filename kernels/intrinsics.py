@@ -91,6 +91,12 @@ def as_single(value: float) -> float:
     raise TypeError("as_single() is for kernels")
 
 
+@_emitted_by(lambda builder, value: builder.bitcast(value, WORD))
+def bits_of(value: float) -> int:
+    """A float's bits. Positive floats keep their order."""
+    raise TypeError("bits_of() is for kernels")
+
+
 def invoke(function: int, argument: object) -> None:
     """Call the kernel at an address. It takes one pointer and returns nothing."""
 

@@ -89,6 +89,10 @@ class Lanes(NDArrayOperatorsMixin):
             convert = {WORD: builder.sext, INDEX: builder.trunc}.get(element, builder.sitofp)
         return Lanes(convert(self.value, shaped(element, self.width)))
 
+    def bits(self, element: Any) -> "Lanes":
+        """The same bits as another element type of the same size."""
+        return Lanes(mode().builder.bitcast(self.value, shaped(element, self.width)))
+
     def spread(self, width: int) -> "Lanes":
         """One number repeated across `width` lanes."""
         if width == self.width:
@@ -130,6 +134,21 @@ def joined(parts: list[Lanes]) -> Lanes:
     return Lanes(value)
 
 
+def transposed(rows: list[Lanes]) -> list[Lanes]:
+    """Four vectors across all lanes, from one vector of four for each lane."""
+    if len(rows) == 1:
+        return rows[0].split()
+
+    def pick(a: Lanes, b: Lanes, *order: int) -> Lanes:
+        return Lanes(mode().builder.shuffle_vector(a.value, b.value, shaped(INDEX, len(order))(list(order))))
+
+    def square(a: Lanes, b: Lanes, c: Lanes, d: Lanes) -> list[Lanes]:
+        pairs = [(pick(a, b, *order), pick(c, d, *order)) for order in ((0, 4, 1, 5), (2, 6, 3, 7))]
+        return [pick(*pair, *order) for pair in pairs for order in ((0, 1, 4, 5), (2, 3, 6, 7))]
+
+    return [pick(*halves, *range(WIDTH)) for halves in zip(square(*rows[:4]), square(*rows[4:]), strict=True)]
+
+
 def constant(number: Any, element: Any = DOUBLE) -> Lanes:
     """A Python number as Lanes."""
     return Lanes(element(float(number) if element in (SINGLE, DOUBLE) else int(number)))
@@ -159,6 +178,10 @@ def _intrinsic(name: str) -> Callable[..., Lanes]:
         return call(f"llvm.{name}.{suffix}", first.value.type, first, *rest)
 
     return emit
+
+
+fused = _intrinsic("fma")
+"""a·b + c with a single rounding."""
 
 
 def _arithmetic(name: str) -> Callable[..., Lanes]:
@@ -224,10 +247,39 @@ UFUNCS: dict[Any, Callable[..., Real]] = {
     np.not_equal: _comparison("!="),
     np.bitwise_and: _bitwise("and_"),
     np.bitwise_or: _bitwise("or_"),
+    np.right_shift: _bitwise("lshr"),
     np.invert: _bitwise("not_"),
     np.where: _where,
 }
 """What NumPy's functions do on Lanes. `maths` adds the transcendental ones."""
+
+
+def fetched(numbers: list[float], like: Lanes) -> Iterator[Real]:
+    """Constants, loaded each time they are used.
+
+    NEON's multiply-add overwrites its addend. Copying a constant there takes a vector unit; a load does not.
+    """
+    if like.width == 1:
+        yield from numbers
+        return
+    builder, vector = mode().builder, like.value.type
+    table = ir.ArrayType(vector, len(numbers))([vector([number] * like.width) for number in numbers])
+    place = cgutils.global_constant(builder.module, builder.module.get_unique_name("constants"), table)
+    for index in range(len(numbers)):
+        load = _VolatileLoad(builder.block, builder.gep(place, [INDEX(0), INDEX(index)]))
+        builder._insert(load)
+        yield Lanes(load)
+
+
+class _VolatileLoad(ir.LoadInstr):  # type: ignore[misc]
+    def descr(self, text: list[str]) -> None:
+        super().descr(text)
+        text[-1] = text[-1].replace("load", "load volatile", 1)
+
+
+def prefetch(place: "Ref") -> None:
+    """Start bringing memory into the cache. The address need not be valid."""
+    call("llvm.prefetch.p0", ir.VoidType(), Lanes(place.pointer), *(constant(n, INDEX) for n in (0, 3, 1)))
 
 
 def every(mask: Lanes) -> Lanes:

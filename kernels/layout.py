@@ -44,7 +44,9 @@ BY_LENGTH = 1 << 8  # its duration operand is seconds per unit of length
 NUDGED = 1 << 9  # has corners, so progress is pushed just past them
 OWN_RULER = 1 << 10  # measured when it starts
 CHECKED = 1 << 11  # may give NaN
-RUNNING = 1 << 12  # only in a survey: some leaf's clock is going
+MANY_TURNS = 1 << 12  # too many for float32's phase
+WIDE_TIME = 1 << 13  # its curve takes progress as float64
+RUNNING = 1 << 14  # only in a survey: some leaf's clock is going
 
 WINDOW, TABLE, FIRST_PENNER = range(3)
 """Stages of a time warp: scale, shift and clamp; a lookup; or one of `eases.PENNER`."""
@@ -143,12 +145,14 @@ RUN_SIZE, FIBER_SIZE = Run.layout.size, Fiber.layout.size
 
 
 class Leaf(Struct, spacing=4 * WIDTH):
-    """The first planes of a tile, seen from one lane. A leaf shows its curve less `end`."""
+    """The first planes of a tile, seen from one lane. A leaf shows the base, plus its curve, less `end`."""
 
     row: i32  # within the chunk
     fiber: i32
     end_x: f32
     end_y: f32
+    anchor_x: f32  # the base less `end`, so that the passes need not fetch the base
+    anchor_y: f32
     pace: f32  # the size of its tangent, against which a cusp is judged
 
 
@@ -297,7 +301,8 @@ class State(Struct):
 
 # ---- One thread's scratch space.
 
-SHAPE, POINT, POSITIONS, TANGENTS = range(4)
+SHAPE, POINT, QUICK, PRECISE, DIFFERENCES = range(5)
+"""What a curve's kernel can do: start a leaf, evaluate one, or evaluate a block in one of three ways."""
 
 
 class Job(Struct):
@@ -309,10 +314,11 @@ class Job(Struct):
     ys: Annotated[Array[f32], Inline(BLOCK)]
     vxs: Annotated[Array[f32], Inline(BLOCK)]
     vys: Annotated[Array[f32], Inline(BLOCK)]
-    less_x: Annotated[Array[f32], Inline(BLOCK)]  # from the curve's point to the offset from the base
-    less_y: Annotated[Array[f32], Inline(BLOCK)]
+    high: Annotated[Array[f32], Inline(BLOCK)]  # progress again, as `maths.Fine`
+    low: Annotated[Array[f32], Inline(BLOCK)]
+    laps: Annotated[Array[f32], Inline(BLOCK)]
     weights: Annotated[Array[f32], Inline(BLOCK)]
-    doubt: Annotated[Array[f32], Inline(WIDTH)]  # NaN if a pass met a lane that needs a closer look
+    doubt: Annotated[Array[f32], Inline(WIDTH)]  # not above 0 if a lane needs a closer look
     op: i64
     kind: Kind
     leaf: Leaf
@@ -338,13 +344,12 @@ class Job(Struct):
 
 
 class Mark(Struct):
-    """A stretch of a ruler. It takes `start` onward, over 1 / `scale`, to `u` onward, over `span`."""
+    """A stretch of a ruler. At d past its start it gives u + slope·d + bend·d²."""
 
-    start: f64
-    scale: f64
+    start: f64  # plus one, so that its bits are a fixed-point number
     u: f64
-    span: f64
-    bend: f64  # -1 to 1: how much faster the curve is at the stretch's end than on average
+    slope: f64
+    bend: f64
 
 
 class Doubt(Struct):

@@ -36,6 +36,7 @@ from shoal.kernels.layout import (
     Instruction,
     Kind,
     Leaf,
+    Pool,
     Run,
 )
 from shoal.kernels.maths import INF, NAN, clamp, floor, greater, length, lesser
@@ -48,6 +49,7 @@ from shoal.kernels.pools import (
     fibers_of,
     first_fiber,
     give_up,
+    leaf_at,
     next_fiber,
     operand,
     park,
@@ -61,7 +63,7 @@ from shoal.kernels.pools import (
     target_of,
 )
 from shoal.kernels.probes import facing, lane_shift, leaf_offset, mapped, probe, shown, travel_direction
-from shoal.kernels.rulers import measure, ruler_size, write_ruler
+from shoal.kernels.rulers import Ruler, measure, ruler_size, write_ruler
 from shoal.kernels.vectors import allocate, free
 
 _OPEN_LAPS, _CLOSED_LAPS = 16.0, 4096.0
@@ -106,6 +108,23 @@ def rebase(c: Cursor, run: Run, target: int, x: float, y: float, taken: bool) ->
 def bases_of(c: Cursor, target: int) -> tuple[float, float]:
     columns = c.store.columns[2 * target]
     return columns.bases[c.row], columns[1].bases[c.row] if columns[1].bases else 0.0
+
+
+@inline
+def anchor(c: Cursor, pool: Pool, slot: int) -> None:
+    """Tell a leaf where its target's base now is."""
+    leaf, (x, y) = leaf_at(pool, slot)[0], bases_of(c, pool.target)
+    leaf.anchor_x, leaf.anchor_y, pool.padded = x - leaf.end_x, y - leaf.end_y, 0
+
+
+@kernel
+def anchor_all(c: Cursor) -> None:
+    """`anchor` every leaf of the entity, after a change of base that `tidy` will not follow."""
+    fiber = first_fiber(c)
+    while fiber:
+        if target_of(c, fiber) != NO_TARGET:
+            anchor(c, c.chunk.pools[fiber.pool], fiber.slot)
+        fiber = next_fiber(c, fiber)
 
 
 @kernel
@@ -182,8 +201,8 @@ def vacate(c: Cursor, fiber: Fiber, early: bool) -> None:
                 multiply(c, run, 1.0 + x, 1.0 + y)
         if kind.flags & OWN_RULER:
             select_leaf(c, fiber)
-            ruler = -int(c.job.wide[kind.ruler * WIDTH])
-            free(c.chunk.rulers, ruler, ruler_size(longs(c.chunk.rulers.bytes.data, ruler)[0]))
+            ruler = -longs(c.job.wide, 0)[kind.ruler * WIDTH]
+            free(c.chunk.rulers, ruler, at(Ruler, c.chunk.rulers.bytes.data, ruler).size)
         c.chunk.overlaps[target] -= found >> 32 > 1
         c.dirty |= 1 << target
     give_up(c, fiber)
@@ -346,9 +365,9 @@ def begin(c: Cursor, fiber: Fiber, instruction: Instruction) -> None:
     if flags & OWN_RULER:
         size = measure(c)
         if shows:
-            ruler = allocate(c.chunk.rulers, ruler_size(c.marks.count))
-            write_ruler(longs(c.chunk.rulers.bytes.data, ruler), c.marks[0], c.marks.count)
-            wide[kind.ruler * WIDTH] = -ruler
+            ruler = allocate(c.chunk.rulers, ruler_size(c.marks.count, False))
+            write_ruler(at(Ruler, c.chunk.rulers.bytes.data, ruler), c.marks[0], c.marks.count, False)
+            longs(wide, 0)[kind.ruler * WIDTH] = -ruler
     if flags & BY_LENGTH:
         seconds *= size
     passes = 1.0

@@ -11,6 +11,7 @@ from numpy.polynomial import Chebyshev, Polynomial
 from shoal.kernels.compiler import inline
 from shoal.kernels.lanes import (
     DOUBLE,
+    INDEX,
     SINGLE,
     UFUNCS,
     WORD,
@@ -18,9 +19,10 @@ from shoal.kernels.lanes import (
     Real,
     alike,
     call,
+    fetched,
+    fused,
     joined,
     mode,
-    shaped,
     traced,
 )
 
@@ -29,58 +31,120 @@ INF = math.inf
 NAN = math.nan
 
 
+_ROUNDER = {SINGLE: 1.5 * 2**23, DOUBLE: 1.5 * 2**52}
+"""Adding and subtracting this rounds to a whole number, faster than the instruction for it."""
+
+
+def _fit(function: Callable[[Any], Any], reach: float, terms: int) -> list[float]:
+    """The coefficients, lowest first, of a polynomial close to a function on [0, reach]."""
+    return [
+        float(c) for c in Chebyshev.interpolate(function, terms - 1, (0, reach)).convert(kind=Polynomial).coef
+    ]
+
+
 @functools.cache
-def _odd_fit(function: Callable[[Any], Any], reach: float, terms: int) -> list[float]:
-    """Coefficients c such that function(x) is close to x·Σ c[i]·x^2i up to `reach`."""
-    fit = Chebyshev.interpolate(lambda s: function(np.sqrt(s)) / np.sqrt(s), terms - 1, (0, reach**2))
-    return [float(c) for c in fit.convert(kind=Polynomial).coef]
+def _half_wave() -> tuple[list[float], list[float]]:
+    """For z = r² and |r| ≤ 1/2: √2·sin(πr) / r and √2·cos(πr). The second is exactly 0 at the ends."""
+    sine = _fit(lambda z: 2**0.5 * np.sin(np.pi * z**0.5) / z**0.5, 0.25, 5)
+    cosine = Polynomial(_fit(lambda z: 2**0.5 * np.cos(np.pi * z**0.5) / (0.25 - z), 0.25, 4)) * Polynomial(
+        [0.25, -1]
+    )
+    return sine, [float(c) for c in cosine.coef]
+
+
+@functools.cache
+def _arctangent() -> list[float]:
+    """For z = 1 - r²: arctan(r) / r in degrees, exactly 45 at z = 0."""
+    return [45.0, *_fit(lambda z: (np.degrees(np.arctan((1 - z) ** 0.5)) / (1 - z) ** 0.5 - 45) / z, 1.0, 5)]
 
 
 def _horner(x: Real, coefficients: list[float]) -> Real:
-    return functools.reduce(lambda total, c: total * x + c, reversed(coefficients))
+    return functools.reduce(lambda total, c: total * x + c, fetched(coefficients[::-1], x))
 
 
-def _sine_of_turns(turns: Any) -> Any:
-    return np.sin(TAU * turns)
+class Fine(Lanes):
+    """float32 lanes that also know their value more closely, as `high` + `low`."""
+
+    def __init__(self, value: Real, high: Real, low: Real) -> None:
+        super().__init__(value.value)
+        self.high, self.low = high, low
 
 
-def _arctan_in_turns(ratio: Any) -> Any:
-    return np.arctan(ratio) / TAU
+def split(x: Real) -> tuple[Real, Real, Real]:
+    """float64 lanes below 2¹⁹ in size as an int32 floor, and the fraction as two float32s good to 2⁻³²."""
+    bits = (x + next(fetched([1.5 * 2**20], x))).bits(WORD)
+    fraction = bits.to(INDEX)
+    high = ((fraction >> 9) | 0x3F800000).bits(SINGLE) - 1
+    low = ((fraction & 511) | 0x3B000000).bits(SINGLE) - 2**-9
+    return (bits >> 32).to(INDEX) - 0x41380000, high, low
+
+
+def as_float(whole: Real) -> Real:
+    """Small int32 lanes as float32."""
+    return (whole + 0x4B400000).bits(SINGLE) - _ROUNDER[SINGLE]
+
+
+def cycle(turns: Real, u: Real = 1.0) -> Real:
+    """turns·u less the nearest whole number. `Fine` factors keep all their digits."""
+    if isinstance(u, Fine):
+        rounder = _ROUNDER[SINGLE]
+        less = rounder - (turns.high * u.high + next(fetched([rounder], u)))
+        return fused(turns.high, u.high, less) + turns.high * u.low + turns.low * u.high
+    phase = turns * u
+    if isinstance(phase, Lanes) and not mode().exact:
+        return phase - ((phase + _ROUNDER[phase.element]) - _ROUNDER[phase.element])
+    return phase - np.rint(phase)
 
 
 def _quarter_sine(turns: Real) -> Real:
-    """sin 2πx for |x| ≤ 1/4. The exact form is good to 1e-16 and hits ±1; the other to 1e-8."""
-    if not mode().exact:
-        return turns * _horner(turns * turns, _odd_fit(_sine_of_turns, 0.25, 5))
+    """sin 2πx for |x| ≤ 1/4, to 1e-16, and exactly ±1 at the ends."""
     taylor = [(-1) ** i * TAU ** (2 * i + 1) / math.factorial(2 * i + 1) for i in range(11)]
     return np.where(abs(turns) == 0.25, 4 * turns, turns * _horner(turns * turns, taylor))
 
 
-def sincos(turns: Real) -> tuple[Real, Real]:
-    """Sine and cosine of an angle in turns.
+def wave(turns: Real, u: Real = 1.0) -> tuple[Real, Real]:
+    """The sine and the versine (1 - cosine) of an angle of turns·u turns.
 
-    Folding onto one quarter wave leaves no seams, so finite differences of the result are smooth.
+    In the passes they come from the half angle, to 2e-7. Either way there are no seams between turns,
+    so their finite differences are smooth.
     """
-    if not isinstance(turns, Lanes):
-        return np.sin(TAU * turns), np.cos(TAU * turns)
-    near: Real = turns - np.rint(turns)
-    if mode().single:
-        near = near.to(SINGLE)
-    from_peak = 0.25 - abs(near)
-    return _quarter_sine(np.copysign(0.25 - abs(from_peak), near)), _quarter_sine(from_peak)
+    if not isinstance(u, Lanes):
+        return _wave(cycle(turns, u))
+    known = vars(u).setdefault("waves", {})  # a point and its tangent share one; LLVM cannot see that
+    key = id(turns.value) if isinstance(turns, Lanes) else turns
+    if key not in known:
+        known[key] = _wave(cycle(turns, u))
+    return known[key]  # type: ignore[no-any-return]
+
+
+def _wave(near: Real) -> tuple[Real, Real]:
+    if not isinstance(near, Lanes):
+        return np.sin(TAU * near), 1 - np.cos(TAU * near)
+    if mode().exact:
+        from_peak = 0.25 - abs(near)
+        return _quarter_sine(np.copysign(0.25 - abs(from_peak), near)), 1 - _quarter_sine(from_peak)
+    sine, cosine = (_horner(near * near, coefficients) for coefficients in _half_wave())
+    sine = sine * near
+    return sine * cosine, sine * sine
+
+
+def sincos(turns: Real) -> tuple[Real, Real]:
+    """Sine and cosine of an angle in turns."""
+    sine, versine = wave(turns)
+    return sine, 1 - versine
 
 
 def heading(vx: Real, vy: Real, forward: Real) -> Real:
     """The clockwise direction of a float32 velocity less `forward`: degrees in [-180, 180), to 0.001°."""
     across, up = abs(vx), abs(vy)
-    ratio = np.fmin(across, up) / np.fmax(across, up)
-    turns = ratio * _horner(ratio * ratio, _odd_fit(_arctan_in_turns, 1.0, 6))
-    turns = np.where(up > across, 0.25 - turns, turns)
-    turns = np.copysign(np.where(vx < 0, 0.5 - turns, turns), -vy)
+    ratio = (across - up) / (across + up)  # the tangent of the angle from the diagonal
+    one, diagonal = fetched([1.0, 45.0], vx)
+    from_vertical = diagonal + ratio * _horner(one - ratio * ratio, _arctangent())
+    degrees = -np.copysign(90 - np.copysign(from_vertical, vx), vy)
     if forward is not None:
-        turns = turns - forward * (1 / 360)
-        turns = turns - np.rint(turns)
-    degrees = turns * 360
+        degrees = degrees - forward
+        degrees = degrees - 360 * ((degrees * (1 / 360) + _ROUNDER[SINGLE]) - _ROUNDER[SINGLE])
+        degrees = np.fmax(degrees, -180.0)
     return np.where(degrees >= 180, -180.0, degrees)
 
 
@@ -88,7 +152,7 @@ def _exp2(x: Real) -> Real:
     held = np.minimum(np.maximum(x.to(DOUBLE), -1022.0), 1023.0)
     whole = np.rint(np.fmax(held, -1022.0))
     bits = (whole.to(WORD) + 1023) * (1 << 52)
-    power = Lanes(mode().builder.bitcast(bits.value, shaped(DOUBLE, bits.width)))
+    power = bits.bits(DOUBLE)
     return power * _horner(held - whole, [math.log(2) ** i / math.factorial(i) for i in range(13)])
 
 
@@ -116,8 +180,8 @@ _LIBM = "tan arcsin arccos arctan arctan2 sinh cosh tanh arcsinh arccosh arctanh
 UFUNCS.update({getattr(np, name): _from_libm(name.replace("arc", "a")) for name in _LIBM.split()})
 UFUNCS.update(
     {
-        np.sin: lambda x: sincos(x * (1 / TAU))[0],
-        np.cos: lambda x: sincos(x * (1 / TAU))[1],
+        np.sin: lambda x: wave(1 / TAU, x)[0],
+        np.cos: lambda x: 1 - wave(1 / TAU, x)[1],
         np.exp2: _exp2,
         np.exp: lambda x: _exp2(x * math.log2(math.e)),
         np.power: _power,

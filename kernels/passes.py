@@ -5,6 +5,7 @@ on a target, each leaf stores its result directly. Otherwise leaves add into `Cu
 more pass stores the totals.
 """
 
+import functools
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -13,32 +14,48 @@ import numpy as np
 from shoal.kernels.compiler import inline, kernel
 from shoal.kernels.curves import narrow_planes, tiles
 from shoal.kernels.intrinsics import invoke, zero
-from shoal.kernels.lanes import SINGLE, WIDTH, WORD, Real, counting, either, every, joined, repeat, traced
+from shoal.kernels.lanes import (
+    SINGLE,
+    WIDTH,
+    WORD,
+    Real,
+    counting,
+    either,
+    every,
+    joined,
+    prefetch,
+    repeat,
+    traced,
+)
 from shoal.kernels.layout import (
     ANGLE,
     BLOCK,
     CHECKED,
+    DIFFERENCES,
     FACE,
     FORWARD,
     LARGEST,
     LOOPING,
+    MANY_TURNS,
     MULTIPLIES,
     NUDGED,
     PATH,
     POSITION,
-    POSITIONS,
+    PRECISE,
+    QUICK,
     REVERSED,
     RUNNING,
     SUM_PLANES,
     SUM_ROWS,
-    TANGENTS,
+    WIDE_TIME,
     Column,
     Cursor,
     Job,
+    Leaf,
     Pool,
 )
-from shoal.kernels.maths import NAN, clamp, heading
-from shoal.kernels.memory import Array, address, doubles, f64, ints
+from shoal.kernels.maths import NAN, as_float, clamp, heading, split
+from shoal.kernels.memory import Array, address, at, doubles, f64, ints
 from shoal.kernels.pools import copy_slot, leaf_at
 from shoal.kernels.probes import in_lane, mapped
 from shoal.kernels.vectors import resize
@@ -46,6 +63,8 @@ from shoal.kernels.warps import progress, warp
 
 _SURE = 1e-3
 """A float32 velocity below this share of the pace has no trustworthy direction; a probe decides."""
+_PREFETCHED_LINES = 8
+"""About a tile's worth of the next block is fetched while each tile is stored."""
 _X, _Y, _VX, _VY, _PACE, _FLAGS = (plane * SUM_ROWS for plane in range(SUM_PLANES))
 """Planes of `Cursor.sums`. Off POSITION, the velocity planes hold each factor less one."""
 
@@ -63,8 +82,11 @@ class _Rows:
 
     @classmethod
     def of(cls, leaf: Any) -> Iterator["_Rows"]:
-        each = leaf.shifted(width=1).shifted(layout=leaf.layout.fields["row"].layout)
-        for neighbours in either(every(leaf.row == counting() + each[0])):
+        each = leaf.shifted(0, leaf.layout.fields["row"].layout, 1)
+        pairs, both = leaf.shifted(0, Job.layout.fields["op"].layout, 1), (1 << 32) + 1
+        run = each[0].to(WORD) * both + (1 << 32)  # in integer registers, which are idle
+        gaps = functools.reduce(np.bitwise_or, (pairs[i] - run - 2 * i * both for i in range(WIDTH // 2)))
+        for neighbours in either(gaps == 0):
             yield cls([each[i].to(WORD) for i in range(1 if neighbours else WIDTH)], neighbours)
 
     def get(self, array: Any) -> Real:
@@ -96,13 +118,18 @@ class _Columns:
         self.forwards = column(2 * FORWARD).values.shifted(4 * first)
         self.job = c.job
 
-    def facing(self, rows: _Rows, turned: bool, vx: Real, vy: Real, pace: Real) -> Real:
-        """Headings, with NaN where a probe must decide."""
-        angle = heading(vx, vy, rows.get(self.forwards) if turned else None)
-        return np.where(np.fmax(abs(vx), abs(vy)) > _SURE * pace, angle, NAN)
+    def facing(self, rows: _Rows, turned: bool, vx: Real, vy: Real) -> Real:
+        return heading(vx, vy, rows.get(self.forwards) if turned else None)
 
-    def note(self, angle: Real) -> None:
-        self.job.doubt.shifted(width=WIDTH)[0] += angle
+    def note(self, sureness: Real) -> None:
+        doubt = self.job.doubt.shifted(width=WIDTH)
+        doubt[0] = np.minimum(doubt[0], sureness)
+
+
+@inline
+def _sureness(vx: Real, vy: Real, pace: Real) -> Real:
+    """Above 0 where a float32 velocity has a trustworthy direction."""
+    return abs(vx) + abs(vy) - _SURE * pace
 
 
 def _variants(c: Any, target: Real, faces: Real) -> Iterator[tuple[int, bool, bool]]:
@@ -118,16 +145,55 @@ def _variants(c: Any, target: Real, faces: Real) -> Iterator[tuple[int, bool, bo
 
 
 @traced
-def _tell_time(job: Job, due: Array[f64], now: float) -> None:
-    dues, u, less_x, less_y = _wide(due, job.u, job.less_x, job.less_y)
-    travel: Any = job.kind.travel * WIDTH
-    for looping in either(job.kind.flags & LOOPING):  # type: ignore[arg-type]
-        for lane, leaf, wide in tiles(job):
-            u[lane], laps = progress(now, dues[lane], wide[0], looping)
-            x, y = leaf.end_x, leaf.end_y
+def _tell_time(job: Job, due: Array[f64], now: float, wide_time: bool) -> None:
+    """Fill in the laps, and the progress as float64 or, where that is all it is needed as, in two parts."""
+    dues, u, high, low, laps = _wide(due, job.u, job.high, job.low, job.laps)
+    for looping in either(job.kind.flags & LOOPING):
+        for as_wide in either(wide_time):
+            for lane, _, wide in tiles(job):
+                late = (now - dues[lane]) * wide[0]
+                if looping and as_wide:
+                    u[lane], laps[lane] = progress(now, dues[lane], wide[0])
+                elif looping:
+                    lap, high[lane], low[lane] = split(late)
+                    laps[lane] = as_float(lap + 1)
+                elif as_wide:
+                    u[lane] = clamp(late + 1, 0.0, 1.0)
+                else:
+                    _, high[lane], low[lane] = split(clamp(late, -1.0, -(2.0**-32)))
+
+
+@traced
+def _split_time(job: Job) -> None:
+    u, high, low = _wide(job.u, job.high, job.low)
+    for lane, _, _ in tiles(job):
+        whole, fraction, low[lane] = split(u[lane])
+        high[lane] = as_float(whole) + fraction
+        low[lane] += fraction - (high[lane] - as_float(whole))
+
+
+def _offsets(job: Any) -> Iterator[tuple[Real, Any, Real, Real]]:
+    """Loop over a block: each tile's first lane, its leaves, and their points with their laps added."""
+    xs, ys, laps = _wide(job.xs, job.ys, job.laps)
+    travel, ahead = job.kind.travel * WIDTH, job.kind.stride * (BLOCK // WIDTH)
+    for looping in either(travel):
+        for lane, leaf, _ in tiles(job):
+            for line in range(_PREFETCHED_LINES):
+                prefetch(leaf.shifted(ahead + 64 * line))
+            x, y = xs[lane], ys[lane]
             if looping:
-                x, y = x - laps * narrow_planes(leaf)[travel], y - laps * narrow_planes(leaf)[travel + WIDTH]
-            less_x[lane], less_y[lane] = x, y
+                x, y = (
+                    x + laps[lane] * narrow_planes(leaf)[travel],
+                    y + laps[lane] * narrow_planes(leaf)[travel + WIDTH],
+                )
+            yield lane, leaf, x, y
+
+
+@traced
+def _turn_round(job: Job) -> None:
+    vxs, vys = _wide(job.vxs, job.vys)
+    for lane, _, _ in tiles(job):
+        vxs[lane], vys[lane] = -vxs[lane], -vys[lane]
 
 
 @traced
@@ -151,24 +217,22 @@ def _map(job: Job) -> None:
 def _note_non_finite(job: Job) -> None:
     xs, ys, doubt = _wide(job.xs, job.ys, job.doubt)
     for lane, _, _ in tiles(job):
-        doubt[0] += np.where(abs(xs[lane]) + abs(ys[lane]) < LARGEST, xs[lane], NAN)
+        doubt[0] = np.minimum(doubt[0], LARGEST - (abs(xs[lane]) + abs(ys[lane])))
 
 
 @traced
-def _store(c: Cursor, outward: float) -> None:
+def _store(c: Cursor) -> None:
     job, kind = c.job, c.job.kind
-    columns, sign = _Columns(c, kind.target), outward.to(SINGLE)  # type: ignore[attr-defined]
-    points, less, (vxs, vys) = _wide(job.xs, job.ys), _wide(job.less_x, job.less_y), _wide(job.vxs, job.vys)
+    columns, (vxs, vys) = _Columns(c, kind.target), _wide(job.vxs, job.vys)
     for axes, faces, turned in _variants(c, kind.target, kind.flags & FACE):
-        for lane, leaf, _ in tiles(job):
+        for lane, leaf, x, y in _offsets(job):
+            results = [x + leaf.anchor_x, y + leaf.anchor_y][:axes]
+            if faces:
+                vx, vy = vxs[lane], vys[lane]
+                columns.note(_sureness(vx, vy, leaf.pace))
             for rows in _Rows.of(leaf):
-                results = [
-                    rows.get(columns.bases[i]) + (points[i][lane] - less[i][lane]) for i in range(axes)
-                ]
                 if faces:
-                    angle = columns.facing(rows, turned, vxs[lane] * sign, vys[lane] * sign, leaf.pace)
-                    columns.note(angle)
-                    rows.set(columns.angles, angle)
+                    rows.set(columns.angles, columns.facing(rows, turned, vx, vy))
                 for values, result in zip(columns.values, results, strict=False):
                     rows.set(values, result if faces else clamp(result, columns.low, columns.high))
 
@@ -181,13 +245,12 @@ def _sums(c: Any) -> dict[int, Any]:
 @traced
 def _add_up(c: Cursor, flags: int) -> None:
     job, sums = c.job, _sums(c)
-    xs, ys, vxs, vys, weights = _wide(job.xs, job.ys, job.vxs, job.vys, job.weights)
-    less_x, less_y = _wide(job.less_x, job.less_y)
+    vxs, vys, weights = _wide(job.vxs, job.vys, job.weights)
     marks = (counting() * 0 + flags).to(counting().element)
     for multiplies in either(flags & MULTIPLIES):  # type: ignore[arg-type]
         for steers in [False] if multiplies else either(flags & PATH):  # type: ignore[arg-type]
-            for lane, leaf, _ in tiles(job):
-                x, y = xs[lane] - less_x[lane], ys[lane] - less_y[lane]
+            for lane, leaf, x, y in _offsets(job):
+                x, y = x - leaf.end_x, y - leaf.end_y
                 parts = {_VX: x, _VY: y} if multiplies else {_X: x, _Y: y}
                 if steers:
                     weight = weights[lane]
@@ -200,7 +263,9 @@ def _add_up(c: Cursor, flags: int) -> None:
                 for rows in _Rows.of(leaf):
                     for plane, part in parts.items():
                         combine = (lambda a, b: a + b + a * b) if multiplies else np.add
-                        rows.update(sums[plane], np.where(real, part, 0.0), combine)
+                        rows.update(
+                            sums[plane], part if rows.width > 1 else np.where(real, part, 0.0), combine
+                        )
                     rows.update(sums[_FLAGS], marks, np.bitwise_or)
 
 
@@ -221,19 +286,22 @@ def _store_sums(c: Cursor, target: int, tile_count: int) -> None:
                         value = clamp(value * (1 + rows.get(sums[factor])), columns.low, columns.high)
                     rows.set(columns.values[axis], np.where(live, value, rows.get(columns.values[axis])))
                 if faces:
-                    angle = columns.facing(rows, turned, *(rows.get(sums[p]) for p in (_VX, _VY, _PACE)))
-                    angle = np.where(live & ((flags & FACE) != 0), angle, rows.get(columns.angles))
-                    columns.note(angle)
-                    rows.set(columns.angles, angle)
+                    vx, vy, pace = (rows.get(sums[plane]) for plane in (_VX, _VY, _PACE))
+                    turns = (flags & (RUNNING | FACE)) == RUNNING | FACE
+                    columns.note(np.where(turns, _sureness(vx, vy, pace), 1.0))
+                    rows.set(
+                        columns.angles,
+                        np.where(turns, columns.facing(rows, turned, vx, vy), rows.get(columns.angles)),
+                    )
 
 
 @traced
 def _in_doubt(job: Job) -> bool:
-    """Whether a pass has met a NaN since the last time of asking."""
-    doubt = job.doubt.shifted(width=WIDTH)  # type: ignore[attr-defined]
-    sure = every(doubt[0] == doubt[0])
-    doubt[0] = 0.0
-    return ~sure  # type: ignore[no-any-return]
+    """Whether a pass has met a doubtful lane since the last time of asking."""
+    doubt = job.doubt.shifted(width=WIDTH)
+    sure = every(doubt[0] > 0)
+    doubt[0] = 1.0
+    return ~sure
 
 
 @kernel
@@ -252,21 +320,29 @@ def _row(c: Cursor, lane: int) -> int:
 def draw_pool(c: Cursor, pool: Pool, summing: bool, running: bool) -> None:
     """Put all of a pool's leaves through the passes."""
     job, kind, clock = c.job, pool.kind, c.state.clocks[pool.clock]
-    flags, angles = kind.flags, c.store.columns[2 * ANGLE].values
+    flags = kind.flags
     if not pool.padded:
         for slot in range(pool.count, pool.due.count):
             copy_slot(pool, slot, pool, pool.count - 1)
         pool.padded = 1
     job.kind, job.first = kind, 0
-    job.op = TANGENTS if flags & FACE or kind.lane or (summing and flags & PATH) else POSITIONS
+    weigh = summing and flags & PATH != 0
+    if flags & MANY_TURNS:
+        job.op = PRECISE
+    else:
+        job.op = DIFFERENCES if job.finite and (flags & FACE or weigh) else QUICK
+    quick = job.op == QUICK and not flags & WIDE_TIME
+    warped = kind.stage_count != 0 or kind.ruler != 0 or flags & NUDGED != 0
     for start in range(0, pool.count, BLOCK):
         job.leaf, job.wide = leaf_at(pool, start)
         job.count = BLOCK if pool.count - start > BLOCK else pool.count - start
-        _tell_time(job, doubles(pool.due.data, 8 * start), clock.now)
-        if kind.stage_count or kind.ruler or flags & NUDGED or (summing and flags & PATH):
-            warp(c, clock.rate, summing and flags & PATH != 0)
+        _tell_time(job, doubles(pool.due.data, 8 * start), clock.now, warped or not quick)
+        if warped or weigh:
+            warp(c, clock.rate, weigh)
             for lane in range(job.count, (job.count + WIDTH - 1) & -WIDTH):
                 job.u[lane] = job.u[job.count - 1]
+        if warped and quick:
+            _split_time(job)
         invoke(kind.curve, job)
         if kind.lane:
             _take_lanes(job)
@@ -282,10 +358,13 @@ def draw_pool(c: Cursor, pool: Pool, summing: bool, running: bool) -> None:
         if summing:
             _add_up(c, flags | RUNNING if running else flags)
         else:
-            _store(c, -1.0 if flags & REVERSED else 1.0)
+            if flags & FACE and flags & REVERSED:
+                _turn_round(job)
+            _store(c)
             if flags & FACE and _in_doubt(job):
                 for lane in range(job.count):
-                    if angles[_row(c, lane)] != angles[_row(c, lane)]:
+                    pace = at(Leaf, job.leaf, (lane >> 3) * kind.stride + 4 * (lane & (WIDTH - 1))).pace
+                    if not _sureness(job.vxs[lane], job.vys[lane], 1.001 * pace) > 0.0:
                         _doubt(c, _row(c, lane))
 
 
@@ -301,7 +380,8 @@ def store_sums(c: Cursor, target: int, rows: int) -> None:
     """Store the totals of each row that has a running leaf."""
     _store_sums(c, target, (rows + WIDTH - 1) >> 3)
     if _in_doubt(c.job):
-        angles = c.store.columns[2 * ANGLE].values
-        for row in range(c.chunk.first, c.chunk.first + rows):
-            if angles[row] != angles[row]:
-                _doubt(c, row)
+        sums = c.sums
+        for row in range(rows):
+            turns = ints(sums, 4 * _FLAGS)[row] & (RUNNING | FACE) == RUNNING | FACE
+            if turns and not _sureness(sums[_VX + row], sums[_VY + row], 1.001 * sums[_PACE + row]) > 0.0:
+                _doubt(c, c.chunk.first + row)

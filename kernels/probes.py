@@ -97,7 +97,7 @@ def _evaluate(job: Job, u: float, laned: bool) -> None:
 
 @traced
 def _progress(now: float, due: float, rate: float) -> tuple[float, float]:
-    return progress(now, due, rate, looping=True)
+    return progress(now, due, rate)
 
 
 @kernel

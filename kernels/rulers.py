@@ -1,74 +1,85 @@
 """Rulers: tables that turn a share of a curve's length into progress along it.
 
-A ruler is a count n, n + 1 `Mark`s, and an index of BUCKETS * n + 1 int32s that makes a lookup O(1).
-Within a mark the curve's speed is taken as linear, which one square root inverts, cusps included.
-With no bend it is a plain piecewise-linear table, which is how users' eases are stored.
+A ruler is its size in bytes, a shift and an offset, then its `Mark`s, then an index whose entry for a
+share's top bits is the offset of a mark at or just before it. Users' eases are stored the same way.
 """
-
-import math
 
 from shoal.kernels.compiler import entry, inline, kernel
 from shoal.kernels.curves import STEP
-from shoal.kernels.intrinsics import invoke
+from shoal.kernels.intrinsics import bits_of, copy, invoke, top_bit
 from shoal.kernels.lanes import WIDTH
 from shoal.kernels.layout import POINT, Cursor, Job, Mark
-from shoal.kernels.maths import INF, clamp, greater, length, lesser
-from shoal.kernels.memory import Array, address, at, doubles, f64, i64, ints, longs
+from shoal.kernels.maths import INF, clamp, length, lesser
+from shoal.kernels.memory import Array, Struct, address, at, f64, i32, ints, longs
 from shoal.kernels.vectors import resize
 
-BUCKETS = 4
-MARK_SIZE = Mark.layout.size
-_SLACK = 2e-5
+_SLACK = 1.5e-5
 """The error allowed in a position, as a share of the length."""
 _MOST_MARKS = 1 << 20
+_ONE = 0x3FF << 52
+
+
+class Ruler(Struct):
+    size: i32
+    shift: i32
+    index: i32
+    spare: i32
+
+
+_HEAD, _MARK = Ruler.layout.size, Mark.layout.size
 
 
 @inline
-def ruler_size(count: int) -> int:
+def _index_bits(count: int, shared: bool) -> int:
+    """A shared ruler can afford an index so fine that a lookup almost never has to walk."""
+    return top_bit(count) + (6 if shared and count < 256 else 2)
+
+
+@inline
+def ruler_size(count: int, shared: bool) -> int:
     """Bytes in a ruler of `count` marks."""
-    return 8 + (count + 1) * MARK_SIZE + 4 * (BUCKETS * count + 2)
+    return _HEAD + (count + 1) * _MARK + (4 << _index_bits(count, shared)) + 8
 
 
 @entry
-def write_ruler(ruler: Array[i64], marks: Mark, count: int) -> None:
+def write_ruler(ruler: Ruler, marks: Mark, count: int, shared: bool) -> None:
     """Lay out a ruler from marks that cover [0, 1] in order."""
-    ruler[0] = count
-    for i in range(count * MARK_SIZE >> 3):
-        doubles(ruler, 8)[i] = doubles(marks, 0)[i]
-    kept, index = at(Mark, ruler, 8), ints(ruler, 8 + (count + 1) * MARK_SIZE)
+    bits, kept = _index_bits(count, shared), at(Mark, ruler, _HEAD)
+    ruler.size, ruler.shift, ruler.index = ruler_size(count, shared), 52 - bits, _HEAD + (count + 1) * _MARK
+    copy(address(kept), address(marks), count * _MARK)
     kept[count].start = INF
     mark = 0
-    for bucket in range(BUCKETS * count + 1):
-        while kept[mark + 1].start * (BUCKETS * count) <= bucket - 1e-6:
+    for bucket in range((1 << bits) + 1):
+        while bits_of(kept[mark + 1].start) <= _ONE + (bucket << ruler.shift):
             mark += 1
-        index[bucket] = mark
+        ints(ruler, ruler.index)[bucket] = _HEAD + mark * _MARK
 
 
 @kernel
 def look_up(c: Cursor, values: Array[f64], plane: int, weigh: bool) -> None:
     """Pass a block's values through each leaf's ruler; if `weigh`, scale its weight by the slope."""
     job = c.job
-    stride, wide, own = job.kind.stride, address(job.wide) - 8 * job.first, address(c.chunk.rulers.bytes.data)
+    stride, own = job.kind.stride, address(c.chunk.rulers.bytes.data)
+    places = address(job.wide) + 8 * (plane * WIDTH - job.first)
     for lane in range(job.first, job.count):
-        ruler = int(doubles(wide, (lane >> 3) * stride)[plane * WIDTH + (lane & (WIDTH - 1))])
-        ruler = ruler if ruler > 0 else own - ruler
-        count, given = longs(ruler, 0)[0], values[lane]
-        share = clamp(given, 0.0, 1.0)
-        mark = at(Mark, ruler, 8)[ints(ruler, 8 + (count + 1) * MARK_SIZE)[int(share * (BUCKETS * count))]]
-        mark = mark[mark[1].start <= share]
-        while mark[1].start <= share:
+        place = longs(places, (lane >> 3) * stride)[lane & (WIDTH - 1)]
+        ruler = at(Ruler, place if place > 0 else own - place, 0)
+        share = values[lane] + 1.0
+        fixed = bits_of(share)
+        inside = _ONE <= fixed <= _ONE + (1 << 52)
+        if not inside:
+            fixed = _ONE if fixed < _ONE else _ONE + (1 << 52)
+        mark = at(Mark, ruler, ints(ruler, ruler.index)[fixed - _ONE >> ruler.shift])
+        mark = mark[longs(mark, _MARK)[0] <= fixed]
+        while longs(mark, _MARK)[0] <= fixed:
             mark = mark[1]
-        part, slope = (share - mark.start) * mark.scale, mark.span * mark.scale
-        beyond = (given - share) * slope
-        if mark.bend != 0.0:
-            entry_speed = 1.0 - mark.bend
-            speed = math.sqrt(greater(entry_speed * entry_speed + 4.0 * mark.bend * part, 1e-18))
-            part = 2.0 * part / (entry_speed + speed)
-            if weigh:
-                slope /= speed
-        values[lane] = mark.u + part * mark.span + beyond
+        past = share - mark.start
+        slope = mark.slope + mark.bend * past
+        if not inside:  # overshoot carries on at the end mark's mean slope
+            slope = mark.slope + mark.bend * (0.0 if fixed == _ONE else 2.0 - mark.start)
+        values[lane] = mark.u + slope * past
         if weigh:
-            job.weights[lane] *= slope
+            job.weights[lane] *= slope + mark.bend * past if inside else slope
 
 
 @inline
@@ -82,7 +93,7 @@ def _speed(job: Job, u: float) -> float:
 def measure(c: Cursor) -> float:
     """The length of the leaf just shaped. Its ruler's marks are left in `c.marks`.
 
-    Each piece is walked with a step that halves until five speeds lie near a straight line.
+    Each piece is walked with a step that halves until five speeds lie near a level line.
     """
     job, marks = c.job, c.marks
     job.op = POINT
@@ -96,30 +107,42 @@ def measure(c: Cursor) -> float:
         while done < 1.0:
             u, span = (piece + done) / pieces, step / pieces
             inset = lesser(1.5 * STEP, 0.1 * span)  # keeps differences off the corners
-            a, e = _speed(job, u + inset), _speed(job, u + span - inset)
+            a = _speed(job, u + inset)
+            vx, vy = job.vx, job.vy
+            e = _speed(job, u + span - inset)
+            turn = abs(vx * job.vy - vy * job.vx) / (a * e + 1e-300) + (vx * job.vx + vy * job.vy < 0.0)
             b, m, d = _speed(job, u + 0.25 * span), _speed(job, u + 0.5 * span), _speed(job, u + 0.75 * span)
-            mean = (7.0 * (a + e) + 32.0 * (b + d) + 12.0 * m) / 90.0
-            error = abs(a + e - 2.0 * m) / 3.0 + abs(a - e - 2.0 * (b - d)) / 3.0 + abs(b + d - 2.0 * m)
-            rough = error > 0.02 * mean + 1e-9 * estimate or 0.06 * error * span > _SLACK * estimate
-            if rough and step > 1e-4 and count < _MOST_MARKS:
+            mean = (7.0 * (a + e) + 32.0 * (b + d) + 12.0 * m) / 90.0 + 1e-300
+            gain = clamp((e - a + 4.0 * (d - b)) / (6.0 * mean), -1.0, 1.0)
+            crooked = (abs(a + e - 2.0 * m) + abs(a - e - 2.0 * (b - d))) / 3.0 + abs(b + d - 2.0 * m)
+            error = 0.06 * crooked / mean + 0.25 * gain * gain  # in position, as a share of this stretch
+            rough = error * mean * span > _SLACK * estimate or error * (turn + 0.03) > 1.5e-3
+            if rough and step > 1e-4 and mean > 1e-9 * estimate and count < _MOST_MARKS:
                 step *= 0.5
                 continue
-            if mean * span > 1e-12 * estimate:
+            if mean * span > 1e-12 * estimate + 1e-200:
                 count += 1
                 resize(marks, count)
                 mark = marks[count - 1]
-                mark.start, mark.scale, mark.u, mark.span = total, mean * span, u, span
-                bend = clamp((e - a + 4.0 * (d - b)) / (6.0 * mean), -1.0, 1.0)
-                mark.bend = bend if abs(bend) > 1e-7 else 0.0
+                mark.start, mark.u, mark.slope, mark.bend = (
+                    total,
+                    u,
+                    (1.0 + gain) / mean,
+                    -gain / (mean * mean * span),
+                )
                 total += mean * span
             done += step
             if done % (2.0 * step) == 0.0:
                 step *= 2.0
     resize(marks, count or 1)
     for i in range(count):
-        marks[i].start /= total
-        marks[i].scale = total / marks[i].scale
+        mark = marks[i]
+        mark.start, mark.slope, mark.bend = (
+            1.0 + mark.start / total,
+            mark.slope * total,
+            mark.bend * total * total,
+        )
     if count == 0:
         mark = marks[0]
-        mark.start, mark.scale, mark.u, mark.span, mark.bend = 0.0, 1.0, 0.0, 1.0, 0.0
+        mark.start, mark.u, mark.slope, mark.bend = 1.0, 0.0, 1.0, 0.0
     return total

@@ -17,11 +17,9 @@ _SLOPE_STEP = 1e-6
 _NUDGE = 1e-9
 
 
-def progress(now: Real, due: Real, rate: Real, looping: bool) -> tuple[Real, Real]:
+def progress(now: Real, due: Real, rate: Real) -> tuple[Real, Real]:
     """How far a leaf is through its current pass, and minus the number of passes after that one."""
     late = (now - due) * rate
-    if not looping:
-        return clamp(late + 1, 0.0, 1.0), 0.0
     lap = np.fmin(np.floor(late + REACHED * rate), -1.0)
     return clamp(late - lap, 0.0, 1.0), lap + 1
 
@@ -69,9 +67,15 @@ def _apply_stages(c: Cursor, values: Array[f64]) -> None:
 
 
 @traced
-def _start_weights(job: Job, scale: float) -> None:
-    for lane, wide, u, later, weights in _lanes(job, job.u, job.later, job.weights):
+def start_weights(job: Job, scale: float) -> None:
+    """Set each leaf's weight to its passes per second."""
+    for lane, wide, weights in _lanes(job, job.weights):
         weights[lane] = wide[0] * scale
+
+
+@traced
+def _step_on(job: Job) -> None:
+    for lane, _, u, later in _lanes(job, job.u, job.later):
         later[lane] = u[lane] + np.where(u[lane] > 1 - _SLOPE_STEP, -_SLOPE_STEP, _SLOPE_STEP)
 
 
@@ -101,8 +105,10 @@ def warp(c: Cursor, clock_rate: float, weigh: bool) -> None:
     kind = job.kind
     outward = -1.0 if kind.flags & REVERSED else 1.0
     if weigh:
-        _start_weights(job, outward * (clock_rate if clock_rate > 0.0 else 1e-9))
+        start_weights(job, outward * (clock_rate if clock_rate > 0.0 else 1e-9))
     if kind.stage_count:
+        if weigh:
+            _step_on(job)
         _apply_stages(c, job.u)
         if weigh:
             _apply_stages(c, job.later)

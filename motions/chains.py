@@ -6,9 +6,8 @@ from typing import Any, Self, Unpack
 
 import numpy as np
 
-from shoal.kernels.curves import Curve, Fields, Pair, Shape, cubics_at, like, register
+from shoal.kernels.curves import PIECE_SIZE, Curve, Fields, Pair, Shape, cubics_at, register
 from shoal.kernels.lanes import Real
-from shoal.kernels.maths import clamp
 from shoal.motions import checks, plans
 from shoal.motions.checks import Floats, NumberLike, PointLike
 from shoal.motions.path import Path, PathOptions
@@ -45,14 +44,14 @@ class CubicCurve(Curve):
 
     @staticmethod
     def point(u: Real, p: Fields) -> Pair:
-        u, v = like(u, p.x1), like(1 - u, p.x1)
+        v = 1 - u
         both = 3 * u * v
         a, b, c = both * v, both * u, u * u * u
         return a * p.x1 + b * p.x2 + c * p.x3, a * p.y1 + b * p.y2 + c * p.y3
 
     @staticmethod
     def tangent(u: Real, p: Fields) -> Pair:
-        u, v = like(u, p.x1), like(1 - u, p.x1)
+        v = 1 - u
         a, b, c = 3 * v * v, 2 * (3 * u * v), 3 * u * u
         return a * p.x1 + b * (p.x2 - p.x1) + c * (p.x3 - p.x2), a * p.y1 + b * (p.y2 - p.y1) + c * (
             p.y3 - p.y2
@@ -61,8 +60,7 @@ class CubicCurve(Curve):
 
 def _look_up(table: Real, count: Real, u: Real) -> list[Real]:
     """x, y and their derivatives from a table of pieces that each take an equal share of u."""
-    piece = clamp(np.floor(u * count), 0.0, count - 1)
-    return cubics_at(table + 128 * piece, u * count - piece)
+    return cubics_at(table, u * count)
 
 
 @register
@@ -112,18 +110,23 @@ class PulledChainCurve(Curve):
 
 def table_of(powers: Floats, tangents: Floats | None = None) -> Table:
     """The table for (..., pieces, 4, 2) coefficients of 1, t, t² and t³. Tangents default to their derivative."""
-    table = np.zeros((*powers.shape[:-1], 4))
-    table[..., :2] = powers
+    *each, count = powers.shape[:-2]
+    table = np.zeros((*each, count + 1, PIECE_SIZE // 8))
+    wide = table[..., :16].reshape(*each, count + 1, 4, 4)
+    wide[..., :-1, :, :2] = powers
     if tangents is None:
-        table[..., :3, 2:] = powers[..., 1:, :] * np.arange(1, 4)[:, None] * powers.shape[-3]
+        wide[..., :-1, :3, 2:] = powers[..., 1:, :] * np.arange(1, 4)[:, None] * count
     else:
-        table[..., 2:] = tangents
-    return Table(table, each=table.ndim == 4)
+        wide[..., :-1, :, 2:] = tangents
+    wide[..., -1, 0, :] = wide[..., -2, :, :].sum(axis=-2)  # u = 1 falls in a piece of its own
+    with np.errstate(over="ignore"):
+        table[..., 16:].view(np.float32)[:] = table[..., :16]
+    return Table(table, each=bool(each))
 
 
 def pace_of(powers: Floats) -> Any:
-    """A chain's pace. Chains are evaluated in float64, so a far smaller tangent still has a direction."""
-    return checks.frozen(0.03 * np.nansum(abs(powers[..., 1:, :]), axis=(-3, -2, -1)) + 1e-20)
+    """A chain's pace. It is set low, as a short piece's tangent is as exact as a long one's."""
+    return checks.frozen(0.2 * np.nansum(abs(powers[..., 1:, :]), axis=(-3, -2, -1)) + 1e-20)
 
 
 def _powers(controls: Floats) -> Floats:
@@ -154,7 +157,7 @@ class _Through(Path):
     def _build(self, arguments: dict[str, Any]) -> None:
         given = [(0.0, 0.0)] + [arguments.pop(name) for name in list(arguments) if name.startswith("points[")]
         each = checks.members({"": tuple(value for point in given for value in point), **arguments})
-        if each and each[0] * len(given) * 128 > _MAX_TABLE_BYTES:
+        if each and each[0] * len(given) * PIECE_SIZE > _MAX_TABLE_BYTES:
             raise ValueError(
                 f"{len(given) - 1:,} points for each of {each[0]:,} members would need over 4 GiB"
             )

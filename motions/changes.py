@@ -5,14 +5,14 @@ from typing import Any
 import numpy as np
 
 from shoal.kernels import layout
-from shoal.kernels.curves import Curve, Fields, Pair, Shape, like, register
+from shoal.kernels.curves import Curve, Fields, Pair, Shape, register
 from shoal.kernels.lanes import Real
-from shoal.kernels.maths import sincos
+from shoal.kernels.maths import cycle, sincos, wave
 from shoal.motions import checks, plans
 from shoal.motions.checks import Number, NumberLike, Point, PointLike
 from shoal.motions.lines import Line
 from shoal.motions.motion import Motion, Traits
-from shoal.motions.plans import Plan, Stroke
+from shoal.motions.plans import Plan, Stroke, turn_flags
 from shoal.motions.spelling import quoted
 
 _MOST_CYCLES = 1e9
@@ -167,7 +167,7 @@ class Tween(Change):
 
 @register
 class JumpCurve(Curve):
-    narrow, wide = ("x", "y", "height"), ("jumps",)
+    narrow, fine = ("x", "y", "height"), ("jumps",)
     periodic, steers = True, False
 
     @staticmethod
@@ -176,7 +176,7 @@ class JumpCurve(Curve):
 
     @staticmethod
     def point(u: Real, p: Fields) -> Pair:
-        share = like(p.jumps * u - np.floor(p.jumps * u), p.height)
+        share = abs(cycle(p.jumps, u))
         return p.x * u, p.y * u + 4 * p.height * share * (1 - share)
 
 
@@ -189,6 +189,7 @@ class JumpBy(Change):
         name = "to" if self._absolute else "by"
         end, top = checks.point(name, by), checks.number("height", height)
         count = checks.whole("jumps", jumps, _MOST_CYCLES)
+        self._flags = turn_flags(count)
         super().__init__(d, {layout.POSITION: (*end, top, count)}, **{name: end}, height=top, jumps=count)
 
 
@@ -233,18 +234,20 @@ class Blink(Change):
 class ShakeCurve(Curve):
     """A dying swing whose direction moves on by the golden angle each time."""
 
-    narrow, wide = ("x", "y"), ("shakes", "phase")
+    narrow, fine = ("x", "y", "phase"), ("shakes", "veer")
     periodic, steers = True, False
 
     @staticmethod
     def shape(start: Fields, x: Real, y: Real, shakes: Real, seed: Real) -> Shape:
         phase = start.member * 0.6180339887 + seed * 0.7548776662
-        return Shape(Fields(x=x, y=y, shakes=shakes, phase=phase - np.floor(phase)), 0.0)
+        return Shape(
+            Fields(x=x, y=y, shakes=shakes, veer=0.3819660113 * shakes, phase=phase - np.floor(phase)), 0.0
+        )
 
     @staticmethod
     def point(u: Real, p: Fields) -> Pair:
-        swing = sincos(p.shakes * u)[0] * (1 - u)
-        sin, cos = sincos(p.phase + 0.3819660113 * p.shakes * u)
+        swing = wave(p.shakes, u)[0] * (1 - u)
+        sin, cos = sincos(p.phase + cycle(p.veer, u))
         return p.x * swing * cos, p.y * swing * sin
 
 
@@ -264,6 +267,7 @@ class Shake(Change):
             "shakes": checks.number("shakes", shakes, 0, _MOST_CYCLES),
             "seed": checks.whole("seed", seed, 2**32),
         }
+        self._flags = turn_flags(rest["shakes"])
         super().__init__(
             d, {layout.POSITION: (*reach, *rest.values())}, amplitude=arguments["amplitude"], **rest
         )

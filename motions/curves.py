@@ -4,9 +4,9 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from shoal.kernels.curves import Curve, Fields, Pair, Shape, like, register
+from shoal.kernels.curves import Curve, Fields, Pair, Shape, register
 from shoal.kernels.lanes import Real
-from shoal.kernels.maths import TAU, sincos, turned
+from shoal.kernels.maths import TAU, sincos, turned, wave
 from shoal.motions import checks, plans
 from shoal.motions.checks import Number, NumberLike, Point, PointLike
 from shoal.motions.lines import Line
@@ -43,7 +43,7 @@ class MoveTo(Path):
 
 @register
 class CircleCurve(Curve):
-    narrow, wide = ("x", "y"), ("turns",)
+    narrow, fine = ("x", "y"), ("turns",)
     periodic = uniform = True
 
     @staticmethod
@@ -53,13 +53,13 @@ class CircleCurve(Curve):
 
     @staticmethod
     def point(u: Real, center: Fields) -> Pair:
-        sin, cos = sincos(center.turns * u)
-        return center.x * (1 - cos) + center.y * sin, center.y * (1 - cos) - center.x * sin
+        sin, vers = wave(center.turns, u)
+        return center.x * vers + center.y * sin, center.y * vers - center.x * sin
 
     @staticmethod
     def tangent(u: Real, center: Fields) -> Pair:
-        sin, cos = sincos(center.turns * u)
-        rate = TAU * like(center.turns, sin)
+        sin, vers = wave(center.turns, u)
+        rate, cos = TAU * center.turns, 1 - vers
         return rate * (center.x * sin + center.y * cos), rate * (center.y * sin - center.x * cos)
 
 
@@ -85,16 +85,17 @@ class Circle(Path):
 
     def _build(self, arguments: dict[str, Any]) -> None:
         point, share = (arguments["center"], 1.0) if "center" in arguments else (arguments["opposite"], 0.5)
-        self._curve, self._operands = CircleCurve, (*point, share, arguments["turns"])
+        self._turns = arguments["turns"]
+        self._curve, self._operands = CircleCurve, (*point, share, self._turns)
         if self._absolute:
-            self._outcome = plans.RETURNS if checks.is_whole(arguments["turns"]) else plans.DEPENDS
+            self._outcome = plans.RETURNS if checks.is_whole(self._turns) else plans.DEPENDS
 
 
 @register
 class EllipseCurve(Curve):
     """Kept as two conjugate radii: to the starting point, and to the point a quarter turn on."""
 
-    narrow, wide = ("ax", "ay", "bx", "by"), ("turns",)
+    narrow, fine = ("ax", "ay", "bx", "by"), ("turns",)
     periodic = True
 
     @staticmethod
@@ -109,13 +110,13 @@ class EllipseCurve(Curve):
 
     @staticmethod
     def point(u: Real, p: Fields) -> Pair:
-        sin, cos = sincos(p.turns * u)
-        return p.ax * (cos - 1) + p.bx * sin, p.ay * (cos - 1) + p.by * sin
+        sin, vers = wave(p.turns, u)
+        return p.bx * sin - p.ax * vers, p.by * sin - p.ay * vers
 
     @staticmethod
     def tangent(u: Real, p: Fields) -> Pair:
-        sin, cos = sincos(p.turns * u)
-        rate = TAU * like(p.turns, sin)
+        sin, vers = wave(p.turns, u)
+        rate, cos = TAU * p.turns, 1 - vers
         return rate * (p.bx * cos - p.ax * sin), rate * (p.by * cos - p.ay * sin)
 
 
@@ -157,7 +158,7 @@ class Ellipse(Path):
 
 @register
 class SineCurve(Curve):
-    narrow, wide = ("x", "y", "side_x", "side_y"), ("waves",)
+    narrow, fine = ("x", "y", "side_x", "side_y"), ("waves",)
     periodic = True
 
     @staticmethod
@@ -176,13 +177,13 @@ class SineCurve(Curve):
 
     @staticmethod
     def point(u: Real, p: Fields) -> Pair:
-        sin, _ = sincos(p.waves * u)
+        sin, _ = wave(p.waves, u)
         return p.x * u + p.side_x * sin, p.y * u + p.side_y * sin
 
     @staticmethod
     def tangent(u: Real, p: Fields) -> Pair:
-        _, cos = sincos(p.waves * u)
-        sway = TAU * (p.waves * cos)
+        _, vers = wave(p.waves, u)
+        sway = TAU * p.waves * (1 - vers)
         return p.x + p.side_x * sway, p.y + p.side_y * sway
 
 
@@ -215,7 +216,7 @@ class Sine(Path):
 class CycloidCurve(Curve):
     """(rim_x, rim_y) is from the wheel's hub to the point on its rim, at the start."""
 
-    narrow, wide = ("x", "y", "rim_x", "rim_y"), ("rolls",)
+    narrow, fine = ("x", "y", "rim_x", "rim_y"), ("rolls",)
     periodic = True
 
     @staticmethod
@@ -240,13 +241,13 @@ class CycloidCurve(Curve):
 
     @staticmethod
     def point(u: Real, p: Fields) -> Pair:
-        sin, cos = sincos(p.rolls * u)
-        return p.x * u + p.rim_x * (cos - 1) + p.rim_y * sin, p.y * u + p.rim_y * (cos - 1) - p.rim_x * sin
+        sin, vers = wave(p.rolls, u)
+        return p.x * u - p.rim_x * vers + p.rim_y * sin, p.y * u - p.rim_y * vers - p.rim_x * sin
 
     @staticmethod
     def tangent(u: Real, p: Fields) -> Pair:
-        sin, cos = sincos(p.rolls * u)
-        rate = TAU * like(p.rolls, sin)
+        sin, vers = wave(p.rolls, u)
+        rate, cos = TAU * p.rolls, 1 - vers
         return p.x + rate * (p.rim_y * cos - p.rim_x * sin), p.y - rate * (p.rim_y * sin + p.rim_x * cos)
 
 

@@ -136,6 +136,7 @@ class Path(Motion):
     def _plan(self) -> Stroke:
         given, curve, ruler = self._arguments, self._curve, self._timing
         flags = layout.PATH | layout.FACE * ("face" in given) | layout.CHECKED * self._checked
+        flags |= plans.turn_flags(self._turns)
         if self._even and not curve.uniform:
             shared = not self._depends_on_start() and not self._varies()
             ruler = self._measure()[1] if shared else None

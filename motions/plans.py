@@ -12,6 +12,7 @@ from shoal.kernels.layout import (
     ABSOLUTE,
     ANGLE,
     LOOPING,
+    MANY_TURNS,
     OVERLAPS,
     POSITION,
     RECALLS,
@@ -78,6 +79,11 @@ class Loop(NamedTuple):
 
 
 Plan: TypeAlias = Stroke | Beat | Chain | Fork | Loop
+
+
+def turn_flags(turns: Number) -> int:
+    """The flag that a periodic curve needs if float32 cannot keep its phase."""
+    return MANY_TURNS * bool((abs(turns) if isinstance(turns, float) else abs(turns).max(initial=0)) > 1000)
 
 
 def total(durations: list[Number]) -> Number:

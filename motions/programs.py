@@ -36,11 +36,14 @@ def _kind(
     kind = layout.Kind.new(target=target, flags=flags, narrows=layout.LEAF_PLANES, wides=1)
     if curve:
         kind.curve, kind.operands, kind.addresses = curve.code.address, curve.operand_count(), curve.addresses
-        kind.narrows += len(curve.narrow)
+        kind.narrows += len(curve.narrow) + 2 * len(curve.fine)
+        kind.flags |= layout.WIDE_TIME * bool(curve.wide)
         kind.wides += len(curve.wide)
-    if flags & LOOPING:
+    if flags & LOOPING and (flags & layout.REVERSED or extras[1]):
         kind.travel = kind.narrows
         kind.narrows += 2
+    elif flags & LOOPING:  # every curve starts at (0, 0), so its end is its travel
+        kind.travel = list(layout.Leaf.layout.fields).index("end_x")
     kind.extras = kind.wides
     for name, planes, present in zip(
         ("matrix", "lane", "factor", "ruler"), (6, 1, 2, 1), extras, strict=False

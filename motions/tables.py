@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shoal.kernels.rulers import ruler_size, write_ruler
-from shoal.motions.checks import Floats, Number
+from shoal.motions.checks import Floats, Number, frozen
 
 _FIRST_PIECES = 128
 _NARROWEST = 2.0**-32
@@ -24,21 +24,26 @@ class Table:
 
     def addresses(self) -> Number:
         """Where the table is in this process."""
-        start = float(self.array.ctypes.data)
-        return start + self.array.strides[0] * np.arange(len(self.array), dtype=float) if self.each else start
+        start = self.array.ctypes.data
+        return as_operand(start + self.array.strides[0] * np.arange(len(self.array)) if self.each else start)
+
+
+def as_operand(address: Any) -> Number:
+    """Addresses as operands, which carry their bits unchanged."""
+    return frozen(np.asarray(address, np.int64).view(np.float64))
 
 
 def ruler(marks: Floats) -> Table:
-    """A ruler from rows of `kernels.layout.Mark`'s five numbers."""
-    array = np.zeros(ruler_size(len(marks)) // 8 + 1, np.int64)
-    write_ruler(array, np.ascontiguousarray(marks), len(marks))  # type: ignore[arg-type]
+    """A ruler from rows of `kernels.layout.Mark`'s four numbers."""
+    array = np.zeros(ruler_size(len(marks), True) // 8, np.int64)
+    write_ruler(array, np.ascontiguousarray(marks), len(marks), True)  # type: ignore[arg-type]
     return Table(array)
 
 
 def linear_ruler(knots: Floats, values: Floats) -> Table:
     """A ruler that interpolates values at rising knots, from 0 to 1."""
-    columns = [knots[:-1], 1 / np.diff(knots), values[:-1], np.diff(values), np.zeros(len(knots) - 1)]
-    return ruler(np.column_stack(columns))
+    slopes = np.diff(values) / np.diff(knots)
+    return ruler(np.column_stack([1 + knots[:-1], values[:-1], slopes, np.zeros_like(slopes)]))
 
 
 def fit_pieces(

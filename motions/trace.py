@@ -16,7 +16,7 @@ from shoal.motions.expressions import parse_formula
 from shoal.motions.motion import show
 from shoal.motions.path import Path, PathOptions
 from shoal.motions.spelling import quoted
-from shoal.motions.tables import fit_pieces, linear_ruler
+from shoal.motions.tables import as_operand, fit_pieces, linear_ruler
 
 MAX_PARAMETERS = 48
 
@@ -148,7 +148,7 @@ class Trace(Path):
                 return
         self._curve = user_code.calling_curve(count, len(functions) > 1)
         self._callback = user_code.Callback(self._serve)
-        self._operands = (float(ctypes.cast(self._callback, ctypes.c_void_p).value or 0), *self._operands)
+        self._operands = (as_operand(ctypes.cast(self._callback, ctypes.c_void_p).value), *self._operands)
 
     def _serve(self, array: Any) -> None:
         which, u, *values = array[: len(self._params) + 2]

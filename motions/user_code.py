@@ -182,7 +182,7 @@ def _call_python(which: float, u: Real, operands: Sequence[Real]) -> Pair:
         for place, value in zip(places, given, strict=True):
             builder.store(value.value, place)
         callee = builder.inttoptr(
-            address.to(WORD).value, ir.FunctionType(ir.VoidType(), [array.type]).as_pointer()
+            address.bits(WORD).value, ir.FunctionType(ir.VoidType(), [array.type]).as_pointer()
         )
         builder.call(callee, [array])
         results.append([Lanes(builder.load(place)) for place in places[:2]])
