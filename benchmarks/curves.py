@@ -2,6 +2,7 @@
 
 from harness import count, lead, main
 from peers.arrays import array_peers, check_steps, race_steps
+
 from shoal.workload import five_curves, populated
 
 SIZES = 1000, 10_000, 100_000, 1_000_000
@@ -27,5 +28,7 @@ def finite(options):
     return _against_arrays(options, "finite", 4)
 
 
+CASES = mix, finite
+
 if __name__ == "__main__":
-    main(mix, finite)
+    main(*CASES)

@@ -3,8 +3,10 @@
 import argparse
 import gc
 import json
+import multiprocessing
 import os
 from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
@@ -72,10 +74,6 @@ def listed(times: dict[str, float], per: int = 1) -> str:
     return ", ".join(f"{name} {span(seconds / per)}" for name, seconds in times.items())
 
 
-def at_least(measure: str, value: float, target: float, detail: str = "", **data: object) -> Row:
-    return Row(measure, f"{figure(value)}x", f"≥ {figure(target)}x", bool(value >= target), detail, data)
-
-
 def at_most(measure: str, value: float, target: float, detail: str = "", unit: str = "x") -> Row:
     return Row(measure, figure(value) + unit, f"≤ {figure(target)}{unit}", bool(value <= target), detail)
 
@@ -97,10 +95,24 @@ def race(contenders: dict[str, Frame], seconds: float) -> dict[str, float]:
     return {name: float(np.median(rounds)) for name, rounds in means.items()}
 
 
-def lead(measure: str, times: dict[str, float], target: float, n: int, **data: object) -> Row:
-    """How many times faster Shoal was than the fastest of the others."""
-    best = min(seconds for name, seconds in times.items() if name != "Shoal")
-    return at_least(measure, best / times["Shoal"], target, listed(times, n), n=n, times=times, **data)
+def lead(measure: str, times: dict[str, float], target: float | None, n: int) -> Row:
+    """How many times faster Shoal was than the fastest of the others. The detail is for one entity of n."""
+    ratio = min(seconds for name, seconds in times.items() if name != "Shoal") / times["Shoal"]
+    goal, met = (f"≥ {figure(target)}x", bool(ratio >= target)) if target else ("", None)
+    return Row(measure, f"{figure(ratio)}x", goal, met, listed(times, n), {"n": n, "times": times})
+
+
+def in_new_process(function: Callable, *arguments: object):
+    """Call a function in an interpreter that has run nothing else."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(function, *arguments).result()
+
+
+def resident_bytes() -> int:
+    import psutil
+
+    gc.collect()
+    return psutil.Process().memory_info().rss
 
 
 def pose_of(group) -> Pose:

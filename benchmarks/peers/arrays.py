@@ -3,6 +3,7 @@
 from functools import partial
 
 from harness import check_same, pose_of, race
+
 from shoal.workload import DT
 
 LONG_STEP = 7.3

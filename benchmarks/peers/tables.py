@@ -51,3 +51,12 @@ def table(swarm: Swarm, dtype: type, now: float = 0.0) -> tuple[np.ndarray, np.n
     return np.array([1 / swarm.duration, (swarm.elapsed - now) / swarm.duration]), np.array(
         coefficients, dtype
     )
+
+
+def rows(swarms: list[Swarm]) -> list[tuple[int, float, float, list[float]]]:
+    """Each entity in plain Python: its kind, laps a second, laps gone and coefficients."""
+    return [
+        (kind, *clock, c)
+        for kind, swarm in enumerate(swarms)
+        for clock, c in zip(*(array.T.tolist() for array in table(swarm, np.float64)), strict=True)
+    ]

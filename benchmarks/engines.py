@@ -1,0 +1,70 @@
+"""Against the engines that keep an object for each entity: cocos2d, ArcadeActions and Panda3D."""
+
+from functools import partial
+from time import perf_counter
+from types import SimpleNamespace
+
+from harness import count, lead, main, race
+from peers.arrays import check_steps
+from peers.with_cocos import CocosPeer
+
+from shoal import Bezier, World
+from shoal.workload import DT, five_curves, populated
+
+
+def _race_with_cocos(swarms, peers, seconds):
+    world = populated(swarms)
+    with CocosPeer(swarms) as cocos:
+        check_steps(world.everyone, {"cocos2d": cocos, **peers})
+        frames = {"Shoal": partial(world.step, DT), "cocos2d": cocos.contender("time_steps", DT)}
+        return race(frames | {name: partial(peer.step, DT) for name, peer in peers.items()}, seconds)
+
+
+def engines(options):
+    """Five curves, against engines with an object for each entity."""
+    from peers.with_arcade_actions import ArcadeActionsPeer
+    from peers.with_panda import PandaPeer
+
+    n = options.one(10_000)
+    swarms = five_curves(n)
+    peers = {"ArcadeActions": ArcadeActionsPeer(swarms), "Panda3D": PandaPeer(swarms)}
+    times = _race_with_cocos(swarms, peers, options.seconds)
+    for name, target in ("cocos2d", 1000), ("ArcadeActions", 1000), ("Panda3D", None):
+        yield lead(f"{count(n)}, against {name}", {"Shoal": times["Shoal"], name: times[name]}, target, n)
+
+
+def ten(options):
+    """A handful of entities."""
+    n = options.one(10)
+    yield lead(f"{count(n)}, against cocos2d", _race_with_cocos(five_curves(n), {}, options.seconds), 1, n)
+
+
+def _bezier():
+    return Bezier(3, (150, 200), (350, -200), (600, 0))
+
+
+def _time_single_starts(reuse, seconds):
+    world, motion, started, start = World(), _bezier(), 0, perf_counter()
+    while perf_counter() - start < seconds:
+        world.spawn(x=200.0, y=300.0).do(motion if reuse else _bezier())
+        started += 1
+    return (perf_counter() - start) / started
+
+
+def starts(options):
+    """`spawn` and `do`, against starting a cocos2d action on a node that exists already."""
+    n = options.one(100_000)
+    with CocosPeer() as cocos:
+        bulk = {"Shoal": partial(populated, five_curves(n)), "cocos2d": cocos.contender("time_starts", True)}
+        times = race(bulk, options.seconds)
+        yield lead(f"{count(n)} in bulk in a new world, each", times | {"Shoal": times["Shoal"] / n}, 500, 1)
+        for reuse, measure in (True, "one, with a motion made before"), (False, "one, making its motion too"):
+            single = SimpleNamespace(mean_frame=partial(_time_single_starts, reuse))
+            times = race({"Shoal": single, "cocos2d": cocos.contender("time_starts", reuse)}, options.seconds)
+            yield lead(measure, times, 5, 1)
+
+
+CASES = engines, ten, starts
+
+if __name__ == "__main__":
+    main(*CASES)

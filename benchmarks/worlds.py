@@ -1,0 +1,47 @@
+"""Worlds that more than one benchmark builds."""
+
+from functools import partial
+
+from harness import at_most, listed, race
+
+from shoal import Sequence, World
+from shoal.workload import DT, five_curves, populated
+
+
+def started_singly(swarms):
+    """The same world as `populated(swarms)`, but each entity has its own `spawn`, motion object and `do`."""
+    world = World()
+    for swarm in swarms:
+        columns = swarm.x, swarm.y, swarm.elapsed, swarm.duration, *swarm.arguments
+        for x, y, elapsed, *arguments in zip(*(column.tolist() for column in columns), strict=True):
+            world.spawn(x=x, y=y).do(swarm.curve(*arguments, face=True).forever(), elapsed=elapsed)
+    return world
+
+
+def touring(legs, eases=None):
+    """A world in which entity i loops through the i-th curve of every leg, from anywhere in its loop."""
+    paths = [leg.path() for leg in legs]
+    tour = Sequence(*(path.eased(ease) for path, ease in zip(paths, eases, strict=True)) if eases else paths)
+    world, first = World(), legs[0]
+    world.spawn(len(first), x=first.x, y=first.y).do(
+        tour.forever(), elapsed=sum_of_laps(legs) * first.elapsed / first.duration
+    )
+    return world
+
+
+def sum_of_laps(legs):
+    return sum(leg.duration for leg in legs)
+
+
+def age(world, seconds):
+    """Play on, so that entities change curve in a scattered order and shuffle the storage."""
+    for _ in range(round(seconds * 10)):
+        world.step(0.1)
+    return world
+
+
+def cost(measure, world, target, seconds, baseline=None):
+    """A world's step as a multiple of a baseline's: by default the five-curve mix at the same size."""
+    baseline = baseline or populated(five_curves(len(world)))
+    times = race({"this": partial(world.step, DT), "baseline": partial(baseline.step, DT)}, seconds)
+    return at_most(measure, times["this"] / times["baseline"], target, listed(times, len(world)))
