@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 import shoal
+from shoal.bench import bench
 from shoal.scene_commands import check, plot
 
 DEFAULT_COMMAND = "tank"
@@ -50,6 +51,7 @@ def _add_command(command: Callable[..., None]) -> None:
     app.command()(prepared)
 
 
+_add_command(bench)
 _add_command(plot)
 _add_command(check)
 
