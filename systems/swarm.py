@@ -41,7 +41,6 @@ class _Odometer:
     def read(self, x: Column, y: Column, scale: Column | None) -> Column:
         if len(x) > self._state.shape[1]:
             self._state = np.pad(self._state, ((0, 0), (0, len(x))))
-        travel: Column
         dx, dy, travel = self._state[:, : len(x)]
         with np.errstate(all="ignore"):
             np.square(np.subtract(x, dx, out=dx), out=dx)
@@ -53,7 +52,7 @@ class _Odometer:
         self._readings += 1
         if self._readings % 256 == 0:
             travel -= np.floor(travel / self._WRAP) * self._WRAP
-        return travel
+        return np.asarray(travel)
 
 
 class SwarmRenderer:

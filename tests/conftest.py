@@ -1,12 +1,14 @@
-"""Fixtures for the tests marked `rendering`.
+"""Shared fixtures.
 
-They skip where there is no OpenGL, Xvfb or xdotool. With SHOAL_REQUIRE_RENDERING=1 they fail instead.
+Tests marked `rendering` skip where there is no OpenGL, Xvfb or xdotool.
+With SHOAL_REQUIRE_RENDERING=1 they fail instead.
 """
 
 import os
 import shutil
 import sys
 
+import esper
 import pytest
 
 if sys.platform == "linux":
@@ -46,3 +48,13 @@ def _rendering_needs_opengl(request):
 
         arcade.set_window(window)
         window.switch_to()
+
+
+@pytest.fixture
+def own_esper_world():
+    """An esper world that lasts for one test."""
+    previous = esper.current_world
+    esper.switch_world("own")
+    yield
+    esper.switch_world(previous)
+    esper.delete_world("own")

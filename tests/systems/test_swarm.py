@@ -1,0 +1,243 @@
+import esper
+import numpy as np
+import pytest
+from PIL import Image, ImageDraw, ImageFilter
+
+import shoal
+from shoal import Look, MoveBy, World
+
+pytestmark = pytest.mark.rendering
+
+SIZE = 320, 240
+RED, GREEN, BLUE, WHITE, BLACK = (255, 0, 0), (0, 255, 0), (0, 0, 255), (255, 255, 255), (0, 0, 0)
+
+
+@pytest.fixture
+def arcade(opengl):
+    import arcade
+
+    return arcade
+
+
+@pytest.fixture
+def picture(arcade, opengl):
+    """Run a drawing function on black, and return its pixels indexed [x, y], with y up."""
+    target = opengl.ctx.framebuffer(color_attachments=[opengl.ctx.texture(SIZE)])
+
+    def take(draw, **camera):
+        arcade.Camera2D(render_target=target, **camera).use()
+        target.clear()
+        draw()
+        pixels = np.frombuffer(target.read(components=4), np.uint8).reshape(SIZE[1], SIZE[0], 4)
+        return pixels[..., :3].transpose(1, 0, 2).astype(int)
+
+    return take
+
+
+def square(color, side=10):
+    return Image.new("RGB", (side, side), color)
+
+
+def flag():
+    """A picture with no symmetry, and soft, because arcade stretches a sprite's picture by half a pixel."""
+    image = Image.new("RGBA", (56, 40), (250, 200, 40, 0))
+    draw = ImageDraw.Draw(image)
+    draw.polygon([(7, 7), (50, 16), (7, 32)], fill=(250, 200, 40))
+    draw.rectangle((8, 10, 18, 18), fill=(40, 90, 250))
+    return image.filter(ImageFilter.GaussianBlur(2))
+
+
+def assert_alike(ours, theirs):
+    assert (theirs > 100).any(axis=2).sum() > 300
+    assert abs(ours - theirs).max() < 25  # a shift of one pixel gives about 50
+
+
+@pytest.mark.parametrize("camera", [{}, {"position": (120, 150), "zoom": 1.4, "up": (0.6, 0.8)}])
+def test_draws_what_arcade_sprites_draw_through_any_camera(arcade, picture, camera):
+    rng = np.random.default_rng(0)
+    x, y = np.mgrid[60:300:70, 50:220:70].reshape(2, -1)
+    angle, alpha = rng.uniform(-720, 720, len(x)), rng.integers(90, 256, len(x))
+    scale, color = rng.uniform(0.9, 1.3, (len(x), 2)), rng.integers(100, 256, (len(x), 3))
+    scale[::3, 0] *= -1
+    world = World()
+    group = world.spawn(len(x), x=x, y=y, angle=angle, alpha=alpha, color=color)
+    group.scale_x, group.scale_y = scale.T
+    texture, sprites = arcade.Texture(flag()), arcade.SpriteList()
+    for i in range(len(x)):
+        sprites.append(arcade.Sprite(texture, tuple(scale[i]), x[i], y[i], angle[i]))
+        sprites[i].color = (*color[i].tolist(), int(alpha[i]))
+
+    assert_alike(picture(shoal.SwarmRenderer(world, texture).draw, **camera), picture(sprites.draw, **camera))
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        "flip_left_right",
+        "flip_top_bottom",
+        "rotate_90",
+        "rotate_180",
+        "rotate_270",
+        "transpose",
+        "transverse",
+    ],
+)
+def test_flipped_and_turned_textures_stay_so(arcade, picture, change):
+    texture = getattr(arcade.Texture(flag()), change)()
+    world = World()
+    world.spawn(x=100, y=100)
+    sprites = arcade.SpriteList()
+    sprites.append(arcade.Sprite(texture, 1, 100, 100))
+    assert_alike(picture(shoal.SwarmRenderer(world, texture).draw), picture(sprites.draw))
+
+
+def test_takes_files_and_arcade_resources(picture, tmp_path):
+    square(GREEN).convert("P").save(tmp_path / "green.gif")
+    world = World()
+    world.add_column("look", 0)
+    world.spawn(2, x=[50, 200], y=100, look=[0, 1])
+    pixels = picture(
+        shoal.SwarmRenderer(world, [tmp_path / "green.gif", ":resources:images/items/star.png"]).draw
+    )
+    assert tuple(pixels[50, 100]) == GREEN
+    assert pixels[200, 100].any()
+
+
+def test_follows_motion_writes_removal_and_growth(picture):
+    world = World()
+    renderer = shoal.SwarmRenderer(world, square(WHITE))
+    assert not picture(renderer.draw).any()
+
+    first = world.spawn(3, x=20, y=[20, 60, 100])
+    first.do(MoveBy(1, (100, 0)))
+    assert (picture(renderer.draw)[20, [20, 60, 100]] == WHITE).all()
+
+    world.step(0.5)
+    first[0].color = RED
+    first[1].visible = False
+    first[2].remove()
+    pixels = picture(renderer.draw)
+    assert tuple(pixels[70, 20]) == RED
+    assert pixels.any(axis=2).sum() == 100
+
+    crowd = world.spawn(40_000, x=-100, y=0)
+    crowd[-1].x, crowd[-1].y = 300, 200
+    pixels = picture(renderer.draw)
+    assert (tuple(pixels[300, 200]), tuple(pixels[70, 20])) == (WHITE, RED)
+
+    world.everyone.remove()
+    assert not picture(renderer.draw).any()
+
+
+def test_layers_decide_what_is_on_top_whatever_the_spawn_order(picture):
+    world = World()
+    world.add_column("kind", 0)
+    looks = [Look(square(RED), layer=5), Look(square(BLUE, 20), layer=-1)]
+    renderer = shoal.SwarmRenderer(world, looks, column="kind")
+    group = world.spawn(4, x=[50, 50, 150, 150], y=50, kind=[0, 1, 1, 0])
+    pixels = picture(renderer.draw)
+    assert (pixels[[50, 150], 50] == RED).all()
+    assert (pixels[[57, 157], 50] == BLUE).all()
+
+    group.kind = [1, 1, 0, 0]
+    assert picture(renderer.draw)[[50, 150], 50].tolist() == [[*BLUE], [*RED]]
+
+
+def frames_shown(picture, renderer, group):
+    pixels = picture(renderer.draw)
+    return pixels[group.x.astype(int), group.y.astype(int)].argmax(axis=1)
+
+
+def test_animation_plays_at_its_rate_on_its_clock_with_members_out_of_step(picture):
+    world = World()
+    group = world.spawn(12, x=np.arange(12) * 20 + 20, y=50)
+    renderer = shoal.SwarmRenderer(world, Look(map(square, [RED, GREEN, BLUE]), fps=4), clock="swim")
+    first = frames_shown(picture, renderer, group)
+    assert set(first) == {0, 1, 2}
+    world.step(0.25)
+    assert (frames_shown(picture, renderer, group) == (first + 1) % 3).all()
+    world.clock("swim").pause()
+    world.step(0.25)
+    assert (frames_shown(picture, renderer, group) == (first + 1) % 3).all()
+
+
+def test_animation_keeps_pace_with_distance_and_size(picture):
+    world = World()
+    group = world.spawn(4, x=20, y=[20, 60, 100, 180], scale=[1, 1, 1, 2])
+    renderer = shoal.SwarmRenderer(world, Look(map(square, [RED, GREEN, BLUE]), stride=30))
+    first = frames_shown(picture, renderer, group)
+    group.do(MoveBy(1, [(0, 0), (6.06, 8.08), (20.2, 0), (20.2, 0)]))
+    world.step(1)
+    assert ((frames_shown(picture, renderer, group) - first) % 3).tolist() == [0, 1, 2, 1]
+
+
+def test_frame_and_flash_columns(picture):
+    world = World()
+    world.add_column("frame", 0)
+    world.add_column("flash", 0)
+    group = world.spawn(4, x=[20, 40, 60, 80], y=50, frame=[0, 1.9, 2, 3])
+    renderer = shoal.SwarmRenderer(world, Look(square(c) for c in [(90, 60, 60), GREEN, BLUE]))
+    assert frames_shown(picture, renderer, group).tolist() == [0, 1, 2, 0]
+    group[0].flash = 1
+    assert tuple(picture(renderer.draw)[20, 50]) == WHITE
+
+
+def test_pixelated_and_scaled_looks(picture):
+    image = square(RED, 2)
+    image.putpixel((1, 0), BLUE)
+    world = World()
+    world.spawn(x=100, y=100)
+    pixels = picture(shoal.SwarmRenderer(world, Look(image, scale=20), pixelated=True).draw)
+    assert (pixels[100:120, 100:120] == BLUE).all()
+    assert (pixels[80:100, 80:120] == RED).all()
+    assert pixels.any(axis=2).sum() == 1600
+
+
+def test_shrunken_detail_is_averaged_and_does_not_shimmer(picture):
+    checks = Image.fromarray((np.indices((128, 128)).sum(axis=0) % 2 * 255).astype(np.uint8))
+    world = World()
+    world.spawn(x=100.3, y=100.1, scale=0.13)
+    assert abs(picture(shoal.SwarmRenderer(world, checks).draw)[96:104, 96:104] - 127).max() <= 2
+
+
+@pytest.mark.usefixtures("own_esper_world")
+def test_system_draws_under_esper_and_leaves_the_games_state_alone(arcade, opengl, picture):
+    motion = shoal.MotionSystem()
+    esper.add_processor(motion, priority=1)
+    esper.create_entity(shoal.Transform(1000, 1000), shoal.Action(MoveBy(1, (40, 0))))
+    system = shoal.SwarmSystem(shoal.SwarmRenderer(motion.world, square(GREEN)))
+    esper.add_processor(system)
+
+    def frame():
+        before = opengl.current_camera, opengl.ctx.blend_func, opengl.ctx.is_enabled(opengl.ctx.BLEND)
+        system.camera = arcade.Camera2D(position=(1000, 1000), render_target=opengl.ctx.fbo)
+        esper.process(0.5)
+        assert before == (
+            opengl.current_camera,
+            opengl.ctx.blend_func,
+            opengl.ctx.is_enabled(opengl.ctx.BLEND),
+        )
+
+    assert tuple(picture(frame)[180, 120]) == GREEN
+
+
+def test_mistakes_are_named(opengl):
+    world = World()
+    world.add_column("look", 0)
+    renderer = shoal.SwarmRenderer(world, [square(RED), square(BLUE)])
+    stray = world.spawn(look=2)
+    with pytest.raises(ValueError, match="look = 2; looks go from 0 to 1"):
+        renderer.draw()
+    stray.remove()
+    renderer.draw()
+    with pytest.raises(ValueError, match="looks is empty"):
+        shoal.SwarmRenderer(world, [])
+    with pytest.raises(ValueError, match="fewer or smaller"):
+        shoal.SwarmRenderer(world, Image.new("RGB", (opengl.ctx.info.MAX_TEXTURE_SIZE + 1, 1)))
+    with pytest.raises(TypeError, match="frames must be"):
+        Look(3)
+    with pytest.raises(ValueError, match="frames is empty"):
+        Look([])
+    for name, value in ("scale", 0), ("fps", -1), ("fps", np.nan), ("stride", 0):
+        with pytest.raises(ValueError, match=name):
+            Look(square(RED), **{name: value})
