@@ -10,6 +10,7 @@ import typer
 
 import shoal
 from shoal.bench import bench
+from shoal.fishtank.command import tank
 from shoal.scene_commands import check, plot
 
 DEFAULT_COMMAND = "tank"
@@ -52,6 +53,7 @@ def _add_command(command: Callable[..., None]) -> None:
 
 
 _add_command(bench)
+_add_command(tank)
 _add_command(plot)
 _add_command(check)
 

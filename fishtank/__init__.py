@@ -1,1 +1,3 @@
-"""The fish tank: an arcade application built on the public API."""
+"""The fish tank: an arcade application written on Shoal's public API."""
+
+MOST_FISH = 4_000_000

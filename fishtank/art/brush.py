@@ -27,7 +27,7 @@ def rgb(color: str) -> Field:
 def ramp(value: Field, zero: float, one: float) -> Field:
     """Rise smoothly from 0 where `value` is `zero` to 1 where it is `one`."""
     t = np.clip((value - zero) / (one - zero), 0, 1)
-    return t * t * (3 - 2 * t)
+    return np.asarray(t * t * (3 - 2 * t))
 
 
 def mix(a: Field, b: Field, share: Field) -> Field:
@@ -70,7 +70,8 @@ class Brush:
 
     def disc(self, s: float, v: float, radius: float) -> Field:
         """Return the coverage of a disc and its mirror image."""
-        return np.clip((radius - np.hypot(self.s - s, self.v - v)) * self.length + 0.5, 0, 1)
+        inside: Field = radius - np.hypot(self.s - s, self.v - v)
+        return np.asarray(np.clip(inside * self.length + 0.5, 0, 1))
 
     def paint(self, color: Field, coverage: Field) -> None:
         """Lay a colour over what is there."""

@@ -6,7 +6,6 @@ from PIL import Image, ImageDraw
 from shoal.fishtank.art.brush import ramp
 
 NET_PIXELS = 256
-DASH_PIXELS = 32
 
 
 def net() -> Image.Image:
@@ -25,8 +24,8 @@ def net() -> Image.Image:
 
 def dash() -> Image.Image:
     """Return a stroke along the x axis."""
-    image = Image.new("RGBA", (DASH_PIXELS, 12), "#ffffff00")
-    ImageDraw.Draw(image).rectangle((0, 3, DASH_PIXELS, 8), fill="#ffffffa0")
+    image = Image.new("RGBA", (26, 12), "#ffffff00")
+    ImageDraw.Draw(image).rectangle((0, 3, 26, 8), fill="#ffffffa0")
     return image
 
 

@@ -62,6 +62,11 @@ def _sardine(b: Brush) -> None:
     b.eyes(0.1, 0.052, 0.017)
 
 
+def _fry(b: Brush) -> None:
+    b.fin(_forked_tail(0.12, 0.9), "white", "white", rays=0)
+    b.body(_spindle(0.13), back="white", flank="white")
+
+
 def _anthias(b: Brush) -> None:
     b.fin(_forked_tail(0.14, 0.86), "#ff7a48", "#ff6cb0", sheer=0.15)
     b.fin(_pectoral(0.1, 0.09), "#ffa050", "#ffd070")
@@ -69,6 +74,15 @@ def _anthias(b: Brush) -> None:
     b.mark("#ff5c9c", 0.55 * ramp(b.s, 0.22, 0.02))
     b.light(gloss=0.3, shade=0.12)
     b.eyes(0.11, 0.068, 0.02)
+
+
+def _gramma(b: Brush) -> None:
+    b.fin(_forked_tail(0.12, 0.95), "#ffc828", "#ffe880", sheer=0.15)
+    b.fin(_pectoral(0.1, 0.09), "#f070ff", "#ffc0ff")
+    b.body(_spindle(0.12), back="#d838f0", flank="#ff78f0")
+    b.mark("#ffc020", ramp(b.s, 0.44, 0.66))
+    b.light(gloss=0.3, shade=0.12)
+    b.eyes(0.11, 0.07, 0.02)
 
 
 def _fusilier(b: Brush) -> None:
@@ -156,7 +170,7 @@ def _whale_shark(b: Brush) -> None:
     rng = np.random.default_rng(3)
     skin = np.zeros_like(b.s)
     for s in [*np.arange(0.025, 0.22, 0.02), *np.arange(0.247, 0.84, 0.0449)]:
-        half_width = np.interp(s, *zip(*side, strict=True))
+        half_width = float(np.interp(s, *np.transpose(side)))
         for flank in (0.1, 0.3, 0.48, 0.66, 0.82) if s < 0.22 else (0.21, 0.6, 0.84):
             ds, dv, size = rng.uniform(-1, 1, 3)
             radius = (0.0038 if s < 0.22 else 0.0075 - 0.004 * s) * (1 + 0.2 * size)
@@ -183,14 +197,16 @@ def _manta(b: Brush) -> None:
 
 
 SPECIES = {
-    "sardine": Species(_sardine, length=16, span=0.5, layer=2, stride=1.8),
-    "anthias": Species(_anthias, length=20, span=0.52, layer=3),
-    "fusilier": Species(_fusilier, length=27, span=0.5, layer=4),
-    "tang": Species(_tang, length=36, span=0.56, layer=5, stride=1.1, sway=0.09),
+    "sardine": Species(_sardine, length=16, span=0.5, layer=0, stride=1.8),
+    "anthias": Species(_anthias, length=20, span=0.52, layer=1),
+    "gramma": Species(_gramma, length=23, span=0.52, layer=2),
+    "fusilier": Species(_fusilier, length=27, span=0.5, layer=3),
+    "tang": Species(_tang, length=36, span=0.56, layer=6, stride=1.1, sway=0.09),
     "clownfish": Species(_clownfish, length=38, span=0.64, layer=6, stride=0.9, sway=0.09),
-    "lionfish": Species(_lionfish, length=66, span=1.12, layer=0, stride=0.6, sway=0.06, flap=0.14, steps=32),
+    "lionfish": Species(_lionfish, length=66, span=1.12, layer=4, stride=0.6, sway=0.06, flap=0.14, steps=32),
     "shark": Species(_shark, length=150, span=0.5, layer=7, stride=0.8, sway=0.08, steps=40),
     "manta": Species(_manta, length=200, span=1.24, layer=8, stride=0.7, sway=0.012, flap=0.2, steps=56),
-    "whale_shark": Species(_whale_shark, length=340, span=0.54, layer=1, stride=0.4, sway=0.06, steps=64),
+    "whale_shark": Species(_whale_shark, length=340, span=0.54, layer=5, stride=0.4, sway=0.06, steps=64),
+    "fry": Species(_fry, length=9, span=0.56, layer=0, stride=3, steps=8),
 }
 """Every species, by the name that scene files use."""

@@ -1,0 +1,124 @@
+"""The ways to run a tank: in a window, into a picture or a recording, or with no graphics at all."""
+
+import os
+import sys
+import time
+from pathlib import Path
+
+from PIL import Image
+from rich.console import Console
+from rich.progress import track
+
+from shoal.fishtank.pictures import GIF_FPS, save_gif, sketch, unused_name
+from shoal.fishtank.tank import Tank
+
+Size = tuple[int, int]
+
+_MEASURED_STEPS = 600
+_MEASURED_SECONDS = 2.0
+_NEEDS_DESKTOP = "run shoal on a desktop, where DISPLAY is set"
+_NEEDS_ARCADE = "install Shoal with its tank extra: pip install '.[tank]' in its folder"
+_NEEDS_OPENGL = "install OpenGL 3.3 (on Debian: libegl1 libgl1 libglu1-mesa libgl1-mesa-dri)"
+
+
+class NoGraphicsError(OSError):
+    """arcade cannot draw here. `remedy` says what would let it."""
+
+    def __init__(self, remedy: str) -> None:
+        super().__init__(f"cannot draw; {remedy}")
+        self.remedy = remedy
+
+
+def _open_window(size: Size, *, visible: bool) -> None:
+    if not visible and sys.platform == "linux":
+        os.environ["ARCADE_HEADLESS"] = "1"
+    try:
+        import arcade
+
+        arcade.Window(*size, "Shoal", resizable=True, antialiasing=False, vsync=visible, visible=visible)
+    except Exception as error:  # pyglet fails in a different way for each missing library and driver
+        if isinstance(error, ModuleNotFoundError) and error.name == "arcade":
+            raise NoGraphicsError(_NEEDS_ARCADE) from error
+        remedy = _NEEDS_DESKTOP if type(error).__name__ == "NoSuchDisplayException" else _NEEDS_OPENGL
+        raise NoGraphicsError(f"{remedy} [{' '.join(repr(error).split())}]") from error
+
+
+def _still(tank: Tank, size: Size) -> tuple[Image.Image, str | None]:
+    """Return the best picture that can be had, and what a better one would need."""
+    try:
+        _open_window(size, visible=False)
+    except NoGraphicsError as error:
+        return sketch(tank, size), error.remedy
+    from shoal.fishtank.offscreen import Offscreen
+
+    return Offscreen(tank, size).frame(), None
+
+
+def _throughput(tank: Tank) -> str:
+    began = time.perf_counter()
+    steps = moved = 0
+    while steps < _MEASURED_STEPS and time.perf_counter() - began < _MEASURED_SECONDS:
+        tank.player.update(1 / 60)
+        tank.world.step(1 / 60)
+        steps, moved = steps + 1, moved + len(tank.world)
+    seconds = time.perf_counter() - began
+    return (
+        f"{tank.scene.title}: {steps} frames of {moved // steps:,} fish "
+        f"at {seconds / steps * 1e3:.3f} ms a frame, "
+        f"{moved / seconds / 1e6:,.1f} million fish moved a second."
+    )
+
+
+def play(tank: Tank, size: Size) -> None:
+    """Open the window. Where there can be none, report the simulation's speed and save a picture."""
+    if sys.platform == "linux" and not os.environ.get("DISPLAY"):
+        picture, lacking = _still(tank, size)
+        remedy = _NEEDS_DESKTOP if lacking is None else f"{_NEEDS_DESKTOP}, and {lacking}"
+    else:
+        try:
+            _open_window(size, visible=True)
+        except NoGraphicsError as error:
+            picture, remedy = sketch(tank, size), error.remedy
+        else:
+            from shoal.fishtank.window import TankView
+
+            view = TankView(tank)
+            view.window.run(view)
+            return
+    print(_throughput(tank))
+    path = unused_name()
+    try:
+        picture.save(path)
+        print(f"Saved a picture as {path}.")
+    except OSError as error:
+        print(f"Could not save a picture: {error}")
+    print(f"For the window, {remedy}.")
+
+
+def screenshot(tank: Tank, size: Size, path: Path) -> None:
+    """Save a picture of the tank as it is now."""
+    picture, lacking = _still(tank, size)
+    picture.save(path)
+    print(
+        f"Saved {path}."
+        if lacking is None
+        else f"Saved {path}, as a plain sketch. For light and shade, {lacking}."
+    )
+
+
+def record(tank: Tank, size: Size, path: Path, seconds: float) -> None:
+    """Save the next `seconds` of the tank as a GIF.
+
+    Raises:
+        NoGraphicsError: There is no OpenGL or no arcade.
+    """
+    _open_window(size, visible=False)
+    from shoal.fishtank.offscreen import Offscreen
+
+    offscreen = Offscreen(tank, size)
+    steps = [0.0] + [1 / GIF_FPS] * (round(seconds * GIF_FPS) - 1)
+    console = Console(stderr=True)
+    frames = [offscreen.frame(dt) for dt in track(steps, "Recording", console=console)]
+    with console.status("Compressing"):
+        save_gif(frames, path)
+    print(f"Saved {path}: {len(frames)} frames, {path.stat().st_size / 1e6:.1f} MB.")
