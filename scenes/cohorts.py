@@ -74,7 +74,7 @@ class Stage:
     def _spawn(self, made: Pass, at: NDArray[np.float64], groups: dict[int, Group]) -> Group:
         """All are spawned and attached at rest before any moves, so offsets are the same at any age."""
         columns = made.columns | {SPECIES_COLUMN: self._species[made.table.species]}
-        half_turn = 180 * self.opposite
+        half_turn = -180 * self.opposite  # the sign that `mapped` gives a RotateTo's target
         if self.opposite:
             columns["angle"] = columns.get("angle", 0) + half_turn
         with blame(made.key, self.scene.name):

@@ -140,6 +140,11 @@ def test_the_opposite_seat_sees_everything_turned_half_round(lagoon):
     assert player.labels[0].at == (500, 560)
 
 
+def test_a_literal_rotation_spins_as_far_from_the_opposite_seat():
+    spin = one_wave(motion='{ type = "rotate_to", duration = 2, degrees = 720, shortest = false }')
+    assert play(spin, time=0.25, opposite=True).world.everyone.angle[0] % 360 == pytest.approx(90 + 180)
+
+
 def ring(turn):
     return f"""
         [[waves.followers]]
