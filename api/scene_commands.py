@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from shoal.scenes import Trail
 
 _FORMULA_POINTS = 2001
+_PICTURE_TYPES = (".png", ".jpg", ".jpeg", ".webp", ".gif", ".pdf")
 
 
 def check(files: Annotated[list[Path], typer.Argument(help="Scene files.", metavar="SCENE...")]) -> None:
@@ -53,6 +54,8 @@ def plot(
     from shoal.scenes import load_scene
     from shoal.scenes.plotting import plot_trails, scene_trails
 
+    if output.suffix.lower() not in _PICTURE_TYPES:
+        raise typer.BadParameter(f"the extension must be one of {' '.join(_PICTURE_TYPES)}", param_hint="-o")
     if scene is not None and x is None and y is None and not param:
         loaded = load_scene(scene)
         picture = plot_trails(scene_trails(loaded, members, seed), loaded, width)

@@ -98,7 +98,7 @@ def test_plot_copes_with_nothing_to_draw(run, tmp_path):
         (["plot", "-x", "t", "-y", "a", "--param", "a=1,5"], 2, "--param"),
         (["plot", "-x", "t", "-y", "sine(t)"], 1, "did you mean 'sin'"),
         (["plot", "-x", "t", "-y", "1/(t-0.5)"], 1, "no finite value at t = 0.5"),
-        (["plot", "-x", "t", "-y", "t", "-o", "a.xyz"], 1, "extension"),
+        (["plot", "-x", "t", "-y", "t", "-o", "a.psd"], 2, "extension"),
         (["plot", "-x", "t", "-y", "t", "-o", "no/a.png"], 1, "No such file"),
         (["plot", "gone.toml"], 1, "gone.toml"),
     ],
