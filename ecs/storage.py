@@ -3,6 +3,7 @@
 import ctypes
 import struct
 import threading
+import weakref
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -79,19 +80,15 @@ class Storage:
         self._cursor = layout.Cursor.new(store=ctypes.addressof(self.store), waits=ctypes.addressof(WAITS))
         self.crew = layout.Crew.new(store=self._cursor.store, waits=self._cursor.waits)
         self.cursor: Any = ctypes.addressof(self._cursor)
-        self.state = layout.State.new()
+        self._owned = [layout.State.new()]
+        weakref.finalize(self, _release, self._owned, self._cursor).atexit = False
         self.adopt(layout.State.new(finite=finite))
         commands.add_clocks(self.cursor, layout.WORLD_CLOCK + 1)
         self.use(1 << layout.POSITION | 1 << layout.ANGLE)
 
-    def __del__(self, release: Any = vectors.release, kinds: Any = (layout.State, layout.Cursor)) -> None:
-        if hasattr(self, "state"):
-            release(kinds[0], self.state)
-            release(kinds[1], self._cursor)
-
     def adopt(self, state: Any) -> None:
         """Replace the kernels' state."""
-        old, self.state = self.state, state
+        old, self._owned[0], self.state = self._owned[0], state, state
         self._cursor.state = self.crew.state = ctypes.addressof(state)
         self._cursor.log, self._cursor.job.finite = ctypes.addressof(state.log), state.finite
         vectors.release(layout.State, old)
@@ -198,6 +195,11 @@ class Storage:
     def alive(self, ids: Ids) -> NDArray[np.bool_]:
         """Which of some ids are living entities."""
         return (self.arrays["ids"].take(ids & layout.ROW_MASK, mode="clip") == ids) & (ids != 0)  # type: ignore[no-any-return]
+
+
+def _release(states: list[Any], cursor: Any) -> None:
+    vectors.release(layout.State, states[0])
+    vectors.release(layout.Cursor, cursor)
 
 
 def padded(array: NDArray[Any], capacity: int) -> NDArray[Any]:

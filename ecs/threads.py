@@ -2,14 +2,19 @@
 
 import os
 import threading
+import time
 from queue import SimpleQueue
 from typing import Any
 
 from shoal.kernels import frame
-from shoal.kernels.layout import Cursor
+from shoal.kernels.layout import WATCHING, Cursor
 
-LOAD_PER_THREAD = 12_000
-"""Leaves that a thread must get before waking it pays."""
+LEAST_LOAD = 6_000
+"""Below this many running leaves a step is never shared."""
+_LOAD_TO_WAKE = 15_000
+"""Leaves that a sleeping helper must get for waking it to pay."""
+_LOAD_TO_SHARE = 3_000
+"""The same when steps come back to back, so that a helper stays awake between them."""
 
 _crews: SimpleQueue[Any] = SimpleQueue()
 _helpers: list[threading.Thread] = []
@@ -25,19 +30,30 @@ def _help(crews: SimpleQueue[Any]) -> None:
     while True:
         crew = crews.get()
         try:
-            frame.work(cursor, crew)
+            frame.assist(cursor, crew)
         except Exception:
             frame.abandon_chunk(crew)
             raise
 
 
-def wake(crew: Any, count: int) -> None:
-    """Offer a step to `count` helpers. The step never waits for one that has not turned up."""
-    while len(_helpers) < count:
-        _helpers.append(threading.Thread(target=_help, args=(_crews,), name="shoal", daemon=True))
-        _helpers[-1].start()
-    for _ in range(count - _crews.qsize()):
-        _crews.put(crew)
+class Team:
+    """Decides how many helpers to offer a world's next step. The step never waits for one that is late."""
+
+    def __init__(self, crew: Any, threads: int | None) -> None:
+        self.helpers = min(threads or available(), 64) - 1
+        self._crew, self._counters, self._last = crew, crew.counters, 0.0
+
+    def offer(self, load: int) -> None:
+        """Wake the helpers that a step of this load can use."""
+        now = time.perf_counter()
+        hurried, self._last = now - self._last < 1e-4 + 1e-8 * load, now
+        wanted = min(self.helpers, load // (_LOAD_TO_SHARE if hurried else _LOAD_TO_WAKE) - 1)
+        while len(_helpers) < wanted:
+            _helpers.append(threading.Thread(target=_help, args=(_crews,), name="shoal", daemon=True))
+            _helpers[-1].start()
+            self._counters[WATCHING] = 0  # after a fork it counts threads that are gone
+        for _ in range(wanted - max(self._counters[WATCHING], 0) - _crews.qsize()):
+            _crews.put(self._crew)
 
 
 def _forget_helpers() -> None:

@@ -50,7 +50,7 @@ class World:
     def _set_up(self, finite: bool) -> None:
         self._storage = Storage(finite)
         self._events = Events(self._storage)
-        self._helpers = min(self._threads or threads.available(), 64) - 1
+        self._team = threads.Team(self._storage.crew, self._threads)
         self._crew = ctypes.addressof(self._storage.crew)
         self._origin = secrets.randbits(63)
         self._versions: dict[int, int] = {}
@@ -101,10 +101,8 @@ class World:
                 raise RuntimeError("step was called inside a callback; a step cannot be nested")
             if events.emissions:
                 events.emissions = []
-            if self._helpers and storage.state.load >= 2 * threads.LOAD_PER_THREAD:
-                threads.wake(
-                    storage.crew, min(self._helpers, storage.state.load // threads.LOAD_PER_THREAD - 1)
-                )
+            if storage.state.load >= threads.LEAST_LOAD:
+                self._team.offer(storage.state.load)
             unheard = True
             try:
                 events.stepping = True

@@ -19,6 +19,7 @@ from shoal.kernels.lanes import (
     Lanes,
     Real,
     Ref,
+    alike,
     constant,
     either,
     joined,
@@ -32,19 +33,21 @@ from shoal.kernels.layout import (
     DIFFERENCES,
     LEAF_PLANES,
     MANY_TURNS,
+    MIXED,
     POINT,
-    PRECISE,
     QUICK,
     REVERSED,
     SHAPE,
     Job,
 )
-from shoal.kernels.maths import Fine, clamp, split
+from shoal.kernels.maths import clamp, fixed, fraction, index
 
 Pair = tuple[Real, Real]
 PIECE_SIZE = 192
 STEP = 2.0**-22
-"""The finite-difference step, in progress. Differences are always taken in float64."""
+"""The step in progress of a one-sided difference. Differences are always taken in float64."""
+_HALF_STEP = 2.0**-30
+"""That of a central one: so small that either of its points will do for the position."""
 
 
 class Fields(SimpleNamespace):
@@ -74,10 +77,10 @@ class Curve:
 
     narrow: ClassVar[tuple[str, ...]] = ()
     """Fields kept as float32."""
-    fine: ClassVar[tuple[str, ...]] = ()
-    """Fields kept as two float32s: frequencies for `maths.wave`, whose rounding a long phase would magnify."""
+    turns: ClassVar[tuple[str, ...]] = ()
+    """Frequencies for `maths.wave`. They are kept as float64 too, as a long phase magnifies rounding."""
     wide: ClassVar[tuple[str, ...]] = ()
-    """Fields kept as float64. A curve that has any is given progress as float64 too."""
+    """Fields kept as float64. A curve that has any is always given progress as float64."""
     addresses: ClassVar[int] = 0
     """How many of the first operands are addresses that are kept in the first wide fields."""
     periodic: ClassVar[bool] = False
@@ -95,7 +98,7 @@ class Curve:
     shape: ClassVar[Callable[..., Shape]]
     """shape(start, *operands). `start.x` and `.y` are the entity's place if absolute, else 0."""
     point: ClassVar[Callable[[Real, Any], Pair]]
-    """point(u, fields), as an offset."""
+    """point(u, fields), as an offset that is (0, 0) at u = 0."""
 
     @classmethod
     def operand_count(cls) -> int:
@@ -106,9 +109,9 @@ class Curve:
 def tiles(job: Any) -> Iterator[tuple[Real, Any, Any]]:
     """Loop over a block: each tile's first lane in the scratch arrays, and its narrow and wide planes."""
     leaf, wide, stride = job.leaf, job.wide, job.kind.stride
-    for index in repeat(((job.count + (WIDTH - 1)).to(DOUBLE) * (1 / WIDTH)).to(stride.element)):
-        offset = index * stride
-        yield index * WIDTH, leaf.shifted(offset, width=WIDTH), wide.shifted(offset, width=WIDTH)
+    for tile in repeat(job.count + (WIDTH - 1) >> 3):
+        offset = tile * stride
+        yield tile * WIDTH, leaf.shifted(offset, width=WIDTH), wide.shifted(offset, width=WIDTH)
 
 
 def narrow_planes(leaf: Any) -> Any:
@@ -117,27 +120,23 @@ def narrow_planes(leaf: Any) -> Any:
 
 
 def _keep(curve: type[Curve], fields: Fields, leaf: Any, wide: Any) -> None:
-    narrow = [getattr(fields, name) for name in curve.narrow]
-    for value in (getattr(fields, name) for name in curve.fine):
-        narrow += [value, value - value.to(SINGLE).to(DOUBLE)]
-    for plane, value in enumerate(narrow, LEAF_PLANES):
-        narrow_planes(leaf)[plane * WIDTH] = value
-    for plane, name in enumerate(curve.wide, 1):
+    for plane, name in enumerate(curve.narrow + curve.turns, LEAF_PLANES):
+        narrow_planes(leaf)[plane * WIDTH] = getattr(fields, name)
+    for plane, name in enumerate(curve.wide + curve.turns, 1):
         wide[plane * WIDTH] = getattr(fields, name)
 
 
-def _fields(curve: type[Curve], leaf: Any, wide: Any) -> Fields:
-    element = SINGLE if mode().single else DOUBLE
-    narrow = (narrow_planes(leaf)[plane * WIDTH].to(element) for plane in itertools.count(LEAF_PLANES))
-    fields = {name: next(narrow) for name in curve.narrow}
-    for name in curve.fine:
-        high, low = next(narrow), next(narrow)
-        fields[name] = Fine(high, high, low) if mode().single else high + low
-    for plane, name in enumerate(curve.wide, 1):
+def _fields(curve: type[Curve], leaf: Any, wide: Any, way: int) -> Fields:
+    fields = {}
+    for plane, name in enumerate(curve.narrow + curve.turns, LEAF_PLANES):
+        fields[name] = narrow_planes(leaf)[plane * WIDTH].to(SINGLE if mode().single else DOUBLE)
+    for plane, name in enumerate(curve.wide + curve.turns * (way != QUICK), 1):
         lanes = [wide.shifted(width=1)[plane * WIDTH + lane] for lane in range(wide.width)]
+        narrow = fields.get(name)
         fields[name] = (
             joined(lanes) if plane <= curve.addresses else wide[plane * WIDTH]
-        )  # addresses go lane by lane
+        )  # addresses go by lane
+        fields[name].narrow = narrow if mode().single else None
     return Fields(**fields)
 
 
@@ -146,8 +145,10 @@ def _evaluate(curve: type[Curve], u: Real, fields: Fields, exact: bool, outward:
     if exact and curve.tangent:
         return [*curve.point(u, fields), *curve.tangent(u, fields)]
     if curve.smooth:
-        (x0, y0), (x1, y1) = curve.point(u - STEP, fields), curve.point(u + STEP, fields)
-        return [(x0 + x1) * 0.5, (y0 + y1) * 0.5, (x1 - x0) * (0.5 / STEP), (y1 - y0) * (0.5 / STEP)]
+        (x0, y0), (x1, y1) = curve.point(u - _HALF_STEP, fields), curve.point(u + _HALF_STEP, fields)
+        dx, dy = (change if u.width == 1 else change.to(SINGLE) for change in (x1 - x0, y1 - y0))
+        x, y = curve.point(u, fields) if u.width == 1 else (x0, y0)
+        return [x, y, dx * (0.5 / _HALF_STEP), dy * (0.5 / _HALF_STEP)]
     ahead = u + outward * STEP
     sign = np.where((ahead < 0) | (ahead > 1), -outward, outward)
     (x0, y0), (x1, y1) = curve.point(u, fields), curve.point(u + sign * STEP, fields)
@@ -176,21 +177,20 @@ def _shape(curve: type[Curve], job: Any) -> None:
     start = Fields(x=job.x, y=job.y, member=job.member.to(DOUBLE))
     shape = curve.shape(start, *(job.operands[i] for i in range(curve.operand_count())))
     _keep(curve, shape.fields, job.leaf, job.wide)
-    first, last = (curve.point(constant(u), shape.fields) for u in (0, 1))
+    last = curve.point(constant(1), shape.fields)
     if shape.pace is None:
-        marks = [first, *(curve.point(constant(u), shape.fields) for u in (0.37, 0.71)), last]
+        marks = [(0.0, 0.0), *(curve.point(constant(u), shape.fields) for u in (0.37, 0.71)), last]
         chords = [abs(a[0] - b[0]) + abs(a[1] - b[1]) for a, b in itertools.pairwise(marks)]
         shape.pace = sum(np.fmax(chord, 1e-20) for chord in chords)
     home = shape.home or (start.x, start.y)
     job.home_x, job.home_y = home
-    job.first_x, job.first_y = first
     job.x, job.y = (shape.goal[0] - home[0], shape.goal[1] - home[1]) if shape.goal else last
     job.goal_x, job.goal_y = shape.goal or (home[0] + last[0], home[1] + last[1])
     job.pace, job.pieces = shape.pace, shape.pieces
 
 
 def _point(curve: type[Curve], job: Any) -> None:
-    fields = _fields(curve, job.leaf, job.wide)
+    fields = _fields(curve, job.leaf, job.wide, POINT)
     for finite in (
         either((job.finite != 0) & ((job.kind.flags & MANY_TURNS) == 0)) if curve.tangent else [True]
     ):
@@ -199,16 +199,11 @@ def _point(curve: type[Curve], job: Any) -> None:
 
 def _block(curve: type[Curve], job: Any, way: int, eased: bool) -> None:
     outputs = [array.shifted(width=WIDTH) for array in (job.xs, job.ys, job.vxs, job.vys)]
-    wide_u, high, low = (array.shifted(width=WIDTH) for array in (job.u, job.high, job.low))
-    outward = _outward(job)
-    with tracing(single=way == QUICK, exact=False):
+    progress, outward = (job.narrow_u if way == QUICK else job.u).shifted(width=WIDTH), _outward(job)
+    with tracing(single=way != DIFFERENCES, exact=False):
         for lane, leaf, wide in tiles(job):
-            u = (
-                Fine(high[lane] + low[lane], high[lane], low[lane])
-                if way == QUICK and not curve.wide
-                else wide_u[lane]
-            )
-            results = _extended(curve, u, _fields(curve, leaf, wide), way != DIFFERENCES, outward, eased)
+            fields = _fields(curve, leaf, wide, way)
+            results = _extended(curve, progress[lane], fields, way != DIFFERENCES, outward, eased)
             for output, result in zip(outputs, results if curve.steers else results[:2], strict=False):
                 output[lane] = result
 
@@ -220,12 +215,12 @@ def _one_of(job: Any, ways: list[int]) -> Iterator[int]:
 
 
 def _serve(curve: type[Curve], job: Any) -> None:
-    ways = [SHAPE, POINT, *[DIFFERENCES] * curve.steers, *[PRECISE] * bool(curve.fine)]
-    for way in _one_of(job, ways if curve.steers and not curve.tangent else [*ways, QUICK]):
+    ways = [SHAPE, POINT, *[QUICK] * (not curve.wide), *[DIFFERENCES] * curve.steers]
+    for way in _one_of(job, ways if curve.steers and not curve.tangent else [*ways, MIXED]):
         if way in (SHAPE, POINT):
             (_shape if way == SHAPE else _point)(curve, job)
         else:
-            for eased in [True] if curve.periodic else either(job.kind.stage_count):
+            for eased in [False] if curve.periodic or way == QUICK else either(job.kind.stage_count):
                 _block(curve, job, way, eased)
 
 
@@ -250,19 +245,24 @@ def register(curve: type[Curve]) -> type[Curve]:
     return curve
 
 
+def like(value: Real, model: Real) -> Real:
+    """`value` in the precision of `model`: how a formula narrows u before doing much with it alone."""
+    return alike(value, model)[0]
+
+
 def cubics_at(table: Real, place: Real) -> list[Lanes]:
     """Four cubics from a table whose address is the bits of `table`, at a place counted in pieces.
 
     A piece is four float64 coefficients of 1, four of t, and so on, then the same sixteen as float32.
     """
     if mode().single:
-        piece, high, low = split(place)
-        t, offset, layout = high + low, 128, Job.layout.fields["xs"].layout
+        place = fixed(place)
+        piece, t, offset, layout = index(place), fraction(place), 128, Job.layout.fields["xs"].layout
     else:
         piece = np.floor(place)
         t, offset, layout = place - piece, 0, Job.layout.fields["u"].layout
     results = []
-    for start, index, share in zip(table.split(), piece.split(), t.split(), strict=True):
-        powers = Ref.to(start.bits(WORD), layout).shifted(index.to(WORD) * PIECE_SIZE + offset, width=4)
+    for start, number, share in zip(table.split(), piece.split(), t.split(), strict=True):
+        powers = Ref.to(start.bits(WORD), layout).shifted(number.to(WORD) * PIECE_SIZE + offset, width=4)
         results.append(((powers[12] * share + powers[8]) * share + powers[4]) * share + powers[0])
     return transposed(results)

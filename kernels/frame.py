@@ -3,31 +3,42 @@
 from shoal.kernels.compiler import entry, inline, kernel, parallel_entry
 from shoal.kernels.following import leader_of, locate, place_followers, turn_of
 from shoal.kernels.interpreter import advance, tidy
-from shoal.kernels.intrinsics import atomic_add, atomic_get, atomic_set, copy, top_bit
+from shoal.kernels.intrinsics import atomic_add, atomic_get, atomic_set, copy, top_bit, warm
 from shoal.kernels.lanes import WIDTH, least, traced
 from shoal.kernels.layout import (
+    AGAIN,
     ANGLE,
     CHUNK,
     EMITTED,
     FACE,
+    LAST,
+    LOAD,
+    LOOPING,
     MULTIPLIES,
     NO_TARGET,
     POSITION,
     REACHED,
     REMOVED,
     ROW_MASK,
+    UNCLAIMED,
+    UNFINISHED,
     WAITING,
+    WATCHING,
     Crew,
     Cursor,
     Event,
+    Instruction,
     Pool,
 )
 from shoal.kernels.maths import INF, lesser, turned
-from shoal.kernels.memory import Array, address, doubles, f64, longs
+from shoal.kernels.memory import Array, address, at, doubles, f64, i64, ints, longs
 from shoal.kernels.passes import clear_sums, draw_pool, store_sums
-from shoal.kernels.pools import leaf_at, visit
+from shoal.kernels.pools import PAYLOAD, fibers_of, leaf_at, program_of, run_at, visit
 from shoal.kernels.vectors import resize
 
+_OPERANDS = Instruction.layout.fields["operands"].offset
+_PATIENCE = 150_000
+"""How many times an idle helper looks for another step before it sleeps: about a tenth of a millisecond."""
 _EVENT_SIZE = Event.layout.size
 _BOUNDARY_LOAD = 30
 """A boundary costs about as much as this many leaves in the passes."""
@@ -35,27 +46,65 @@ _BOUNDARY_LOAD = 30
 
 @traced
 def _soonest(due: Array[f64]) -> float:
-    return least(due.shifted(width=WIDTH)[0])  # type: ignore[attr-defined, return-value]
+    return least(due.shifted(width=WIDTH)[0])
 
 
 @inline
 def _list_due(c: Cursor, pool: Pool, now: float) -> None:
     """Add the rows of a pool's due leaves to `c.rows`, and find when the rest are due."""
-    earliest, rows = INF, c.rows
-    if rows.count < c.listed + pool.count:
-        resize(rows, c.listed + pool.count)
-    for first in range(0, pool.count, WIDTH):
-        soonest = _soonest(doubles(pool.due.data, 8 * first))
-        if soonest > now:
-            earliest = lesser(earliest, soonest)
-            continue
-        for slot in range(first, first + WIDTH if first + WIDTH < pool.count else pool.count):
-            if pool.due[slot] <= now:
-                rows[c.listed] = leaf_at(pool, slot)[0].row
-                c.listed += 1
-            else:
-                earliest = lesser(earliest, pool.due[slot])
-    pool.earliest = earliest
+    earliest, rows, due, count, first_new = INF, c.rows, pool.due.data, pool.count, c.listed
+    if rows.count < c.listed + 2 * (count + WIDTH):
+        resize(rows, c.listed + 2 * (count + WIDTH))
+    # Without branches, which would be mispredicted: first the tiles with a leaf due, then the leaves.
+    tiles, found = ints(rows.data, 4 * (c.listed + count + WIDTH)), 0
+    for first in range(0, count, WIDTH):
+        warm(address(due) + 8 * first + 1024)
+        soonest = _soonest(doubles(due, 8 * first))
+        tiles[found] = first
+        found += soonest <= now
+        earliest = lesser(earliest, soonest if soonest > now else INF)
+    listed, slots = first_new, rows.data
+    for i in range(found):
+        first = tiles[i]
+        warm(address(leaf_at(pool, first)[0]))
+        for slot in range(first, first + WIDTH):
+            slots[listed] = slot
+            listed += (due[slot] <= now) & (slot < count)
+            earliest = lesser(earliest, due[slot] if due[slot] > now else INF)
+    for i in range(first_new, listed):
+        slots[i] = leaf_at(pool, slots[i])[0].row
+        warm(address(c.store.heads) + 4 * (c.chunk.first + slots[i]))
+    pool.earliest, c.listed = earliest, listed
+
+
+@inline
+def _warm_run(c: Cursor, row: int) -> None:
+    run = address(run_at(c, c.store.heads[row]))
+    warm(run)
+    warm(run + 64)
+    warm(address(c.store.columns[0].bases) + 8 * row)
+    warm(address(c.store.columns[1].bases) + 8 * row)
+    warm(address(c.store.phases) + row)
+
+
+@inline
+def _warm_operands(c: Cursor, row: int) -> None:
+    """Guess the leaf that an entity will start next, and fetch its own numbers for it."""
+    if c.store.heads[row]:
+        run = run_at(c, c.store.heads[row])
+        fiber = fibers_of(run)
+        if fiber.pool >= 0:
+            pool, program = c.chunk.pools[fiber.pool], program_of(c, run)
+            for line in range(0, pool.kind.stride, 64):
+                warm(address(leaf_at(pool, fiber.slot)[0]) + line)
+            instruction = at(Instruction, program, fiber.pc)
+            if pool.kind.curve and not pool.kind.flags & LOOPING:
+                instruction = at(Instruction, instruction, instruction.size)
+            if instruction.op == AGAIN:
+                instruction = at(Instruction, program, instruction.jump)
+            for i in range(-2, (instruction.size - _OPERANDS) >> 3):
+                if instruction.operands[i] != instruction.operands[i]:
+                    warm((longs(instruction.operands, 0)[i] & PAYLOAD) + 8 * run.member)
 
 
 @kernel
@@ -67,9 +116,14 @@ def _cross_boundaries(c: Cursor) -> None:
         clock = c.state.clocks[pool.clock]
         if pool.earliest <= clock.now + REACHED and clock.rate > 0.0:
             _list_due(c, pool, clock.now + REACHED)
-    for i in range(c.listed):
-        row = chunk.first + c.rows[i]
-        if c.store.phases[row] != WAITING and c.store.heads[row]:
+    sparse = c.listed < CHUNK // 4  # then each entity's data is out of the cache, and worth fetching ahead
+    for i in range(-4 if sparse else 0, c.listed):
+        if sparse and i + 4 < c.listed:
+            _warm_run(c, chunk.first + c.rows[i + 4])
+        if sparse and 0 <= i + 2 < c.listed:
+            _warm_operands(c, chunk.first + c.rows[i + 2])
+        row = chunk.first + c.rows[i] if i >= 0 else -1
+        if row >= 0 and c.store.phases[row] != WAITING and c.store.heads[row]:
             visit(c, row)
             advance(c)
             tidy(c, False)
@@ -126,28 +180,58 @@ def _draw_chunk(c: Cursor) -> int:
     return load
 
 
+@inline
+def _counter(crew: Crew, which: int) -> Array[i64]:
+    return longs(crew.counters, 8 * which)
+
+
+@kernel
+def _step_chunk(c: Cursor, index: int) -> int:
+    c.chunk = c.state.chunks[index]
+    c.log = c.chunk.log
+    _cross_boundaries(c)
+    return _BOUNDARY_LOAD * c.listed + _draw_chunk(c)
+
+
 @parallel_entry
-def work(c: Cursor, crew: Crew) -> None:
-    """Claim and step chunks until none are left. A thread that comes late touches only `crew`."""
-    counters = longs(crew, 0)
-    while True:
-        left = atomic_add(counters, -1)
-        if left <= 0:
-            return
-        c.state, c.store, c.waits = crew.state, crew.store, crew.waits
-        c.job.finite = c.state.finite
-        c.chunk = c.state.chunks[c.state.chunks.count - left]
-        c.log = c.chunk.log
-        _cross_boundaries(c)
-        load = _BOUNDARY_LOAD * c.listed + _draw_chunk(c)
-        atomic_add(longs(counters, 16), load)
-        atomic_add(longs(counters, 8), -1)
+def assist(c: Cursor, crew: Crew) -> None:
+    """Step chunks from the last down, until no step has come for a moment.
+
+    The stepping thread works from the first up, so each core keeps its chunks in its own cache. A helper
+    that comes late touches nothing but `crew`.
+    """
+    atomic_add(_counter(crew, WATCHING), 1)
+    patience = _PATIENCE
+    while patience:
+        patience -= 1
+        if atomic_get(_counter(crew, UNCLAIMED)) > 0 and atomic_add(_counter(crew, UNCLAIMED), -1) > 0:
+            c.state, c.store, c.waits = crew.state, crew.store, crew.waits
+            c.job.finite = c.state.finite
+            atomic_add(_counter(crew, LOAD), _step_chunk(c, atomic_add(_counter(crew, LAST), -1)))
+            atomic_add(_counter(crew, UNFINISHED), -1)
+            patience = _PATIENCE
+    atomic_add(_counter(crew, WATCHING), -1)
 
 
 @entry
 def abandon_chunk(crew: Crew) -> None:
-    """Count the chunk of a thread that ran out of memory as finished, so that the step can end."""
-    atomic_add(longs(crew, 8), -1)
+    """Count the chunk of a helper that ran out of memory as finished, so that the step can end."""
+    atomic_add(_counter(crew, UNFINISHED), -1)
+
+
+@inline
+def _step_chunks(c: Cursor, crew: Crew) -> int:
+    count, load, index = c.state.chunks.count, 0, 0
+    if count == 1:
+        return _step_chunk(c, 0)
+    crew.counters[UNFINISHED], crew.counters[LAST], crew.counters[LOAD] = count, count - 1, 0
+    atomic_set(_counter(crew, UNCLAIMED), count)
+    while atomic_add(_counter(crew, UNCLAIMED), -1) > 0:
+        load += _step_chunk(c, index)
+        index += 1
+    while atomic_get(_counter(crew, UNFINISHED)) > index:
+        pass
+    return load + crew.counters[LOAD]
 
 
 @kernel
@@ -182,7 +266,7 @@ def sweep(c: Cursor, moved: bool) -> int:
 
 @parallel_entry
 def step(c: Cursor, crew: Crew, dt: float) -> int:
-    """Advance a world, with any threads that call `work` meanwhile. Gives the number of events."""
+    """Advance a world, with any threads that `assist` meanwhile. Gives the number of events."""
     state = c.state
     for i in range(state.clocks.count):
         clock = state.clocks[i]
@@ -191,13 +275,8 @@ def step(c: Cursor, crew: Crew, dt: float) -> int:
             gain = dt * clock.rate + clock.carry
             now = clock.now + gain
             clock.now, clock.carry = now, gain - (now - clock.now)
-    state.runaway = crew.load = 0
-    crew.unfinished = state.chunks.count
-    atomic_set(longs(crew, 0), state.chunks.count)
-    work(c, crew)
-    while atomic_get(longs(crew, 8)) > 0:
-        pass
-    state.load = crew.load
+    state.runaway = 0
+    state.load = _step_chunks(c, crew)
     c.log, events = state.log, state.log.events
     for i in range(state.chunks.count):
         theirs, before = state.chunks[i].log.events, events.count

@@ -78,7 +78,7 @@ def _next_due(c: Cursor) -> tuple[Fiber, int]:
                 behind = reading(c, run.clock, c.ago) - due
                 ripe = offset_of(c, run) == c.only and behind * greater(run.speed, 1.0) >= -REACHED
             else:
-                behind = (clock.now - due) / clock.rate
+                behind = clock.now - due if clock.rate == 1.0 else (clock.now - due) / clock.rate
                 ripe = clock.rate > 0.0 and due <= reading(c, run.clock, c.until) + REACHED
             if ripe:
                 count += 1
@@ -228,7 +228,7 @@ def advance(c: Cursor) -> None:
                 c.ago = c.until
             break
         if fiber.pool >= 0:
-            finish(c, fiber)
+            finish(c, fiber, count == 1)
             if count > 1 or c.fault:
                 continue
         if not _play(c, fiber, count == 1):

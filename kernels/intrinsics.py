@@ -7,7 +7,8 @@ from llvmlite import ir
 from numba.core import cgutils, types
 
 from shoal.kernels.compiler import F, emit_call, primitive, signature_of
-from shoal.kernels.memory import BYTES, WORD, Array, i64
+from shoal.kernels.lanes import Lanes, Ref, prefetch, tracing
+from shoal.kernels.memory import ANYTHING, BYTES, WORD, Array, i64
 
 
 def _emitted_by(emit: Callable[..., Any]) -> Callable[[F], F]:
@@ -95,6 +96,16 @@ def as_single(value: float) -> float:
 def bits_of(value: float) -> int:
     """A float's bits. Positive floats keep their order."""
     raise TypeError("bits_of() is for kernels")
+
+
+def _warm(builder: Any, place: Any) -> None:
+    with tracing(builder=builder):
+        prefetch(Ref.to(Lanes(place), ANYTHING))
+
+
+@_emitted_by(_warm)
+def warm(place: int) -> None:
+    """Start bringing an address into the cache. It need not be valid."""
 
 
 def invoke(function: int, argument: object) -> None:

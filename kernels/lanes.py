@@ -69,6 +69,9 @@ def shaped(element: Any, width: int) -> Any:
 class Lanes(NDArrayOperatorsMixin):
     """One number, or a vector of them, in the code being compiled."""
 
+    narrow: "Lanes | None" = None
+    """The same as float32, if that is at hand without converting."""
+
     def __init__(self, value: Any) -> None:
         self.value = value
         self.width: int = getattr(value.type, "count", 1)
@@ -78,6 +81,8 @@ class Lanes(NDArrayOperatorsMixin):
         """The same numbers as another element type."""
         if element == self.element:
             return self
+        if element == SINGLE and self.narrow is not None:
+            return self.narrow
         builder, floating = mode().builder, (SINGLE, DOUBLE)
         if element == BIT:
             return cast(Lanes, self != 0)
@@ -247,6 +252,7 @@ UFUNCS: dict[Any, Callable[..., Real]] = {
     np.not_equal: _comparison("!="),
     np.bitwise_and: _bitwise("and_"),
     np.bitwise_or: _bitwise("or_"),
+    np.left_shift: _bitwise("shl"),
     np.right_shift: _bitwise("lshr"),
     np.invert: _bitwise("not_"),
     np.where: _where,
@@ -309,6 +315,19 @@ def either(condition: Lanes) -> Iterator[bool]:
         for holds, side in zip((True, False), sides, strict=True):
             with side:
                 yield holds
+
+
+class Variable:
+    """Lanes that a compiled loop updates. It lives in registers."""
+
+    def __init__(self, first: Lanes) -> None:
+        self._place = cgutils.alloca_once_value(mode().builder, first.value)
+
+    def get(self) -> Lanes:
+        return Lanes(mode().builder.load(self._place))
+
+    def set(self, lanes: Real) -> None:
+        mode().builder.store(lanes.value, self._place)
 
 
 class Ref:

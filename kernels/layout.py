@@ -44,8 +44,8 @@ BY_LENGTH = 1 << 8  # its duration operand is seconds per unit of length
 NUDGED = 1 << 9  # has corners, so progress is pushed just past them
 OWN_RULER = 1 << 10  # measured when it starts
 CHECKED = 1 << 11  # may give NaN
-MANY_TURNS = 1 << 12  # too many for float32's phase
-WIDE_TIME = 1 << 13  # its curve takes progress as float64
+WIDE_TIME = 1 << 12  # its curve needs progress as float64
+MANY_TURNS = 1 << 13  # too many for finite differences
 RUNNING = 1 << 14  # only in a survey: some leaf's clock is going
 
 WINDOW, TABLE, FIRST_PENNER = range(3)
@@ -83,7 +83,8 @@ class Instruction(Struct):
     op: i32
     size: i32
     register: i32  # LEAF, LOOP, AGAIN: the first of its registers. FORK, JOIN, END: a fiber
-    jump: i32  # FORK, LOOP, AGAIN: where to go. JOIN: one past its last fiber. CALL: which function
+    jump: i32  # FORK, LOOP, AGAIN: where to go. JOIN: one past its last fiber. CALL: which function.
+    # LEAF: whether a facing path that moves comes straight after it
     key: i64  # LEAF: its Kind. EMIT: the tag's number. AGAIN: the targets that a pass sets outright
     duration: f64  # AGAIN: of a pass, or -1 if unknown
     count: f64  # LEAF, LOOP, AGAIN: passes
@@ -301,8 +302,9 @@ class State(Struct):
 
 # ---- One thread's scratch space.
 
-SHAPE, POINT, QUICK, PRECISE, DIFFERENCES = range(5)
-"""What a curve's kernel can do: start a leaf, evaluate one, or evaluate a block in one of three ways."""
+SHAPE, POINT, QUICK, MIXED, DIFFERENCES = range(5)
+"""What a curve's kernel can do: start a leaf, evaluate one, or evaluate a block in float32, in
+float32 from float64 progress, or twice in float64."""
 
 
 class Job(Struct):
@@ -310,15 +312,14 @@ class Job(Struct):
 
     u: Annotated[Array[f64], Inline(BLOCK)]
     later: Annotated[Array[f64], Inline(BLOCK)]
+    beyond: Annotated[Array[f64], Inline(BLOCK)]
     xs: Annotated[Array[f32], Inline(BLOCK)]
     ys: Annotated[Array[f32], Inline(BLOCK)]
     vxs: Annotated[Array[f32], Inline(BLOCK)]
     vys: Annotated[Array[f32], Inline(BLOCK)]
-    high: Annotated[Array[f32], Inline(BLOCK)]  # progress again, as `maths.Fine`
-    low: Annotated[Array[f32], Inline(BLOCK)]
+    narrow_u: Annotated[Array[f32], Inline(BLOCK)]
     laps: Annotated[Array[f32], Inline(BLOCK)]
     weights: Annotated[Array[f32], Inline(BLOCK)]
-    doubt: Annotated[Array[f32], Inline(WIDTH)]  # not above 0 if a lane needs a closer look
     op: i64
     kind: Kind
     leaf: Leaf
@@ -332,8 +333,6 @@ class Job(Struct):
     y: f64
     vx: f64
     vy: f64
-    first_x: f64
-    first_y: f64
     home_x: f64
     home_y: f64
     goal_x: f64  # where an absolute curve ends
@@ -406,12 +405,13 @@ class Cursor(Struct):
     wide: Annotated[Array[f64], Inline(WIDTH * MAX_WIDE)]
 
 
+UNCLAIMED, UNFINISHED, LAST, LOAD, WATCHING = range(5)
+
+
 class Crew(Struct):
     """How threads share out the chunks of one step."""
 
-    unclaimed: i64
-    unfinished: i64
-    load: i64  # these three are reached by place, as atomics
+    counters: Annotated[Array[i64], Inline(8)]  # changed atomically; a cache line of their own
     state: State
     store: Store
     waits: Kind

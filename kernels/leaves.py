@@ -49,7 +49,9 @@ from shoal.kernels.pools import (
     fibers_of,
     first_fiber,
     give_up,
+    is_only,
     leaf_at,
+    moment,
     next_fiber,
     operand,
     park,
@@ -79,7 +81,7 @@ def registers(c: Cursor, run: Run, instruction: Instruction) -> Array[f64]:
 def sums(c: Cursor, run: Run, target: int) -> Array[f64]:
     """What a run has added to a target: x and y by relative motions, then by To-motions."""
     program = program_of(c, run)
-    place = count_bits(program.targets & ((1 << target) - 1))
+    place = count_bits(program.targets & ((1 << target) - 1)) if target else 0
     return doubles(run, program.sums + place * (32 if program.silenced else 16))
 
 
@@ -93,14 +95,14 @@ def is_silenced(c: Cursor, run: Run, target: int) -> bool:
 def rebase(c: Cursor, run: Run, target: int, x: float, y: float, taken: bool) -> None:
     """Move a target's bases on a run's behalf, noting the change so that a seek can undo it."""
     columns, row = c.store.columns[2 * target], c.row
-    noted = program_of(c, run).targets >> target & 1
-    for axis in range(2):
-        bases = columns[axis].bases
-        if bases:
-            value = clamp(y if axis else x, -LARGEST, LARGEST)
-            if noted:
-                sums(c, run, target)[2 * taken + axis] += value - bases[row]
-            bases[row] = value
+    x, y = clamp(x, -LARGEST, LARGEST), clamp(y, -LARGEST, LARGEST)
+    dx, dy, columns.bases[row] = x - columns.bases[row], 0.0, x
+    if columns[1].bases:
+        dy, columns[1].bases[row] = y - columns[1].bases[row], y
+    if program_of(c, run).targets >> target & 1:
+        added = sums(c, run, target)
+        added[2 * taken] += dx
+        added[2 * taken + 1] += dy
     c.dirty |= 1 << target
 
 
@@ -127,7 +129,7 @@ def anchor_all(c: Cursor) -> None:
         fiber = next_fiber(c, fiber)
 
 
-@kernel
+@inline
 def shift(c: Cursor, run: Run, target: int, dx: float, dy: float, taken: bool) -> None:
     """`rebase` by an amount."""
     x, y = bases_of(c, target)
@@ -170,9 +172,8 @@ def multiply(c: Cursor, run: Run, x: float, y: float) -> None:
 @kernel
 def _keep_heading(c: Cursor, run: Run) -> None:
     """Make the present heading the angle's base, once a moment, before any path is taken away."""
-    moment = c.ago + (c.behind if c.only else 0.0)
-    if not abs(moment - c.pinned) < 1e-9:
-        c.pinned = moment
+    if not abs(moment(c) - c.pinned) < 1e-9:
+        c.pinned = moment(c)
         probe(c, POSITION)
         travel = travel_direction(c)
         if travel == travel:
@@ -256,11 +257,10 @@ def shape(c: Cursor, instruction: Instruction, member: int, x: float, y: float) 
         x, y = (d * x - b * y) / (a * d - b * g), (a * y - g * x) / (a * d - b * g)
     job.op, job.member, job.x, job.y = SHAPE, member, x, y
     invoke(kind.curve, job)
-    first_x, first_y, last_x, last_y = job.first_x, job.first_y, job.x, job.y
+    first_x, first_y, last_x, last_y = 0.0, 0.0, job.x, job.y
     leaf.pace = lesser(job.pace, LARGEST)
     if kind.lane:
-        dx, dy = lane_shift(job, 0.0)
-        first_x, first_y = first_x + dx, first_y + dy
+        first_x, first_y = lane_shift(job, 0.0)
         dx, dy = lane_shift(job, 1.0)
         last_x, last_y, job.goal_x, job.goal_y = last_x + dx, last_y + dy, job.goal_x + dx, job.goal_y + dy
     if kind.matrix:
@@ -356,7 +356,8 @@ def begin(c: Cursor, fiber: Fiber, instruction: Instruction) -> None:
         )
     shows = not silenced and (seconds > 0.0 or flags & (FACE | CHECKED) != 0)
     if shows:
-        c.chunk.overlaps[target] += survey(c, target) != 0
+        if not is_only(c, run):
+            c.chunk.overlaps[target] += survey(c, target) != 0
         claim(c, fiber, kind)
     else:
         select_scratch(c, kind)
@@ -403,17 +404,25 @@ def begin(c: Cursor, fiber: Fiber, instruction: Instruction) -> None:
 
 
 @inline
-def finish(c: Cursor, fiber: Fiber) -> None:
-    """End a fiber's leaf or wait on time."""
+def finish(c: Cursor, fiber: Fiber, alone: bool) -> None:
+    """End a fiber's leaf or wait on time. It is `alone` if no other fiber of the entity is due."""
     kind, run = c.chunk.pools[fiber.pool].kind, run_of(fiber)
-    vacate(c, fiber, False)
-    if kind.curve:
-        instruction = at(Instruction, program_of(c, run), fiber.pc)
-        if c.fault or (
-            kind.flags & LOOPING
-            and (count_of(instruction, run.member) == INF or registers(c, run, instruction)[0] > 0.0)
-        ):
-            return
+    if not kind.curve:
+        give_up(c, fiber)
+        return
+    instruction = at(Instruction, program_of(c, run), fiber.pc)
+    needs_heading = kind.flags & FACE and not (alone and instruction.jump)
+    if needs_heading or kind.flags & (CHECKED | OWN_RULER) or not is_only(c, run):
+        if alone and instruction.jump:
+            c.pinned = moment(c)
+        vacate(c, fiber, False)
+    else:
+        c.dirty |= 1 << kind.target
+        give_up(c, fiber)
+    more = kind.flags & LOOPING and (
+        count_of(instruction, run.member) == INF or registers(c, run, instruction)[0] > 0.0
+    )
+    if not (more or c.fault):
         fiber.pc += instruction.size
 
 

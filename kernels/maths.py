@@ -58,42 +58,56 @@ def _arctangent() -> list[float]:
     return [45.0, *_fit(lambda z: (np.degrees(np.arctan((1 - z) ** 0.5)) / (1 - z) ** 0.5 - 45) / z, 1.0, 5)]
 
 
+@functools.cache
+def _power_of_two() -> list[float]:
+    """2ˣ for |x| ≤ 1/2, to 1e-15, so that the seams between octaves do not show in differences."""
+    return [float(c) for c in Chebyshev.interpolate(np.exp2, 10, (-0.5, 0.5)).convert(kind=Polynomial).coef]
+
+
 def _horner(x: Real, coefficients: list[float]) -> Real:
     return functools.reduce(lambda total, c: total * x + c, fetched(coefficients[::-1], x))
 
 
-class Fine(Lanes):
-    """float32 lanes that also know their value more closely, as `high` + `low`."""
-
-    def __init__(self, value: Real, high: Real, low: Real) -> None:
-        super().__init__(value.value)
-        self.high, self.low = high, low
+_FIXED = 1.5 * 2**20
+"""Added to a float64 below 2¹⁹ in size, this leaves its floor in the high word and its fraction in the low."""
 
 
-def split(x: Real) -> tuple[Real, Real, Real]:
-    """float64 lanes below 2¹⁹ in size as an int32 floor, and the fraction as two float32s good to 2⁻³²."""
-    bits = (x + next(fetched([1.5 * 2**20], x))).bits(WORD)
-    fraction = bits.to(INDEX)
-    high = ((fraction >> 9) | 0x3F800000).bits(SINGLE) - 1
-    low = ((fraction & 511) | 0x3B000000).bits(SINGLE) - 2**-9
-    return (bits >> 32).to(INDEX) - 0x41380000, high, low
+def fixed(x: Real, offset: float = 0.0) -> Real:
+    """x + offset in fixed point, rounded to 2⁻³². The functions below take it apart without conversions."""
+    return x + next(fetched([_FIXED + offset], x))
 
 
-def as_float(whole: Real) -> Real:
-    """Small int32 lanes as float32."""
-    return (whole + 0x4B400000).bits(SINGLE) - _ROUNDER[SINGLE]
+def fraction(x: Real, less: float = 0.0) -> Real:
+    """The fraction of a `fixed` number, less something, as float32 rounded down to 2⁻²³."""
+    low = x.bits(WORD).to(INDEX)
+    return ((low >> 9) + next(fetched([0x3F800000], low))).bits(SINGLE) - (1 + less)
+
+
+def wide_fraction(x: Real) -> Real:
+    """The fraction of a `fixed` number."""
+    return x - (x.bits(WORD) & -(1 << 32)).bits(DOUBLE)
+
+
+def whole(x: Real, plus: float = 0.0) -> Real:
+    """The floor of a `fixed` number, plus something, as float32."""
+    high = (x.bits(WORD) >> 32).to(INDEX).bits(SINGLE)  # 11.5 and the floor in 2²⁰ths
+    return fused(high, 2.0**20, next(fetched([plus - 11.5 * 2**20], high)))
+
+
+def index(x: Real) -> Real:
+    """The floor of a `fixed` number, as int32."""
+    return (x.bits(WORD) >> 32).to(INDEX) - 0x41380000
 
 
 def cycle(turns: Real, u: Real = 1.0) -> Real:
-    """turns·u less the nearest whole number. `Fine` factors keep all their digits."""
-    if isinstance(u, Fine):
-        rounder = _ROUNDER[SINGLE]
-        less = rounder - (turns.high * u.high + next(fetched([rounder], u)))
-        return fused(turns.high, u.high, less) + turns.high * u.low + turns.low * u.high
+    """turns·u less the nearest whole number. From float64 factors it is reduced before it is narrowed."""
     phase = turns * u
-    if isinstance(phase, Lanes) and not mode().exact:
-        return phase - ((phase + _ROUNDER[phase.element]) - _ROUNDER[phase.element])
-    return phase - np.rint(phase)
+    if not isinstance(phase, Lanes) or mode().exact:
+        return phase - np.rint(phase)
+    if mode().single and phase.element == DOUBLE:
+        return fraction(fixed(phase, 0.5 + 2**-24), less=0.5)
+    rounder = _ROUNDER[phase.element]
+    return fused(turns, u, rounder - fused(turns, u, next(fetched([rounder], phase))))
 
 
 def _quarter_sine(turns: Real) -> Real:
@@ -135,7 +149,7 @@ def sincos(turns: Real) -> tuple[Real, Real]:
 
 
 def heading(vx: Real, vy: Real, forward: Real) -> Real:
-    """The clockwise direction of a float32 velocity less `forward`: degrees in [-180, 180), to 0.001°."""
+    """The clockwise direction of a velocity less `forward`: degrees in [-180, 180), to 0.001°."""
     across, up = abs(vx), abs(vy)
     ratio = (across - up) / (across + up)  # the tangent of the angle from the diagonal
     one, diagonal = fetched([1.0, 45.0], vx)
@@ -150,10 +164,9 @@ def heading(vx: Real, vy: Real, forward: Real) -> Real:
 
 def _exp2(x: Real) -> Real:
     held = np.minimum(np.maximum(x.to(DOUBLE), -1022.0), 1023.0)
-    whole = np.rint(np.fmax(held, -1022.0))
-    bits = (whole.to(WORD) + 1023) * (1 << 52)
-    power = bits.bits(DOUBLE)
-    return power * _horner(held - whole, [math.log(2) ** i / math.factorial(i) for i in range(13)])
+    rounded = held + _ROUNDER[DOUBLE]
+    power = ((rounded.bits(WORD) + 1023) << 52).bits(DOUBLE)
+    return power * _horner(held - (rounded - _ROUNDER[DOUBLE]), _power_of_two())
 
 
 def _from_libm(name: str) -> Callable[..., Real]:
@@ -244,7 +257,7 @@ def wrapped(degrees: float) -> float:
     return -180.0 if degrees > 179.99999 else degrees
 
 
-@inline
+@traced
 def direction(vx: float, vy: float) -> float:
-    """The clockwise direction of a vector, in degrees."""
-    return 0.0 - math.atan2(vy, vx) * (360.0 / TAU)
+    """The clockwise direction of a vector, in degrees, as the passes find it."""
+    return heading(vx, vy, None) + 0.0

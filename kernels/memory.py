@@ -86,7 +86,8 @@ def _number(name: str) -> Layout:
     return Layout(f"*{name}", np.ctypeslib.as_ctypes_type(np.dtype(name)), getattr(types, name))
 
 
-i8 = Annotated[int, _number("int8")]
+ANYTHING = _number("int8")
+i8 = Annotated[int, ANYTHING]
 i16 = Annotated[int, _number("int16")]
 i32 = Annotated[int, _number("int32")]
 i64 = Annotated[int, _number("int64")]

@@ -19,6 +19,8 @@ from shoal.kernels.lanes import (
     WIDTH,
     WORD,
     Real,
+    Variable,
+    constant,
     counting,
     either,
     every,
@@ -37,11 +39,11 @@ from shoal.kernels.layout import (
     LARGEST,
     LOOPING,
     MANY_TURNS,
+    MIXED,
     MULTIPLIES,
     NUDGED,
     PATH,
     POSITION,
-    PRECISE,
     QUICK,
     REVERSED,
     RUNNING,
@@ -54,12 +56,12 @@ from shoal.kernels.layout import (
     Leaf,
     Pool,
 )
-from shoal.kernels.maths import NAN, as_float, clamp, heading, split
+from shoal.kernels.maths import NAN, clamp, fixed, fraction, heading, whole, wide_fraction
 from shoal.kernels.memory import Array, address, at, doubles, f64, ints
 from shoal.kernels.pools import copy_slot, leaf_at
 from shoal.kernels.probes import in_lane, mapped
 from shoal.kernels.vectors import resize
-from shoal.kernels.warps import progress, warp
+from shoal.kernels.warps import warp
 
 _SURE = 1e-3
 """A float32 velocity below this share of the pace has no trustworthy direction; a probe decides."""
@@ -116,20 +118,28 @@ class _Columns:
         self.low, self.high = axes[0].low.to(SINGLE), axes[0].high.to(SINGLE)
         self.angles = column(2 * ANGLE).values.shifted(4 * first)
         self.forwards = column(2 * FORWARD).values.shifted(4 * first)
-        self.job = c.job
 
     def facing(self, rows: _Rows, turned: bool, vx: Real, vy: Real) -> Real:
         return heading(vx, vy, rows.get(self.forwards) if turned else None)
-
-    def note(self, sureness: Real) -> None:
-        doubt = self.job.doubt.shifted(width=WIDTH)
-        doubt[0] = np.minimum(doubt[0], sureness)
 
 
 @inline
 def _sureness(vx: Real, vy: Real, pace: Real) -> Real:
     """Above 0 where a float32 velocity has a trustworthy direction."""
     return abs(vx) + abs(vy) - _SURE * pace
+
+
+class _Doubt:
+    """Keeps watch, through a pass, for a lane whose sureness is not above 0."""
+
+    def __init__(self) -> None:
+        self._least = Variable(constant(1.0, SINGLE).spread(WIDTH))
+
+    def note(self, sureness: Real) -> None:
+        self._least.set(np.minimum(self._least.get(), sureness))
+
+    def found(self) -> Real:
+        return ~every(self._least.get() > 0)
 
 
 def _variants(c: Any, target: Real, faces: Real) -> Iterator[tuple[int, bool, bool]]:
@@ -145,31 +155,22 @@ def _variants(c: Any, target: Real, faces: Real) -> Iterator[tuple[int, bool, bo
 
 
 @traced
-def _tell_time(job: Job, due: Array[f64], now: float, wide_time: bool) -> None:
-    """Fill in the laps, and the progress as float64 or, where that is all it is needed as, in two parts."""
-    dues, u, high, low, laps = _wide(due, job.u, job.high, job.low, job.laps)
+def _tell_time(job: Job, due: Array[f64], now: float) -> None:
+    """Fill in the laps, and the progress in the precision that the job's op takes."""
+    dues, u, narrow_u, laps = _wide(due, job.u, job.narrow_u, job.laps)
     for looping in either(job.kind.flags & LOOPING):
-        for as_wide in either(wide_time):
+        for quick in either(job.op == QUICK):
             for lane, _, wide in tiles(job):
+                prefetch(dues.shifted(8 * (lane + BLOCK)))
                 late = (now - dues[lane]) * wide[0]
-                if looping and as_wide:
-                    u[lane], laps[lane] = progress(now, dues[lane], wide[0])
-                elif looping:
-                    lap, high[lane], low[lane] = split(late)
-                    laps[lane] = as_float(lap + 1)
-                elif as_wide:
-                    u[lane] = clamp(late + 1, 0.0, 1.0)
+                if looping:
+                    time = fixed(late, 2**-24 * quick)
+                    laps[lane] = whole(time, plus=1)
+                    (narrow_u if quick else u)[lane] = fraction(time) if quick else wide_fraction(time)
+                elif quick:
+                    narrow_u[lane] = clamp((late + 1).to(SINGLE), 0.0, 1.0)
                 else:
-                    _, high[lane], low[lane] = split(clamp(late, -1.0, -(2.0**-32)))
-
-
-@traced
-def _split_time(job: Job) -> None:
-    u, high, low = _wide(job.u, job.high, job.low)
-    for lane, _, _ in tiles(job):
-        whole, fraction, low[lane] = split(u[lane])
-        high[lane] = as_float(whole) + fraction
-        low[lane] += fraction - (high[lane] - as_float(whole))
+                    u[lane] = clamp(late + 1, 0.0, 1.0)
 
 
 def _offsets(job: Any) -> Iterator[tuple[Real, Any, Real, Real]]:
@@ -214,27 +215,33 @@ def _map(job: Job) -> None:
 
 
 @traced
-def _note_non_finite(job: Job) -> None:
-    xs, ys, doubt = _wide(job.xs, job.ys, job.doubt)
+def _any_not_finite(job: Job) -> bool:
+    (xs, ys), doubt = _wide(job.xs, job.ys), _Doubt()
     for lane, _, _ in tiles(job):
-        doubt[0] = np.minimum(doubt[0], LARGEST - (abs(xs[lane]) + abs(ys[lane])))
+        doubt.note(LARGEST - (abs(xs[lane]) + abs(ys[lane])))
+    return doubt.found()
 
 
 @traced
-def _store(c: Cursor) -> None:
-    job, kind = c.job, c.job.kind
+def _store(c: Cursor) -> bool:
+    """Store a block's results. True if a heading is in doubt."""
+    job, kind, doubt = c.job, c.job.kind, _Doubt()
     columns, (vxs, vys) = _Columns(c, kind.target), _wide(job.vxs, job.vys)
     for axes, faces, turned in _variants(c, kind.target, kind.flags & FACE):
+        ahead = columns.values[:axes] + [columns.angles] * faces
         for lane, leaf, x, y in _offsets(job):
             results = [x + leaf.anchor_x, y + leaf.anchor_y][:axes]
             if faces:
                 vx, vy = vxs[lane], vys[lane]
-                columns.note(_sureness(vx, vy, leaf.pace))
+                doubt.note(_sureness(vx, vy, leaf.pace))
             for rows in _Rows.of(leaf):
+                for values in ahead if rows.width > 1 else ():
+                    prefetch(values.shifted(4 * (rows.rows[0] + BLOCK)))
                 if faces:
                     rows.set(columns.angles, columns.facing(rows, turned, vx, vy))
                 for values, result in zip(columns.values, results, strict=False):
                     rows.set(values, result if faces else clamp(result, columns.low, columns.high))
+    return doubt.found()
 
 
 def _sums(c: Any) -> dict[int, Any]:
@@ -270,8 +277,8 @@ def _add_up(c: Cursor, flags: int) -> None:
 
 
 @traced
-def _store_sums(c: Cursor, target: int, tile_count: int) -> None:
-    columns, sums = _Columns(c, target), _sums(c)
+def _store_sums(c: Cursor, target: int, tile_count: int) -> bool:
+    columns, sums, doubt = _Columns(c, target), _sums(c), _Doubt()
     for axes, faces, turned in _variants(c, target, target == POSITION):
         for index in repeat(tile_count):
             rows = _Rows([index * WIDTH], True)
@@ -281,6 +288,7 @@ def _store_sums(c: Cursor, target: int, tile_count: int) -> None:
                 if idle:
                     continue
                 for axis, (offset, factor) in enumerate([(_X, _VX), (_Y, _VY)][:axes]):
+                    prefetch(columns.bases[axis].shifted(8 * WIDTH * index + 1024))
                     value = rows.get(columns.bases[axis]) + rows.get(sums[offset])
                     if not faces:
                         value = clamp(value * (1 + rows.get(sums[factor])), columns.low, columns.high)
@@ -288,20 +296,12 @@ def _store_sums(c: Cursor, target: int, tile_count: int) -> None:
                 if faces:
                     vx, vy, pace = (rows.get(sums[plane]) for plane in (_VX, _VY, _PACE))
                     turns = (flags & (RUNNING | FACE)) == RUNNING | FACE
-                    columns.note(np.where(turns, _sureness(vx, vy, pace), 1.0))
+                    doubt.note(np.where(turns, _sureness(vx, vy, pace), 1.0))
                     rows.set(
                         columns.angles,
                         np.where(turns, columns.facing(rows, turned, vx, vy), rows.get(columns.angles)),
                     )
-
-
-@traced
-def _in_doubt(job: Job) -> bool:
-    """Whether a pass has met a doubtful lane since the last time of asking."""
-    doubt = job.doubt.shifted(width=WIDTH)
-    sure = every(doubt[0] > 0)
-    doubt[0] = 1.0
-    return ~sure
+    return doubt.found()
 
 
 @kernel
@@ -327,41 +327,35 @@ def draw_pool(c: Cursor, pool: Pool, summing: bool, running: bool) -> None:
         pool.padded = 1
     job.kind, job.first = kind, 0
     weigh = summing and flags & PATH != 0
-    if flags & MANY_TURNS:
-        job.op = PRECISE
-    else:
-        job.op = DIFFERENCES if job.finite and (flags & FACE or weigh) else QUICK
-    quick = job.op == QUICK and not flags & WIDE_TIME
     warped = kind.stage_count != 0 or kind.ruler != 0 or flags & NUDGED != 0
+    if job.finite and (flags & FACE or weigh) and not flags & MANY_TURNS:
+        job.op = DIFFERENCES
+    else:
+        job.op = MIXED if warped or flags & WIDE_TIME else QUICK
     for start in range(0, pool.count, BLOCK):
         job.leaf, job.wide = leaf_at(pool, start)
         job.count = BLOCK if pool.count - start > BLOCK else pool.count - start
-        _tell_time(job, doubles(pool.due.data, 8 * start), clock.now, warped or not quick)
+        _tell_time(job, doubles(pool.due.data, 8 * start), clock.now)
         if warped or weigh:
             warp(c, clock.rate, weigh)
             for lane in range(job.count, (job.count + WIDTH - 1) & -WIDTH):
                 job.u[lane] = job.u[job.count - 1]
-        if warped and quick:
-            _split_time(job)
         invoke(kind.curve, job)
         if kind.lane:
             _take_lanes(job)
         if kind.matrix:
             _map(job)
-        if kind.lane or flags & CHECKED:
-            _note_non_finite(job)
-            if _in_doubt(job):
-                for lane in range((job.count + WIDTH - 1) & -WIDTH):
-                    if not abs(job.xs[lane]) + abs(job.ys[lane]) < LARGEST:
-                        _doubt(c, _row(c, lane))
-                        job.xs[lane] = job.ys[lane] = 0.0
+        if (kind.lane or flags & CHECKED) and _any_not_finite(job):
+            for lane in range((job.count + WIDTH - 1) & -WIDTH):
+                if not abs(job.xs[lane]) + abs(job.ys[lane]) < LARGEST:
+                    _doubt(c, _row(c, lane))
+                    job.xs[lane] = job.ys[lane] = 0.0
         if summing:
             _add_up(c, flags | RUNNING if running else flags)
         else:
             if flags & FACE and flags & REVERSED:
                 _turn_round(job)
-            _store(c)
-            if flags & FACE and _in_doubt(job):
+            if _store(c):
                 for lane in range(job.count):
                     pace = at(Leaf, job.leaf, (lane >> 3) * kind.stride + 4 * (lane & (WIDTH - 1))).pace
                     if not _sureness(job.vxs[lane], job.vys[lane], 1.001 * pace) > 0.0:
@@ -378,8 +372,7 @@ def clear_sums(c: Cursor, rows: int) -> None:
 @kernel
 def store_sums(c: Cursor, target: int, rows: int) -> None:
     """Store the totals of each row that has a running leaf."""
-    _store_sums(c, target, (rows + WIDTH - 1) >> 3)
-    if _in_doubt(c.job):
+    if _store_sums(c, target, (rows + WIDTH - 1) >> 3):
         sums = c.sums
         for row in range(rows):
             turns = ints(sums, 4 * _FLAGS)[row] & (RUNNING | FACE) == RUNNING | FACE

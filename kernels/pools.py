@@ -26,14 +26,14 @@ from shoal.kernels.maths import INF, NAN, lesser
 from shoal.kernels.memory import Array, address, at, doubles, f64, ints, longs
 from shoal.kernels.vectors import resize
 
-_PAYLOAD = (1 << 51) - 1
+PAYLOAD = (1 << 51) - 1
 
 
 @inline
 def operand(place: Array[f64], index: int, member: int) -> float:
     """One member's value of an instruction's operand."""
     value = place[index]
-    return value if value == value else doubles(longs(place, 0)[index] & _PAYLOAD, 0)[member]
+    return value if value == value else doubles(longs(place, 0)[index] & PAYLOAD, 0)[member]
 
 
 @inline
@@ -118,6 +118,18 @@ def next_fiber(c: Cursor, fiber: Fiber) -> Fiber:
 
 
 @inline
+def is_only(c: Cursor, run: Run) -> bool:
+    """Whether a run's one fiber is all that the entity has."""
+    return run.fibers == 1 and run.next == 0 and c.store.heads[c.row] == offset_of(c, run)
+
+
+@inline
+def moment(c: Cursor) -> float:
+    """A number that stays the same while the interpreter is at one moment."""
+    return c.ago + c.behind if c.only else c.ago
+
+
+@inline
 def target_of(c: Cursor, fiber: Fiber) -> int:
     """What a fiber is moving."""
     return c.chunk.pools[fiber.pool].target if fiber.pool >= 0 else NO_TARGET
@@ -144,7 +156,7 @@ def select_leaf(c: Cursor, fiber: Fiber) -> Pool:
 @inline
 def due_of(run: Run, time: float) -> float:
     """The clock's reading when a run reaches a time."""
-    return run.origin + time / run.speed
+    return run.origin + (time if run.speed == 1.0 else time / run.speed)
 
 
 @inline

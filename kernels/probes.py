@@ -32,6 +32,7 @@ from shoal.kernels.maths import NAN, clamp, direction, greater, wrapped
 from shoal.kernels.memory import floats
 from shoal.kernels.pools import (
     first_fiber,
+    is_only,
     next_fiber,
     offset_of,
     reading,
@@ -115,6 +116,14 @@ def _place_in_time(c: Cursor, fiber: Fiber) -> tuple[float, float, float, bool]:
     clock_rate = c.state.clocks[pool.clock].rate
     if kind.stage_count == 0 and not kind.flags & NUDGED and not kind.ruler:
         return u, laps, rate * greater(clock_rate, 1e-9), ended
+    if (
+        ended
+        and not c.state.followers.count
+        and is_only(c, run_of(fiber))
+        and not kind.flags & NUDGED
+        and not kind.ruler
+    ):
+        return (0.0, 0.0, -1e-9, True) if kind.flags & REVERSED else (1.0, 0.0, 1e-9, True)
     job.u[job.first], job.count = u, job.first + 1
     warp(c, clock_rate, kind.flags & PATH != 0)
     return job.u[job.first], laps, job.weights[job.first], ended

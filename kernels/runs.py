@@ -29,6 +29,7 @@ from shoal.kernels.pools import (
     close_hole,
     copy_slot,
     fibers_of,
+    moment,
     offset_of,
     program_of,
     reading,
@@ -116,7 +117,7 @@ def drop_runs(c: Cursor) -> None:
 def kill(c: Cursor) -> None:
     """Remove the entity. Its bases keep where it was until its row is swept."""
     if not (c.state.rides.count and c.state.rides[c.row].leads):
-        c.pinned = c.ago + (c.behind if c.only else 0.0)  # nobody will ask for its heading
+        c.pinned = moment(c)  # nobody will ask for its heading
     drop_runs(c)
     if c.purpose != PEEKING:
         event = record(c, REMOVED, 0, 0)

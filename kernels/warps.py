@@ -41,13 +41,24 @@ def _window(job: Job, values: Array[f64], plane: int) -> None:
 
 @traced
 def _penner(job: Job, values: Array[f64], number: int) -> None:
-    """Outside [0, 1], where an outer ease may have taken it, an ease carries on at slope 1."""
     with tracing(exact=False):
         for index, (family, style) in enumerate(PENNER.values()):
             for chosen in either(number == index):  # type: ignore[arg-type]
                 for lane, _, view in _lanes(job, values) if chosen else ():
-                    inside = clamp(view[lane], 0.0, 1.0)
-                    view[lane] = ease(family, style, inside) + (view[lane] - inside)
+                    view[lane] = ease(family, style, view[lane])
+
+
+@traced
+def _set_aside(job: Job, values: Array[f64]) -> None:
+    for lane, _, view, beyond in _lanes(job, values, job.beyond):
+        inside = clamp(view[lane], 0.0, 1.0)
+        view[lane], beyond[lane] = inside, view[lane] - inside
+
+
+@traced
+def _take_back(job: Job, values: Array[f64]) -> None:
+    for lane, _, view, beyond in _lanes(job, values, job.beyond):
+        view[lane] += beyond[lane]
 
 
 @kernel
@@ -63,7 +74,11 @@ def _apply_stages(c: Cursor, values: Array[f64]) -> None:
             look_up(c, values, plane, False)
             plane += 1
         else:
+            if i:  # outside [0, 1], where an outer ease may have taken it, an ease carries on at slope 1
+                _set_aside(job, values)
             _penner(job, values, stage - FIRST_PENNER)
+            if i:
+                _take_back(job, values)
 
 
 @traced

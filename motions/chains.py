@@ -6,7 +6,7 @@ from typing import Any, Self, Unpack
 
 import numpy as np
 
-from shoal.kernels.curves import PIECE_SIZE, Curve, Fields, Pair, Shape, cubics_at, register
+from shoal.kernels.curves import PIECE_SIZE, Curve, Fields, Pair, Shape, cubics_at, like, register
 from shoal.kernels.lanes import Real
 from shoal.motions import checks, plans
 from shoal.motions.checks import Floats, NumberLike, PointLike
@@ -44,14 +44,14 @@ class CubicCurve(Curve):
 
     @staticmethod
     def point(u: Real, p: Fields) -> Pair:
-        v = 1 - u
+        u, v = like(u, p.x1), like(1 - u, p.x1)
         both = 3 * u * v
         a, b, c = both * v, both * u, u * u * u
         return a * p.x1 + b * p.x2 + c * p.x3, a * p.y1 + b * p.y2 + c * p.y3
 
     @staticmethod
     def tangent(u: Real, p: Fields) -> Pair:
-        v = 1 - u
+        u, v = like(u, p.x1), like(1 - u, p.x1)
         a, b, c = 3 * v * v, 2 * (3 * u * v), 3 * u * u
         return a * p.x1 + b * (p.x2 - p.x1) + c * (p.x3 - p.x2), a * p.y1 + b * (p.y2 - p.y1) + c * (
             p.y3 - p.y2

@@ -12,10 +12,9 @@ from shoal.motions import checks, plans
 from shoal.motions.checks import Number, NumberLike, Point, PointLike
 from shoal.motions.lines import Line
 from shoal.motions.motion import Motion, Traits
+from shoal.motions.path import MOST_TURNS
 from shoal.motions.plans import Plan, Stroke, turn_flags
 from shoal.motions.spelling import quoted
-
-_MOST_CYCLES = 1e9
 
 
 class Change(Motion):
@@ -167,7 +166,7 @@ class Tween(Change):
 
 @register
 class JumpCurve(Curve):
-    narrow, fine = ("x", "y", "height"), ("jumps",)
+    narrow, turns = ("x", "y", "height"), ("jumps",)
     periodic, steers = True, False
 
     @staticmethod
@@ -188,7 +187,7 @@ class JumpBy(Change):
     def __init__(self, d: NumberLike, by: PointLike, height: NumberLike, jumps: NumberLike = 1) -> None:
         name = "to" if self._absolute else "by"
         end, top = checks.point(name, by), checks.number("height", height)
-        count = checks.whole("jumps", jumps, _MOST_CYCLES)
+        count = checks.whole("jumps", jumps, MOST_TURNS)
         self._flags = turn_flags(count)
         super().__init__(d, {layout.POSITION: (*end, top, count)}, **{name: end}, height=top, jumps=count)
 
@@ -216,7 +215,7 @@ class BlinkCurve(Curve):
     @staticmethod
     def point(u: Real, p: Fields) -> Pair:
         share = p.times * u - np.floor(p.times * u)
-        return np.where((share < 0.5) & (p.times > 0), -1.0, 0.0), 0.0
+        return np.where((share < 0.5) & (p.times * u != 0), -1.0, 0.0), 0.0
 
 
 class Blink(Change):
@@ -226,7 +225,7 @@ class Blink(Change):
     _flags = layout.MULTIPLIES | layout.NUDGED
 
     def __init__(self, d: NumberLike, times: NumberLike) -> None:
-        count = checks.whole("times", times, _MOST_CYCLES)
+        count = checks.whole("times", times, MOST_TURNS)
         super().__init__(d, {layout.VISIBLE: (count,)}, times=count)
 
 
@@ -234,7 +233,7 @@ class Blink(Change):
 class ShakeCurve(Curve):
     """A dying swing whose direction moves on by the golden angle each time."""
 
-    narrow, fine = ("x", "y", "phase"), ("shakes", "veer")
+    narrow, turns = ("x", "y", "phase"), ("shakes", "veer")
     periodic, steers = True, False
 
     @staticmethod
@@ -264,7 +263,7 @@ class Shake(Change):
     ) -> None:
         reach, arguments = _scales("amplitude", amplitude, None)
         rest = {
-            "shakes": checks.number("shakes", shakes, 0, _MOST_CYCLES),
+            "shakes": checks.number("shakes", shakes, 0, MOST_TURNS),
             "seed": checks.whole("seed", seed, 2**32),
         }
         self._flags = turn_flags(rest["shakes"])

@@ -4,7 +4,7 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from shoal.kernels.curves import Curve, Fields, Pair, Shape, register
+from shoal.kernels.curves import Curve, Fields, Pair, Shape, like, register
 from shoal.kernels.lanes import Real
 from shoal.kernels.maths import TAU, sincos, turned, wave
 from shoal.motions import checks, plans
@@ -43,7 +43,7 @@ class MoveTo(Path):
 
 @register
 class CircleCurve(Curve):
-    narrow, fine = ("x", "y"), ("turns",)
+    narrow, turns = ("x", "y"), ("turns",)
     periodic = uniform = True
 
     @staticmethod
@@ -59,7 +59,7 @@ class CircleCurve(Curve):
     @staticmethod
     def tangent(u: Real, center: Fields) -> Pair:
         sin, vers = wave(center.turns, u)
-        rate, cos = TAU * center.turns, 1 - vers
+        rate, cos = TAU * like(center.turns, vers), 1 - vers
         return rate * (center.x * sin + center.y * cos), rate * (center.y * sin - center.x * cos)
 
 
@@ -95,7 +95,7 @@ class Circle(Path):
 class EllipseCurve(Curve):
     """Kept as two conjugate radii: to the starting point, and to the point a quarter turn on."""
 
-    narrow, fine = ("ax", "ay", "bx", "by"), ("turns",)
+    narrow, turns = ("ax", "ay", "bx", "by"), ("turns",)
     periodic = True
 
     @staticmethod
@@ -116,7 +116,7 @@ class EllipseCurve(Curve):
     @staticmethod
     def tangent(u: Real, p: Fields) -> Pair:
         sin, vers = wave(p.turns, u)
-        rate, cos = TAU * p.turns, 1 - vers
+        rate, cos = TAU * like(p.turns, vers), 1 - vers
         return rate * (p.bx * cos - p.ax * sin), rate * (p.by * cos - p.ay * sin)
 
 
@@ -139,7 +139,7 @@ class Ellipse(Path):
         arguments = {
             "radii": checks.point("radii", radii),
             "turns": _turns("turns", turns),
-            "phase": _turns("phase", phase),
+            "phase": checks.number("phase", phase),
             "tilt": checks.number("tilt", tilt),
             "center": None if center is None else checks.point("center", center),
         }
@@ -158,7 +158,7 @@ class Ellipse(Path):
 
 @register
 class SineCurve(Curve):
-    narrow, fine = ("x", "y", "side_x", "side_y"), ("waves",)
+    narrow, turns = ("x", "y", "side_x", "side_y"), ("waves",)
     periodic = True
 
     @staticmethod
@@ -183,7 +183,7 @@ class SineCurve(Curve):
     @staticmethod
     def tangent(u: Real, p: Fields) -> Pair:
         _, vers = wave(p.waves, u)
-        sway = TAU * p.waves * (1 - vers)
+        sway = TAU * like(p.waves, vers) * (1 - vers)
         return p.x + p.side_x * sway, p.y + p.side_y * sway
 
 
@@ -216,7 +216,7 @@ class Sine(Path):
 class CycloidCurve(Curve):
     """(rim_x, rim_y) is from the wheel's hub to the point on its rim, at the start."""
 
-    narrow, fine = ("x", "y", "rim_x", "rim_y"), ("rolls",)
+    narrow, turns = ("x", "y", "rim_x", "rim_y"), ("rolls",)
     periodic = True
 
     @staticmethod
@@ -247,7 +247,7 @@ class CycloidCurve(Curve):
     @staticmethod
     def tangent(u: Real, p: Fields) -> Pair:
         sin, vers = wave(p.rolls, u)
-        rate, cos = TAU * p.rolls, 1 - vers
+        rate, cos = TAU * like(p.rolls, vers), 1 - vers
         return p.x + rate * (p.rim_y * cos - p.rim_x * sin), p.y - rate * (p.rim_y * sin + p.rim_x * cos)
 
 
@@ -269,7 +269,7 @@ class Cycloid(Path):
         arguments = {
             "radius": checks.number("radius", radius),
             "rolls": _turns("rolls", rolls),
-            "phase": _turns("phase", phase),
+            "phase": checks.number("phase", phase),
             "by": None if by is None else checks.point("by", by),
         }
         super().__init__(d, arguments, **options)

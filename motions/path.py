@@ -17,7 +17,7 @@ from shoal.motions.plans import Stroke
 from shoal.motions.programs import Program
 from shoal.motions.tables import Table
 
-MOST_TURNS = 1e9
+MOST_TURNS = 100_000
 MOST_MEASURED_TURNS = 1e4
 """A periodic curve is measured turn by turn, for `even`, `speed` and `length`."""
 

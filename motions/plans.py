@@ -19,6 +19,7 @@ from shoal.kernels.layout import (
     REVERSED,
     VISIBLE,
     WAIT,
+    WIDE_TIME,
     WINDOW,
 )
 from shoal.motions.checks import Number, Point
@@ -82,8 +83,9 @@ Plan: TypeAlias = Stroke | Beat | Chain | Fork | Loop
 
 
 def turn_flags(turns: Number) -> int:
-    """The flag that a periodic curve needs if float32 cannot keep its phase."""
-    return MANY_TURNS * bool((abs(turns) if isinstance(turns, float) else abs(turns).max(initial=0)) > 1000)
+    """What a periodic curve needs to keep its phase: float32 holds a few turns, and differences a few hundred."""
+    most = abs(turns) if isinstance(turns, float) else float(abs(turns).max(initial=0))
+    return WIDE_TIME * (most > 4) | MANY_TURNS * (most > 300)
 
 
 def total(durations: list[Number]) -> Number:

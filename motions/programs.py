@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from shoal.kernels import layout
-from shoal.kernels.curves import Curve
+from shoal.kernels.curves import Curve, Fields
 from shoal.kernels.lanes import WIDTH
 from shoal.kernels.layout import ABSOLUTE, FACE, LOOPING, OWN_RULER
 from shoal.motions import plans
@@ -36,9 +36,9 @@ def _kind(
     kind = layout.Kind.new(target=target, flags=flags, narrows=layout.LEAF_PLANES, wides=1)
     if curve:
         kind.curve, kind.operands, kind.addresses = curve.code.address, curve.operand_count(), curve.addresses
-        kind.narrows += len(curve.narrow) + 2 * len(curve.fine)
+        kind.narrows += len(curve.narrow) + len(curve.turns)
         kind.flags |= layout.WIDE_TIME * bool(curve.wide)
-        kind.wides += len(curve.wide)
+        kind.wides += len(curve.wide) + len(curve.turns)
     if flags & LOOPING and (flags & layout.REVERSED or extras[1]):
         kind.travel = kind.narrows
         kind.narrows += 2
@@ -136,12 +136,16 @@ class Program:
         self._registers += count
         return self._registers - count
 
-    def _add(self, plan: Plan, fiber: int, spare: int) -> int:
-        """Add a plan for a fiber to play. It may use fibers from `spare` on; gives the first it left free."""
+    def _add(self, plan: Plan, fiber: int, spare: int, then: Plan | None = None) -> int:
+        """Add a plan for a fiber to play. It may use fibers from `spare` on; gives the first it left free.
+
+        `then` is what the fiber is sure to play next.
+        """
         if isinstance(plan, Stroke):
-            self._add_stroke(plan)
+            self._add_stroke(plan, None if plan.flags & LOOPING else then)
         elif isinstance(plan, Chain):
-            return max((self._add(part, fiber, spare) for part in plan.parts), default=spare)
+            steps = zip(plan.parts, [*plan.parts[1:], then], strict=False)
+            return max((self._add(part, fiber, spare, after) for part, after in steps), default=spare)
         elif isinstance(plan, Fork):
             return self._add_fork(plan, fiber, spare)
         elif isinstance(plan, Loop):
@@ -156,7 +160,7 @@ class Program:
     def _target(self, stroke: Stroke) -> int:
         return self._columns[stroke.target] if isinstance(stroke.target, str) else stroke.target
 
-    def _add_stroke(self, stroke: Stroke) -> None:
+    def _add_stroke(self, stroke: Stroke, then: Plan | None = None) -> None:
         flags, target, register = stroke.flags, self._target(stroke), -1
         if stroke.entry:
             self._add_stroke(Stroke(Line, target, 0, 0.0, 0.0, stroke.entry, matrix=stroke.matrix))
@@ -179,7 +183,9 @@ class Program:
             operands += given
         extras = (bool(stroke.matrix), laned, bool(stroke.factor), ruled)
         kind = ctypes.addressof(_kind(stroke.curve, target, flags, extras, tuple(codes)))
-        place = self._emit(layout.LEAF, register, 0, kind, tuple(operands))
+        place = self._emit(
+            layout.LEAF, register, bool(flags & FACE and then and _sets_heading(then)), kind, tuple(operands)
+        )
         self.targets |= 1 << target
         self._faces |= bool(flags & FACE)
         if stroke.source is not None:
@@ -201,7 +207,7 @@ class Program:
         register, self._loops = self._reserve(2), True
         place = self._emit(layout.LOOP, register, operands=(0.0, plan.count))
         body = len(self._code)
-        spare = self._add(plan.body, fiber, spare)
+        spare = self._add(plan.body, fiber, spare, plan.body if np.all(plan.count == np.inf) else None)
         skip, taken = layout.SKIP_ALWAYS, 0
         for leaf in _leaves(plan.body):
             if isinstance(leaf, Beat):
@@ -214,6 +220,18 @@ class Program:
         self._emit(layout.AGAIN, register, body, taken, (period, plan.count, float(skip)))
         self._jump_here(place)
         return spare
+
+
+def _sets_heading(plan: Plan) -> bool:
+    """Whether a plan starts with a facing path that is sure to move, so that the heading before it is moot."""
+    if isinstance(plan, Chain):
+        return bool(plan.parts) and _sets_heading(plan.parts[0])
+    if not isinstance(plan, Stroke) or plan.flags & (FACE | ABSOLUTE) != FACE or not plan.curve.smooth:
+        return False
+    a, b, c, d, _, _ = plan.matrix or (1, 0, 0, 1, 0, 0)
+    with np.errstate(all="ignore"):
+        pace = plan.curve.shape(Fields(x=0.0, y=0.0), *map(np.asarray, plan.operands)).pace
+    return bool(np.all((pace > 1e-20) & (plan.count > 0) & (a * d != b * c)))
 
 
 def _width(plan: Plan) -> int:
