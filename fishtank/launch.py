@@ -3,6 +3,7 @@
 import os
 import sys
 import time
+import warnings
 from pathlib import Path
 
 from PIL import Image
@@ -16,7 +17,7 @@ Size = tuple[int, int]
 
 _MEASURED_STEPS = 600
 _MEASURED_SECONDS = 2.0
-_NEEDS_DESKTOP = "run shoal on a desktop, where DISPLAY is set"
+_NEEDS_DESKTOP = "run shoal on a desktop, with DISPLAY naming its screen"
 _NEEDS_ARCADE = "install Shoal with its tank extra: pip install '.[tank]' in its folder"
 _NEEDS_OPENGL = "install OpenGL 3.3 (on Debian: libegl1 libgl1 libglu1-mesa libgl1-mesa-dri)"
 
@@ -35,12 +36,14 @@ def _open_window(size: Size, *, visible: bool) -> None:
     try:
         import arcade
 
-        arcade.Window(*size, "Shoal", resizable=True, antialiasing=False, vsync=visible, visible=visible)
+        with warnings.catch_warnings(action="ignore"):
+            arcade.Window(*size, "Shoal", resizable=True, antialiasing=False, vsync=visible, visible=visible)
     except Exception as error:  # pyglet fails in a different way for each missing library and driver
         if isinstance(error, ModuleNotFoundError) and error.name == "arcade":
             raise NoGraphicsError(_NEEDS_ARCADE) from error
-        remedy = _NEEDS_DESKTOP if type(error).__name__ == "NoSuchDisplayException" else _NEEDS_OPENGL
-        raise NoGraphicsError(f"{remedy} [{' '.join(repr(error).split())}]") from error
+        if type(error).__name__ == "NoSuchDisplayException":
+            raise NoGraphicsError(_NEEDS_DESKTOP) from error
+        raise NoGraphicsError(f"{_NEEDS_OPENGL} [{' '.join(repr(error).split())}]") from error
 
 
 def _still(tank: Tank, size: Size) -> tuple[Image.Image, str | None]:
@@ -71,7 +74,7 @@ def _throughput(tank: Tank) -> str:
 
 def play(tank: Tank, size: Size) -> None:
     """Open the window. Where there can be none, report the simulation's speed and save a picture."""
-    if sys.platform == "linux" and not os.environ.get("DISPLAY"):
+    if sys.platform == "linux" and (os.environ.get("ARCADE_HEADLESS") or not os.environ.get("DISPLAY")):
         picture, lacking = _still(tank, size)
         remedy = _NEEDS_DESKTOP if lacking is None else f"{_NEEDS_DESKTOP}, and {lacking}"
     else:

@@ -13,7 +13,7 @@ from shoal.fishtank.tank import Tank
 GIF_FPS = 25
 
 _MOST_SKETCHED = 50_000
-_UNSEEN_CHANGE = 14
+_UNSEEN_CHANGE = 13
 
 
 def unused_name() -> Path:
@@ -57,6 +57,6 @@ def _steadied(frames: Iterable[Image.Image], palette: Image.Image) -> Iterator[I
 def save_gif(frames: list[Image.Image], path: Path) -> None:
     """Save `frames` as a looping GIF."""
     samples = np.concatenate([np.asarray(frame)[::2, ::2] for frame in frames[:: len(frames) // 6 + 1]])
-    palette = Image.fromarray(samples).quantize(255, Image.Quantize.MAXCOVERAGE, kmeans=2)
+    palette = Image.fromarray(samples).quantize(255, Image.Quantize.FASTOCTREE)
     first, *rest = _steadied(frames, palette)
     first.save(path, save_all=True, append_images=rest, duration=1000 // GIF_FPS, loop=0)

@@ -30,9 +30,9 @@ void main() {
     float net = 0.3 * (a + b) + 1.1 * a * b;
 
     // Shafts of light fan out from a sun beyond the top left corner.
-    vec2 ray = p - vec2(-0.35, 1.75);
-    vec4 fan = wave(ray.x / min(ray.y, -0.1) * vec4(2.9, 4.7, 7.3, 0.0) + turns * vec4(13, -19, 23, 0));
-    float shafts = max(fan.x + 0.7 * fan.y + 0.4 * fan.z + 0.6, 0.0) * clamp(place.y - 0.45 * place.x + 0.1, 0.0, 1.0);
+    vec2 ray = screen * vec2(1.8, 1.0) - vec2(-0.35, 1.75);
+    vec4 fan = wave(ray.x / ray.y * vec4(2.9, 4.7, 7.3, 0.0) + turns * vec4(13, -19, 23, 0));
+    float shafts = max(fan.x + 0.7 * fan.y + 0.4 * fan.z + 0.6, 0.0) * max(screen.y - 0.45 * screen.x + 0.1, 0.0);
 
     vec3 lit = bed.rgb * (1.0 - vec3(0.62, 0.5, 0.36) * shadow * (0.45 + 0.55 * bed.a));
     lit += net * (1.0 - shadow) * (bed.a + 0.04) * (vec3(0.3, 0.36, 0.24) + 0.45 * bed.rgb);

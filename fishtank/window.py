@@ -63,7 +63,7 @@ class TankView(arcade.View):
         self._try(lambda: esper.process(0.0 if self.paused else min(seconds, _LONGEST_FRAME) * self.speed))
         if self._screenshot_wanted:
             self._screenshot_wanted = False
-            self._try(self._save_screenshot)
+            self._save_screenshot()
         self.hud.draw(self.window.width, self.window.height, len(tank.world), self._status())
         self.window.ctx.finish()
         self.hud.count_frame(
@@ -108,7 +108,7 @@ class TankView(arcade.View):
         return [tank.scene.title, f"{tank.player.time:.1f} s", *(state for state in states if states[state])]
 
     def _try(self, action: Callable[[], None]) -> None:
-        """Run `action`. A mistake in a scene, or a failure to write a file, is shown instead of raised."""
+        """Run `action`. A mistake in a scene is shown instead of raised."""
         try:
             action()
         except (ValueError, OSError) as error:
@@ -133,14 +133,18 @@ class TankView(arcade.View):
             self._try(self._reload)
 
     def _reload(self) -> None:
-        old = self.tank
+        old, paths = self.tank, self.painter.paths
         self._show(Tank(self._files[0], old.fish, old.seed, old.player.time))
         self.tank.caught = old.caught
+        self.painter.paths |= paths
         if old.clock.paused:
             self._freeze()
         self.hud.notify(f"Reloaded {self.tank.file.path.name}")
 
     def _save_screenshot(self) -> None:
         path = unused_name()
-        arcade.get_image().convert("RGB").save(path)
-        self.hud.notify(f"Saved {path}")
+        try:
+            arcade.get_image().convert("RGB").save(path)
+            self.hud.notify(f"Saved {path}")
+        except OSError as error:
+            self.hud.notify(f"Could not save a screenshot: {error}")

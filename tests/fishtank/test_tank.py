@@ -87,7 +87,7 @@ CLASSIC_PATHS = {  # start, and the positions at 0.75 s and 1.5 s
 
 
 def test_gallery_shows_the_classic_paths_at_half_size():
-    tank = Tank(SceneFile("gallery"))
+    tank = Tank(SceneFile("gallery"), at=2.5)
     assert len(tank.scene.labels) == len(tank.world) == 9
     visited = []
     for _ in range(3):

@@ -125,8 +125,11 @@ def test_follows_motion_writes_removal_and_growth(picture):
     pixels = picture(renderer.draw)
     assert (tuple(pixels[300, 200]), tuple(pixels[70, 20])) == (WHITE, RED)
 
+    snapshot = world.snapshot()
     world.everyone.remove()
     assert not picture(renderer.draw).any()
+    world.restore(snapshot)
+    assert (picture(renderer.draw) == pixels).all()
 
 
 def test_layers_decide_what_is_on_top_whatever_the_spawn_order(picture):
