@@ -28,7 +28,5 @@ def finite(options):
     return _against_arrays(options, "finite", 4)
 
 
-CASES = mix, finite
-
 if __name__ == "__main__":
-    main(*CASES)
+    main(mix, finite)

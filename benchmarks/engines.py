@@ -64,7 +64,5 @@ def starts(options):
             yield lead(measure, times, 5, 1)
 
 
-CASES = engines, ten, starts
-
 if __name__ == "__main__":
-    main(*CASES)
+    main(engines, ten, starts)

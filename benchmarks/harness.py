@@ -5,6 +5,7 @@ import gc
 import json
 import multiprocessing
 import os
+import sys
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import asdict, dataclass, field
@@ -15,6 +16,8 @@ import numpy as np
 from shoal.workload import time_frames
 
 ROUNDS = 5
+ROOT = Path(__file__).resolve().parents[1]
+RECORDS = ROOT / "build" / "benchmarks"
 
 Frame = Callable[[], object]
 Pose = tuple[np.ndarray, np.ndarray, np.ndarray]
@@ -39,10 +42,11 @@ class Row:
 
 @dataclass
 class Options:
-    """How long each contender is timed, and the sizes that replace a case's own."""
+    """How long each contender is timed, the sizes that replace a case's own, and a filter for sweeps."""
 
     seconds: float = 0.5
     sizes: list[int] | None = None
+    only: str = ""
 
     def each(self, *sizes: int) -> list[int]:
         return self.sizes or list(sizes)
@@ -56,7 +60,9 @@ Case = Callable[[Options], Iterator[Row]]
 
 def figure(value: float) -> str:
     """Three significant figures, without an exponent."""
-    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
+    if abs(value) >= 100:
+        return f"{value:,.0f}"
+    return np.format_float_positional(value, 3, fractional=False, trim="-")
 
 
 def count(n: int) -> str:
@@ -72,6 +78,11 @@ def span(seconds: float) -> str:
 
 def listed(times: dict[str, float], per: int = 1) -> str:
     return ", ".join(f"{name} {span(seconds / per)}" for name, seconds in times.items())
+
+
+def at_least(measure: str, value: float, target: float | None, detail: str = "", **data: object) -> Row:
+    goal, met = (f"≥ {figure(target)}x", bool(value >= target)) if target else ("", None)
+    return Row(measure, f"{figure(value)}x", goal, met, detail, data)
 
 
 def at_most(measure: str, value: float, target: float, detail: str = "", unit: str = "x") -> Row:
@@ -98,8 +109,7 @@ def race(contenders: dict[str, Frame], seconds: float) -> dict[str, float]:
 def lead(measure: str, times: dict[str, float], target: float | None, n: int) -> Row:
     """How many times faster Shoal was than the fastest of the others. The detail is for one entity of n."""
     ratio = min(seconds for name, seconds in times.items() if name != "Shoal") / times["Shoal"]
-    goal, met = (f"≥ {figure(target)}x", bool(ratio >= target)) if target else ("", None)
-    return Row(measure, f"{figure(ratio)}x", goal, met, listed(times, n), {"n": n, "times": times})
+    return at_least(measure, ratio, target, listed(times, n), n=n, times=times)
 
 
 def in_new_process(function: Callable, *arguments: object):
@@ -128,42 +138,51 @@ def check_same(name: str, expected: Pose, found: Pose, distance: float = 0.0, de
         raise AssertionError(f"{name} disagrees with Shoal, by up to {gap.max():.3g} and {turn.max():.3g}°")
 
 
-def add_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--sizes", type=int, nargs="+", metavar="N", help="entity counts, in place of a case's own"
+def _arguments(cases: dict[str, Case]) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        epilog="cases:\n" + "\n".join(f"  {name:12} {_title(case)}" for name, case in cases.items()),
     )
+    parser.add_argument("cases", nargs="*", metavar="CASE", help="default: all")
+    parser.add_argument("--sizes", type=int, nargs="+", metavar="N", help="in place of a case's own counts")
     parser.add_argument("--seconds", type=float, default=Options.seconds, help="timing for each contender")
+    parser.add_argument("--only", default="", metavar="TEXT", help="in a sweep, the features with this text")
     parser.add_argument("--pinned", action="store_true", help="run both sides on one core (Linux)")
+    parser.add_argument("--record", action="store_true", help="keep the rows for the report")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.cases) - set(cases):
+        parser.error(f"there is no case {unknown.pop()!r}; choose from {', '.join(cases)}")
+    return arguments
+
+
+def _title(case: Case) -> str:
+    return case.__doc__.splitlines()[0].rstrip(".")
+
+
+def _print(row: Row) -> Row:
+    print(f"  {row.measure:48} {row.target:>10} {row.result:>10}  {row.verdict:6}  {row.detail}", flush=True)
+    return row
 
 
 def main(*cases: Case) -> None:
     """Run the cases named on the command line, or all of them, printing each row as it comes."""
     by_name = {case.__name__: case for case in cases}
-    parser = argparse.ArgumentParser(
-        formatter_class=argparse.RawDescriptionHelpFormatter,
-        epilog="cases:\n" + "\n".join(f"  {name:12} {title(case)}" for name, case in by_name.items()),
-    )
-    parser.add_argument("cases", nargs="*", metavar="CASE", help="default: all")
-    add_options(parser)
-    parser.add_argument("--record", type=Path, metavar="FILE", help="append the rows to FILE as JSON lines")
-    arguments = parser.parse_args()
-    if unknown := set(arguments.cases) - set(by_name):
-        parser.error(f"there is no case {unknown.pop()!r}; choose from {', '.join(by_name)}")
+    arguments, script = _arguments(by_name), Path(sys.argv[0]).stem
     if arguments.pinned:
         os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
+    options = Options(arguments.seconds, arguments.sizes, arguments.only)
     for name in arguments.cases or by_name:
-        heading = title(by_name[name]) + (", pinned to one core" if arguments.pinned else "")
-        print(f"\n{name}: {heading}", flush=True)
-        for row in by_name[name](Options(arguments.seconds, arguments.sizes)):
-            print(
-                f"  {row.measure:48} {row.target:>10} {row.result:>10}  {row.verdict:6}  {row.detail}",
-                flush=True,
-            )
-            if arguments.record:
-                with arguments.record.open("a", encoding="utf-8") as file:
-                    entry = {"case": name, "heading": heading, "pinned": arguments.pinned, "row": asdict(row)}
-                    print(json.dumps(entry), file=file)
-
-
-def title(case: Case) -> str:
-    return case.__doc__.splitlines()[0].rstrip(".")
+        heading = _title(by_name[name])
+        print(f"\n{name}{' (pinned)' * arguments.pinned}: {heading}", flush=True)
+        rows = [asdict(_print(row)) for row in by_name[name](options)]
+        if arguments.record:
+            RECORDS.mkdir(parents=True, exist_ok=True)
+            record = {
+                "script": script,
+                "case": name,
+                "pinned": arguments.pinned,
+                "heading": heading,
+                "rows": rows,
+            }
+            file = RECORDS / f"{script}-{list(by_name).index(name):02}-{int(arguments.pinned)}.json"
+            file.write_text(json.dumps(record, default=lambda value: value.item()))

@@ -133,7 +133,5 @@ def survivors(options):
         yield cost(f"{count(kept)} left, scattered", world, 1.5, options.seconds / 2)
 
 
-CASES = interleaved, own, aged, churn, survivors
-
 if __name__ == "__main__":
-    main(*CASES)
+    main(interleaved, own, aged, churn, survivors)

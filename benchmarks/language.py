@@ -78,7 +78,5 @@ def singly(options):
     yield cost(count(n), started_singly(swarms), 1.5, options.seconds, populated(swarms))
 
 
-CASES = sequences, parallel, boundary, resting, singly
-
 if __name__ == "__main__":
-    main(*CASES)
+    main(sequences, parallel, boundary, resting, singly)

@@ -161,7 +161,5 @@ def within(options):
         yield lead(f"{count(n)}, {len(query()) / n:.0%} inside", times, 2, n)
 
 
-CASES = trace, spline, svg, new_trace, within
-
 if __name__ == "__main__":
-    main(*CASES)
+    main(trace, spline, svg, new_trace, within)

@@ -25,7 +25,7 @@ def _motion(number):
     return (
         lambda: Bezier(d, *points(3), face=True).eased("quad_in_out") + Remove(),
         lambda: Circle(d, *points(1), face=True).forever(),
-        lambda: (Sine(d, *points(1), number(5, 40)) | FadeOut(d)) + Emit(d) + Remove(),
+        lambda: (Sine(d, *points(1), number(5, 40)) | FadeOut(d)) + Emit(f"left after {d}") + Remove(),
         lambda: Spline(d, points(5), face=True) + Call(lambda fish: fish.do(RotateBy(d, 90) + Remove())),
         lambda: Polyline(d, points(3)).yoyo() * 2,
     )[int(number(0, 5))]()
@@ -36,7 +36,10 @@ def play(world, groups, number):
     group = world.spawn(3, x=number(0, 1280), y=number(0, 720))
     group.do(_motion(number), stagger=0.05)
     if groups and (chance := number(0, 1)) < 0.1:
-        groups.append(groups[-1].clone()) if chance < 0.05 else group.follow(groups[-1][0])
+        if chance < 0.05:
+            groups.append(groups[-1].clone())
+        else:
+            group.follow(groups[-1][0])
     groups.append(group)
     while len(groups) > 400:
         groups.popleft().remove()
@@ -58,7 +61,5 @@ def soak(options):
     yield at_most(f"{count(frames)} frames: memory gained", sizes[-1] - sizes[1], 2, history, unit=" MB")
 
 
-CASES = (soak,)
-
 if __name__ == "__main__":
-    main(*CASES)
+    main(soak)

@@ -2,10 +2,11 @@
 
 from functools import partial
 
-from harness import at_most, listed, race
+import numpy as np
+from harness import at_most, listed, race, resident_bytes
 
 from shoal import Sequence, World
-from shoal.workload import DT, five_curves, populated
+from shoal.workload import DT, five_curves, populated, time_frames
 
 
 def started_singly(swarms):
@@ -45,3 +46,13 @@ def cost(measure, world, target, seconds, baseline=None):
     baseline = baseline or populated(five_curves(len(world)))
     times = race({"this": partial(world.step, DT), "baseline": partial(baseline.step, DT)}, seconds)
     return at_most(measure, times["this"] / times["baseline"], target, listed(times, len(world)))
+
+
+def footprint(n):
+    """Resident bytes and seconds a step, for each entity."""
+    swarms = five_curves(n)
+    populated(five_curves(5)).step(DT)
+    before = resident_bytes()
+    world = populated(swarms)
+    frames = time_frames(partial(world.step, DT), 0.3, least=10)
+    return (resident_bytes() - before) / n, float(np.median(frames)) / n

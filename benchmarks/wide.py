@@ -1,0 +1,164 @@
+"""Every feature through every interface, at 10, 1k, 100k and 1M entities: median / 99th-percentile frame."""
+
+import subprocess
+import sys
+import tempfile
+from functools import cache, partial
+from pathlib import Path
+
+import esper
+import numpy as np
+from features import COLUMN, EACH_FRAME, MOTIONS, ONCE
+from harness import Row, count, main, span
+
+import shoal
+from shoal import Action, MotionSystem, Transform, World
+from shoal.scenes import ScenePlayer, parse_scene
+from shoal.workload import DT, time_frames
+
+SIZES = 10, 1000, 100_000, 1_000_000
+
+SCENE = """
+version = 1
+[species.fish]
+columns = {{ {column} = 0 }}
+[[waves]]
+species = "fish"
+count = {n}
+at = [{{ min = 0, max = 1280 }}, {{ min = 0, max = 720 }}]
+phase = {{ min = 0, max = 20 }}
+vars = {{ d = {{ min = 1, max = 7 }}, r = {{ min = 20, max = 200 }} }}
+motion = {{ type = "sequence", of = [{table}], repeat = "forever" }}
+"""
+
+
+@cache
+def _numbers(n):
+    """x, y, elapsed, d and r for each entity, from the same ranges as `SCENE`."""
+    return np.random.default_rng(7).uniform((0, 0, 0, 1, 20), (1280, 720, 20, 7, 200), (n, 5)).T.copy()
+
+
+def _motion(name, n):
+    *_, d, r = _numbers(n)
+    return MOTIONS[name].motion(d, r, np.column_stack([r, r / 2])).forever()
+
+
+def frame_of(name, group, step):
+    """Set a group doing one feature, in place of whatever it was doing, and give its frame."""
+    if not group.world.has_column(COLUMN):
+        group.world.add_column(COLUMN)
+    group.stop()
+    group.unfollow()
+    group.x, group.y, elapsed, *_ = _numbers(len(group))
+    run = group.do(_motion(name if name in MOTIONS else "bezier", len(group)), elapsed=elapsed)
+    if name in ONCE:
+        ONCE[name](group, run)
+    if name in EACH_FRAME:
+        return lambda: (EACH_FRAME[name](group, run), step(DT))
+    return partial(step, DT)
+
+
+def scene_text(name, n):
+    return SCENE.format(column=COLUMN, n=n, table=MOTIONS[name].table)
+
+
+def scene_frame(name, n):
+    world = World()
+    player = ScenePlayer(parse_scene(scene_text(name, n)), world)
+    return lambda: (player.update(DT), world.step(DT))
+
+
+def _sweep(options, names, make_frame, sizes=SIZES, least=10):
+    """A row for each feature. Its result is the median for one entity, at the largest size."""
+    for name in names:
+        if options.only in name:
+            cells = {}
+            for n in options.each(*sizes):
+                frame = make_frame(name, n)
+                frame()
+                median, slow = np.percentile(time_frames(frame, options.seconds / 10, least), [50, 99])
+                cells[count(n)] = f"{span(median)} / {span(slow)}"
+            detail = "; ".join(f"{size}: {cell}" for size, cell in cells.items())
+            yield Row(name, span(median / n), detail=detail, data={"cells": cells})
+
+
+EVERYTHING = *MOTIONS, *ONCE, *EACH_FRAME
+
+
+def world(options):
+    """`World.step`: median / 99th-percentile frame."""
+
+    def make_frame(name, n):
+        group = World().spawn(n)
+        return frame_of(name, group, group.world.step)
+
+    return _sweep(options, EVERYTHING, make_frame)
+
+
+@cache
+def _esper_group(n):
+    esper.switch_world(str(n))
+    motion = MotionSystem()
+    esper.add_processor(motion)
+    return motion.group([esper.create_entity(Transform(), Action()) for _ in range(n)])
+
+
+def processors(options):
+    """`esper.process` with a `MotionSystem`: median / 99th-percentile frame."""
+
+    def make_frame(name, n):
+        esper.switch_world(str(n))
+        return frame_of(name, _esper_group(n), esper.process)
+
+    return _sweep(options, EVERYTHING, make_frame)
+
+
+@cache
+def _sprite_group(n):
+    import arcade
+
+    sync, sprites = shoal.SpriteSync(World()), arcade.SpriteList(lazy=True)
+    sprites.extend(arcade.Sprite() for _ in range(n))
+    return sync.add(sprites), lambda dt: (sync.world.step(dt), sync.update())
+
+
+def sprites(options):
+    """A step and `SpriteSync.update` on arcade sprites: median / 99th-percentile frame."""
+    return _sweep(options, EVERYTHING, lambda name, n: frame_of(name, *_sprite_group(n)), SIZES[:3], least=3)
+
+
+def scenes(options):
+    """`ScenePlayer.update` and a step: median / 99th-percentile frame."""
+    return _sweep(options, [name for name, feature in MOTIONS.items() if feature.table], scene_frame)
+
+
+def samples(options):
+    """`sample` of one entity's motion at that many times: median / 99th-percentile call."""
+
+    def make_frame(name, n):
+        motion = MOTIONS[name].motion(3.0, 100.0, (100, 50)).forever()
+        return partial(shoal.sample, motion, np.linspace(0, 20, n))
+
+    return _sweep(options, MOTIONS, make_frame, least=1)
+
+
+def commands(options):
+    """The command line, from start to exit, on a scene of Beziers: median / slowest of the runs."""
+    with tempfile.TemporaryDirectory() as folder:
+        scene = Path(folder, "scene.toml")
+        lines = {
+            "check": ["check", scene],
+            "plot": ["plot", scene, "-o", "plot.png"],
+            "tank --screenshot": ["tank", scene, "--screenshot", "tank.png", "--size", "320x180"],
+        }
+
+        def make_frame(name, n):
+            scene.write_text(scene_text("bezier", n))
+            line = [sys.executable, "-c", "from shoal.cli import main; main()", *lines[name]]
+            return partial(subprocess.run, line, cwd=folder, check=True, stdout=subprocess.DEVNULL)
+
+        yield from _sweep(options, lines, make_frame, least=1)
+
+
+if __name__ == "__main__":
+    main(world, processors, sprites, scenes, samples, commands)
