@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from shoal.components import Action, Transform
+from shoal.components import Action, Prefab, Transform
 from shoal.ecs import Clock, Group, Passes, Run, Samples, Snapshot, World, sample
 from shoal.kernels.compiler import prepare
 from shoal.motions import (
@@ -54,9 +54,16 @@ from shoal.motions import (
 from shoal.systems.motion import MotionSystem
 
 # These need Pillow or arcade, so they are imported on first use.
-_LAZY = {"Look": "swarm_looks", "SwarmRenderer": "swarm", "SwarmSystem": "swarm"}
+_LAZY = {
+    "Look": "swarm_looks",
+    "SpriteSync": "sprites",
+    "SpriteSystem": "sprites",
+    "SwarmRenderer": "swarm",
+    "SwarmSystem": "swarm",
+}
 
 if TYPE_CHECKING:
+    from shoal.systems.sprites import SpriteSync, SpriteSystem
     from shoal.systems.swarm import SwarmRenderer, SwarmSystem
     from shoal.systems.swarm_looks import Look
 else:
@@ -97,6 +104,7 @@ __all__ = [
     "Path",
     "Place",
     "Polyline",
+    "Prefab",
     "Remove",
     "RotateBy",
     "RotateTo",
@@ -110,6 +118,8 @@ __all__ = [
     "Sine",
     "Snapshot",
     "Spline",
+    "SpriteSync",
+    "SpriteSystem",
     "Svg",
     "SwarmRenderer",
     "SwarmSystem",

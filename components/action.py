@@ -41,6 +41,16 @@ class Action(Part):
         self._orders = [Order(*arguments) for arguments in state["orders"]]
         self._motion = self._orders[-1].motion if self._orders else None
 
+    @classmethod
+    def _blank(cls) -> "Action":
+        action = super()._blank()
+        action._orders, action._motion, action._run = [], None, None
+        return action
+
+    def _started(self, motion: Motion, run: Run) -> None:
+        """Take a run that was started on a group with this entity in it as the latest."""
+        self._motion, self._run = motion, run if self._id or len(run) == 1 else None
+
     def _wanted(self) -> list[Order]:
         return [order for order in self._orders if order.handle is None or not order.handle.done[0]]
 

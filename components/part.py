@@ -1,24 +1,7 @@
 """What `Transform` and `Action` share: being part of an entity, or waiting to be."""
 
 import itertools
-from typing import Any, Protocol
-
-from shoal.ecs.world import World
-
-
-class Host(Protocol):
-    """What keeps a world's rows in step with a game's entities."""
-
-    world: World
-    suspects: list[int]
-    """Entities that have lost a part."""
-
-    def look_around(self) -> None:
-        """Take in new entities and let go of lost parts, as far as that needs no search."""
-
-    def note_removals(self) -> None:
-        """Hand their last values to the parts of entities that the step under way has removed."""
-
+from typing import Any, Self
 
 hosts: list[Any] = []
 """A weak reference to every host, for parts that have not been found yet."""
@@ -41,10 +24,18 @@ class Part:
 
     def __init__(self) -> None:
         self._host: Any = None
+        """The roster that links its entity to a row; systems are above components, so it has no type here."""
         self._entity = 0
         self._id = 0
         """Its entity's id in the host's world; 0 while there is no row."""
         unplaced[id(self)] = next(_serials)
+
+    @classmethod
+    def _blank(cls) -> Self:
+        """One that is about to be given a row."""
+        part = cls.__new__(cls)
+        part._host, part._entity, part._id = None, 0, 0
+        return part
 
     def __del__(self, unplaced: dict[int, int] = unplaced) -> None:
         host = getattr(self, "_host", None)

@@ -118,6 +118,12 @@ class Transform(Part):
         self._past: tuple[int, int] | None = None
         """The world and id that it last had, by which it finds its row again after a `restore`."""
 
+    @classmethod
+    def _blank(cls) -> "Transform":
+        transform = super()._blank()
+        transform._values, transform._past = {}, None
+        return transform
+
     def _has_row(self) -> bool:
         if id(self) in unplaced:
             call_hosts()

@@ -38,6 +38,10 @@ class Links:
         self.lacking: dict[type, set[int]] = {Transform: set(), Action: set()}
         """Entities that may gain a part: all others for a transform, those with rows for an action."""
         self.errors: list[Exception] = []
+        self.on_attach: list[Callable[[list[int]], object]] = []
+        """Told of entities that have got rows, before their motions start."""
+        self.has_strays = False
+        self._departed: tuple[object, dict[int, int]] = None, {}
         self.version = 0
         """Changes whenever a link does."""
 
@@ -55,10 +59,17 @@ class Links:
             arrays[_LINKED] = np.zeros_like(arrays["ids"])
         return arrays[_LINKED]
 
-    def strays(self) -> list[int]:
-        """Rows that once were an esper entity's and now are not: those that a `restore` has revived."""
-        ids = self.world._storage.arrays["ids"]
-        return [row for row in ids[(self._marks() == ids) & (ids != 0)].tolist() if row not in self.entities]
+    def remove_strays(self) -> None:
+        """Remove the rows that a `restore` has revived and no esper entity has claimed."""
+        self.has_strays, ids = False, self.world._storage.arrays["ids"]
+        marked = ids[(self._marks() == ids) & (ids != 0)].tolist()
+        self.group(row for row in marked if row not in self.entities).remove()
+
+    def departed(self) -> dict[int, int]:
+        """esper ids by row id, for rows removed since the last step's emissions were made."""
+        if self._departed[0] is not self.world._events.emissions:
+            self._departed = self.world._events.emissions, {}
+        return self._departed[1]
 
     def attach(self, entities: list[int], tables: Iterable[Mapping[type, Any]], ids: Ids) -> None:
         """Link entities that have no rows to rows that already hold their values."""
@@ -83,6 +94,11 @@ class Links:
                 found(id(part), 0)
                 if part._orders:
                     waiting.append(part)
+        for listener in self.on_attach:
+            try:
+                listener(entities)
+            except Exception as error:
+                self.errors.append(error)
         if waiting:
             self.errors += start_waiting(self.world, waiting)
 
@@ -112,9 +128,21 @@ class Links:
         transform._past = self.world._origin, transform._id
         transform._host, transform._id, transform._values = None, 0, values
 
-    def detach(self, entities: Iterable[int]) -> tuple[list[int], list[Transform]]:
+    def keep_last_values(self, ids: Ids, x: Any, y: Any) -> None:
+        """Hand their last values to the transforms of rows that have just been removed."""
+        found = [self.part(self.entities.get(row, 0), Transform) for row in ids.tolist()]
+        which = [i for i, transform in enumerate(found) if transform is not None and transform._id]
+        if which:
+            for i, values in zip(
+                which, rows.left_values(self.world, ids[which], x[which], y[which]), strict=True
+            ):
+                self.let_go(found[i], values)
+
+    def detach(self, entities: list[int]) -> tuple[list[int], list[Transform]]:
         """Forget entities. Gives the ids of their rows, and those of their transforms that the game holds."""
         ids, held = [], []
+        if self.world._events.emissions:
+            self.departed().update((self.ids[entity], entity) for entity in entities if entity in self.ids)
         transforms, actions, rows_of, owners = (
             self.parts[Transform],
             self.parts[Action],
@@ -147,6 +175,12 @@ class Links:
                 self.group(ids).remove()
             except Exception as error:  # from a listener of the game's
                 self.errors.append(error)
+
+    def agrees(self, entity: int, table: Mapping[type, Any]) -> bool:
+        """Whether an entity's parts are the ones last seen."""
+        return self.part(entity, Transform) is table.get(Transform) and self.part(
+            entity, Action
+        ) is table.get(Action)
 
     def drop_changed(self, entity: int, table: Mapping[type, Any]) -> None:
         """Let go of the parts that a known entity, which keeps its row if it has one, no longer has."""

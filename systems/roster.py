@@ -7,24 +7,23 @@ places, is met by an audit of a few entities each frame.
 """
 
 import weakref
-from collections.abc import Callable, Iterable
 from itertools import compress, repeat
 from operator import call, is_not
 from typing import Any
 
 import esper
-import numpy as np
 
 from shoal.components import part as parts
 from shoal.components.action import Action
 from shoal.components.part import unplaced
+from shoal.components.prefab import Prefab
 from shoal.components.transform import Transform
-from shoal.ecs.events import Passes
-from shoal.ecs.group import Group
+from shoal.ecs.storage import Ids
 from shoal.ecs.world import World
-from shoal.systems import rows
+from shoal.systems.driven import Driven
 from shoal.systems.esper_world import EsperWorld, is_running
 from shoal.systems.links import NO_PARTS, Links
+from shoal.systems.population import Population
 
 AUDIT = 200
 """How many entities are checked each frame, after a change, until all have been."""
@@ -42,15 +41,14 @@ class Roster:
         self.links = Links(world, self)
         self.home: Any = None
         self.suspects: list[int] = []
-        self.departed: dict[int, int] = {}
-        """esper ids by row id, for rows removed since the last step began."""
+        self.population = Population()
+        self.driven: list[Driven] = []
+        self.heard = 0
+        """How many of this step's lists of removals have been noted."""
         self.changes = 0
         """Grows whenever esper's entities or components may have changed."""
         self._retired = self._busy = self._unsure = False
-        self._searched = self._heard = self._owed = 0
-        self._lap: list[int] = []
-        world.dispatch = self._dispatch
-        world.on_removed(self._on_removed)
+        self._searched = self._owed = self._next_row = 0
         parts.hosts.append(weakref.ref(self, parts.hosts.remove))
 
     def move_in(self) -> bool:
@@ -62,6 +60,7 @@ class Roster:
         for other in [other for other in _housed if other.home.entities is home.entities]:
             if self._retired and is_running(other.processor):
                 return False
+            self.population, other.population = other.population, Population()
             other._close()
             other._retired = True
         self.home, self._retired = home, False
@@ -71,15 +70,40 @@ class Roster:
     def _close(self) -> None:
         if self.home is not None:
             _housed.remove(self)
-            self.home = None
             self._forget_all()
+            self._conclude()
+            self.home = None
 
     def _forget_all(self) -> None:
         links = self.links
         links.free([*links.ids.keys() | links.parts[Action].keys()])
         links.lacking[Transform].clear()
         self.suspects.clear()
-        self._lap.clear()
+        self.population.suspects += self.population.instances
+
+    def _conclude(self) -> None:
+        """With the links in order, run what may call the game's code."""
+        for driven in self.driven:
+            try:
+                driven.refresh(self.home, self.links, self.changes)
+            except Exception as error:
+                self.links.errors.append(error)
+        self.population.bury(self.home, self.links.errors)
+
+    def drive(self, driven: Driven) -> None:
+        """Keep a mirror's members up to date."""
+        self.driven.append(driven)
+        self._unsure = True
+        self.links.on_attach.append(lambda entities: driven.enlist(self.home, self.links, entities))
+
+    def enrol(self, entities: list[int], ids: Ids) -> None:
+        """Link entities that were just created to rows that exist already."""
+        self.links.attach(entities, map(self.home.entities.__getitem__, entities), ids)
+        self.suspects += [entity for entity in self.home.newcomers() if entity not in self.links.ids]
+
+    def instance(self, entity: int) -> Prefab | None:
+        """An entity's prefab instance, if this serves the current esper world."""
+        return self.population.instances.get(entity) if self.home and self.home.is_current() else None
 
     def raise_errors(self) -> None:
         """Raise the first thing that has gone wrong since this was last called."""
@@ -102,6 +126,7 @@ class Roster:
             for other in [other for other in _housed if other.home.is_deleted()]:
                 other._close()
                 self.links.errors += other.links.errors
+                other.links.errors = []
         if self.home is None:
             self.look_around()
         home = self.home
@@ -113,12 +138,24 @@ class Roster:
             with home.entered():
                 self.settle()
         else:
+            self._settle_at_home()
+
+    def _settle_at_home(self) -> None:
+        home, links = self.home, self.links
+        self._read_signs()
+        if home.doomed:
+            self.reconcile(sorted(home.doomed))
+        if self._unsure:
+            self._unsure, self._owed = False, self.world._storage.state.top + AUDIT
+            self._search()
+            if self.driven:
+                self.reconcile(sorted(links.parts[Action].keys() - links.ids.keys()))
             self._read_signs()
-            if home.doomed:
-                self.reconcile(sorted(home.doomed))
-            if self._unsure:
-                self._unsure, self._owed = False, len(home.entities) + len(self._lap)
-                self._search()
+        if self.driven or self.population.instances:
+            count = len(self.population.instances)
+            self._conclude()
+            if len(self.population.instances) != count:
+                self.settle()
 
     def _read_signs(self) -> None:
         home = self.home
@@ -128,7 +165,7 @@ class Roster:
             if home.was_cleared():
                 self._forget_all()
             self.suspects += home.newcomers()
-        if self.suspects:
+        while self.suspects:
             suspects, self.suspects = self.suspects, []
             self.reconcile(sorted(set(suspects)))
 
@@ -166,31 +203,24 @@ class Roster:
             self.reconcile(sorted(wrong))
 
     def audit(self) -> None:
-        """Check the next few entities, if some have not been checked since the last change."""
+        """Check the next few rows' entities, if some have not been checked since the last change."""
         if self._owed > 0 and self.home is not None:
-            if len(self.links.ids) <= AUDIT:
-                self._owed, entities = 0, list(self.links.ids)
-            else:
-                entities = self._next_rows()
-            self.check(entities)
+            storage, first = self.world._storage, self._next_row
+            self._owed = self._owed - AUDIT if storage.state.top > AUDIT else 0
+            self._next_row = first + AUDIT if first + AUDIT < storage.state.top else 0
+            ids = storage.arrays["ids"][first : first + AUDIT].tolist()
+            self.check(list(filter(None, map(self.links.entities.get, ids))))
+            self._read_signs()
 
-    def _next_rows(self) -> list[int]:
-        storage = self.world._storage
-        first = self._lap.pop() if self._lap else 0
-        if first + AUDIT < storage.state.top:
-            self._lap.append(first + AUDIT)
-        self._owed -= AUDIT
-        return list(
-            filter(None, map(self.links.entities.get, storage.arrays["ids"][first : first + AUDIT].tolist()))
-        )
-
-    def reconcile(self, entities: Iterable[int]) -> None:
+    def reconcile(self, entities: list[int]) -> None:
         """Make rows and parts agree with what esper now holds for some entities."""
         links, table_of, doomed = self.links, self.home.entities.get, self.home.doomed
         has_row, actions, bare = links.ids, links.parts[Action], links.lacking[Transform]
         gone, new, tables, changed = [], [], [], []
         was_busy, self._busy = self._busy, True
         try:
+            for driven in self.driven:
+                driven.furnish(self.home, entities)
             for entity in entities:
                 table = table_of(entity)
                 if table is None:
@@ -214,7 +244,10 @@ class Roster:
                     new.append(entity)
                     tables.append(table)
             if gone:
+                self.note_removals()
                 links.free(gone)
+                if self.population.instances:
+                    self.population.suspects += gone
             for entity in changed:
                 self._claim([entity], [table_of(entity)])
                 links.take_changed(entity, table_of(entity))
@@ -258,73 +291,43 @@ class Roster:
                 self.links.drop_changed(entity, table)
             self.suspects.append(entity)
 
-    def _dispatch(self, function: Callable[[Any], object], row: int) -> None:
-        """Run a `Call`, unless its entity is dead. What it makes through esper begins at its moment."""
-        home, links = self.home, self.links
-        if home is not None and not home.is_current() and not home.is_deleted():
-            with home.entered():
-                return self._dispatch(function, row)
-        self.note_removals()
-        entity = links.entities.get(row)
-        if entity is not None:
-            self._catch_up(entity)
-            if row not in links.entities:
-                return None
-        try:
-            function(Group(self.world, np.array([row])) if entity is None else entity)
-        finally:
-            self.note_removals()
-            self._catch_up(entity)
-        return None
-
-    def _catch_up(self, entity: int | None) -> None:
+    def catch_up(self, entity: int | None) -> None:
+        """Before and after a callback: read the cheap signs, and be sure of the callback's own entity."""
         home = self.home
+        self.note_removals()
         if home is None or home.is_deleted():
             self._close()
         elif not home.is_current():
             with home.entered():
-                self._catch_up(entity)
+                self.catch_up(entity)
         else:
             self._read_signs()
-            if entity is not None and (self._unsure or entity in home.doomed):
+            if entity in home.doomed or (
+                entity is not None
+                and self._unsure
+                and not self.links.agrees(entity, home.entities.get(entity, {}))
+            ):
                 self.reconcile([entity])
+            self.population.bury(home, self.links.errors)
 
     def note_removals(self) -> None:
         """Hand their last values to the parts of entities that the step under way has removed."""
         removals = self.events._removals
-        while self._heard < len(removals):
-            events = removals[self._heard]
-            self._heard += 1
-            self._keep_last_values(events["entity"], events["x"], events["y"])
+        while self.heard < len(removals):
+            events = removals[self.heard]
+            self.heard += 1
+            self.links.keep_last_values(events["entity"], events["x"], events["y"])
 
-    def _keep_last_values(self, ids: Any, x: Any, y: Any) -> None:
-        links = self.links
-        found = [links.part(links.entities.get(row, 0), Transform) for row in ids.tolist()]
-        which = [i for i, transform in enumerate(found) if transform is not None and transform._id]
-        if which:
-            left = rows.left_values(
-                self.world, ids[which], self.world._storage.arrays, x=x[which], y=y[which]
-            )
-            for i, values in zip(which, left, strict=True):
-                links.let_go(found[i], values)
-
-    def _on_removed(self, removed: Passes) -> None:
-        self._heard = 0
-        links, ids = self.links, removed.ids.tolist()
-        if not links.entities.keys().isdisjoint(ids):
-            self._keep_last_values(removed.ids, removed.x, removed.y)
-            self._delete(ids)
-
-    def _delete(self, ids: list[int]) -> None:
+    def delete(self, ids: list[int]) -> None:
         """Delete from esper the entities of rows that are no more."""
         home, links = self.home, self.links
-        owners = {row: links.entities[row] for row in ids if row in links.entities}
-        self.departed |= owners
+        entities = list(filter(None, map(links.entities.get, ids)))
         with home.entered():
             if home.is_deleted() or home.was_cleared():
                 self._forget_all()
-                return
-            links.detach(owners.values())
-            for entity in owners.values():
-                if esper.entity_exists(entity):
+            else:
+                links.detach(entities)
+                self.population.suspects += entities
+                for entity in filter(esper.entity_exists, entities):
                     esper.delete_entity(entity, immediate=True)
+        self.population.bury(home, links.errors)

@@ -33,18 +33,30 @@ def write_values(group: Group, transforms: Sequence[Transform], reset: bool = Fa
 def living_values(world: World, ids: Sequence[int]) -> list[Values]:
     """All the values of some living entities."""
     group, names = Group(world, np.array(ids)), list(filter(world.has_column, world._storage.specs))
-    columns = [group._read(name).astype(float).tolist() for name in names]
-    return [dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True)]
+    return _values(world, {name: group._read(name).astype(float) for name in names})
 
 
-def left_values(world: World, ids: Ids, arrays: Mapping[Any, NDArray[Any]], **known: Any) -> list[Values]:
-    """The values that removed entities left in their rows; defaults where another has moved in since."""
-    rows = np.minimum(ids & ROW_MASK, len(arrays["ids"]) - 1)
-    untouched = (arrays["ids"][rows] == 0) | (arrays["ids"][rows] == ids)
-    columns = {
-        name: np.where(untouched, arrays[spec.place][rows], spec.default)
-        for name, spec in world._storage.specs.items()
-        if spec.place in arrays and name != "visible"
-    } | known
-    lists = [column.tolist() for column in columns.values()]
+def _values(world: World, columns: Mapping[str, NDArray[Any]]) -> list[Values]:
+    specs = world._storage.specs
+    lists = [column.clip(specs[name].low, specs[name].high).tolist() for name, column in columns.items()]
     return [dict(zip(columns, row, strict=True)) for row in zip(*lists, strict=True)]
+
+
+def shown_values(world: World, ids: Ids, arrays: Mapping[Any, NDArray[Any]]) -> list[Values]:
+    """The values of entities in arrays that a `restore` has replaced."""
+    specs = world._storage.specs.items()
+    return _values(
+        world, {name: arrays[spec.place][ids & ROW_MASK] for name, spec in specs if spec.place in arrays}
+    )
+
+
+def left_values(world: World, ids: Ids, x: NDArray[Any], y: NDArray[Any]) -> list[Values]:
+    """The values that removed entities left in their rows' bases; defaults where another has moved in since."""
+    arrays = world._storage.arrays
+    rows = np.minimum(ids & ROW_MASK, len(arrays["ids"]) - 1)
+    columns = {
+        name: np.where(arrays["ids"][rows] == 0, arrays[~spec.place][rows], spec.default)
+        for name, spec in world._storage.specs.items()
+        if spec.place in arrays
+    }
+    return _values(world, columns | {"x": x, "y": y})

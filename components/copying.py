@@ -1,0 +1,107 @@
+"""Deep copies of a game's components, made by `copy`, that stop at what entities have in common."""
+
+import copy
+import gc
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from enum import Enum
+from types import BuiltinFunctionType, FunctionType, ModuleType
+from typing import Any
+
+from shoal.components.part import Part
+from shoal.ecs import Clock, Group, Run, Snapshot, World
+from shoal.motions.motion import Motion
+
+_ATOMS = (int, float, complex, str, bytes, type(None), Enum, type, FunctionType, BuiltinFunctionType, Motion)
+_HANDLES = (World, Group, Run, Clock, Snapshot, Part, ModuleType)
+_RESOURCES = {
+    "esper": ("Processor",),
+    "arcade": (
+        "Texture",
+        "SpriteList",
+        "Sound",
+        "Window",
+        "View",
+        "PhysicsEngineSimple",
+        "PhysicsEnginePlatformer",
+        "PymunkPhysicsEngine",
+    ),
+    "pygame": ("Surface",),
+    "pygame.mixer": ("Sound",),
+    "pygame.sprite": ("AbstractGroup",),
+}
+"""What is shared among the classes of each library that the game has imported."""
+
+
+def loaded(module: str, *names: str) -> tuple[type, ...]:
+    """Some of a library's classes, or none if the game has not imported it."""
+    found = (getattr(sys.modules.get(module), name, None) for name in names)
+    return tuple(kind for kind in found if isinstance(kind, type))
+
+
+def _reachable(roots: Iterable[object], is_edge: Callable[[object], bool]) -> Iterator[Any]:
+    seen, stack = set[int](), list(roots)
+    while stack:
+        item = stack.pop()
+        if id(item) not in seen and not isinstance(item, _ATOMS):
+            seen.add(id(item))
+            yield item
+            if not is_edge(item):
+                stack += gc.get_referents(item)
+
+
+def _is_flat(item: object) -> bool:
+    """Whether a shallow copy is a deep one."""
+    if type(item) in (list, set, tuple):
+        return all(isinstance(value, _ATOMS) for value in item)  # type: ignore[attr-defined]
+    if type(item) is not dict:
+        custom = "__deepcopy__", "__copy__", "__slots__", "__setstate__"
+        if type(item).__new__ is not object.__new__ or any(hasattr(item, name) for name in custom):
+            return False
+    values = item if isinstance(item, dict) else getattr(item, "__dict__", {})
+    return all(isinstance(value, _ATOMS) for pair in values.items() for value in pair)
+
+
+class Copier:
+    """Copies a list of objects together, so that cycles and references among them are kept.
+
+    Handles and resources found inside them are shared, as are instances of the types in `share` and the
+    other objects there. An arcade sprite, which refuses `copy`, is copied and joins the same sprite lists.
+    """
+
+    def __init__(self, originals: Sequence[object], share: Iterable[object] = ()) -> None:
+        self._originals, shared = list(originals), list(share)
+        resources = [kind for module, names in _RESOURCES.items() for kind in loaded(module, *names)]
+        kinds = (*_HANDLES, *resources, *(kind for kind in shared if isinstance(kind, type)))
+        own, common = {id(item) for item in originals}, {id(item) for item in shared}
+
+        def is_shared(item: object) -> bool:
+            if getattr(type(item), "_is_handle", False):
+                return id(item) not in own
+            return id(item) in common or isinstance(item, kinds)
+
+        found, sprite = list(_reachable(originals, is_shared)), loaded("arcade", "BasicSprite")
+        self.shared = {id(item): item for item in found if is_shared(item)}
+        """The start of `copy.deepcopy`'s memo."""
+        self._sprites = [item for item in found if isinstance(item, sprite) and id(item) not in self.shared]
+        self._flat = len(own) == len(originals) and not self.shared and all(map(_is_flat, originals))
+
+    def __call__(self, stand_ins: dict[int, Any] | None = None) -> list[Any]:
+        """The copies. `stand_ins` gives, by `id`, objects whose copies have already been made."""
+        if self._flat and not stand_ins:
+            return [copy.copy(item) for item in self._originals]
+        memo = self.shared | (stand_ins or {})
+        for sprite in self._sprites:
+            memo[id(sprite)] = object.__new__(type(sprite))
+            memo[id(sprite.sprite_lists)] = []
+            if hasattr(sprite, "physics_engines"):
+                memo[id(sprite.physics_engines)] = []
+        for sprite in self._sprites:
+            attributes, slots = copy.deepcopy(object.__getstate__(sprite), memo)  # type: ignore[misc]
+            for name, value in ((attributes or {}) | slots).items():
+                object.__setattr__(memo[id(sprite)], name, value)
+        copies = copy.deepcopy(self._originals, memo)
+        for sprite in self._sprites:
+            for sprite_list in sprite.sprite_lists:
+                sprite_list.append(memo[id(sprite)])
+        return copies

@@ -1,0 +1,107 @@
+"""What a `World` does that esper must hear of: callbacks, removals, clones and rollbacks."""
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from shoal.components.transform import Transform
+from shoal.ecs.events import Passes
+from shoal.ecs.group import Group
+from shoal.ecs.storage import Ids
+from shoal.systems import making, rows
+from shoal.systems.roster import Roster
+
+
+class Bridge:
+    """A world's `host`."""
+
+    def __init__(self, roster: Roster) -> None:
+        self.roster, self.world = roster, roster.world
+        self.share: Iterable[object] = ()
+        """What the clones being made have in common with their sources."""
+        self._mirrored_at: float | None = None
+        self.world.host, self.world.dispatch = self, self._dispatch
+        self.world.on_removed(self._on_removed)
+
+    def step(self, dt: float) -> None:
+        """Step the world, with the game's driven components read before and written after."""
+        mirrors = [driven.mirror for driven in self.roster.driven]
+        for mirror in mirrors:
+            mirror.pull()
+        self._mirrored_at = None
+        try:
+            self.world.step(dt)
+        finally:
+            if mirrors and not self.roster.events.stepping:
+                self.roster.settle()
+                for mirror in mirrors:
+                    if self._mirrored_at is not None:
+                        mirror.pull()
+                    mirror.push()
+
+    def _dispatch(self, function: Callable[[Any], object], row: int) -> None:
+        """Run a `Call`, unless its entity is dead. What it makes through esper begins at its moment."""
+        roster, home = self.roster, self.roster.home
+        if home is not None and not home.is_current() and not home.is_deleted():
+            with home.entered():
+                self._dispatch(function, row)
+            return
+        entity = roster.links.entities.get(row)
+        roster.catch_up(entity)
+        if entity is not None and row not in roster.links.entities:
+            return
+        if roster.driven:
+            self._mirror_one(row)
+        try:
+            function(Group(self.world, np.array([row])) if entity is None else entity)
+        finally:
+            if roster.driven:
+                self._mirror_one(row)
+            roster.catch_up(entity)
+
+    def _mirror_one(self, row: int) -> None:
+        """Have a callback's entity shown as of its moment, and the others as of the step's end."""
+        is_first, self._mirrored_at = self._mirrored_at != self.world.time, self.world.time
+        for driven in self.roster.driven:
+            if is_first:
+                driven.mirror.push()
+            if (place := driven.mirror.place(row)) is not None:
+                driven.mirror.pull(place)
+                driven.mirror.push(place)
+
+    def _on_removed(self, removed: Passes) -> None:
+        links, ids = self.roster.links, removed.ids.tolist()
+        self.roster.heard = 0
+        if not links.entities.keys().isdisjoint(ids):
+            links.keep_last_values(removed.ids, removed.x, removed.y)
+            for driven in self.roster.driven:
+                driven.mirror.leave_at(removed)
+            self.roster.delete(ids)
+            self.roster.raise_errors()
+
+    def settle(self) -> None:
+        """Before the world is copied or replaced: give rows to all the entities that esper has."""
+        self.roster.settle()
+        for driven in self.roster.driven:
+            driven.mirror.pull()
+
+    def cloned(self, sources: Ids, clones: Ids) -> None:
+        """Clone the esper entities of rows that have just been cloned."""
+        making.clone_entities(self.roster, sources, clones, self.share)
+        self.roster.raise_errors()
+
+    def restored(self, old_arrays: Mapping[Any, Any]) -> None:
+        """Delete entities newer than a snapshot. Revived rows wait for their transforms until the next step."""
+        roster, links = self.roster, self.roster.links
+        group = links.group(links.entities)
+        lost = group.ids[~group.alive]
+        for row, values in zip(lost.tolist(), rows.shown_values(self.world, lost, old_arrays), strict=True):
+            if (transform := links.part(links.entities[row], Transform)) is not None:
+                links.let_go(transform, values)
+        links.has_strays = True
+        if len(lost):
+            roster.delete(lost.tolist())
+        for driven in roster.driven:
+            driven.mirror.push()
+        roster.raise_errors()

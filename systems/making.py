@@ -1,0 +1,131 @@
+"""Making esper entities in bulk: from models, from prefabs and as clones."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, TypeVar
+
+import esper
+import numpy as np
+
+from shoal.components.action import Action
+from shoal.components.copying import Copier
+from shoal.components.prefab import Prefab, Recipe, overridden
+from shoal.components.transform import Transform
+from shoal.ecs.group import Group
+from shoal.ecs.run import Run
+from shoal.ecs.storage import COMPOUND, Ids
+from shoal.motions.checks import NumberLike
+from shoal.systems.population import Tether
+from shoal.systems.roster import Roster
+
+P = TypeVar("P", bound=Prefab)
+Table = dict[type, Any]
+
+
+def blank_parts() -> Table:
+    """A transform and an action for a row that exists already."""
+    return {Transform: Transform._blank(), Action: Action._blank()}
+
+
+def enter(roster: Roster, ids: Ids, tables: Sequence[Table]) -> list[int]:
+    """Create an esper entity for each of some rows, with its components under the types given."""
+    entities = []
+    with roster.home.entered():
+        for table in tables:
+            entity = esper.create_entity(*[part for kind, part in table.items() if type(part) is kind])
+            entities.append(entity)
+            for kind, part in table.items():
+                if type(part) is not kind:
+                    esper.add_component(entity, part, kind)
+            if (instance := table.get(Prefab)) is not None:
+                instance.entity = entity
+                esper.add_component(entity, Tether(roster.population, instance))
+        roster.enrol(entities, ids)
+    return entities
+
+
+def spawn_prefabs(
+    roster: Roster, kind: type[P], n: int, columns: Mapping[str, Any], elapsed: NumberLike, stagger: float
+) -> list[P]:
+    """Make instances of a prefab. If that fails, none is left."""
+    recipe, world = Recipe(kind), roster.world
+    for name in recipe.columns.keys() - world._storage.specs.keys() - COMPOUND.keys():
+        world.add_column(name)
+    values = overridden(recipe.columns, columns)
+    group = world.spawn(n, **{name: value(n) if callable(value) else value for name, value in values.items()})
+    try:
+        copies = Copier([*recipe.attributes.values(), *recipe.components.values()])
+        tables = [_instance_table(recipe, copies()) for _ in range(len(group))]
+        enter(roster, group._ids, tables)
+        instances = [table[Prefab] for table in tables]
+        with roster.home.entered():
+            roster.population.welcome(instances, "on_spawn", roster.links.errors)
+        roster.settle()
+        if (motion := recipe.motion_for(group)) is not None:
+            run = group.do(motion, elapsed, stagger, kind.clock)
+            for instance in instances:
+                instance.action._started(motion, run)
+        roster.raise_errors()
+    except BaseException:
+        group.remove()
+        raise
+    return instances
+
+
+def _instance_table(recipe: Recipe, copies: list[Any]) -> Table:
+    kind, table, count = recipe.kind, blank_parts(), len(recipe.attributes)
+    instance = kind.__new__(kind)
+    vars(instance).update(zip(recipe.attributes, copies, strict=False))
+    table.update(zip(recipe.components, copies[count:], strict=True))
+    if kind.factory is not None:
+        instance.native = kind.factory()
+        table[type(instance.native)] = instance.native
+    instance.transform, instance.action, instance._components = table[Transform], table[Action], dict(table)
+    instance.__init__()  # type: ignore[misc]
+    return table | dict.fromkeys(recipe.aliases, instance)
+
+
+def clone_entities(roster: Roster, sources: Ids, clones: Ids, share: Iterable[object]) -> None:
+    """Give esper entities to the clones of rows that have them. If that fails, the clones are removed."""
+    rounds: list[dict[int, int]] = []  # a source that is cloned twice is copied twice
+    times: dict[int, int] = {}
+    for source, clone in zip(sources.tolist(), clones.tolist(), strict=True):
+        if source in roster.links.entities:
+            times[source] = turn = times.get(source, -1) + 1
+            if turn == len(rounds):
+                rounds.append({})
+            rounds[turn][source] = clone
+    try:
+        tables = [table for pairs in rounds for table in _copied_tables(roster, pairs, share)]
+    except BaseException:
+        Group(roster.world, clones).remove()
+        raise
+    if tables:
+        enter(roster, np.array([clone for pairs in rounds for clone in pairs.values()]), tables)
+        instances = [table[Prefab] for table in tables if Prefab in table]
+        with roster.home.entered():
+            roster.population.welcome(instances, "on_clone", roster.links.errors)
+
+
+def _copied_tables(roster: Roster, pairs: dict[int, int], share: Iterable[object]) -> list[Table]:
+    """Copy entities' components all together. References to their parts, rows and runs become the clones'."""
+    originals = [roster.home.entities[roster.links.entities[source]] for source in pairs]
+    stand_ins: dict[int, Any] = {}
+    for table, clone in zip(originals, pairs.values(), strict=True):
+        stand_ins[id(table[Transform])] = Transform._blank()
+        if (action := table.get(Action)) is not None:
+            stand_ins[id(action)] = twin = Action._blank()
+            if action.run is not None:
+                twin._started(action.motion, action.run.on(roster.links.group([clone])))
+    kinds = [[kind for kind in table if kind is not Tether] for table in originals]
+    copier = Copier([table[kind] for table, own in zip(originals, kinds, strict=True) for kind in own], share)
+    for key, handle in copier.shared.items():
+        group = getattr(handle, "group", None) if isinstance(handle, Run) else handle
+        if (
+            isinstance(group, Group)
+            and group.world is roster.world
+            and pairs.keys() >= set(group._ids.tolist())
+        ):
+            twins = roster.links.group(map(pairs.__getitem__, group._ids.tolist()))
+            stand_ins[key] = twins if handle is group else handle.on(twins)
+    copies = iter(copier(stand_ins))
+    return [{kind: next(copies) for kind in own} for own in kinds]

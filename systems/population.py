@@ -1,0 +1,78 @@
+"""The living prefab instances of one esper world, and their hooks."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from shoal.components.part import Part
+from shoal.components.prefab import Prefab, hooks
+from shoal.systems.esper_world import EsperWorld
+
+
+class Tether(Part):
+    """A component that only esper holds, so that it dies with its entity whatever the game keeps."""
+
+    __slots__ = ("instance",)
+
+    def __init__(self, population: "Population", instance: Prefab) -> None:
+        self._host, self._entity, self.instance = population, instance.entity, instance
+
+    def __repr__(self) -> str:
+        return f"<Tether of {type(self.instance).__name__} {self._entity}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return object, ()
+
+
+class Population:
+    """Runs each hook once, however an entity dies. A hook that raises does not keep the others from running."""
+
+    def __init__(self) -> None:
+        self.instances: dict[int, Prefab] = {}
+        self.suspects: list[int] = []
+        """Entities that may have died."""
+        self._dead: list[Prefab] = []
+        self._held = False
+
+    def _run(self, name: str, instances: Iterable[Prefab], order: int, errors: list[Exception]) -> None:
+        chains: dict[type, list[Callable[[Any], object]]] = {}
+        for instance in instances:
+            if type(instance) not in chains:
+                chains[type(instance)] = hooks(type(instance), name)[::order]
+            for hook in chains[type(instance)]:
+                try:
+                    hook(instance)
+                except Exception as error:
+                    errors.append(error)
+
+    @contextmanager
+    def _in_hooks(self) -> Iterator[None]:
+        """Keep `on_remove` hooks waiting, so that they never run inside another hook."""
+        was_held, self._held = self._held, True
+        try:
+            yield
+        finally:
+            self._held = was_held
+
+    def welcome(self, instances: list[Prefab], hook: str, errors: list[Exception]) -> None:
+        """Count new instances among the living and run a hook on them."""
+        for instance in instances:
+            self.instances[instance.entity], instance.alive = instance, True
+        with self._in_hooks():
+            self._run(hook, instances, 1, errors)
+
+    def bury(self, home: EsperWorld, errors: list[Exception]) -> None:
+        """Run `on_remove` for the suspects that are dead, and for those that their hooks kill."""
+        deleted = bool(self.suspects) and home.is_deleted()
+        while self.suspects or (self._dead and not self._held):
+            suspects, self.suspects = self.suspects, []
+            for entity in sorted(self.instances.keys() & suspects):
+                instance, tether = self.instances[entity], home.entities.get(entity, {}).get(Tether)
+                if deleted or entity in home.doomed or tether is None or tether.instance is not instance:
+                    del self.instances[entity]
+                    instance.alive = False
+                    self._dead.append(instance)
+            if self._dead and not self._held:
+                dead, self._dead = self._dead, []
+                with self._in_hooks(), home.entered():
+                    self._run("on_remove", dead, -1, errors)
