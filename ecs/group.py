@@ -193,10 +193,13 @@ class Group:
         """New entities with the members' columns, leaders and motions in flight. A removed member stays so."""
         storage = self.world._storage
         with storage.lock:
+            self.world._settle()
             alive = self.alive
             sources, ids = self._ids[alive], np.zeros(len(self), np.int64)
             ids[alive] = clones = self.world.spawn(len(sources))._ids
             entities.clone(storage.cursor, sources, len(sources), clones)  # type: ignore[arg-type]
+            if self.world.host is not None:
+                self.world.host.cloned(sources, clones)
         return Group(self.world, ids)
 
     def _ride(self, leaders: Ids, turn: bool) -> None:

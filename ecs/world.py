@@ -14,6 +14,7 @@ from shoal.ecs import columns, threads
 from shoal.ecs.clock import Clock
 from shoal.ecs.events import Events, Passes
 from shoal.ecs.group import Group, beyond
+from shoal.ecs.host import Host
 from shoal.ecs.snapshot import Snapshot
 from shoal.ecs.storage import BUILT_IN, COMPOUND, MAX_ADDED_COLUMNS, ColumnSpec, Ids, Storage
 from shoal.kernels import entities, following, frame, layout
@@ -56,6 +57,7 @@ class World:
         self._versions: dict[int, int] = {}
         self.dispatch: Callable[[Callable[[Any], object], int], object] | None = None
         """If set, a `Call` runs `dispatch(fn, id)` in place of `fn(group of one)`."""
+        self.host: Host | None = None
 
     def __len__(self) -> int:
         return int(self._storage.state.alive)
@@ -236,10 +238,15 @@ class World:
         if self._events.stepping:
             raise RuntimeError(f"a world cannot be {action} inside a callback; do it between steps")
 
+    def _settle(self) -> None:
+        if self.host is not None:
+            self.host.settle()
+
     def snapshot(self) -> Snapshot:
         """A copy of the world's state, from which `restore` replays bit for bit."""
         with self._storage.lock:
             self._between_steps("copied")
+            self._settle()
             return Snapshot(self._storage, self._events, self._origin)
 
     def restore(self, snapshot: Snapshot) -> None:
@@ -251,13 +258,18 @@ class World:
             raise TypeError(f"snapshot must come from World.snapshot, not {quoted(snapshot)}")
         with self._storage.lock:
             self._between_steps("restored")
+            self._settle()
             if snapshot.origin != self._origin and self._storage.state.serial:
                 raise ValueError("snapshot is of another world; restore it into a new World()")
+            old_arrays = self._storage.arrays
             snapshot.apply(self._storage, self._events)
             self._origin = snapshot.origin
+            if self.host is not None:
+                self.host.restored(old_arrays)
 
     def __getstate__(self) -> tuple[Any, ...]:
-        return self._threads, self.snapshot(), self.dispatch, self._events.listeners
+        listeners = [own for own in self._events.listeners if getattr(own, "__self__", own) is not self.host]
+        return self._threads, self.snapshot(), None if self.host else self.dispatch, listeners
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
         self._threads, snapshot, dispatch, listeners = state

@@ -1,0 +1,19 @@
+"""`Host`: what a world tells the system that keeps other records of its entities."""
+
+from collections.abc import Mapping
+from typing import Any, Protocol
+
+from shoal.ecs.storage import Ids
+
+
+class Host(Protocol):
+    """A world's `host`, such as a `MotionSystem`'s. It is left behind when the world is pickled."""
+
+    def settle(self) -> None:
+        """Bring the world up to date, before it is copied or restored or entities are cloned."""
+
+    def restored(self, old_arrays: Mapping[Any, Any]) -> None:
+        """The world has gone back to a snapshot; these were its arrays."""
+
+    def cloned(self, sources: Ids, clones: Ids) -> None:
+        """Some entities have been cloned."""
