@@ -65,7 +65,7 @@ def _size(text: str) -> int:
         size = round(float(digits) * scale, 6)
     except ValueError:
         size = 0
-    if not 1 <= size <= MOST_ENTITIES or size % 1 or digits.startswith("00"):
+    if not 1 <= size <= MOST_ENTITIES or size % 1 or (digits.startswith("0") and digits[1:2].isdigit()):
         raise typer.BadParameter(
             f"{text!r} is not a count from 1 to {MOST_ENTITIES // 10**6}M. "
             "Commas separate counts, as in 500,10k,1.5M.",

@@ -60,14 +60,20 @@ def _bezier():
     return actions.Bezier(path.Bezier((0, 0), (600, 0), (150, 200), (350, -200)), 3)
 
 
-def time_starts(reuse, seconds):
-    """Seconds to start a Bezier action on a node that exists already."""
-    action, spent, started = _bezier(), 0.0, 0
+def time_starts(which, seconds):
+    """Seconds to start an action on a node that exists already."""
+    bezier, spent, started = _bezier(), 0.0, 0
+    swim = nodes[0].actions[0]
+    make = {
+        "swim": lambda: Swim(swim.kind, swim.rate, swim.gone, swim.c),
+        "same bezier": lambda: bezier,
+        "new bezier": _bezier,
+    }[which]
     while spent < seconds:
         idle = [CocosNode() for _ in range(50)]
         start = perf_counter()
         for node in idle:
-            node.do(action if reuse else _bezier())
+            node.do(make())
         spent, started = spent + perf_counter() - start, started + len(idle)
     return spent / started
 

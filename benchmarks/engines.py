@@ -54,14 +54,19 @@ def _time_single_starts(reuse, seconds):
 def starts(options):
     """`spawn` and `do`, against starting a cocos2d action on a node that exists already."""
     n = options.one(100_000)
-    with CocosPeer() as cocos:
-        bulk = {"Shoal": partial(populated, five_curves(n)), "cocos2d": cocos.contender("time_starts", True)}
+    with CocosPeer(five_curves(5)) as cocos:
+        bulk = {
+            "Shoal": partial(populated, five_curves(n)),
+            "cocos2d": cocos.contender("time_starts", "swim"),
+        }
         times = race(bulk, options.seconds)
-        yield lead(f"{count(n)} in bulk in a new world, each", times | {"Shoal": times["Shoal"] / n}, 500, 1)
-        for reuse, measure in (True, "one, with a motion made before"), (False, "one, making its motion too"):
-            single = SimpleNamespace(mean_frame=partial(_time_single_starts, reuse))
-            times = race({"Shoal": single, "cocos2d": cocos.contender("time_starts", reuse)}, options.seconds)
-            yield lead(measure, times, 5, 1)
+        yield lead(
+            f"the mix at {count(n)} in a new world, each", times | {"Shoal": times["Shoal"] / n}, 500, 1
+        )
+        for reuse, measure in (True, "one Bezier, made before"), (False, "one Bezier, making it too"):
+            ours = SimpleNamespace(mean_frame=partial(_time_single_starts, reuse))
+            theirs = cocos.contender("time_starts", "same bezier" if reuse else "new bezier")
+            yield lead(measure, race({"Shoal": ours, "cocos2d": theirs}, options.seconds), 5, 1)
 
 
 if __name__ == "__main__":

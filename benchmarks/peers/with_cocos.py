@@ -15,7 +15,7 @@ WORKER = Path(__file__).parents[1] / "cocos_worker.py"
 class CocosPeer:
     """Use it in a `with` block, which ends the process."""
 
-    def __init__(self, swarms=()):
+    def __init__(self, swarms):
         command = ["uv", "run", "--quiet", "--script", str(WORKER)]
         self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
         self._ask("populate", rows(swarms))
