@@ -57,6 +57,8 @@ class Action(Part):
     def _row(self) -> Group | None:
         if id(self) in unplaced:
             call_hosts()
+        elif self._id and not self._host.is_in_place(self):
+            self._host.surrender(self)
         return Group(self._host.world, np.array([self._id])) if self._id else None
 
     def _leave_row(self) -> None:
@@ -75,11 +77,7 @@ class Action(Part):
             if order.handle is None:
                 order.handle = EarlyRun(order.elapsed)
             return order.handle
-        if (
-            self._run is not None
-            and self._id
-            and self._run.group._ids.tobytes() != np.int64(self._id).tobytes()
-        ):
+        if self._run is not None and len(self._run) > 1:
             self._run = self._run.on(Group(self._host.world, np.array([self._id])))
         return self._run
 
@@ -114,7 +112,7 @@ class Action(Part):
 
 
 def start_waiting(world: World, actions: Iterable[Action]) -> list[Exception]:
-    """Start the motions of actions that have just got rows, in bulk where they share one. Gives the errors."""
+    """Start the motions of actions that have just got rows, in bulk where alike. Gives the errors."""
     batches: dict[tuple[int, int, str | None, int], tuple[list[Action], list[Order], list[int]]] = {}
     for action in actions:
         orders = action._orders

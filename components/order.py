@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from shoal.ecs.columns import Reading
 from shoal.ecs.group import Group
 from shoal.ecs.run import FASTEST, Run
 from shoal.ecs.world import World
@@ -68,7 +69,7 @@ class EarlyRun(Run):
     def _ask(self, question: int, default: float) -> Any:
         if self._answers is None:
             return super()._ask(question, default)
-        return np.broadcast_to(self._answers[question], 1)
+        return np.broadcast_to(self._answers[question], 1).view(Reading)
 
     @property
     def speed(self) -> Any:

@@ -52,7 +52,7 @@ class Prefab:
         return f"<{type(self).__name__} {self.entity} {place}{'' if self.alive else ', removed'}>"
 
     def on_spawn(self) -> None:
-        """Runs before the motion starts, for every class that defines it, base first. Do not call `super()`."""
+        """Runs before the motion starts, for every class that defines it, base first, with no `super()`."""
 
     def on_clone(self) -> None:
         """Runs on a clone in place of `on_spawn`, whose work it has inherited."""

@@ -35,7 +35,7 @@ def _channels(color: Any) -> dict[str, float]:
 
 
 def _column(name: str, doc: str) -> Any:
-    """A property for a built-in column. x, y and angle always have arrays, so they can be written directly."""
+    """A property for a built-in column. x, y and angle always have arrays, so they are written directly."""
     place, low, high = BUILT_IN[name].place, -BIGGEST, BIGGEST
 
     def read(self: "Transform") -> float:

@@ -20,7 +20,7 @@ class Bridge:
         self.roster, self.world = roster, roster.world
         self.share: Iterable[object] = ()
         """What the clones being made have in common with their sources."""
-        self._mirrored_at: float | None = None
+        self._has_called = False
         self.world.host, self.world.dispatch = self, self._dispatch
         self.world.on_removed(self._on_removed)
 
@@ -29,14 +29,14 @@ class Bridge:
         mirrors = [driven.mirror for driven in self.roster.driven]
         for mirror in mirrors:
             mirror.pull()
-        self._mirrored_at = None
+        self._has_called = False
         try:
             self.world.step(dt)
         finally:
-            if mirrors and not self.roster.events.stepping:
+            if (mirrors or self._has_called) and not self.roster.events.stepping:
                 self.roster.settle()
                 for mirror in mirrors:
-                    if self._mirrored_at is not None:
+                    if self._has_called:
                         mirror.pull()
                     mirror.push()
 
@@ -51,21 +51,19 @@ class Bridge:
         roster.catch_up(entity)
         if entity is not None and row not in roster.links.entities:
             return
-        if roster.driven:
-            self._mirror_one(row)
+        if not self._has_called:
+            self._has_called = True
+            for driven in roster.driven:
+                driven.mirror.push()  # other entities are read as of the step's end
+        self._mirror_one(row)
         try:
             function(Group(self.world, np.array([row])) if entity is None else entity)
         finally:
-            if roster.driven:
-                self._mirror_one(row)
+            self._mirror_one(row)
             roster.catch_up(entity)
 
     def _mirror_one(self, row: int) -> None:
-        """Have a callback's entity shown as of its moment, and the others as of the step's end."""
-        is_first, self._mirrored_at = self._mirrored_at != self.world.time, self.world.time
         for driven in self.roster.driven:
-            if is_first:
-                driven.mirror.push()
             if (place := driven.mirror.place(row)) is not None:
                 driven.mirror.pull(place)
                 driven.mirror.push(place)
@@ -92,7 +90,7 @@ class Bridge:
         self.roster.raise_errors()
 
     def restored(self, old_arrays: Mapping[Any, Any]) -> None:
-        """Delete entities newer than a snapshot. Revived rows wait for their transforms until the next step."""
+        """Delete entities newer than a snapshot. Revived rows await their transforms until the next step."""
         roster, links = self.roster, self.roster.links
         group = links.group(links.entities)
         lost = group.ids[~group.alive]

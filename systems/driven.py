@@ -60,9 +60,9 @@ class Driven:
         """Take in entities that have just got rows, before their motions start."""
         self._add(links, self._found(home, links, set(entities)))
 
-    def _add(self, links: Links, found: dict[int, Any]) -> None:
+    def _add(self, links: Links, found: dict[int, Any], overrule: bool = False) -> None:
         if rows := sorted(row for row, item in found.items() if item is not None):
-            self.mirror.add(np.array(rows), [found[row] for row in rows])
+            self.mirror.add(np.array(rows), [found[row] for row in rows], overrule)
             self._entities.update(zip(rows, map(links.entities.__getitem__, rows), strict=True))
 
     def refresh(self, home: EsperWorld, links: Links, changes: int) -> None:
@@ -74,6 +74,7 @@ class Driven:
         lost = np.fromiter(map(is_not, map(found.get, rows, repeat(None)), mirror.objects), bool, len(rows))
         lost_rows = mirror.ids[lost].tolist()
         owners, gone = [self._entities.pop(row) for row in lost_rows], mirror.discard(lost)
+        self._add(links, {row: found.get(row) for row in lost_rows}, mirror.is_two_way)
         if len(found) != len(mirror.objects):
             self._add(links, {row: found[row] for row in found.keys() - self._entities.keys()})
         if gone and self._on_death is not None:

@@ -26,7 +26,7 @@ def _nothing() -> None:
 
 
 class Links:
-    """An entity has a row exactly while it has a `Transform`. Parts are held weakly, to hear of their loss."""
+    """An entity has a row exactly while it has a `Transform`. Parts are held weakly, to hear them go."""
 
     def __init__(self, world: World, host: object) -> None:
         self.world, self._host = world, host
@@ -183,7 +183,7 @@ class Links:
         ) is table.get(Action)
 
     def drop_changed(self, entity: int, table: Mapping[type, Any]) -> None:
-        """Let go of the parts that a known entity, which keeps its row if it has one, no longer has."""
+        """Let go of the parts that an entity no longer has. It keeps its row."""
         row, transform = self.ids.get(entity, 0), self.part(entity, Transform)
         if transform is not None and transform is not table.get(Transform):
             self.let_go(transform, rows.living_values(self.world, [row])[0])

@@ -20,6 +20,9 @@ EVERYONE = slice(None)
 class Mirror:
     """Objects, each with an entity. A subclass says how one is read and written."""
 
+    is_two_way = False
+    """Whether what the game writes to an object goes into the columns."""
+
     def __init__(self, world: World, names: Sequence[str]) -> None:
         self.world, self.names = world, tuple(names)
         self.objects: list[Any] = []
@@ -53,14 +56,17 @@ class Mirror:
         index = self._places.get(row)
         return None if index is None else slice(index, index + 1)
 
-    def add(self, ids: Ids, objects: Sequence[Any]) -> None:
-        """Take in objects. A column that is at its default takes the object's value; x and y go together."""
+    def add(self, ids: Ids, objects: Sequence[Any], overrule: bool = False) -> None:
+        """Take in objects. An object's own value is kept with `overrule`, or where the column is at its default.
+
+        x and y go together.
+        """
         own, specs = self.read(objects), self.world._storage.specs
         unset = {name: self.values(name, ids) == specs[name].default for name in self.names}
         if "x" in unset and "y" in unset:
             unset["x"] = unset["y"] = unset["x"] & unset["y"]
         for name, values in zip(self.names, own, strict=True):
-            if (taken := unset[name] & (values != specs[name].default)).any():
+            if (taken := (unset[name] & (values != specs[name].default)) | overrule).any():
                 Group(self.world, ids[taken])._write(name, values[taken])
         first = len(self.objects)
         if self._places is not None:
@@ -79,7 +85,7 @@ class Mirror:
         return gone
 
     def pull(self, part: slice = EVERYONE) -> None:
-        """Carry what the game has written to the objects into the columns, if that is this mirror's way."""
+        """Carry what the game has written to the objects into the columns, if this is two-way."""
 
     def leave_at(self, removed: Passes) -> None:
         """Put the objects of removed entities where those ended."""

@@ -73,7 +73,7 @@ class MotionSystem(esper.Processor):
         return self._roster
 
     def group(self, entities: int | Prefab | Iterable[int] | Iterable[Prefab]) -> Group:
-        """The group of some esper entities, in order. One that is gone or has no `Transform` is a removed member."""
+        """The group of some esper entities, in order. One with no `Transform` is a removed member."""
         self.sync()
         links = self._roster.links
         return links.group(
@@ -93,7 +93,7 @@ class MotionSystem(esper.Processor):
             raise ValueError("group belongs to another world")
 
     def emitted(self, tag: Hashable) -> Passes:
-        """`World.emitted` with esper ids, also of entities that have just been removed; 0 where there is none."""
+        """`World.emitted` with esper ids, also of entities just removed; 0 where there is none."""
         passes, links = self.world.emitted(tag), self._roster.links
         ids = [links.entities.get(row) or links.departed().get(row, 0) for row in passes.ids.tolist()]
         return replace(passes, ids=np.array(ids, np.int64))
@@ -167,7 +167,7 @@ class MotionSystem(esper.Processor):
         return self._roster.population.instances[entity] if isinstance(source, Prefab) else entity
 
     def drive(self, component: type, **fields: str) -> None:
-        """Have motions move a game's own component: `drive(Position)` or `drive(Body, x="rect.centerx", ...)`.
+        """Move a game's own component: `drive(Position)` or `drive(Body, x="rect.centerx", ...)`.
 
         Each keyword names a column and the attribute that holds it; x and y default to "x" and "y".
         An entity with the component and an `Action` gets a `Transform`. The game may still write to it.

@@ -25,7 +25,7 @@ class Tether(Part):
 
 
 class Population:
-    """Runs each hook once, however an entity dies. A hook that raises does not keep the others from running."""
+    """Runs each hook once, however an entity dies. One that raises does not hold up the others."""
 
     def __init__(self) -> None:
         self.instances: dict[int, Prefab] = {}
@@ -61,10 +61,14 @@ class Population:
         with self._in_hooks():
             self._run(hook, instances, 1, errors)
 
+    def is_due(self) -> bool:
+        """Whether `bury` has something to do."""
+        return bool(self.suspects or (self._dead and not self._held))
+
     def bury(self, home: EsperWorld, errors: list[Exception]) -> None:
         """Run `on_remove` for the suspects that are dead, and for those that their hooks kill."""
         deleted = bool(self.suspects) and home.is_deleted()
-        while self.suspects or (self._dead and not self._held):
+        while self.is_due():
             suspects, self.suspects = self.suspects, []
             for entity in sorted(self.instances.keys() & suspects):
                 instance, tether = self.instances[entity], home.entities.get(entity, {}).get(Tether)

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shoal.ecs.group import Group
-from shoal.ecs.storage import COMPOUND
+from shoal.ecs.storage import COMPOUND, Ids
 from shoal.ecs.world import World
 from shoal.motions.checks import BIGGEST
 from shoal.motions.spelling import quoted
@@ -19,6 +19,8 @@ from shoal.systems.mirror import EVERYONE, Floats, Mirror
 
 class PositionFields(Mirror):
     """Columns and attributes kept equal both ways, so that the game's own writes shift a running motion."""
+
+    is_two_way = True
 
     def __init__(self, world: World, fields: Mapping[str, str]) -> None:
         for name, attribute in fields.items():
@@ -42,10 +44,10 @@ class PositionFields(Mirror):
         ]
         return np.array(fields)
 
-    def add(self, ids: Any, objects: Sequence[Any]) -> None:
+    def add(self, ids: Ids, objects: Sequence[Any], overrule: bool = False) -> None:
         self._seen = np.concatenate([self._seen, self.read(objects)], axis=1)
         try:
-            super().add(ids, objects)
+            super().add(ids, objects, overrule)
         finally:
             self._seen = self._seen[:, : len(self.objects)]
 

@@ -62,7 +62,6 @@ class Roster:
                 return False
             self.population, other.population = other.population, Population()
             other._close()
-            other._retired = True
         self.home, self._retired = home, False
         _housed.append(self)
         return True
@@ -70,9 +69,9 @@ class Roster:
     def _close(self) -> None:
         if self.home is not None:
             _housed.remove(self)
+            home, self.home, self._retired = self.home, None, True
             self._forget_all()
-            self._conclude()
-            self.home = None
+            self._conclude(home)
 
     def _forget_all(self) -> None:
         links = self.links
@@ -81,14 +80,14 @@ class Roster:
         self.suspects.clear()
         self.population.suspects += self.population.instances
 
-    def _conclude(self) -> None:
+    def _conclude(self, home: EsperWorld) -> None:
         """With the links in order, run what may call the game's code."""
         for driven in self.driven:
             try:
-                driven.refresh(self.home, self.links, self.changes)
+                driven.refresh(home, self.links, self.changes)
             except Exception as error:
                 self.links.errors.append(error)
-        self.population.bury(self.home, self.links.errors)
+        self.population.bury(home, self.links.errors)
 
     def drive(self, driven: Driven) -> None:
         """Keep a mirror's members up to date."""
@@ -151,10 +150,10 @@ class Roster:
             if self.driven:
                 self.reconcile(sorted(links.parts[Action].keys() - links.ids.keys()))
             self._read_signs()
-        if self.driven or self.population.instances:
-            count = len(self.population.instances)
-            self._conclude()
-            if len(self.population.instances) != count:
+        if self.driven or self.population.is_due():
+            may_change_esper = self.population.is_due()
+            self._conclude(home)
+            if may_change_esper:
                 self.settle()
 
     def _read_signs(self) -> None:
@@ -275,6 +274,11 @@ class Roster:
                     esper.add_component(entity, self.links.unshared(part, entity))
                 taken.setdefault(part, entity)
 
+    def is_in_place(self, part: Any) -> bool:
+        """Whether a part is still on the living entity that it was found on."""
+        table = self.home.entities.get(part._entity, NO_PARTS)
+        return table.get(type(part)) is part and part._entity not in self.home.doomed
+
     def surrender(self, part: Any) -> None:
         """Let go of a part that has turned up elsewhere, unless its entity still has it."""
         entity = part._entity
@@ -327,7 +331,8 @@ class Roster:
                 self._forget_all()
             else:
                 links.detach(entities)
-                self.population.suspects += entities
+                if self.population.instances:
+                    self.population.suspects += entities
                 for entity in filter(esper.entity_exists, entities):
                     esper.delete_entity(entity, immediate=True)
         self.population.bury(home, links.errors)

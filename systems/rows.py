@@ -23,6 +23,8 @@ def write_values(group: Group, transforms: Sequence[Transform], reset: bool = Fa
         names.update(filter(world.has_column, storage.specs))
     for name in sorted(names):
         try:
+            if name not in storage.specs and any(t._past and name in t._values for t in transforms):
+                world.add_column(name)  # it comes from another world
             default = storage.spec(name).default
             group._write(name, np.array([values.get(name, default) for values in held], float))
         except ValueError as error:
@@ -51,7 +53,7 @@ def shown_values(world: World, ids: Ids, arrays: Mapping[Any, NDArray[Any]]) -> 
 
 
 def left_values(world: World, ids: Ids, x: NDArray[Any], y: NDArray[Any]) -> list[Values]:
-    """The values that removed entities left in their rows' bases; defaults where another has moved in since."""
+    """The values that removed entities left in their rows' bases; defaults where a row is in use again."""
     arrays = world._storage.arrays
     rows = np.minimum(ids & ROW_MASK, len(arrays["ids"]) - 1)
     columns = {

@@ -1,4 +1,4 @@
-"""Moving real arcade sprites, through their public properties, so that hit boxes and spatial hashes follow."""
+"""Moving real arcade sprites through their public properties, so that hit boxes and hashes follow."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import compress
@@ -85,7 +85,7 @@ class SpriteSync:
         return f"<SpriteSync of {len(self)}>"
 
     def add(self, sprites: arcade.BasicSprite | Iterable[arcade.BasicSprite], **columns: Any) -> Group:
-        """Spawn an entity for each sprite, where it is and as it looks. Keywords are those of `World.spawn`."""
+        """Spawn an entity for each sprite, where it is and as it looks. Keywords are `World.spawn`'s."""
         new = _listed(sprites)
         self._mirror.read(new)
         self._forget_the_dead()

@@ -1,0 +1,134 @@
+import copy
+
+import esper
+import numpy as np
+import pytest
+from esper_fixtures import action_of, fresh_esper, motion, mover, transform_of  # noqa: F401
+
+from shoal import Action, Call, Circle, MoveBy, MoveTo, Remove, Transform, Tween, Wait
+
+RIGHT = MoveBy(1, (100, 0))
+
+
+def test_the_designs_example(motion):
+    fish = esper.create_entity(Transform(200, 300), Action(Circle(3, center=(150, 0), face=True)))
+    esper.process(0.75)
+    assert transform_of(fish).position == pytest.approx((350, 150))
+    action_of(fish).stop()
+    run = action_of(fish).do(RIGHT)
+    esper.process(0.5)
+    assert transform_of(fish).position == pytest.approx((400, 150))
+    assert action_of(fish).run is run
+    assert not action_of(fish).done
+
+
+def test_an_action_may_be_empty(motion):
+    action = action_of(mover())
+    esper.process(1)
+    assert (repr(action), action.run, action.done) == ("Action()", None, True)
+    action.do(Wait(1))
+    assert repr(action) == "Action(Wait(1))"
+
+
+def test_runs_started_together_are_controlled_apart(motion):
+    entities = [mover(RIGHT) for _ in range(3)]
+    esper.process(0.25)
+    action_of(entities[1]).run.pause()
+    action_of(entities[2]).run.speed = 2
+    esper.process(0.25)
+    assert motion.group(entities).x.tolist() == [50, 25, 75]
+
+
+def test_a_run_is_controlled_before_it_has_an_entity(motion):
+    actions = [Action() for _ in range(4)]
+    paused, fast, sought, stopped = (action.do(RIGHT) for action in actions)
+    paused.pause()
+    fast.speed *= 2
+    sought.seek(0.5)
+    stopped.stop()
+    assert [run.done[0] for run in (paused, stopped)] == [False, True]
+    entities = [esper.create_entity(Transform(), action) for action in actions]
+    esper.process(0.25)
+    assert motion.group(entities).x.tolist() == [0, 50, 75, 0]
+    assert [action.done for action in actions] == [False, False, False, True]
+    paused.resume()
+    esper.process(0.25)
+    assert (transform_of(entities[0]).x, paused.time[0]) == (25, 0.25)
+
+
+def test_waiting_motions_start_in_order(motion):
+    one, other = MoveTo(1, (1, 1)), MoveTo(1, (2, 2))
+    actions = Action(one), Action(other)
+    actions[0].do(other)
+    actions[1].do(one)
+    entities = [esper.create_entity(Transform(), action) for action in actions]
+    esper.process(1)
+    assert motion.group(entities).x.tolist() == [2, 1]
+
+
+def test_stop_before_the_first_frame(motion):
+    entity = mover(RIGHT)
+    action_of(entity).stop()
+    esper.process(0.5)
+    assert (transform_of(entity).x, action_of(entity).done) == (0, True)
+
+
+def test_elapsed_and_clock(motion):
+    motion.world.clock("swim").speed = 0.5
+    entities = [esper.create_entity(Transform(), Action(RIGHT, elapsed=t, clock="swim")) for t in (0, 0.5)]
+    esper.process(0.5)
+    assert motion.group(entities).x.tolist() == [25, 75]
+
+
+def test_joining_after_a_remove_leaves_no_entity(motion):
+    entity = esper.create_entity(Transform(), Action(RIGHT + Remove(), elapsed=2))
+    survivor = mover(RIGHT)
+    esper.process(0.5)
+    assert (list(esper.get_entities()), transform_of(survivor).x) == ([survivor], 50)
+    assert not esper.entity_exists(entity)
+
+
+def test_an_action_whose_entity_is_gone_touches_nothing(motion):
+    calls, action = [], action_of(mover(Remove()))
+    esper.process(0)
+    heir = mover()
+    esper.process(0)
+    assert action.done
+    action.do(RIGHT + Call(calls.append)).pause()
+    action.stop()
+    esper.process(2)
+    assert (transform_of(heir).x, calls) == (0, [])
+
+
+def test_motions_with_one_value_each_are_not_started_as_a_group(motion):
+    single = MoveBy(np.array([1.0]), (100, 0))
+    entities = [mover(single), mover(single)]
+    esper.process(0.5)
+    assert motion.group(entities).x.tolist() == [50, 50]
+
+
+def test_a_copy_has_the_motions_that_have_not_started(motion):
+    model = Action(RIGHT)
+    entities = [esper.create_entity(Transform(), copy.deepcopy(model)) for _ in range(2)]
+    esper.process(0.5)
+    assert motion.group(entities).x.tolist() == [50, 50]
+
+
+def test_bad_arguments_are_refused_where_written():
+    for arguments, message in (
+        ({"motion": MoveBy}, "motion must be a Motion"),
+        ({"motion": MoveBy([1, 2], (1, 0))}, "has 2 values"),
+        ({"motion": RIGHT, "elapsed": -1}, "elapsed"),
+        ({"motion": RIGHT, "clock": 3}, "clock"),
+    ):
+        with pytest.raises((TypeError, ValueError), match=message):
+            Action(**arguments)
+
+
+def test_a_motion_that_cannot_start_does_not_hold_up_others(motion):
+    mover(Tween(1, "missing", to=1))
+    entity = mover(RIGHT)
+    with pytest.raises(ValueError, match="missing"):
+        esper.process(0.5)
+    esper.process(0.25)
+    assert transform_of(entity).x == 75

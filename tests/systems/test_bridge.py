@@ -1,0 +1,82 @@
+import pickle
+from dataclasses import dataclass
+
+import esper
+import pytest
+from esper_fixtures import action_of, fresh_esper, motion, mover, transform_of  # noqa: F401
+
+from shoal import Call, Circle, MoveBy, Remove, Wait
+
+SWIM = Circle(3, center=(150, 0), face=True).forever()
+
+
+@dataclass
+class Health:
+    points: int
+
+
+def play(motion, entities):
+    frames = []
+    for dt in 0.1, 0.37, 1 / 60, 2:
+        esper.process(dt)
+        group = motion.group(entities)
+        frames.append((group.x.tobytes(), group.y.tobytes(), group.angle.tobytes()))
+    return frames
+
+
+def test_a_snapshot_before_the_first_frame_replays_bit_for_bit(motion):
+    calls = []
+    entities = [mover(SWIM | (Wait(0.3) + Call(calls.append)).forever(), x, 0) for x in range(5)]
+    snapshot = motion.world.snapshot()
+    first, first_calls = play(motion, entities), list(calls)
+    calls.clear()
+    motion.world.restore(snapshot)
+    assert transform_of(entities[3]).position == (3, 0)
+    assert (play(motion, entities), calls) == (first, first_calls)
+    assert len(calls) == 40
+
+
+def test_restore_deletes_newer_entities_and_leaves_components_alone(motion):
+    old = mover(SWIM, 0, 0, Health(3))
+    snapshot = motion.world.snapshot()
+    esper.component_for_entity(old, Health).points = 1
+    held = transform_of(mover(MoveBy(1, (10, 0))))
+    esper.process(0.5)
+    mover()
+    motion.world.restore(snapshot)
+    assert (list(esper.get_entities()), held.x, len(motion.world)) == ([old], 5, 1)
+    assert esper.component_for_entity(old, Health).points == 1
+
+
+def test_a_row_whose_entity_stays_deleted_is_removed_again(motion):
+    calls, outsider = [], motion.world.spawn()
+    entity = mover(Wait(1) + Call(calls.append))
+    snapshot = motion.world.snapshot()
+    esper.delete_entity(entity)
+    outsider.remove()
+    esper.process(0)
+    motion.world.restore(snapshot)
+    esper.process(2)
+    assert (calls, motion.world.everyone.ids.tolist()) == ([], outsider.ids.tolist())
+
+
+def test_components_put_back_find_their_row_and_its_motions(motion):
+    calls, entity = [], mover(MoveBy(1, (100, 0)) + Call(lambda e: calls.append(e)) + Remove())
+    esper.process(0.25)
+    snapshot, saved = motion.world.snapshot(), esper.components_for_entity(entity)
+    esper.process(1)
+    motion.world.restore(snapshot)
+    revived = esper.create_entity(*saved)
+    esper.process(0.25)
+    assert (transform_of(revived).x, action_of(revived).run.time[0], len(motion.world)) == (50, 0.5, 1)
+    esper.process(1)
+    assert (calls, list(esper.get_entities())) == ([entity, revived], [])
+
+
+def test_a_pickled_world_runs_without_esper(motion):
+    entities = [mover(SWIM), mover(Wait(1) + Remove())]
+    copy = pickle.loads(pickle.dumps(motion.world))
+    copy.step(1.5)
+    assert (len(copy), list(esper.get_entities())) == (1, entities)
+    esper.process(1.5)
+    assert copy.everyone.x.tolist() == [transform_of(entities[0]).x] == pytest.approx([300])

@@ -1,0 +1,125 @@
+from dataclasses import dataclass
+from types import SimpleNamespace
+
+import esper
+import pygame
+import pytest
+from esper_fixtures import action_of, fresh_esper, motion, mover, transform_of  # noqa: F401
+
+from shoal import Action, Call, MoveBy, Remove, RotateBy, Wait
+
+RIGHT = MoveBy(1, (100, 0))
+
+
+@dataclass(slots=True)
+class Position:
+    x: float
+    y: float
+
+
+class Body(SimpleNamespace):
+    pass
+
+
+@pytest.fixture
+def driving(motion):
+    motion.drive(Position)
+
+
+def test_a_motion_moves_the_games_component_and_the_game_still_can(motion, driving):
+    position, bystander = Position(10, 20), Position(1, 2)
+    esper.create_entity(position, Action(RIGHT))
+    esper.create_entity(bystander)
+    esper.process(0.5)
+    assert position == Position(60, 20)
+    position.x += 5
+    position.y = -1
+    esper.process(0.5)
+    assert (position, bystander, len(motion.world)) == (Position(115, -1), Position(1, 2), 1)
+
+
+def test_entities_older_than_the_call_are_driven_too(motion):
+    position = Position(10, 20)
+    esper.create_entity(position, Action(RIGHT))
+    esper.process(1)
+    motion.drive(Position)
+    esper.process(0.5)
+    assert position == Position(60, 20)
+
+
+@pytest.mark.parametrize("first", [Position, Action])
+def test_the_components_may_come_frames_apart(motion, driving, first):
+    parts = {Position: Position(10, 20), Action: Action(RIGHT)}
+    entity = esper.create_entity(parts.pop(first))
+    esper.process(1)
+    esper.add_component(entity, *parts.values())
+    esper.process(0.5)
+    assert esper.component_for_entity(entity, Position) == Position(60, 20)
+
+
+def test_replacing_the_component_teleports(motion, driving):
+    old, new = Position(10, 20), Position(500, 0)
+    entity = esper.create_entity(old, Action(RIGHT))
+    esper.process(0.5)
+    esper.add_component(entity, new)
+    esper.process(0.25)
+    assert (old, new) == (Position(60, 20), Position(525, 0))
+
+
+def test_callbacks_see_and_change_it_at_their_moment(motion, driving):
+    position, other, seen = Position(0, 0), Position(0, 0), []
+
+    def bump(_):
+        seen.append((position.x, other.x))
+        position.y += 1
+        other.x += 1
+
+    esper.create_entity(position, Action(RIGHT | (Wait(0.25) + Call(bump)) * 2))
+    esper.create_entity(other, Action(RIGHT))
+    esper.process(0.75)
+    assert (seen, position, other) == ([(25, 75), (50, 76)], Position(75, 2), Position(77, 0))
+
+
+def test_it_is_left_where_remove_found_it(motion, driving):
+    position = Position(0, 0)
+    esper.create_entity(position, Action(RIGHT + Remove()))
+    esper.process(3)
+    assert (position, esper.get_component(Position)) == (Position(100, 0), [])
+
+
+def test_a_rect_drops_fractions_without_drift(motion):
+    motion.drive(Body, x="rect.centerx", y="rect.centery", angle="heading")
+    body = Body(rect=pygame.Rect(0, 0, 10, 10), heading=5)
+    esper.create_entity(body, Action(MoveBy(1, (10, 0)) | RotateBy(1, 90)))
+    for _ in range(60):
+        esper.process(1 / 60)
+    assert (body.rect.center, body.heading) == ((15, 5), 95)
+
+
+def test_restore_puts_it_back(motion, driving):
+    position = Position(0, 0)
+    esper.create_entity(position, Action(RIGHT))
+    esper.process(0.25)
+    position.y = 3
+    snapshot = motion.world.snapshot()
+    esper.process(0.5)
+    motion.world.restore(snapshot)
+    assert position == Position(25, 3)
+
+
+def test_a_nan_is_named_and_set_back(motion, driving):
+    position = Position(1, 2)
+    esper.create_entity(position, Action(RIGHT))
+    esper.process(0)
+    position.y = float("nan")
+    with pytest.raises(ValueError, match=r"Position\.y must be a finite number"):
+        esper.process(0)
+    esper.process(1)
+    assert position == Position(101, 2)
+
+
+def test_bad_fields_are_refused(motion):
+    with pytest.raises(ValueError, match="angle"):
+        motion.drive(Position, angel="heading")
+    with pytest.raises(TypeError, match="must be a class"):
+        motion.drive(Position(0, 0))

@@ -1,0 +1,228 @@
+from dataclasses import dataclass
+
+import arcade
+import esper
+import pytest
+from esper_fixtures import action_of, fresh_esper, motion, mover, transform_of  # noqa: F401
+
+from shoal import (
+    Action,
+    Call,
+    FadeTo,
+    Hide,
+    MoveBy,
+    MoveTo,
+    Prefab,
+    Remove,
+    RotateBy,
+    ScaleTo,
+    SpriteSync,
+    SpriteSystem,
+    TintTo,
+    Transform,
+    Wait,
+    World,
+)
+
+RIGHT = MoveBy(1, (100, 0))
+
+
+def square(x=0, y=0):
+    return arcade.SpriteSolidColor(10, 10, x, y)
+
+
+def listed(*sprites, **options):
+    sprite_list = arcade.SpriteList(lazy=True, **options)
+    sprite_list.extend(sprites)
+    return sprite_list
+
+
+def state(sprite):
+    return sprite.position, sprite.angle, sprite.scale, tuple(sprite.color), sprite.visible
+
+
+@pytest.fixture
+def sync():
+    return SpriteSync(World())
+
+
+@pytest.fixture
+def system(motion):
+    esper.add_processor(SpriteSystem(motion))
+
+
+def test_every_column_reaches_the_sprite(sync):
+    sprite = square(1, 2)
+    sprite.angle, sprite.scale, sprite.color = 10, (2, 4), (0, 100, 200, 50)
+    before = state(sprite)
+    group = sync.add(sprite)
+    sync.update()
+    assert state(sprite) == before
+    group.do(RIGHT | RotateBy(1, 90) | ScaleTo(1, 8) | TintTo(1, (100, 0, 0)) | FadeTo(1, 150) | Hide())
+    sync.world.step(0.5)
+    sync.update()
+    assert state(sprite) == ((51, 2), 55, (5, 6), (50, 50, 100, 100), False)
+    group.visible, group.alpha, group.y = True, 7, 9
+    sync.update()
+    assert state(sprite) == ((51, 9), 55, (5, 6), (50, 50, 100, 7), True)
+
+
+def test_only_what_changed_is_touched(sync):
+    writes = []
+
+    class Watched(arcade.Sprite):
+        def __setattr__(self, name, value):
+            if name in ("position", "angle", "scale", "color", "alpha", "visible"):
+                writes.append((self, name))
+            super().__setattr__(name, value)
+
+    sprites = [Watched() for _ in range(3)]
+    group = sync.add(sprites)
+    group[0].do(RIGHT)
+    group[1].do(FadeTo(1, 0))
+    for expected in [(sprites[0], "position"), (sprites[1], "color")], []:
+        writes.clear()
+        sync.world.step(1)
+        sync.update()
+        assert writes == expected
+
+
+@pytest.mark.parametrize("hashed", [False, True])
+def test_collisions_follow_moves_turns_and_scales(sync, hashed):
+    bar, probe = arcade.SpriteSolidColor(200, 10), square(1000, 90)
+    bars, group = listed(bar, use_spatial_hash=hashed, spatial_hash_cell_size=32), sync.add(bar)
+    group.do(MoveTo(1, (1000, 0)) + RotateBy(1, 90) + ScaleTo(1, 0.1))
+    hits = []
+    for _ in range(3):
+        sync.world.step(1)
+        sync.update()
+        hits.append(arcade.check_for_collision_with_list(probe, bars, method=1 if hashed else 3))
+    assert hits == [[], [bar], []]
+
+
+def test_removal_and_conversion(sync):
+    sprites = listed(square(0, 0), square(50, 0), square(100, 0))
+    first, second, third = sprites
+    group = sync.add(sprites, alpha=[1, 2, 3])
+    sync.group([first]).do(Wait(1) + Remove())
+    sync.world.step(1)
+    sync.update()
+    assert (list(sprites), len(sync), third.alpha) == ([second, third], 2, 3)
+    assert sync.sprites(group) == [second, third]
+    assert sync.sprites(sync.world.within(100, 0, 1)) == [third]
+
+
+def test_a_basic_sprite_has_no_angle(sync):
+    sprite = arcade.BasicSprite(square().texture)
+    sync.add(sprite).do(MoveBy(1, (0, 5), face=True))
+    sync.world.step(1)
+    sync.update()
+    assert sprite.position == (0, 5)
+
+
+def test_bad_sprites_add_nothing(sync):
+    sprite = square()
+    for sprites, columns in ([sprite, sprite], {}), ([sprite, "fish.png"], {}), ([sprite], {"x": [1, 2]}):
+        with pytest.raises((TypeError, ValueError)):
+            sync.add(sprites, **columns)
+    sync.update()
+    assert (len(sync), len(sync.world), len(sync.add(sprite))) == (0, 0, 1)
+
+
+def test_a_sprite_component_keeps_its_place_and_looks(motion, system):
+    loose, placed, scenery = square(5, 6), square(5, 6), square(7, 7)
+    loose.scale = placed.scale = 0.5
+    esper.create_entity(loose, Action(RIGHT | ScaleTo(1, 1.5)))
+    esper.create_entity(placed, Transform(0, 300, alpha=9))
+    esper.create_entity(scenery)
+    esper.process(0.5)
+    assert (loose.position, loose.scale, len(motion.world)) == ((55, 6), (1, 1), 2)
+    assert (placed.position, placed.scale, placed.alpha) == ((0, 300), (0.5, 0.5), 9)
+
+
+@pytest.mark.parametrize(
+    "kill",
+    [
+        lambda entity: action_of(entity).do(Remove()),
+        esper.delete_entity,
+        lambda entity: esper.delete_entity(entity, immediate=True),
+        lambda entity: (esper.clear_database(), mover()),
+    ],
+)
+def test_a_dead_entitys_sprite_leaves_its_lists(motion, system, kill):
+    sprites = listed(square())
+    entity = esper.create_entity(sprites[0], Action(RIGHT))
+    esper.process(0.5)
+    kill(entity)
+    esper.process(0)
+    assert list(sprites) == []
+
+
+def test_a_sprite_born_and_removed_in_one_step_leaves_too(motion, system):
+    sprites = listed(square())
+    mover(Call(lambda _: esper.create_entity(sprites[0], Action(Wait(0.1) + Remove()))))
+    esper.process(1)
+    assert list(sprites) == []
+
+
+def test_a_sprite_taken_off_a_living_entity_is_left_alone(motion, system):
+    sprites = listed(square())
+    entity = esper.create_entity(sprites[0], Action(RIGHT))
+    esper.process(0.5)
+    esper.remove_component(entity, type(sprites[0]))
+    esper.process(0.5)
+    assert [sprite.position for sprite in sprites] == [(50, 0)]
+
+
+def test_a_sprite_inside_a_component_is_driven_and_cloned(motion):
+    @dataclass
+    class Renderable:
+        sprite: arcade.Sprite
+
+    esper.add_processor(SpriteSystem(motion, Renderable))
+    sprites = listed(square(), use_spatial_hash=True)
+    entity = esper.create_entity(Renderable(sprites[0]), Action(RIGHT))
+    esper.process(0.25)
+    clone = motion.clone(entity)
+    action_of(entity).stop()
+    esper.process(0.5)
+    twin = esper.component_for_entity(clone, Renderable).sprite
+    assert [sprite.position for sprite in sprites] == [(25, 0), (75, 0)]
+    assert (twin, twin.texture) == (sprites[1], sprites[0].texture)
+    assert arcade.get_sprites_at_point((75, 0), sprites) == [twin]
+
+
+def test_a_callback_sees_its_sprite_at_its_moment(motion, system):
+    sprite, seen = square(), []
+    esper.create_entity(sprite, Action(RIGHT | Wait(0.25) + Call(lambda _: seen.append(sprite.center_x))))
+    esper.process(1)
+    assert (seen, sprite.center_x) == ([25], 100)
+
+
+def test_a_prefab_wraps_a_sprite(motion, system):
+    class Fish(Prefab):
+        shoal = listed()
+        factory = square
+        motion = RIGHT + Remove()
+
+        def on_spawn(self):
+            self.shoal.append(self.native)
+
+    motion.spawn(Fish, 2, y=[1, 2])
+    esper.process(0.5)
+    assert [sprite.position for sprite in Fish.shoal] == [(50, 1), (50, 2)]
+    esper.process(0.5)
+    assert list(Fish.shoal) == []
+
+
+@pytest.mark.rendering
+def test_sprites_are_drawn_where_they_were_moved(sync, opengl):
+    sprites = arcade.SpriteList()
+    sprites.append(square(20, 20))
+    sync.add(sprites).do(RIGHT | TintTo(1, (255, 0, 0)))
+    sync.world.step(1)
+    sync.update()
+    opengl.default_camera.use()
+    opengl.clear(color=(0, 0, 0, 255))
+    sprites.draw()
+    assert [tuple(arcade.get_pixel(x, 20))[:3] for x in (20, 120)] == [(0, 0, 0), (255, 0, 0)]
