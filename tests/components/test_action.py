@@ -3,7 +3,7 @@ import copy
 import esper
 import numpy as np
 import pytest
-from esper_fixtures import action_of, fresh_esper, motion, mover, transform_of  # noqa: F401
+from esper_fixtures import action_of, mover, transform_of
 
 from shoal import Action, Call, Circle, MoveBy, MoveTo, Remove, Transform, Tween, Wait
 

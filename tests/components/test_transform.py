@@ -4,7 +4,7 @@ import pickle
 import esper
 import numpy as np
 import pytest
-from esper_fixtures import action_of, fresh_esper, motion, mover, transform_of  # noqa: F401
+from esper_fixtures import mover, transform_of
 
 from shoal import Action, Call, Circle, FadeOut, MoveBy, Remove, RotateBy, ScaleTo, Transform, Tween, Wait
 

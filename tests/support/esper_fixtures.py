@@ -1,4 +1,4 @@
-"""A fresh esper world for each test, and shorthands for its entities."""
+"""A fresh esper world for a test, and shorthands for its entities."""
 
 import esper
 import pytest
@@ -6,7 +6,7 @@ import pytest
 from shoal import Action, MotionSystem, Transform
 
 
-@pytest.fixture(autouse=True)
+@pytest.fixture
 def fresh_esper():
     before = set(esper.list_worlds())
     esper.switch_world("test")

@@ -3,7 +3,7 @@ from dataclasses import dataclass
 
 import esper
 import pytest
-from esper_fixtures import action_of, fresh_esper, motion, mover, transform_of  # noqa: F401
+from esper_fixtures import action_of, mover, transform_of
 
 from shoal import Call, Circle, MoveBy, Remove, Wait
 

@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 import esper
 import pytest
-from esper_fixtures import action_of, fresh_esper, motion, mover, transform_of  # noqa: F401
+from esper_fixtures import action_of, mover, transform_of
 
 from shoal import Call, MoveBy, Remove, Wait
 

@@ -3,7 +3,7 @@ from dataclasses import dataclass, field
 
 import esper
 import pytest
-from esper_fixtures import action_of, fresh_esper, motion, mover, transform_of  # noqa: F401
+from esper_fixtures import action_of, mover, transform_of
 
 from shoal import Action, Call, Emit, MotionSystem, MoveBy, Remove, Transform, Wait, World
 from shoal.systems import roster
@@ -235,13 +235,13 @@ def test_process_ignores_extra_arguments_and_needs_dt(motion):
         esper.process()
 
 
-def test_a_system_can_be_called_by_hand():
+def test_a_system_can_be_called_by_hand(fresh_esper):
     system, entity = MotionSystem(), mover(RIGHT)
     system.process(0.5)
     assert transform_of(entity).x == 50
 
 
-def test_an_existing_worlds_entities_keep_moving():
+def test_an_existing_worlds_entities_keep_moving(fresh_esper):
     world, calls = World(), []
     fish = world.spawn(2)
     fish.do(MoveBy(1, (4, 0)) + Call(calls.append))

@@ -4,7 +4,6 @@ from types import SimpleNamespace
 import esper
 import pygame
 import pytest
-from esper_fixtures import action_of, fresh_esper, motion, mover, transform_of  # noqa: F401
 
 from shoal import Action, Call, MoveBy, Remove, RotateBy, Wait
 

@@ -3,7 +3,7 @@ from dataclasses import dataclass
 import arcade
 import esper
 import pytest
-from esper_fixtures import action_of, fresh_esper, motion, mover, transform_of  # noqa: F401
+from esper_fixtures import action_of, mover
 
 from shoal import (
     Action,

@@ -1,0 +1,1 @@
+from esper_fixtures import fresh_esper, motion  # noqa: F401
