@@ -13,11 +13,10 @@ from numpy.typing import NDArray
 from shoal.ecs import World
 from shoal.systems.swarm_atlas import MIP_LEVELS, pack
 from shoal.systems.swarm_looks import Look, Picture
+from shoal.systems.swarm_odometer import Column, Odometer
 
 if TYPE_CHECKING:
     from arcade.camera import Projector
-
-Column = NDArray[np.float32]
 
 _DEFAULTS = {
     **dict.fromkeys(["x", "y", "angle", "look", "frame", "flash"], 0),
@@ -26,33 +25,6 @@ _DEFAULTS = {
 }
 _GOLDEN_RATIO = (1 + math.sqrt(5)) / 2
 _TIME_WRAP = 3600.0  # keeps the shader's float32 time exact to a quarter of a millisecond
-
-
-class _Odometer:
-    """How far each row has moved, in units of its own scale."""
-
-    _LONGEST_STEP = 100.0  # what a jump, or a step to or from a dead row's NaN, counts as
-    _WRAP = 65536.0
-
-    def __init__(self) -> None:
-        self._state: Column = np.zeros((3, 0), np.float32)
-        self._readings = 0
-
-    def read(self, x: Column, y: Column, scale: Column | None) -> Column:
-        if len(x) > self._state.shape[1]:
-            self._state = np.pad(self._state, ((0, 0), (0, len(x))))
-        dx, dy, travel = self._state[:, : len(x)]
-        with np.errstate(all="ignore"):
-            np.square(np.subtract(x, dx, out=dx), out=dx)
-            dx += np.square(np.subtract(y, dy, out=dy), out=dy)
-            if scale is not None:
-                dx /= np.square(scale, out=dy)
-            travel += np.fmin(np.sqrt(dx, out=dx), self._LONGEST_STEP, out=dx)
-        dx[:], dy[:] = x, y
-        self._readings += 1
-        if self._readings % 256 == 0:
-            travel -= np.floor(travel / self._WRAP) * self._WRAP
-        return np.asarray(travel)
 
 
 class SwarmRenderer:
@@ -92,7 +64,8 @@ class SwarmRenderer:
         self._clock = world if clock is None else world.clock(clock)
         self._sources = {name: name for name in _DEFAULTS} | {"look": column}
         self._ranks = np.unique([look.layer for look in self.looks], return_inverse=True)[1].astype(np.int16)
-        self._odometer = _Odometer() if any(look.stride < math.inf for look in self.looks) else None
+        self._odometer = Odometer()
+        self._strides = any(look.stride < math.inf for look in self.looks)
         self._uploaded: dict[str, int | None] = {}
         self._rows = 0
         self._order: NDArray[np.intp] | None = None
@@ -147,9 +120,10 @@ class SwarmRenderer:
                 self._write(name, np.full(len(x), _DEFAULTS[name], np.float32))
             else:
                 self._write(name, world.column(self._sources[name]))
-        if self._odometer and ("x" in stale or "y" in stale):
+        if self._strides and ("x" in stale or "y" in stale):
             scale = None if versions["scale_x"] is None else world.column("scale_x")
-            self._write("travel", self._odometer.read(x, world.column("y"), scale))
+            part = self._odometer.measure(x, world.column("y"), scale)
+            self._write("travel", self._odometer.travel(len(x)), part)
         self._uploaded = versions
 
     def draw(self) -> None:
@@ -186,12 +160,15 @@ class SwarmRenderer:
                 buffer.orphan(size=2 * x.nbytes)
         offset = np.arange(len(x)) * _GOLDEN_RATIO
         self._write("offset", (offset - np.floor(offset)).astype(np.float32))
-        self._write("travel", np.zeros_like(x))
+        self._write("travel", self._odometer.travel(len(x)))
 
-    def _write(self, name: str, column: Column) -> None:
-        column = np.ascontiguousarray(column) if self._order is None else column.take(self._order)
+    def _write(self, name: str, column: Column, changed: slice = slice(0, None)) -> None:
+        if self._order is None:
+            column, offset = np.ascontiguousarray(column[changed]), changed.start * column.itemsize
+        else:
+            column, offset = column.take(self._order), 0
         # arcade takes only writable memory, so it gets an alias of the read-only column, not a copy.
-        self._buffers[name].write((ctypes.c_byte * column.nbytes).from_address(column.ctypes.data))
+        self._buffers[name].write((ctypes.c_byte * column.nbytes).from_address(column.ctypes.data), offset)
 
 
 class SwarmSystem(esper.Processor):

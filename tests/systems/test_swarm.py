@@ -174,6 +174,27 @@ def test_animation_keeps_pace_with_distance_and_size(picture):
     assert ((frames_shown(picture, renderer, group) - first) % 3).tolist() == [0, 1, 2, 1]
 
 
+@pytest.mark.parametrize("layer", [0, 1])
+def test_a_large_swarm_keeps_pace_too(picture, layer):
+    world = World()
+    crowd = world.spawn(100_000, x=-500, y=0)
+    world.add_column("look", 0)
+    watched = crowd[5::11_111]
+    watched.x, watched.y = 20, np.arange(len(watched)) * 20 + 20
+    looks = [Look(map(square, [RED, GREEN, BLUE]), stride=120), Look(square(WHITE), layer=layer)]
+    renderer = shoal.SwarmRenderer(world, looks)
+    crowd.do(MoveBy(100, (1000, 0)))
+
+    def four_frames_later():
+        for _ in range(4):
+            world.step(1)
+            renderer.upload()
+        return frames_shown(picture, renderer, watched)
+
+    first = four_frames_later()
+    assert (four_frames_later() == (first + 1) % 3).all()
+
+
 def test_frame_and_flash_columns(picture):
     world = World()
     world.add_column("frame", 0)
