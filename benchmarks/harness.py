@@ -10,12 +10,16 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from time import perf_counter
 
 import numpy as np
+import psutil
 
 from shoal.workload import time_frames
 
 ROUNDS = 5
+QUIET = 0.1
+"""The share of a core that other work may take before a case is marked as disturbed."""
 ROOT = Path(__file__).resolve().parents[1]
 RECORDS = ROOT / "build" / "benchmarks"
 
@@ -119,8 +123,6 @@ def in_new_process(function: Callable, *arguments: object):
 
 
 def resident_bytes() -> int:
-    import psutil
-
     gc.collect()
     return psutil.Process().memory_info().rss
 
@@ -155,6 +157,12 @@ def _arguments(cases: dict[str, Case]) -> argparse.Namespace:
     return arguments
 
 
+def _others_seconds() -> float:
+    """Processor time so far, a virtual machine's stolen time included, less that of this process's family."""
+    times = psutil.cpu_times()
+    return sum(times) - times.idle - getattr(times, "iowait", 0) - sum(os.times()[:4])
+
+
 def _title(case: Case) -> str:
     return case.__doc__.splitlines()[0].rstrip(".")
 
@@ -174,7 +182,12 @@ def main(*cases: Case) -> None:
     for name in arguments.cases or by_name:
         heading = _title(by_name[name])
         print(f"\n{name}{' (pinned)' * arguments.pinned}: {heading}", flush=True)
+        start, before = perf_counter(), _others_seconds()
         rows = [asdict(_print(row)) for row in by_name[name](options)]
+        taken = (_others_seconds() - before) / max(1.0, perf_counter() - start)
+        warning = f"Disturbed: other work took {taken:.0%} of a core." if taken > QUIET else ""
+        if warning:
+            print(f"  {warning}", flush=True)
         if arguments.record:
             RECORDS.mkdir(parents=True, exist_ok=True)
             record = {
@@ -182,6 +195,7 @@ def main(*cases: Case) -> None:
                 "case": name,
                 "pinned": arguments.pinned,
                 "heading": heading,
+                "warning": warning,
                 "rows": rows,
             }
             file = RECORDS / f"{script}-{list(by_name).index(name):02}-{int(arguments.pinned)}.json"

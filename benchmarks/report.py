@@ -6,6 +6,7 @@ import subprocess
 import sys
 from importlib.metadata import version
 
+import psutil
 from harness import RECORDS, Row
 
 from shoal.bench import machine
@@ -28,8 +29,6 @@ def _processor():
 
 
 def hardware():
-    import psutil
-
     setup = machine() | {name: version(name) for name in PEERS}
     host = f"{_processor()}, {setup.pop('cores')} cores, {psutil.virtual_memory().total / 2**30:.0f} GiB"
     return f"{host}, {setup.pop('system')}; " + ", ".join(f"{name} {value}" for name, value in setup.items())
@@ -52,7 +51,8 @@ def section(record):
     command = f"benchmarks/{record['script']}.py {record['case']}" + " --pinned" * record["pinned"]
     title, _, note = record["heading"].partition(". ")
     title += ", pinned to one core" * record["pinned"]
-    return f"### {title}\n\n{note + '. ' if note else ''}`{command}`\n\n{table(record['rows'])}\n"
+    about = " ".join(filter(None, [note and f"{note}.", f"`{command}`", record["warning"]]))
+    return f"### {title}\n\n{about}\n\n{table(record['rows'])}\n"
 
 
 def markdown(records):

@@ -1,9 +1,10 @@
-"""The three array peers together, raced against a world."""
+"""The array peers together, raced against a world."""
 
 from functools import partial
 
 from harness import check_same, pose_of, race
 
+from shoal.bench import machine
 from shoal.workload import DT
 
 LONG_STEP = 7.3
@@ -16,11 +17,10 @@ def array_peers(swarms, finite=False):
     from peers.with_numba import NumbaPeer
     from peers.with_numpy import NumpyPeer
 
-    return {
-        "NumPy": NumpyPeer(swarms, finite),
-        "JAX": JaxPeer(swarms, finite),
-        "numba": NumbaPeer(swarms, finite),
-    }
+    peers = {"NumPy": NumpyPeer, "JAX": JaxPeer, "serial numba": NumbaPeer}
+    if machine()["cores"] > 1:
+        peers["numba"] = partial(NumbaPeer, threaded=True)
+    return {name: peer(swarms, finite) for name, peer in peers.items()}
 
 
 def check_steps(group, peers, **tolerances):

@@ -1,7 +1,6 @@
 """Plain numba: `prange`, `math.sin`, `fastmath`, and a switch on the kind of curve."""
 
 import math
-import os
 
 import numba
 import numpy as np
@@ -15,7 +14,6 @@ for formula in formulas.POINTS + formulas.POSES:
     register_jitable(fastmath=True, forceinline=True)(formula)
 
 COEFFICIENTS = 10
-TOO_FEW_FOR_THREADS = 500
 
 
 def _switch(circle, ellipse, sine, bezier, cycloid):
@@ -68,7 +66,7 @@ _KERNELS = {
 
 
 class NumbaPeer:
-    def __init__(self, swarms, finite=False):
+    def __init__(self, swarms, finite=False, threaded=False):
         sizes = [len(swarm) for swarm in swarms]
         n, self.starts = sum(sizes), np.cumsum([0, *sizes[:-1]])
         self.time, self.dtype = 0.0, np.float64 if finite else np.float32
@@ -76,8 +74,7 @@ class NumbaPeer:
         self.clock, self.c = np.empty((2, n)), np.zeros((n, COEFFICIENTS), self.dtype)
         self.out = np.empty((3, n), np.float32)
         self.replace([np.arange(size) for size in sizes], swarms)
-        pinned = hasattr(os, "sched_getaffinity") and len(os.sched_getaffinity(0)) == 1
-        self.kernel = _KERNELS[finite, n > TOO_FEW_FOR_THREADS and not pinned]
+        self.kernel = _KERNELS[finite, threaded]
 
     def step(self, dt):
         self.time += dt

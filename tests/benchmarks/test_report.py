@@ -22,6 +22,8 @@ def run(monkeypatch, tmp_path):
     for module in harness, report:
         monkeypatch.setattr(module, "RECORDS", tmp_path)
 
+    monkeypatch.setattr(harness, "_others_seconds", lambda: 0.0)
+
     def run(*words):
         monkeypatch.setattr(sys, "argv", ["script.py", *words])
         harness.main(duel, sweep)
@@ -50,6 +52,13 @@ def test_a_rerun_replaces_its_own_table_only(run):
     assert first.startswith("### A duel\n\nWith a note. `benchmarks/script.py duel`\n")
     assert "| close | ≥ 4x | 3.5x | missed | Shoal 20 ns, slow 900 ns, quick 70 ns |" in first
     assert second.endswith("| Feature | 10 | 1k |\n|---|---|---|\n| line | 1 / 2 | 3 / 4 |\n")
+
+
+def test_a_busy_machine_is_reported(run, monkeypatch, capsys):
+    monkeypatch.setattr(harness, "_others_seconds", iter([5.0, 5.5]).__next__)
+    (record,) = run("duel", "--record")
+    assert "Disturbed" in capsys.readouterr().out
+    assert "Disturbed" in report.section(record)
 
 
 def test_contenders_take_turns():
