@@ -75,7 +75,7 @@ def count(n: int) -> str:
 
 def span(seconds: float) -> str:
     scale, unit = next(
-        (pair for pair in ((1, "s"), (1e3, "ms"), (1e6, "µs")) if seconds * pair[0] >= 1), (1e9, "ns")
+        (pair for pair in ((1, "s"), (1e3, "ms"), (1e6, "µs")) if seconds * pair[0] > 0.9995), (1e9, "ns")
     )
     return f"{figure(seconds * scale)} {unit}"
 
