@@ -7,7 +7,7 @@ import multiprocessing
 import os
 import sys
 from collections.abc import Callable, Iterator
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from time import perf_counter
@@ -15,6 +15,7 @@ from time import perf_counter
 import numpy as np
 import psutil
 
+from shoal.ecs.threads import available
 from shoal.workload import time_frames
 
 ROUNDS = 5
@@ -93,6 +94,24 @@ def at_most(measure: str, value: float, target: float, detail: str = "", unit: s
     return Row(measure, figure(value) + unit, f"≤ {figure(target)}{unit}", bool(value <= target), detail)
 
 
+def _spin(seconds: float) -> None:
+    numbers = np.ones(200_000)
+    time_frames(lambda: np.sin(numbers, out=numbers), seconds)
+
+
+def wake_cores() -> None:
+    """Load every core until no time is stolen from them, for at most 3 s.
+
+    A host may run an idle virtual machine's cores on one of its own, and part them only under sustained load.
+    """
+    with ThreadPoolExecutor(cores := available()) as pool:
+        for _ in range(60):
+            stolen = getattr(psutil.cpu_times(), "steal", 0)
+            list(pool.map(_spin, [0.05] * cores))
+            if getattr(psutil.cpu_times(), "steal", 0) == stolen:
+                return
+
+
 def race(contenders: dict[str, Frame], seconds: float) -> dict[str, float]:
     """Each contender's seconds a frame: the median of its rounds' means. They take turns, round by round.
 
@@ -100,6 +119,7 @@ def race(contenders: dict[str, Frame], seconds: float) -> dict[str, float]:
     """
     means: dict[str, list[float]] = {name: [] for name in contenders}
     gc.collect()
+    wake_cores()
     for _ in range(ROUNDS):
         for name, frame in contenders.items():
             if hasattr(frame, "mean_frame"):

@@ -3,7 +3,7 @@
 from functools import partial
 
 import numpy as np
-from harness import at_most, listed, race, resident_bytes
+from harness import at_most, listed, race, resident_bytes, wake_cores
 
 from shoal import Sequence, World
 from shoal.workload import DT, five_curves, populated, time_frames
@@ -54,5 +54,6 @@ def footprint(n):
     populated(five_curves(5)).step(DT)
     before = resident_bytes()
     world = populated(swarms)
+    wake_cores()
     frames = time_frames(partial(world.step, DT), 0.3, least=10)
     return (resident_bytes() - before) / n, float(np.median(frames)) / n
