@@ -8,13 +8,4 @@ from shoal.ecs.sampling import Samples, sample
 from shoal.ecs.snapshot import Snapshot
 from shoal.ecs.world import World
 
-__all__ = [
-    "Clock",
-    "Group",
-    "Passes",
-    "Run",
-    "Samples",
-    "Snapshot",
-    "World",
-    "sample",
-]
+__all__ = ["Clock", "Group", "Passes", "Run", "Samples", "Snapshot", "World", "sample"]

@@ -20,9 +20,7 @@ class Reading(np.ndarray[Any, Any]):
 
     def __setitem__(self, key: Any, value: Any) -> None:
         if not self.flags.writeable:
-            raise ValueError(
-                "this is a read-only copy of a column; assign to a part of the group: group[i].x = value"
-            )
+            raise ValueError("this is a read-only copy of a column; assign to a part of the group: group[i].x = value")
         super().__setitem__(key, value)
 
     def __repr__(self) -> str:
@@ -42,21 +40,21 @@ for _name in ("add", "sub", "mul", "truediv", "floordiv", "mod", "pow", "and", "
 
 def _read_plain(storage: Storage, events: Events, ids: Ids, name: str) -> Floats:
     place, values = storage.spec(name).place, np.empty(len(ids))
-    entities.read(storage.cursor, place, ids, len(ids), values)  # type: ignore[arg-type]
+    entities.read(storage.cursor, place, ids, len(ids), values)
     if events.overlay:
         for i in np.flatnonzero(events.waiting(ids)):
             values[i] = events.overlay.get((int(ids[i]), place), values[i])
     return values
 
 
-def read(storage: Storage, events: Events, ids: Ids, name: str) -> Any:
+def read(storage: Storage, events: Events, ids: Ids, name: str) -> Reading:
     """A column's values for some ids."""
     values: Any
     if name == "color":
         values = np.column_stack([_read_plain(storage, events, ids, part) for part in COMPOUND[name]])
     else:
         values = _read_plain(storage, events, ids, "scale_x" if name == "scale" else name)
-    reading = (values >= 0.5 if name == "visible" else values).view(Reading)
+    reading: Reading = (values >= 0.5 if name == "visible" else values).view(Reading)
     reading.flags.writeable = False
     return reading
 
@@ -77,9 +75,7 @@ def check(storage: Storage, name: str, value: Any, count: int, ids: Ids | None =
     wanted = "(red, green, blue) or one such for each member" if shape else "a number or one for each member"
     array = checks.floats(name, value, wanted)
     if array.shape not in (shape, (count, *shape)):
-        raise ValueError(
-            f"{name} must be {wanted}, shape {(count, *shape)}, not an array of shape {array.shape}"
-        )
+        raise ValueError(f"{name} must be {wanted}, shape {(count, *shape)}, not an array of shape {array.shape}")
     if ids is not None and array.size and not abs(array).max() <= BIGGEST:
         array = np.where(storage.alive(ids).reshape(-1, *[1] * len(shape)), array, 0.0)
     checks.in_range(name, array)
@@ -97,7 +93,7 @@ def write(storage: Storage, ids: Ids, writes: list[Write]) -> None:
         if len(ids) == 1 and type(values) is float:
             entities.write_one(storage.cursor, place, ids.item(), values)
         else:
-            entities.write(storage.cursor, place, ids, len(ids), *strided(values))  # type: ignore[arg-type]
+            entities.write(storage.cursor, place, ids, len(ids), *strided(values))
 
 
 def strided(values: Number) -> tuple[Any, int]:

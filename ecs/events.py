@@ -71,7 +71,7 @@ class Events:
 
     def _hear(self, count: int) -> None:
         storage, events = self._storage, np.empty(count, _EVENT)
-        frame.take_events(storage.cursor, events)  # type: ignore[arg-type]
+        frame.take_events(storage.cursor, events)
         kinds = events["what"]
         for what in sorted(set(kinds.tolist()) if count < 64 else np.flatnonzero(np.bincount(kinds))):
             these = events if count == 1 else events[kinds == what]
@@ -124,7 +124,7 @@ class Events:
     def waiting(self, ids: Ids) -> NDArray[np.bool_]:
         """Which entities stand at a callback that has not been run yet."""
         phases = self._storage.arrays["phases"].take(ids & layout.ROW_MASK, mode="clip")
-        return (phases == layout.WAITING) & self._storage.alive(ids) & bool(self._calls)  # type: ignore[no-any-return]
+        return np.asarray((phases == layout.WAITING) & self._storage.alive(ids) & bool(self._calls))
 
     def note_start(self, batch: int) -> None:
         """A callback has started or rewound a batch, whose first Calls continue this instant's chain."""
@@ -144,7 +144,7 @@ class Events:
                     deliver(function, entity)
                     continue
                 serial = storage.batches[batch].serial
-                commands.control(storage.cursor, commands.STOP, serial, self.born[0], 1, np.zeros(1), 0)  # type: ignore[arg-type]
+                commands.control(storage.cursor, commands.STOP, serial, self.born[0], 1, np.zeros(1), 0)
                 if most_calls == MAX_CALLS:
                     most_restarts, most_calls = 8, 1000  # the others are likely to be as endless
                     raise RuntimeError(
@@ -156,7 +156,7 @@ class Events:
                 self._errors.append(error)
             finally:
                 ids, self.born = np.concatenate(self.born) if len(self.born) > 1 else self.born[0], None
-                self.after_command(commands.resume(storage.cursor, ids, len(ids)))  # type: ignore[arg-type]
+                self.after_command(commands.resume(storage.cursor, ids, len(ids)))
 
     def finish_step(self, deliver: Callable[[Any, int], object]) -> None:
         """Do Python's part of a step. After one Ctrl-C it still finishes; after a second it gives up."""
@@ -185,10 +185,8 @@ class Events:
     def _wake_the_forgotten(self) -> None:
         """Resume entities whose callback an interruption took off the queue."""
         arrays = self._storage.arrays
-        ids = np.setdiff1d(
-            arrays["ids"][arrays["phases"] != layout.SETTLED], [call[2] for call in self._calls]
-        )
-        commands.resume(self._storage.cursor, ids, len(ids))  # type: ignore[arg-type]
+        ids = np.setdiff1d(arrays["ids"][arrays["phases"] != layout.SETTLED], [call[2] for call in self._calls])
+        commands.resume(self._storage.cursor, ids, len(ids))
 
     def _conclude(self) -> None:
         """Tell listeners of removals, then raise what has gone wrong."""
@@ -202,7 +200,5 @@ class Events:
                     errors.append(error)
         if errors:
             if len(errors) > 1:
-                errors[0].add_note(
-                    f"{len(errors) - 1} more went wrong in the same step, the last being {errors[-1]!r}"
-                )
+                errors[0].add_note(f"{len(errors) - 1} more went wrong in the same step, the last being {errors[-1]!r}")
             raise errors[0]

@@ -1,7 +1,7 @@
 """`Group`: a fixed, ordered list of a world's entities."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,7 +28,7 @@ class _Column:
         self._name = name
 
     def __get__(self, group: "Group | None", owner: type) -> NDArray[Any]:
-        return self if group is None else group._read(self._name)  # type: ignore[return-value]
+        return cast(NDArray[Any], self) if group is None else group._read(self._name)
 
     def __set__(self, group: "Group", value: NumberLike) -> None:
         group._write(self._name, value)
@@ -94,7 +94,7 @@ class Group:
             raise AttributeError(*error.args) from None
         return name
 
-    def _read(self, name: str) -> Any:
+    def _read(self, name: str) -> NDArray[Any]:
         storage = self.world._storage
         with storage.lock:
             return columns.read(storage, self.world._events, self._ids, name)
@@ -106,9 +106,7 @@ class Group:
             if events.stepping:
                 for i in np.flatnonzero(events.waiting(ids)):
                     for place, values in writes:
-                        events.overlay[int(ids[i]), place] = (
-                            values if isinstance(values, float) else values[i]
-                        )
+                        events.overlay[int(ids[i]), place] = values if isinstance(values, float) else values[i]
             events.command(ids, lambda ids: columns.write(storage, ids, writes))
 
     def _each(self, name: str, value: object, high: float = LONGEST) -> checks.Number:
@@ -136,9 +134,7 @@ class Group:
         with self.world._storage.lock:
             return self.world._storage.alive(self._ids)
 
-    def do(
-        self, motion: Motion, elapsed: NumberLike = 0, stagger: float = 0, clock: str | None = None
-    ) -> Run:
+    def do(self, motion: Motion, elapsed: NumberLike = 0, stagger: float = 0, clock: str | None = None) -> Run:
         """Start a motion on every member, alongside whatever they are already doing.
 
         `elapsed` joins it that many seconds in, skipping earlier Calls and Emits. `stagger` delays
@@ -148,9 +144,7 @@ class Group:
             raise TypeError(f"motion must be a Motion, not {quoted(motion)}")
         count = len(self._ids)
         if motion._members and motion._members[0] != count:
-            raise ValueError(
-                f"{motion._members[1]} has {motion._members[0]} values, but the group has {count} members"
-            )
+            raise ValueError(f"{motion._members[1]} has {motion._members[0]} values, but the group has {count} members")
         if type(elapsed) is type(stagger) is int and elapsed == stagger == 0:
             times, stride = _FROM_THE_START, 0
         else:
@@ -165,9 +159,7 @@ class Group:
                 storage.batches[slot].live += int(events.waiting(self._ids).any())  # for the deferred part
             events.command(
                 self._ids,
-                lambda ids: commands.start(
-                    storage.cursor, slot, ids, count, count, times, stride, layout.JOINING_LATE
-                ),  # type: ignore[arg-type]
+                lambda ids: commands.start(storage.cursor, slot, ids, count, count, times, stride, layout.JOINING_LATE),
             )
         return run
 
@@ -175,8 +167,7 @@ class Group:
         storage, values = self.world._storage, columns.strided(value)
         with storage.lock:
             self.world._events.command(
-                self._ids,
-                lambda ids: commands.control(storage.cursor, op, serial, ids, len(ids), *values),  # type: ignore[arg-type]
+                self._ids, lambda ids: commands.control(storage.cursor, op, serial, ids, len(ids), *values)
             )
 
     def stop(self) -> None:
@@ -187,7 +178,7 @@ class Group:
         """Remove the members from the world, at once."""
         storage = self.world._storage
         with storage.lock:
-            self.world._events.after_command(entities.remove(storage.cursor, self._ids, len(self._ids)))  # type: ignore[arg-type]
+            self.world._events.after_command(entities.remove(storage.cursor, self._ids, len(self._ids)))
 
     def clone(self) -> "Group":
         """New entities with the members' columns, leaders and motions in flight. A removed member stays so."""
@@ -197,7 +188,7 @@ class Group:
             alive = self.alive
             sources, ids = self._ids[alive], np.zeros(len(self), np.int64)
             ids[alive] = clones = self.world.spawn(len(sources))._ids
-            entities.clone(storage.cursor, sources, len(sources), clones)  # type: ignore[arg-type]
+            entities.clone(storage.cursor, sources, len(sources), clones)
             if self.world.host is not None:
                 self.world.host.cloned(sources, clones)
         return Group(self.world, ids)
@@ -205,12 +196,8 @@ class Group:
     def _ride(self, leaders: Ids, turn: bool) -> None:
         storage = self.world._storage
         with storage.lock:
-            if not following.follow(
-                storage.cursor, self._ids, len(self), leaders, int(len(leaders) > 1), turn
-            ):  # type: ignore[arg-type]
-                raise ValueError(
-                    "leader would make a cycle: an entity cannot follow itself or its own followers"
-                )
+            if not following.follow(storage.cursor, self._ids, len(self), leaders, int(len(leaders) > 1), turn):
+                raise ValueError("leader would make a cycle: an entity cannot follow itself or its own followers")
 
     def follow(self, leader: "Group", turn: bool = False) -> None:
         """Ride on a leader, or each member on its own, from where the members now are.
@@ -223,9 +210,7 @@ class Group:
         if leader.world is not self.world:
             raise ValueError("leader belongs to another world")
         if len(leader) not in (1, len(self)):
-            raise ValueError(
-                f"leader has {len(leader)} members; give one leader, or one for each of {len(self)}"
-            )
+            raise ValueError(f"leader has {len(leader)} members; give one leader, or one for each of {len(self)}")
         self._ride(np.where(leader._ids == 0, -1, leader._ids), checks.flag("turn", turn))
 
     def unfollow(self) -> None:
@@ -237,11 +222,11 @@ class Group:
         storage, points = self.world._storage, np.empty((len(self), 2))
         seconds = columns.strided(self._each("t", t))
         with storage.lock:
-            entities.predict(storage.cursor, self._ids, len(self), *seconds, points)  # type: ignore[arg-type]
+            entities.predict(storage.cursor, self._ids, len(self), *seconds, points)
         return points
 
-    def _distances(self, x: float, y: float) -> Floats:
-        return np.hypot(self.x - checks.scalar("x", x), self.y - checks.scalar("y", y))  # type: ignore[no-any-return]
+    def _distances(self, x: float, y: float) -> Any:
+        return np.hypot(self.x - checks.scalar("x", x), self.y - checks.scalar("y", y))
 
     def within(self, x: float, y: float, r: float) -> "Group":
         """The members no further than r from a point."""

@@ -51,11 +51,11 @@ class Run:
         """The same run as other entities have it: some of its members, or their clones."""
         return Run(group, self._slot, self._serial, self._whole if self._whole is not None else self)
 
-    def _ask(self, question: int, default: float) -> Any:
+    def _ask(self, question: int, default: float) -> NDArray[Any]:
         storage, ids = self.group.world._storage, self.group._ids
         answers = np.full(len(ids), default)
         with storage.lock:
-            commands.control(storage.cursor, question, self._serial, ids, len(ids), answers, 1)  # type: ignore[arg-type]
+            commands.control(storage.cursor, question, self._serial, ids, len(ids), answers, 1)
         reading = (answers > 0 if question == commands.GET_DONE else answers).view(Reading)
         reading.flags.writeable = False
         return reading
@@ -63,12 +63,12 @@ class Run:
     @property
     def done(self) -> NDArray[np.bool_]:
         """Which members have finished, been stopped or been removed."""
-        return self._ask(commands.GET_DONE, 1.0)  # type: ignore[no-any-return]
+        return self._ask(commands.GET_DONE, 1.0)
 
     @property
     def time(self) -> NDArray[np.float64]:
         """How many seconds into the motion each member is; NaN if it has been stopped or removed."""
-        return self._ask(commands.GET_TIME, np.nan)  # type: ignore[no-any-return]
+        return self._ask(commands.GET_TIME, np.nan)
 
     @property
     def speed(self) -> Any:

@@ -23,9 +23,7 @@ class Samples(SimpleNamespace):
         return vars(self)[name]
 
 
-def sample(
-    motion: Motion, times: NumberLike, x: NumberLike = 0, y: NumberLike = 0, **columns: NumberLike
-) -> Samples:
+def sample(motion: Motion, times: NumberLike, x: NumberLike = 0, y: NumberLike = 0, **columns: NumberLike) -> Samples:
     """The columns of an entity that starts at (x, y) and does a motion, at each of some times.
 
     Each result has the shape of `times`, and a further axis of n if the motion or the start is for n
@@ -49,16 +47,11 @@ def sample(
         start.update(zip(COMPOUND["color"], start.pop("color"), strict=True))
     group = world.spawn(
         moments.size * count,
-        **{
-            name: value if isinstance(value, float) else np.tile(value, moments.size)
-            for name, value in start.items()
-        },
+        **{name: value if isinstance(value, float) else np.tile(value, moments.size) for name, value in start.items()},
     )
     slot, elapsed = storage.open_batch(motion, layout.WORLD_CLOCK), np.repeat(moments, count)
     world._events.after_command(
-        commands.start(storage.cursor, slot, group._ids, len(group), count, elapsed, 1, layout.SAMPLING)  # type: ignore[arg-type]
+        commands.start(storage.cursor, slot, group._ids, len(group), count, elapsed, 1, layout.SAMPLING)
     )
     read = {name: getattr(group, name) for name in (*_NAMES, *added)}
-    return Samples(
-        **{name: np.array(values).reshape(shape + values.shape[1:]) for name, values in read.items()}
-    )
+    return Samples(**{name: np.array(values).reshape(shape + values.shape[1:]) for name, values in read.items()})

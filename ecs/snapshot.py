@@ -29,11 +29,7 @@ class Snapshot:
     @property
     def nbytes(self) -> int:
         """How much was copied."""
-        return (
-            sum(map(len, self._state))
-            + sum(array.nbytes for array in self._arrays.values())
-            + len(self._batches)
-        )
+        return sum(map(len, self._state)) + sum(array.nbytes for array in self._arrays.values()) + len(self._batches)
 
     def __getstate__(self) -> dict[str, Any]:
         motions = [getattr(started, "motion", started) for started in self._started]
@@ -60,8 +56,5 @@ class Snapshot:
             for slot, motion in enumerate(self._started):
                 if motion is not None:
                     program = motion._program(storage.tween_targets(motion))
-                    storage.started[slot], storage.batches[slot].program = (
-                        Started(motion, program),
-                        program.address,
-                    )
+                    storage.started[slot], storage.batches[slot].program = (Started(motion, program), program.address)
             commands.relink(storage.cursor)

@@ -96,14 +96,8 @@ class Storage:
     def publish(self) -> None:
         """Tell the kernels where the arrays now are."""
         store, arrays = self.store, self.arrays
-        store.capacity, store.batches, store.targets = (
-            len(arrays["ids"]) - 1,
-            ctypes.addressof(self.batches),
-            0,
-        )
-        store.ids, store.heads, store.phases = (
-            arrays[name].ctypes.data for name in ("ids", "heads", "phases")
-        )
+        store.capacity, store.batches, store.targets = (len(arrays["ids"]) - 1, ctypes.addressof(self.batches), 0)
+        store.ids, store.heads, store.phases = (arrays[name].ctypes.data for name in ("ids", "heads", "phases"))
         ctypes.memset(store.columns, 0, ctypes.sizeof(store.columns))
         for place, default, low, high in self.specs.values():
             column = store.columns[place]
@@ -129,13 +123,9 @@ class Storage:
         needed = self.state.alive + count
         if needed > self.capacity:
             if needed > MAX_ENTITIES:
-                raise ValueError(
-                    f"a world holds at most {MAX_ENTITIES:,} entities, and n would make it {needed:,}"
-                )
+                raise ValueError(f"a world holds at most {MAX_ENTITIES:,} entities, and n would make it {needed:,}")
             capacity = -(-max(needed, min(self.capacity * 5 // 4 + 256, MAX_ENTITIES)) // WIDTH) * WIDTH
-            self.arrays = {
-                name: padded(array[: self.state.top], capacity) for name, array in self.arrays.items()
-            }
+            self.arrays = {name: padded(array[: self.state.top], capacity) for name, array in self.arrays.items()}
             self.publish()
 
     def spec(self, name: str) -> ColumnSpec:
@@ -146,15 +136,10 @@ class Storage:
 
     def tween_targets(self, motion: Motion) -> dict[str, int]:
         """The target of each column that a motion tweens."""
-        targets = {
-            name: self.spec(name if name not in COMPOUND else "x").place >> 1
-            for name in motion._traits.columns
-        }
+        targets = {name: self.spec(name if name not in COMPOUND else "x").place >> 1 for name in motion._traits.columns}
         for name, target in targets.items():
             if target < layout.FIRST_ADDED and name not in ("angle", "alpha"):
-                raise ValueError(
-                    f"Tween is for added columns; {name!r} is built in and has motions of its own"
-                )
+                raise ValueError(f"Tween is for added columns; {name!r} is built in and has motions of its own")
         return targets
 
     def clock(self, name: str) -> int:
@@ -170,9 +155,7 @@ class Storage:
 
     def clock_record(self, number: int) -> Any:
         """The kernels' record of a clock."""
-        return layout.Clock.layout.ctype.from_address(
-            self.state.clocks.data + number * layout.Clock.layout.size
-        )
+        return layout.Clock.layout.ctype.from_address(self.state.clocks.data + number * layout.Clock.layout.size)
 
     def open_batch(self, motion: Motion, clock: int) -> int:
         """A slot for one call of `do`, with one use counted, which `commands.start` gives back."""
@@ -192,9 +175,9 @@ class Storage:
         self.started[slot] = Started(motion, program)
         return slot
 
-    def alive(self, ids: Ids) -> NDArray[np.bool_]:
+    def alive(self, ids: Ids) -> NDArray[Any]:
         """Which of some ids are living entities."""
-        return (self.arrays["ids"].take(ids & layout.ROW_MASK, mode="clip") == ids) & (ids != 0)  # type: ignore[no-any-return]
+        return np.asarray((self.arrays["ids"].take(ids & layout.ROW_MASK, mode="clip") == ids) & (ids != 0))
 
 
 def _release(states: list[Any], cursor: Any) -> None:

@@ -9,8 +9,6 @@ from typing import Any
 from shoal.kernels import frame
 from shoal.kernels.layout import WATCHING, Cursor
 
-LEAST_LOAD = 6_000
-"""Below this many running leaves a step is never shared."""
 _LOAD_TO_WAKE = 15_000
 """Leaves that a sleeping helper must get for waking it to pay."""
 _LOAD_TO_SHARE = 3_000

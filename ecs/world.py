@@ -18,11 +18,12 @@ from shoal.ecs.host import Host
 from shoal.ecs.snapshot import Snapshot
 from shoal.ecs.storage import BUILT_IN, COMPOUND, MAX_ADDED_COLUMNS, ColumnSpec, Ids, Storage
 from shoal.kernels import entities, following, frame, layout
+from shoal.kernels.compiler import compiled_of
 from shoal.motions import checks
 from shoal.motions.checks import LONGEST, NumberLike
 from shoal.motions.spelling import quoted
 
-_step = frame.step.compiled  # type: ignore[attr-defined]
+_step = compiled_of(frame.step)
 
 
 def _count(name: str, value: Any, least: int) -> int:
@@ -84,7 +85,7 @@ class World:
                 writes += columns.check(storage, name, values[name], count)
             storage.make_room(count)
             ids = np.empty(count, np.int64)
-            entities.spawn(storage.cursor, ids, count, layout.SETTLED if born is None else layout.IN_FOCUS)  # type: ignore[arg-type]
+            entities.spawn(storage.cursor, ids, count, layout.SETTLED if born is None else layout.IN_FOCUS)
             columns.write(storage, ids, writes)
             if born is not None:
                 born.append(ids)
@@ -103,7 +104,7 @@ class World:
                 raise RuntimeError("step was called inside a callback; a step cannot be nested")
             if events.emissions:
                 events.emissions = []
-            if storage.state.load >= threads.LEAST_LOAD:
+            if storage.state.load >= frame.LEAST_SHARED:
                 self._team.offer(storage.state.load)
             unheard = True
             try:
@@ -156,7 +157,7 @@ class World:
         circle = checks.scalar("x", x), checks.scalar("y", y), checks.scalar("r", r, 0)
         with self._storage.lock:
             found = np.empty(self._storage.state.top + 8, np.int64)
-            count = entities.within(self._storage.cursor, *circle, found)  # type: ignore[arg-type]
+            count = entities.within(self._storage.cursor, *circle, found)
         return Group(self, found[:count].copy() if count >= 0 else np.sort(found[:-count]))
 
     def nearest(self, x: float, y: float, k: int = 1) -> Group:
@@ -176,18 +177,12 @@ class World:
         """The entities outside a rectangle, in spawn order."""
         with self._storage.lock:
             return Group(
-                self,
-                np.sort(self._ids()[beyond(self.column("x"), self.column("y"), left, bottom, right, top)]),
+                self, np.sort(self._ids()[beyond(self.column("x"), self.column("y"), left, bottom, right, top)])
             )
 
     def add_column(self, name: str, default: float = 0) -> None:
         """Give every entity another number, which groups read and write by name and `Tween` can move."""
-        if (
-            not isinstance(name, str)
-            or not name.isidentifier()
-            or keyword.iskeyword(name)
-            or name.startswith("_")
-        ):
+        if not isinstance(name, str) or not name.isidentifier() or keyword.iskeyword(name) or name.startswith("_"):
             raise ValueError(f"name must be an identifier that does not start with _, not {quoted(name)}")
         value, specs = checks.scalar("default", default), self._storage.specs
         with self._storage.lock:

@@ -74,14 +74,7 @@ def _forget_finished(c: Cursor) -> None:
 
 @entry
 def start(
-    c: Cursor,
-    batch: int,
-    ids: Array[i64],
-    count: int,
-    members: int,
-    times: Array[f64],
-    stride: int,
-    purpose: int,
+    c: Cursor, batch: int, ids: Array[i64], count: int, members: int, times: Array[f64], stride: int, purpose: int
 ) -> int:
     """Start a batch's program, each entity so many seconds in. Entity i is member i mod `members`.
 
@@ -151,9 +144,7 @@ def _seek(c: Cursor, offset: int, time: float) -> None:
 
 
 @entry
-def control(
-    c: Cursor, op: int, serial: int, ids: Array[i64], count: int, values: Array[f64], stride: int
-) -> int:
+def control(c: Cursor, op: int, serial: int, ids: Array[i64], count: int, values: Array[f64], stride: int) -> int:
     """Act on, or ask about, each entity's run from one batch. Answers replace `values` where it has one."""
     for i in range(count):
         if not is_alive(c, ids[i]):
@@ -164,7 +155,7 @@ def control(
         while offset:
             run = run_at(c, offset)
             after = run.next
-            if serial == ANY_BATCH or c.store.batches[run.batch].serial == serial:  # noqa: SIM109
+            if serial == ANY_BATCH or c.store.batches[run.batch].serial == serial:
                 if op == GET_TIME:
                     values[i] = greater(time_of(c, run), 0.0)
                 elif op == GET_SPEED:
@@ -261,9 +252,7 @@ def relink(c: Cursor) -> None:
 
 
 @entry
-def measure_lengths(
-    c: Cursor, instruction: Instruction, count: int, uniform: bool, lengths: Array[f64]
-) -> None:
+def measure_lengths(c: Cursor, instruction: Instruction, count: int, uniform: bool, lengths: Array[f64]) -> None:
     """Each member's length of a relative LEAF. The last one's marks are left in `c.marks`."""
     for member in range(count):
         select_scratch(c, at(Kind, instruction.key, 0))

@@ -21,6 +21,7 @@ from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import lower_builtin, register_jitable
 
 F = TypeVar("F", bound=Callable[..., Any])
+R = TypeVar("R")
 
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 _PLAIN_TYPES = {int: types.int64, float: types.float64, bool: types.boolean, None: types.none}
@@ -30,7 +31,7 @@ def numba_type(annotation: Any) -> Any:
     """The numba type that an annotation on a kernel stands for."""
     if get_origin(annotation) is tuple:
         return types.Tuple([numba_type(item) for item in get_args(annotation)])
-    return _PLAIN_TYPES[annotation] if annotation in _PLAIN_TYPES else annotation.numba_type
+    return _PLAIN_TYPES.get(annotation) or annotation.numba_type
 
 
 def signature_of(function: Callable[..., Any]) -> Any:
@@ -59,9 +60,7 @@ def emit_call(context: Any, builder: Any, signature: Any, arguments: Any, callee
         function = cgutils.get_or_insert_function(builder.module, function_type, callee)
     else:
         function = builder.inttoptr(callee, function_type.as_pointer())
-    status, result = convention.call_function(
-        builder, function, signature.return_type, signature.args, arguments
-    )
+    status, result = convention.call_function(builder, function, signature.return_type, signature.args, arguments)
     with cgutils.if_unlikely(builder, status.is_error):
         convention.return_status_propagate(builder, status)
     return result
@@ -73,11 +72,7 @@ def _digest(folder: Path) -> str:
 
 
 class _Locations(caching.CompileResultCacheImpl):  # type: ignore[misc]
-    _locator_classes = (
-        caching.UserProvidedCacheLocator,
-        caching.UserWideCacheLocator,
-        caching.InTreeCacheLocator,
-    )
+    _locator_classes = (caching.UserProvidedCacheLocator, caching.UserWideCacheLocator, caching.InTreeCacheLocator)
 
 
 class _Cache(caching.Cache):  # type: ignore[misc]
@@ -89,9 +84,7 @@ class _Cache(caching.Cache):  # type: ignore[misc]
         super().__init__(function)
         checked = ".checked" if numba.config.BOUNDSCHECK else ""
         stamp = (_digest(Path(__file__).parent), source)
-        self._cache_file = caching.IndexDataCacheFile(
-            self._cache_path, self._impl.filename_base + checked, stamp
-        )
+        self._cache_file = caching.IndexDataCacheFile(self._cache_path, self._impl.filename_base + checked, stamp)
 
     def _index_key(self, signature: Any, codegen: Any) -> Any:
         return codegen.magic_tuple()
@@ -159,7 +152,7 @@ def prepare(announce: Callable[[], object] | None = None) -> None:
 
 
 def _link(function: F, **options: bool) -> F:
-    compiled = Compiled(function, **options)
+    compiled = Compiled(function, "", **options)
     pending.append(compiled)
 
     @functools.wraps(function)
@@ -170,8 +163,13 @@ def _link(function: F, **options: bool) -> F:
         return emit_call(context, builder, signature, arguments, compiled.symbol)
 
     primitive(handle, lambda *_: compiled.signature, emit)
-    handle.compiled = compiled  # type: ignore[attr-defined]
+    vars(handle)["compiled"] = compiled
     return cast(F, handle)
+
+
+def compiled_of(function: Callable[..., Any]) -> Compiled:
+    """The compiled code behind a kernel."""
+    return cast(Compiled, vars(function)["compiled"])
 
 
 def kernel(function: F) -> F:
@@ -179,12 +177,12 @@ def kernel(function: F) -> F:
     return _link(function)
 
 
-def entry(function: F) -> F:
+def entry(function: Callable[..., R]) -> Callable[..., R]:
     """A kernel that Python may call too, giving an address or a contiguous buffer for each pointer."""
     return _link(function, no_cpython_wrapper=False)
 
 
-def parallel_entry(function: F) -> F:
+def parallel_entry(function: Callable[..., R]) -> Callable[..., R]:
     """An `entry` that lets go of the GIL."""
     return _link(function, no_cpython_wrapper=False, nogil=True)
 

@@ -46,11 +46,7 @@ def copy_entity(c: Cursor, source: int) -> None:
                     old_ruler = -longs(c.job.wide, 0)[kind.ruler * WIDTH]
                     size = at(Ruler, chunk.rulers.bytes.data, old_ruler).size
                     ruler = allocate(c.chunk.rulers, size)
-                    copy(
-                        address(c.chunk.rulers.bytes.data) + ruler,
-                        address(chunk.rulers.bytes.data) + old_ruler,
-                        size,
-                    )
+                    copy(address(c.chunk.rulers.bytes.data) + ruler, address(chunk.rulers.bytes.data) + old_ruler, size)
                     longs(c.job.wide, 0)[kind.ruler * WIDTH] = -ruler
 
 

@@ -15,7 +15,6 @@ from shoal.kernels.lanes import (
     DOUBLE,
     SINGLE,
     WIDTH,
-    WORD,
     Lanes,
     Real,
     Ref,
@@ -24,23 +23,15 @@ from shoal.kernels.lanes import (
     either,
     joined,
     mode,
+    prefetch,
     repeat,
     traced,
     tracing,
     transposed,
 )
-from shoal.kernels.layout import (
-    DIFFERENCES,
-    LEAF_PLANES,
-    MANY_TURNS,
-    MIXED,
-    POINT,
-    QUICK,
-    REVERSED,
-    SHAPE,
-    Job,
-)
+from shoal.kernels.layout import DIFFERENCES, LEAF_PLANES, MANY_TURNS, MIXED, POINT, QUICK, REVERSED, SHAPE, Job
 from shoal.kernels.maths import clamp, fixed, fraction, index
+from shoal.kernels.memory import ANYTHING, WORD
 
 Pair = tuple[Real, Real]
 PIECE_SIZE = 192
@@ -91,13 +82,13 @@ class Curve:
     """Whether it has no corners and its formula holds a little outside [0, 1]."""
     steers: ClassVar[bool] = True
     """Whether anything asks for its tangent."""
-    tangent: ClassVar[Callable[[Real, Any], Pair] | None] = None
-    """The derivative of `point`, if known."""
+    tangent: ClassVar[Any] = None
+    """tangent(u, fields): the derivative of `point`, if known."""
     code: ClassVar[Compiled]
 
     shape: ClassVar[Callable[..., Shape]]
     """shape(start, *operands). `start.x` and `.y` are the entity's place if absolute, else 0."""
-    point: ClassVar[Callable[[Real, Any], Pair]]
+    point: ClassVar[Any]
     """point(u, fields), as an offset that is (0, 0) at u = 0."""
 
     @classmethod
@@ -133,9 +124,7 @@ def _fields(curve: type[Curve], leaf: Any, wide: Any, way: int) -> Fields:
     for plane, name in enumerate(curve.wide + curve.turns * (way != QUICK), 1):
         lanes = [wide.shifted(width=1)[plane * WIDTH + lane] for lane in range(wide.width)]
         narrow = fields.get(name)
-        fields[name] = (
-            joined(lanes) if plane <= curve.addresses else wide[plane * WIDTH]
-        )  # addresses go by lane
+        fields[name] = joined(lanes) if plane <= curve.addresses else wide[plane * WIDTH]  # addresses go by lane
         fields[name].narrow = narrow if mode().single else None
     return Fields(**fields)
 
@@ -155,9 +144,7 @@ def _evaluate(curve: type[Curve], u: Real, fields: Fields, exact: bool, outward:
     return [x0, y0, (x1 - x0) * (sign * (1 / STEP)), (y1 - y0) * (sign * (1 / STEP))]
 
 
-def _extended(
-    curve: type[Curve], u: Real, fields: Fields, exact: bool, outward: Real, eased: bool
-) -> list[Real]:
+def _extended(curve: type[Curve], u: Real, fields: Fields, exact: bool, outward: Real, eased: bool) -> list[Real]:
     """`_evaluate` at any progress, which an ease may have taken outside [0, 1]."""
     if not curve.steers:
         return [*curve.point(u, fields), 0.0, 0.0]
@@ -191,17 +178,20 @@ def _shape(curve: type[Curve], job: Any) -> None:
 
 def _point(curve: type[Curve], job: Any) -> None:
     fields = _fields(curve, job.leaf, job.wide, POINT)
-    for finite in (
-        either((job.finite != 0) & ((job.kind.flags & MANY_TURNS) == 0)) if curve.tangent else [True]
-    ):
+    for finite in either((job.finite != 0) & ((job.kind.flags & MANY_TURNS) == 0)) if curve.tangent else [True]:
         job.x, job.y, job.vx, job.vy = _extended(curve, job.at, fields, not finite, _outward(job), eased=True)
 
 
 def _block(curve: type[Curve], job: Any, way: int, eased: bool) -> None:
     outputs = [array.shifted(width=WIDTH) for array in (job.xs, job.ys, job.vxs, job.vys)]
     progress, outward = (job.narrow_u if way == QUICK else job.u).shifted(width=WIDTH), _outward(job)
+    size = WIDTH * (4 * (LEAF_PLANES + len(curve.narrow)) + 8 * (1 + len(curve.wide)) + 12 * len(curve.turns))
     with tracing(single=way != DIFFERENCES, exact=False):
+        cold, stride = job.cold, job.kind.stride
         for lane, leaf, wide in tiles(job):
+            for fetch in either(cold):  # the next block arrives while this one is busy with arithmetic
+                for line in range(0, size if fetch else 0, 64):
+                    prefetch(Ref.to(cold + (lane >> 3) * stride + line, ANYTHING))
             fields = _fields(curve, leaf, wide, way)
             results = _extended(curve, progress[lane], fields, way != DIFFERENCES, outward, eased)
             for output, result in zip(outputs, results if curve.steers else results[:2], strict=False):

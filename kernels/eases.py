@@ -27,9 +27,7 @@ def _elastic(period: float) -> Family:
 def _bounce(x: Real) -> Real:
     """Four parabolas, each a quarter the height of the next; the highest of them at x is the ease."""
     fall = 2.75 * (1 - x)
-    arcs = [
-        height - (fall - top) ** 2 for top, height in ((0, 1), (1.5, 1 / 4), (2.25, 1 / 16), (2.625, 1 / 64))
-    ]
+    arcs = [height - (fall - top) ** 2 for top, height in ((0, 1), (1.5, 1 / 4), (2.25, 1 / 16), (2.625, 1 / 64))]
     return np.fmax(np.fmax(arcs[0], arcs[1]), np.fmax(arcs[2], arcs[3]))
 
 

@@ -8,7 +8,7 @@ from shoal.kernels.following import enlist, leader_of, locate, place_followers, 
 from shoal.kernels.frame import sweep
 from shoal.kernels.interpreter import tidy
 from shoal.kernels.intrinsics import as_single, top_bit
-from shoal.kernels.lanes import WIDTH, every, traced
+from shoal.kernels.lanes import WIDTH, Truth, every, traced
 from shoal.kernels.layout import (
     ANGLE,
     CHUNK,
@@ -222,9 +222,7 @@ def write(c: Cursor, index: int, ids: Array[i64], count: int, values: Array[f64]
 
 
 @entry
-def predict(
-    c: Cursor, ids: Array[i64], count: int, seconds: Array[f64], stride: int, points: Array[f64]
-) -> None:
+def predict(c: Cursor, ids: Array[i64], count: int, seconds: Array[f64], stride: int, points: Array[f64]) -> None:
     """Fill `points` with where entities will be; NaN for those that are or will be removed."""
     columns = c.store.columns
     for i in range(count):
@@ -244,9 +242,9 @@ def predict(
 
 
 @traced
-def _all_outside(xs: Array[f32], ys: Array[f32], x: float, y: float, limit: float) -> bool:
-    dx, dy = (array.shifted(width=WIDTH)[0] - centre for array, centre in ((xs, x), (ys, y)))  # type: ignore[attr-defined]
-    return every(np.invert(dx * dx + dy * dy <= limit))  # type: ignore[return-value]
+def _all_outside(xs: Array[f32], ys: Array[f32], x: float, y: float, limit: float) -> Truth:
+    dx, dy = (array.shifted(width=WIDTH)[0] - centre for array, centre in ((xs, x), (ys, y)))
+    return every(np.invert(dx * dx + dy * dy <= limit))
 
 
 @entry
@@ -260,9 +258,7 @@ def within(c: Cursor, x: float, y: float, radius: float, found: Array[i64]) -> i
         if not _all_outside(floats(xs, 4 * first), floats(ys, 4 * first), x, y, limit * 1.0001):
             for row in range(first, first + WIDTH):
                 found[count] = ids[row]
-                count += ((xs[row] - x) * (xs[row] - x) + (ys[row] - y) * (ys[row] - y) <= limit) & (
-                    ids[row] != 0
-                )
+                count += ((xs[row] - x) * (xs[row] - x) + (ys[row] - y) * (ys[row] - y) <= limit) & (ids[row] != 0)
     for i in range(1, count):
         if found[i] < found[i - 1]:
             return -count

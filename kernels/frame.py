@@ -4,7 +4,7 @@ from shoal.kernels.compiler import entry, inline, kernel, parallel_entry
 from shoal.kernels.following import leader_of, locate, place_followers, turn_of
 from shoal.kernels.interpreter import advance, tidy
 from shoal.kernels.intrinsics import atomic_add, atomic_get, atomic_set, copy, top_bit, warm
-from shoal.kernels.lanes import WIDTH, least, traced
+from shoal.kernels.lanes import WIDTH, Number, least, traced
 from shoal.kernels.layout import (
     AGAIN,
     ANGLE,
@@ -39,13 +39,15 @@ from shoal.kernels.vectors import resize
 _OPERANDS = Instruction.layout.fields["operands"].offset
 _PATIENCE = 150_000
 """How many times an idle helper looks for another step before it sleeps: about a tenth of a millisecond."""
+LEAST_SHARED = 6_000
+"""Below this many running leaves a step is never shared between threads."""
 _EVENT_SIZE = Event.layout.size
 _BOUNDARY_LOAD = 30
 """A boundary costs about as much as this many leaves in the passes."""
 
 
 @traced
-def _soonest(due: Array[f64]) -> float:
+def _soonest(due: Array[f64]) -> Number:
     return least(due.shifted(width=WIDTH)[0])
 
 
@@ -222,8 +224,11 @@ def abandon_chunk(crew: Crew) -> None:
 @inline
 def _step_chunks(c: Cursor, crew: Crew) -> int:
     count, load, index = c.state.chunks.count, 0, 0
-    if count == 1:
-        return _step_chunk(c, 0)
+    if count == 1 or c.state.load < LEAST_SHARED:
+        for index in range(count):
+            if c.state.chunks[index].runs.live:
+                load += _step_chunk(c, index)
+        return load
     crew.counters[UNFINISHED], crew.counters[LAST], crew.counters[LOAD] = count, count - 1, 0
     atomic_set(_counter(crew, UNCLAIMED), count)
     while atomic_add(_counter(crew, UNCLAIMED), -1) > 0:
@@ -242,7 +247,7 @@ def sweep(c: Cursor, moved: bool) -> int:
         for i in range(state.swept, events.count):
             event = events[i]
             row = event.entity & ROW_MASK
-            if event.what == EMITTED or event.what == REMOVED:  # noqa: SIM109
+            if event.what == EMITTED or event.what == REMOVED:
                 moved |= event.what == REMOVED and (state.rides[row].leads or state.rides[row].listed) != 0
                 if leader_of(c, row):
                     state.stamp += 1

@@ -113,9 +113,7 @@ def _play(c: Cursor, fiber: Fiber, alone: bool) -> bool:
         instruction = at(Instruction, program, fiber.pc)
         op, after = instruction.op, fiber.pc + instruction.size
         if op == LEAF:
-            if not (
-                at(Kind, instruction.key, 0).flags & LOOPING and count_of(instruction, run.member) == 0.0
-            ):
+            if not (at(Kind, instruction.key, 0).flags & LOOPING and count_of(instruction, run.member) == 0.0):
                 begin(c, fiber, instruction)
                 continue
         elif op == AGAIN:

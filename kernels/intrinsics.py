@@ -66,9 +66,7 @@ def atomic_set(place: Array[i64], value: int) -> None:
     """Set an aligned counter that threads share."""
 
 
-@_emitted_by(
-    lambda builder, place: builder.load_atomic(builder.bitcast(place, WORD.as_pointer()), "acquire", 8)
-)
+@_emitted_by(lambda builder, place: builder.load_atomic(builder.bitcast(place, WORD.as_pointer()), "acquire", 8))
 def atomic_get(place: Array[i64]) -> int:
     """Read an aligned counter that threads share."""
     raise TypeError("atomic_get() is for kernels")

@@ -12,14 +12,14 @@ import functools
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from typing import Any, cast, get_args
+from typing import TYPE_CHECKING, Any, TypeAlias, cast, get_args
 
 import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, types
 from numpy.lib.mixins import NDArrayOperatorsMixin
 
-from shoal.kernels.compiler import F, primitive, signature_of
+from shoal.kernels.compiler import R, primitive, signature_of
 from shoal.kernels.memory import BYTES, WORD, Layout, Pointer
 
 WIDTH = 8
@@ -27,6 +27,13 @@ WIDTH = 8
 
 Real = Any
 """A number, an array or `Lanes`."""
+
+if TYPE_CHECKING:
+    Number: TypeAlias = Any
+    Truth: TypeAlias = Any
+else:
+    Number, Truth = float, bool
+"""What a `traced` function returns: Lanes while it is traced, and a float or a bool to the kernel."""
 
 SINGLE, DOUBLE, BIT, INDEX = ir.FloatType(), ir.DoubleType(), ir.IntType(1), ir.IntType(32)
 _ELEMENTS = {"float32": SINGLE, "float64": DOUBLE, "int32": INDEX, "int64": WORD}
@@ -40,6 +47,7 @@ class Mode:
     builder: Any
     single: bool = False
     exact: bool = True
+    start: Any = None  # the block before the innermost loop
     decide: Callable[["Lanes"], bool] | None = None
 
 
@@ -94,7 +102,7 @@ class Lanes(NDArrayOperatorsMixin):
             convert = {WORD: builder.sext, INDEX: builder.trunc}.get(element, builder.sitofp)
         return Lanes(convert(self.value, shaped(element, self.width)))
 
-    def bits(self, element: Any) -> "Lanes":
+    def bits(self, element: Any) -> Real:
         """The same bits as another element type of the same size."""
         return Lanes(mode().builder.bitcast(self.value, shaped(element, self.width)))
 
@@ -260,7 +268,7 @@ UFUNCS: dict[Any, Callable[..., Real]] = {
 """What NumPy's functions do on Lanes. `maths` adds the transcendental ones."""
 
 
-def fetched(numbers: list[float], like: Lanes) -> Iterator[Real]:
+def fetched(numbers: list[float], like: Real) -> Iterator[Real]:
     """Constants, loaded each time they are used.
 
     NEON's multiply-add overwrites its addend. Copying a constant there takes a vector unit; a load does not.
@@ -271,10 +279,19 @@ def fetched(numbers: list[float], like: Lanes) -> Iterator[Real]:
     builder, vector = mode().builder, like.value.type
     table = ir.ArrayType(vector, len(numbers))([vector([number] * like.width) for number in numbers])
     place = cgutils.global_constant(builder.module, builder.module.get_unique_name("constants"), table)
+    if mode().start:  # hide the address, so that LLVM cannot keep the constants in registers
+        known = vars(mode().start).setdefault("tables", {})  # one for each loop, so that repeats are merged
+        if str(table) not in known:
+            with builder.goto_block(mode().start):
+                known[str(table)] = _load_volatile(_pointer_to(place))
+        place = known[str(table)]
     for index in range(len(numbers)):
-        load = _VolatileLoad(builder.block, builder.gep(place, [INDEX(0), INDEX(index)]))
-        builder._insert(load)
-        yield Lanes(load)
+        yield Lanes(builder.load(builder.gep(place, [INDEX(0), INDEX(index)])))
+
+
+def _pointer_to(place: Any) -> Any:
+    module = mode().builder.module
+    return cgutils.global_constant(module, module.get_unique_name("place"), place)
 
 
 class _VolatileLoad(ir.LoadInstr):  # type: ignore[misc]
@@ -283,17 +300,23 @@ class _VolatileLoad(ir.LoadInstr):  # type: ignore[misc]
         text[-1] = text[-1].replace("load", "load volatile", 1)
 
 
+def _load_volatile(place: Any) -> Any:
+    load = _VolatileLoad(mode().builder.block, place)
+    mode().builder._insert(load)
+    return load
+
+
 def prefetch(place: "Ref") -> None:
     """Start bringing memory into the cache. The address need not be valid."""
     call("llvm.prefetch.p0", ir.VoidType(), Lanes(place.pointer), *(constant(n, INDEX) for n in (0, 3, 1)))
 
 
-def every(mask: Lanes) -> Lanes:
+def every(mask: Real) -> Real:
     """Whether all lanes are true."""
     return call(f"llvm.vector.reduce.and.v{mask.width}i1", BIT, mask)
 
 
-def least(values: Lanes) -> Lanes:
+def least(values: Real) -> Real:
     """The smallest of float64 lanes."""
     return call(f"llvm.vector.reduce.fmin.v{values.width}f64", DOUBLE, values)
 
@@ -305,11 +328,11 @@ def counting() -> Lanes:
 
 def repeat(count: Real) -> Iterator[Lanes]:
     """A loop in the compiled code: the body of `for i in repeat(n)` is traced once and runs n times."""
-    with cgutils.for_range(mode().builder, count.value) as loop:
+    with tracing(start=mode().builder.block), cgutils.for_range(mode().builder, count.value) as loop:
         yield Lanes(loop.index)
 
 
-def either(condition: Lanes) -> Iterator[bool]:
+def either(condition: Real) -> Iterator[bool]:
     """A branch in the compiled code: the body of `for holds in either(c)` is traced for each side."""
     with mode().builder.if_else(condition.to(BIT).value) as sides:
         for holds, side in zip((True, False), sides, strict=True):
@@ -323,7 +346,7 @@ class Variable:
     def __init__(self, first: Lanes) -> None:
         self._place = cgutils.alloca_once_value(mode().builder, first.value)
 
-    def get(self) -> Lanes:
+    def get(self) -> Real:
         return Lanes(mode().builder.load(self._place))
 
     def set(self, lanes: Real) -> None:
@@ -371,9 +394,7 @@ class Ref:
         member, builder = self.layout.fields[name], mode().builder
         place = self.shifted(member.offset, member.layout)
         if member.indirect:
-            return Ref(
-                builder.load(builder.bitcast(place.pointer, BYTES.as_pointer()), align=1), member.layout
-            )
+            return Ref(builder.load(builder.bitcast(place.pointer, BYTES.as_pointer()), align=1), member.layout)
         return place if member.count or not member.layout.number else place[0]
 
     def __setattr__(self, name: str, value: Real) -> None:
@@ -381,7 +402,7 @@ class Ref:
         self.shifted(member.offset, member.layout)[0] = value
 
 
-def traced(function: F) -> F:
+def traced(function: Callable[..., R]) -> Callable[..., R]:
     """Let kernels call `function`, which is traced with Lanes for numbers and Refs for pointers."""
 
     @functools.wraps(function)
@@ -394,14 +415,12 @@ def traced(function: F) -> F:
             for kind, value in zip(signature.args, arguments, strict=True)
         ]
         with tracing(builder=builder):
-            result = function(*given)
+            result: Any = function(*given)
             if signature.return_type == types.none:
                 return context.get_dummy_value()
             if get_args(function.__annotations__["return"]):
-                return context.make_tuple(
-                    builder, signature.return_type, [r.to(DOUBLE).value for r in result]
-                )
+                return context.make_tuple(builder, signature.return_type, [r.to(DOUBLE).value for r in result])
             return result.to(context.get_value_type(signature.return_type)).value
 
     primitive(handle, lambda *_: signature_of(function), emit)
-    return cast(F, handle)
+    return handle

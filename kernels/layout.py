@@ -168,6 +168,8 @@ class Pool(Struct):
     target: i64
     count: i64
     padded: i64  # whether the last tile's spare lanes repeat a real leaf
+    in_order: i64  # whether each leaf's row is one past that of the leaf before
+    first_row: i64
     earliest: f64  # no leaf is due before this
     due: Vec[f64]
     tiles: Vec[i8]
@@ -326,6 +328,8 @@ class Job(Struct):
     wide: Array[f64]
     first: i64  # the lanes that matter are first to count
     count: i64
+    first_row: i64  # if the block's rows are neighbours, the first; else -1
+    cold: i64  # where the next block is, if it should be fetched ahead
     finite: i64
     member: i64
     at: f64  # POINT: the progress; then the point and the tangent there

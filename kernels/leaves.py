@@ -139,10 +139,7 @@ def shift(c: Cursor, run: Run, target: int, dx: float, dy: float, taken: bool) -
 @kernel
 def _stretch(leaf: Leaf, x: float, y: float) -> None:
     """Scale a leaf on SCALE, which is always a line."""
-    leaf.end_x, leaf.end_y = (
-        clamp(leaf.end_x * x, -LARGEST, LARGEST),
-        clamp(leaf.end_y * y, -LARGEST, LARGEST),
-    )
+    leaf.end_x, leaf.end_y = (clamp(leaf.end_x * x, -LARGEST, LARGEST), clamp(leaf.end_y * y, -LARGEST, LARGEST))
     line = floats(leaf, 4 * WIDTH * LEAF_PLANES)
     line[0], line[WIDTH] = clamp(line[0] * x, -LARGEST, LARGEST), clamp(line[WIDTH] * y, -LARGEST, LARGEST)
 
@@ -348,12 +345,7 @@ def begin(c: Cursor, fiber: Fiber, instruction: Instruction) -> None:
     others_x, others_y, factor_x, factor_y = c.x, c.y, c.factor_x, c.factor_y
     if kind.factor:
         first = kind.operands + kind.factor - kind.extras
-        multiply(
-            c,
-            run,
-            operand(instruction.operands, first, member),
-            operand(instruction.operands, first + 1, member),
-        )
+        multiply(c, run, operand(instruction.operands, first, member), operand(instruction.operands, first + 1, member))
     shows = not silenced and (seconds > 0.0 or flags & (FACE | CHECKED) != 0)
     if shows:
         if not is_only(c, run):

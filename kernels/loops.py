@@ -19,16 +19,7 @@ from shoal.kernels.layout import (
     Instruction,
     Kind,
 )
-from shoal.kernels.leaves import (
-    horizon,
-    is_silenced,
-    multiply,
-    registers,
-    select_scratch,
-    shape,
-    shift,
-    time_limit,
-)
+from shoal.kernels.leaves import horizon, is_silenced, multiply, registers, select_scratch, shape, shift, time_limit
 from shoal.kernels.maths import INF, clamp, floor, greater, lesser
 from shoal.kernels.memory import at, doubles
 from shoal.kernels.pools import count_of, duration_of, program_of, run_of
@@ -51,18 +42,14 @@ def _leap(c: Cursor, fiber: Fiber, again: Instruction, passes: float) -> None:
             times /= count_of(instruction, run.member)
         elif instruction.op == LEAF:
             kind = at(Kind, instruction.key, 0)
-            if kind.flags & ABSOLUTE or (
-                again.key >> kind.target & 1 and not is_silenced(c, run, kind.target)
-            ):
+            if kind.flags & ABSOLUTE or (again.key >> kind.target & 1 and not is_silenced(c, run, kind.target)):
                 continue
             select_scratch(c, kind)
             dx, dy = shape(c, instruction, run.member, 0.0, 0.0)
             count = times * count_of(instruction, run.member) if kind.flags & LOOPING else times
             if kind.factor:
                 x, y = c.job.wide[kind.factor * WIDTH], c.job.wide[(kind.factor + 1) * WIDTH]
-                multiply(
-                    c, run, clamp(math.pow(x, count), -1e100, 1e100), clamp(math.pow(y, count), -1e100, 1e100)
-                )
+                multiply(c, run, clamp(math.pow(x, count), -1e100, 1e100), clamp(math.pow(y, count), -1e100, 1e100))
             elif not kind.flags & MULTIPLIES:
                 shift(c, run, kind.target, count * dx, count * dy, False)
 
@@ -85,9 +72,7 @@ def go_round(c: Cursor, fiber: Fiber, again: Instruction) -> bool:
         ) and limit - fiber.time >= 4 * period - 1e-7:
             # The last two passes are always played, so that To-motions and headings come out right.
             quiet = doubles(run, program_of(c, run).quiet)
-            quiet[fiber.index] = greater(
-                quiet[fiber.index], lesser(limit, kept[1] + count * period) - 2.0 * period
-            )
+            quiet[fiber.index] = greater(quiet[fiber.index], lesser(limit, kept[1] + count * period) - 2.0 * period)
             room = floor((horizon(c, fiber) + 1e-7 - fiber.time) / period) if period > 0.0 else INF
             leap = lesser(room, count - kept[0]) - 2.0
             if leap > 0.0:

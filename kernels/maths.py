@@ -14,8 +14,8 @@ from shoal.kernels.lanes import (
     INDEX,
     SINGLE,
     UFUNCS,
-    WORD,
     Lanes,
+    Number,
     Real,
     alike,
     call,
@@ -25,6 +25,7 @@ from shoal.kernels.lanes import (
     mode,
     traced,
 )
+from shoal.kernels.memory import WORD
 
 TAU = 2 * math.pi
 INF = math.inf
@@ -37,18 +38,14 @@ _ROUNDER = {SINGLE: 1.5 * 2**23, DOUBLE: 1.5 * 2**52}
 
 def _fit(function: Callable[[Any], Any], reach: float, terms: int) -> list[float]:
     """The coefficients, lowest first, of a polynomial close to a function on [0, reach]."""
-    return [
-        float(c) for c in Chebyshev.interpolate(function, terms - 1, (0, reach)).convert(kind=Polynomial).coef
-    ]
+    return [float(c) for c in Chebyshev.interpolate(function, terms - 1, (0, reach)).convert(kind=Polynomial).coef]
 
 
 @functools.cache
 def _half_wave() -> tuple[list[float], list[float]]:
     """For z = r² and |r| ≤ 1/2: √2·sin(πr) / r and √2·cos(πr). The second is exactly 0 at the ends."""
     sine = _fit(lambda z: 2**0.5 * np.sin(np.pi * z**0.5) / z**0.5, 0.25, 5)
-    cosine = Polynomial(_fit(lambda z: 2**0.5 * np.cos(np.pi * z**0.5) / (0.25 - z), 0.25, 4)) * Polynomial(
-        [0.25, -1]
-    )
+    cosine = Polynomial(_fit(lambda z: 2**0.5 * np.cos(np.pi * z**0.5) / (0.25 - z), 0.25, 4)) * Polynomial([0.25, -1])
     return sine, [float(c) for c in cosine.coef]
 
 
@@ -122,21 +119,12 @@ def wave(turns: Real, u: Real = 1.0) -> tuple[Real, Real]:
     In the passes they come from the half angle, to 2e-7. Either way there are no seams between turns,
     so their finite differences are smooth.
     """
-    if not isinstance(u, Lanes):
-        return _wave(cycle(turns, u))
-    known = vars(u).setdefault("waves", {})  # a point and its tangent share one; LLVM cannot see that
-    key = id(turns.value) if isinstance(turns, Lanes) else turns
-    if key not in known:
-        known[key] = _wave(cycle(turns, u))
-    return known[key]  # type: ignore[no-any-return]
-
-
-def _wave(near: Real) -> tuple[Real, Real]:
+    near = cycle(turns, u)
     if not isinstance(near, Lanes):
         return np.sin(TAU * near), 1 - np.cos(TAU * near)
     if mode().exact:
         from_peak = 0.25 - abs(near)
-        return _quarter_sine(np.copysign(0.25 - abs(from_peak), near)), 1 - _quarter_sine(from_peak)
+        return _quarter_sine(UFUNCS[np.copysign](0.25 - abs(from_peak), near)), 1 - _quarter_sine(from_peak)
     sine, cosine = (_horner(near * near, coefficients) for coefficients in _half_wave())
     sine = sine * near
     return sine * cosine, sine * sine
@@ -148,18 +136,21 @@ def sincos(turns: Real) -> tuple[Real, Real]:
     return sine, 1 - versine
 
 
-def heading(vx: Real, vy: Real, forward: Real) -> Real:
-    """The clockwise direction of a velocity less `forward`: degrees in [-180, 180), to 0.001°."""
+def heading(vx: Real, vy: Real) -> Real:
+    """The clockwise direction of a velocity: degrees in [-180, 180), to 0.001°."""
     across, up = abs(vx), abs(vy)
     ratio = (across - up) / (across + up)  # the tangent of the angle from the diagonal
     one, diagonal = fetched([1.0, 45.0], vx)
     from_vertical = diagonal + ratio * _horner(one - ratio * ratio, _arctangent())
     degrees = -np.copysign(90 - np.copysign(from_vertical, vx), vy)
-    if forward is not None:
-        degrees = degrees - forward
-        degrees = degrees - 360 * ((degrees * (1 / 360) + _ROUNDER[SINGLE]) - _ROUNDER[SINGLE])
-        degrees = np.fmax(degrees, -180.0)
     return np.where(degrees >= 180, -180.0, degrees)
+
+
+def less_forward(degrees: Real, forward: Real) -> Real:
+    """A float32 heading less `forward`, again in [-180, 180)."""
+    degrees = degrees - forward
+    degrees = degrees - 360 * ((degrees * (1 / 360) + _ROUNDER[SINGLE]) - _ROUNDER[SINGLE])
+    return np.where(degrees >= 180, -180.0, np.fmax(degrees, -180.0))
 
 
 def _exp2(x: Real) -> Real:
@@ -207,40 +198,42 @@ UFUNCS.update(
         np.fmod: lambda x, y: x - y * np.trunc(x / y),
         np.sign: lambda x: np.where(x > 0, 1.0, np.where(x < 0, -1.0, x)),
         np.clip: lambda x, low, high: np.minimum(np.maximum(x, low), high),
-        **dict.fromkeys((np.radians, np.deg2rad), lambda x: x * (TAU / 360)),
-        **dict.fromkeys((np.degrees, np.rad2deg), lambda x: x * (360 / TAU)),
+        np.radians: lambda x: x * (TAU / 360),
+        np.deg2rad: np.radians,
+        np.degrees: lambda x: x * (360 / TAU),
+        np.rad2deg: np.degrees,
     }
 )
 
 
 @traced
-def clamp(x: float, low: float, high: float) -> float:
+def clamp(x: float, low: float, high: float) -> Number:
     """x held within bounds. NaN becomes `low`."""
-    return np.fmin(np.fmax(x, low), high)  # type: ignore[no-any-return]
+    return np.fmin(np.fmax(x, low), high)
 
 
 @traced
-def lesser(a: float, b: float) -> float:
+def lesser(a: float, b: float) -> Number:
     """The smaller of two floats."""
-    return np.fmin(a, b)  # type: ignore[no-any-return]
+    return np.fmin(a, b)
 
 
 @traced
-def greater(a: float, b: float) -> float:
+def greater(a: float, b: float) -> Number:
     """The larger of two floats."""
-    return np.fmax(a, b)  # type: ignore[no-any-return]
+    return np.fmax(a, b)
 
 
 @traced
-def floor(x: float) -> float:
+def floor(x: float) -> Number:
     """x rounded down, still as a float."""
-    return np.floor(x)  # type: ignore[no-any-return]
+    return np.floor(x)
 
 
 @traced
-def length(x: float, y: float) -> float:
+def length(x: float, y: float) -> Number:
     """A vector's length."""
-    return np.hypot(x, y)  # type: ignore[no-any-return]
+    return np.hypot(x, y)
 
 
 @traced
@@ -258,6 +251,6 @@ def wrapped(degrees: float) -> float:
 
 
 @traced
-def direction(vx: float, vy: float) -> float:
+def direction(vx: float, vy: float) -> Number:
     """The clockwise direction of a vector, in degrees, as the passes find it."""
-    return heading(vx, vy, None) + 0.0
+    return heading(vx, vy) + 0.0

@@ -165,6 +165,8 @@ if TYPE_CHECKING:
     class Array(Generic[T]):
         def __getitem__(self, index: int) -> T: ...
         def __setitem__(self, index: int, value: T) -> None: ...
+        def shifted(self, offset: Any = 0, layout: Layout | None = None, width: int = 0) -> Any:
+            """Only in traced code, where an array is a `lanes.Ref`."""
 
     class Vec(Array[T]):
         data: Array[T]
@@ -271,11 +273,7 @@ def _set_item(context: Any, builder: Any, signature: Any, arguments: Any) -> Any
 
 _operator(operator.getitem, lambda p: _item(p).value_type(p, types.int64), _get_item, types.int64)
 _operator(
-    operator.setitem,
-    lambda p: types.none(p, types.int64, _item(p).value_type),
-    _set_item,
-    types.int64,
-    types.Any,
+    operator.setitem, lambda p: types.none(p, types.int64, _item(p).value_type), _set_item, types.int64, types.Any
 )
 _operator(bool, types.boolean, lambda _, builder, __, values: cgutils.is_not_null(builder, values[0]))
 _operator(operator.not_, types.boolean, lambda _, builder, __, values: cgutils.is_null(builder, values[0]))

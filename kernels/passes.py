@@ -13,12 +13,12 @@ import numpy as np
 
 from shoal.kernels.compiler import inline, kernel
 from shoal.kernels.curves import narrow_planes, tiles
-from shoal.kernels.intrinsics import invoke, zero
+from shoal.kernels.intrinsics import invoke, warm, zero
 from shoal.kernels.lanes import (
     SINGLE,
     WIDTH,
-    WORD,
     Real,
+    Truth,
     Variable,
     constant,
     counting,
@@ -56,8 +56,8 @@ from shoal.kernels.layout import (
     Leaf,
     Pool,
 )
-from shoal.kernels.maths import NAN, clamp, fixed, fraction, heading, whole, wide_fraction
-from shoal.kernels.memory import Array, address, at, doubles, f64, ints
+from shoal.kernels.maths import NAN, clamp, fixed, fraction, heading, less_forward, whole, wide_fraction
+from shoal.kernels.memory import WORD, Array, address, at, doubles, f32, f64, floats, ints
 from shoal.kernels.pools import copy_slot, leaf_at
 from shoal.kernels.probes import in_lane, mapped
 from shoal.kernels.vectors import resize
@@ -65,8 +65,9 @@ from shoal.kernels.warps import warp
 
 _SURE = 1e-3
 """A float32 velocity below this share of the pace has no trustworthy direction; a probe decides."""
-_PREFETCHED_LINES = 8
-"""About a tile's worth of the next block is fetched while each tile is stored."""
+_CACHED = 15_000
+"""With more running leaves than this, a step's data has left the cache since the last."""
+_SPAN = 2 * WIDTH
 _X, _Y, _VX, _VY, _PACE, _FLAGS = (plane * SUM_ROWS for plane in range(SUM_PLANES))
 """Planes of `Cursor.sums`. Off POSITION, the velocity planes hold each factor less one."""
 
@@ -83,7 +84,11 @@ class _Rows:
         self.rows = rows
 
     @classmethod
-    def of(cls, leaf: Any) -> Iterator["_Rows"]:
+    def of(cls, leaf: Any, known: Real = None) -> Iterator["_Rows"]:
+        """Branch on whether a tile's rows are neighbours, unless they are `known` to be, from that row on."""
+        if known is not None:
+            yield cls([known], True)
+            return
         each = leaf.shifted(0, leaf.layout.fields["row"].layout, 1)
         pairs, both = leaf.shifted(0, Job.layout.fields["op"].layout, 1), (1 << 32) + 1
         run = each[0].to(WORD) * both + (1 << 32)  # in integer registers, which are idle
@@ -119,14 +124,14 @@ class _Columns:
         self.angles = column(2 * ANGLE).values.shifted(4 * first)
         self.forwards = column(2 * FORWARD).values.shifted(4 * first)
 
-    def facing(self, rows: _Rows, turned: bool, vx: Real, vy: Real) -> Real:
-        return heading(vx, vy, rows.get(self.forwards) if turned else None)
+    def facing(self, rows: _Rows, turned: bool, direction: Real) -> Real:
+        return less_forward(direction, rows.get(self.forwards)) if turned else direction
 
 
 @inline
-def _sureness(vx: Real, vy: Real, pace: Real) -> Real:
+def _sureness(speed: Real, pace: Real) -> Real:
     """Above 0 where a float32 velocity has a trustworthy direction."""
-    return abs(vx) + abs(vy) - _SURE * pace
+    return speed - _SURE * pace
 
 
 class _Doubt:
@@ -161,7 +166,6 @@ def _tell_time(job: Job, due: Array[f64], now: float) -> None:
     for looping in either(job.kind.flags & LOOPING):
         for quick in either(job.op == QUICK):
             for lane, _, wide in tiles(job):
-                prefetch(dues.shifted(8 * (lane + BLOCK)))
                 late = (now - dues[lane]) * wide[0]
                 if looping:
                     time = fixed(late, 2**-24 * quick)
@@ -173,21 +177,18 @@ def _tell_time(job: Job, due: Array[f64], now: float) -> None:
                     u[lane] = clamp(late + 1, 0.0, 1.0)
 
 
-def _offsets(job: Any) -> Iterator[tuple[Real, Any, Real, Real]]:
-    """Loop over a block: each tile's first lane, its leaves, and their points with their laps added."""
+def _offsets(job: Any) -> Iterator[tuple[Real, Any, Real, Real, Real]]:
+    """Loop over a block: each tile's first lane, leaves, row if known, and points with their laps added."""
     xs, ys, laps = _wide(job.xs, job.ys, job.laps)
-    travel, ahead = job.kind.travel * WIDTH, job.kind.stride * (BLOCK // WIDTH)
+    travel, first_row = job.kind.travel * WIDTH, job.first_row
     for looping in either(travel):
-        for lane, leaf, _ in tiles(job):
-            for line in range(_PREFETCHED_LINES):
-                prefetch(leaf.shifted(ahead + 64 * line))
-            x, y = xs[lane], ys[lane]
-            if looping:
-                x, y = (
-                    x + laps[lane] * narrow_planes(leaf)[travel],
-                    y + laps[lane] * narrow_planes(leaf)[travel + WIDTH],
-                )
-            yield lane, leaf, x, y
+        for in_order in either(first_row >= 0):
+            for lane, leaf, _ in tiles(job):
+                x, y = xs[lane], ys[lane]
+                if looping:
+                    planes = narrow_planes(leaf)
+                    x, y = x + laps[lane] * planes[travel], y + laps[lane] * planes[travel + WIDTH]
+                yield lane, leaf, first_row + lane if in_order else None, x, y
 
 
 @traced
@@ -215,7 +216,7 @@ def _map(job: Job) -> None:
 
 
 @traced
-def _any_not_finite(job: Job) -> bool:
+def _any_not_finite(job: Job) -> Truth:
     (xs, ys), doubt = _wide(job.xs, job.ys), _Doubt()
     for lane, _, _ in tiles(job):
         doubt.note(LARGEST - (abs(xs[lane]) + abs(ys[lane])))
@@ -223,22 +224,28 @@ def _any_not_finite(job: Job) -> bool:
 
 
 @traced
-def _store(c: Cursor) -> bool:
+def _find_headings(vxs: Array[f32], vys: Array[f32], count: int) -> None:
+    """Replace velocities by directions and rough speeds. Several tiles at once hide the long latency."""
+    vxs, vys = vxs.shifted(width=_SPAN), vys.shifted(width=_SPAN)
+    for index in repeat(count + (_SPAN - 1) >> _SPAN.bit_length() - 1):
+        vx, vy = vxs[index * _SPAN], vys[index * _SPAN]
+        vys[index * _SPAN] = abs(vx) + abs(vy)
+        vxs[index * _SPAN] = heading(vx, vy)
+
+
+@traced
+def _store(c: Cursor) -> Truth:
     """Store a block's results. True if a heading is in doubt."""
     job, kind, doubt = c.job, c.job.kind, _Doubt()
-    columns, (vxs, vys) = _Columns(c, kind.target), _wide(job.vxs, job.vys)
+    columns, (directions, speeds) = _Columns(c, kind.target), _wide(job.vxs, job.vys)
     for axes, faces, turned in _variants(c, kind.target, kind.flags & FACE):
-        ahead = columns.values[:axes] + [columns.angles] * faces
-        for lane, leaf, x, y in _offsets(job):
+        for lane, leaf, row, x, y in _offsets(job):
             results = [x + leaf.anchor_x, y + leaf.anchor_y][:axes]
             if faces:
-                vx, vy = vxs[lane], vys[lane]
-                doubt.note(_sureness(vx, vy, leaf.pace))
-            for rows in _Rows.of(leaf):
-                for values in ahead if rows.width > 1 else ():
-                    prefetch(values.shifted(4 * (rows.rows[0] + BLOCK)))
+                doubt.note(_sureness(speeds[lane], leaf.pace))
+            for rows in _Rows.of(leaf, row):
                 if faces:
-                    rows.set(columns.angles, columns.facing(rows, turned, vx, vy))
+                    rows.set(columns.angles, columns.facing(rows, turned, directions[lane]))
                 for values, result in zip(columns.values, results, strict=False):
                     rows.set(values, result if faces else clamp(result, columns.low, columns.high))
     return doubt.found()
@@ -254,53 +261,45 @@ def _add_up(c: Cursor, flags: int) -> None:
     job, sums = c.job, _sums(c)
     vxs, vys, weights = _wide(job.vxs, job.vys, job.weights)
     marks = (counting() * 0 + flags).to(counting().element)
-    for multiplies in either(flags & MULTIPLIES):  # type: ignore[arg-type]
-        for steers in [False] if multiplies else either(flags & PATH):  # type: ignore[arg-type]
-            for lane, leaf, x, y in _offsets(job):
+    for multiplies in either(flags & MULTIPLIES):
+        for steers in [False] if multiplies else either(flags & PATH):
+            for lane, leaf, row, x, y in _offsets(job):
                 x, y = x - leaf.end_x, y - leaf.end_y
                 parts = {_VX: x, _VY: y} if multiplies else {_X: x, _Y: y}
                 if steers:
                     weight = weights[lane]
-                    parts |= {
-                        _VX: vxs[lane] * weight,
-                        _VY: vys[lane] * weight,
-                        _PACE: leaf.pace * abs(weight),
-                    }
+                    parts |= {_VX: vxs[lane] * weight, _VY: vys[lane] * weight, _PACE: leaf.pace * abs(weight)}
                 real = counting() < (job.count - lane).to(marks.element)
-                for rows in _Rows.of(leaf):
+                for rows in _Rows.of(leaf, row):
                     for plane, part in parts.items():
                         combine = (lambda a, b: a + b + a * b) if multiplies else np.add
-                        rows.update(
-                            sums[plane], part if rows.width > 1 else np.where(real, part, 0.0), combine
-                        )
+                        rows.update(sums[plane], part if rows.width > 1 else np.where(real, part, 0.0), combine)
                     rows.update(sums[_FLAGS], marks, np.bitwise_or)
 
 
 @traced
-def _store_sums(c: Cursor, target: int, tile_count: int) -> bool:
+def _store_sums(c: Cursor, target: int, first: int, count: int) -> Truth:
     columns, sums, doubt = _Columns(c, target), _sums(c), _Doubt()
     for axes, faces, turned in _variants(c, target, target == POSITION):
-        for index in repeat(tile_count):
-            rows = _Rows([index * WIDTH], True)
+        for index in repeat(count + (WIDTH - 1) >> 3):
+            row = first + index * WIDTH
+            rows = _Rows([row], True)
             flags = rows.get(sums[_FLAGS])
-            live = (flags & RUNNING) != 0
-            for idle in either(every(~live)):
-                if idle:
-                    continue
-                for axis, (offset, factor) in enumerate([(_X, _VX), (_Y, _VY)][:axes]):
-                    prefetch(columns.bases[axis].shifted(8 * WIDTH * index + 1024))
-                    value = rows.get(columns.bases[axis]) + rows.get(sums[offset])
-                    if not faces:
-                        value = clamp(value * (1 + rows.get(sums[factor])), columns.low, columns.high)
-                    rows.set(columns.values[axis], np.where(live, value, rows.get(columns.values[axis])))
-                if faces:
-                    vx, vy, pace = (rows.get(sums[plane]) for plane in (_VX, _VY, _PACE))
-                    turns = (flags & (RUNNING | FACE)) == RUNNING | FACE
-                    doubt.note(np.where(turns, _sureness(vx, vy, pace), 1.0))
-                    rows.set(
-                        columns.angles,
-                        np.where(turns, columns.facing(rows, turned, vx, vy), rows.get(columns.angles)),
-                    )
+            for axis, (offset, factor) in enumerate([(_X, _VX), (_Y, _VY)][:axes]):
+                bases, values = columns.bases[axis], columns.values[axis]
+                prefetch(bases.shifted(8 * (row + BLOCK)))
+                prefetch(values.shifted(4 * (row + BLOCK)))
+                value = rows.get(bases) + rows.get(sums[offset])
+                if not faces:
+                    value = clamp(value * (1 + rows.get(sums[factor])), columns.low, columns.high)
+                rows.set(values, np.where(flags & RUNNING, value, rows.get(values)))
+            if faces:
+                direction, speed, pace = (rows.get(sums[plane]) for plane in (_VX, _VY, _PACE))
+                turns = (flags & (RUNNING | FACE)) == RUNNING | FACE
+                prefetch(columns.angles.shifted(4 * (row + BLOCK)))
+                doubt.note(np.where(turns, _sureness(speed, pace), 1.0))
+                angle = columns.facing(rows, turned, direction)
+                rows.set(columns.angles, np.where(turns, angle, rows.get(columns.angles)))
     return doubt.found()
 
 
@@ -314,6 +313,18 @@ def _doubt(c: Cursor, row: int) -> None:
 @inline
 def _row(c: Cursor, lane: int) -> int:
     return c.chunk.first + ints(c.job.leaf, (lane >> 3) * c.job.kind.stride)[lane & (WIDTH - 1)]
+
+
+@inline
+def _warm_block(c: Cursor, pool: Pool, start: int) -> None:
+    """Fetch the times of the block after this one, and the columns that this one will store to."""
+    for line in range(0, 8 * BLOCK, 64):
+        warm(address(pool.due.data) + 8 * start + line)
+    if pool.in_order and not c.chunk.overlaps[pool.target]:
+        columns, first = c.store.columns[2 * pool.target], 4 * (c.chunk.first + c.job.leaf.row)
+        for line in range(first, first + 4 * BLOCK, 64):
+            for column in range(3 if pool.target == POSITION else 1):
+                warm(address(columns[column].values) + line)
 
 
 @kernel
@@ -332,10 +343,17 @@ def draw_pool(c: Cursor, pool: Pool, summing: bool, running: bool) -> None:
         job.op = DIFFERENCES
     else:
         job.op = MIXED if warped or flags & WIDE_TIME else QUICK
-    for start in range(0, pool.count, BLOCK):
+    whole_tiles = pool.count & -WIDTH if pool.in_order else 0  # these need no look at their rows
+    start = 0
+    while start < pool.count:
         job.leaf, job.wide = leaf_at(pool, start)
         job.count = BLOCK if pool.count - start > BLOCK else pool.count - start
-        _tell_time(job, doubles(pool.due.data, 8 * start), clock.now)
+        job.first_row = job.leaf.row if start + job.count <= whole_tiles else -1
+        start += job.count
+        job.cold = address(job.leaf) + (BLOCK >> 3) * kind.stride if c.state.load > _CACHED else 0
+        if job.cold:
+            _warm_block(c, pool, start)
+        _tell_time(job, doubles(pool.due.data, 8 * (start - job.count)), clock.now)
         if warped or weigh:
             warp(c, clock.rate, weigh)
             for lane in range(job.count, (job.count + WIDTH - 1) & -WIDTH):
@@ -355,10 +373,12 @@ def draw_pool(c: Cursor, pool: Pool, summing: bool, running: bool) -> None:
         else:
             if flags & FACE and flags & REVERSED:
                 _turn_round(job)
+            if flags & FACE:
+                _find_headings(job.vxs, job.vys, job.count)
             if _store(c):
                 for lane in range(job.count):
                     pace = at(Leaf, job.leaf, (lane >> 3) * kind.stride + 4 * (lane & (WIDTH - 1))).pace
-                    if not _sureness(job.vxs[lane], job.vys[lane], 1.001 * pace) > 0.0:
+                    if not _sureness(job.vys[lane], 1.001 * pace) > 0.0:
                         _doubt(c, _row(c, lane))
 
 
@@ -372,9 +392,16 @@ def clear_sums(c: Cursor, rows: int) -> None:
 @kernel
 def store_sums(c: Cursor, target: int, rows: int) -> None:
     """Store the totals of each row that has a running leaf."""
-    if _store_sums(c, target, (rows + WIDTH - 1) >> 3):
-        sums = c.sums
-        for row in range(rows):
-            turns = ints(sums, 4 * _FLAGS)[row] & (RUNNING | FACE) == RUNNING | FACE
-            if turns and not _sureness(sums[_VX + row], sums[_VY + row], 1.001 * sums[_PACE + row]) > 0.0:
-                _doubt(c, c.chunk.first + row)
+    sums = c.sums
+    for first in range(0, rows, BLOCK):
+        count = BLOCK if rows - first > BLOCK else rows - first
+        marks = 0
+        for row in range(first, first + count):
+            marks |= ints(sums, 4 * _FLAGS)[row]
+        if marks & FACE:
+            _find_headings(floats(sums, 4 * (_VX + first)), floats(sums, 4 * (_VY + first)), count)
+        if marks & RUNNING and _store_sums(c, target, first, count):
+            for row in range(first, first + count):
+                turns = ints(sums, 4 * _FLAGS)[row] & (RUNNING | FACE) == RUNNING | FACE
+                if turns and not _sureness(sums[_VY + row], 1.001 * sums[_PACE + row]) > 0.0:
+                    _doubt(c, c.chunk.first + row)

@@ -214,6 +214,7 @@ def close_hole(c: Cursor) -> None:
         c.hole_pool = 0
         if slot != pool.count - 1:
             copy_slot(pool, slot, pool, pool.count - 1)
+            pool.in_order = 0
             at(Fiber, c.chunk.runs.bytes.data, leaf_at(pool, slot)[0].fiber).slot = slot
         _set_count(pool, pool.count - 1)
 
@@ -232,9 +233,7 @@ def claim(c: Cursor, fiber: Fiber, kind: Kind) -> None:
     """Give a fiber a slot among leaves of a kind on its run's clock, and select it."""
     pools, clock = c.chunk.pools, run_of(fiber).clock
     index, empty = 0, -1
-    while index < pools.count and (
-        address(pools[index].kind) != address(kind) or pools[index].clock != clock
-    ):
+    while index < pools.count and (address(pools[index].kind) != address(kind) or pools[index].clock != clock):
         if pools[index].count == 0:
             empty = index
         index += 1
@@ -256,6 +255,9 @@ def claim(c: Cursor, fiber: Fiber, kind: Kind) -> None:
     fiber.pool = index
     select_leaf(c, fiber)
     c.job.leaf.row, c.job.leaf.fiber = c.row - c.chunk.first, offset_of(c, fiber)
+    pool.in_order = pool.count == 1 or (pool.in_order != 0 and c.job.leaf.row == pool.first_row + fiber.slot)
+    if pool.count == 1:
+        pool.first_row = c.job.leaf.row
 
 
 @inline

@@ -58,9 +58,7 @@ def in_lane(x: Real, y: Real, vx: Real, vy: Real, lane: Real) -> tuple[Real, Rea
 def mapped(x: Real, y: Real, wide: Real, plane: Real) -> tuple[Real, Real]:
     """A vector through a leaf's matrix, whose planes are a, b, c, d and the translation."""
     first = plane * WIDTH
-    return x * wide[first] + y * wide[first + WIDTH], x * wide[first + 2 * WIDTH] + y * wide[
-        first + 3 * WIDTH
-    ]
+    return x * wide[first] + y * wide[first + WIDTH], x * wide[first + 2 * WIDTH] + y * wide[first + 3 * WIDTH]
 
 
 @inline

@@ -137,11 +137,7 @@ def measure(c: Cursor) -> float:
     resize(marks, count or 1)
     for i in range(count):
         mark = marks[i]
-        mark.start, mark.slope, mark.bend = (
-            1.0 + mark.start / total,
-            mark.slope * total,
-            mark.bend * total * total,
-        )
+        mark.start, mark.slope, mark.bend = (1.0 + mark.start / total, mark.slope * total, mark.bend * total * total)
     if count == 0:
         mark = marks[0]
         mark.start, mark.u, mark.slope, mark.bend = 1.0, 0.0, 1.0, 0.0

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from numba.core import types
 
-from shoal.kernels.compiler import emit_call, inline, kernel, primitive
+from shoal.kernels.compiler import compiled_of, emit_call, inline, kernel, primitive
 from shoal.kernels.intrinsics import reallocate, top_bit, zero
 from shoal.kernels.memory import WORD, Array, Inline, Layout, Struct, Vec, address, i8, i32, i64, ints
 
@@ -40,7 +40,7 @@ def fit(vec: "Vec[Any]", count: int) -> None:
 
 def _resizing(function: Any, spare_eighths: int) -> None:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        compiled = _resize.compiled  # type: ignore[attr-defined]
+        compiled = compiled_of(_resize)
         given = [*arguments, WORD(signature.args[0].layout.item.size), WORD(spare_eighths)]
         return emit_call(context, builder, compiled.signature, given, compiled.symbol)
 

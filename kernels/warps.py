@@ -43,7 +43,7 @@ def _window(job: Job, values: Array[f64], plane: int) -> None:
 def _penner(job: Job, values: Array[f64], number: int) -> None:
     with tracing(exact=False):
         for index, (family, style) in enumerate(PENNER.values()):
-            for chosen in either(number == index):  # type: ignore[arg-type]
+            for chosen in either(number == index):
                 for lane, _, view in _lanes(job, values) if chosen else ():
                     view[lane] = ease(family, style, view[lane])
 

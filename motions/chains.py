@@ -27,9 +27,7 @@ class CubicCurve(Curve):
     narrow = ("x1", "y1", "x2", "y2", "x3", "y3")
 
     @staticmethod
-    def shape(
-        start: Fields, x1: Real, y1: Real, x2: Real, y2: Real, x3: Real, y3: Real, reach: Real
-    ) -> Shape:
+    def shape(start: Fields, x1: Real, y1: Real, x2: Real, y2: Real, x3: Real, y3: Real, reach: Real) -> Shape:
         """`reach` is 1 for a cubic, or 2/3 to raise a quadratic whose one handle is given twice."""
         end_x, end_y = x3 - start.x, y3 - start.y
         p = Fields(
@@ -53,9 +51,7 @@ class CubicCurve(Curve):
     def tangent(u: Real, p: Fields) -> Pair:
         u, v = like(u, p.x1), like(1 - u, p.x1)
         a, b, c = 3 * v * v, 2 * (3 * u * v), 3 * u * u
-        return a * p.x1 + b * (p.x2 - p.x1) + c * (p.x3 - p.x2), a * p.y1 + b * (p.y2 - p.y1) + c * (
-            p.y3 - p.y2
-        )
+        return a * p.x1 + b * (p.x2 - p.x1) + c * (p.x3 - p.x2), a * p.y1 + b * (p.y2 - p.y1) + c * (p.y3 - p.y2)
 
 
 def _look_up(table: Real, count: Real, u: Real) -> list[Real]:
@@ -68,9 +64,7 @@ class ChainCurve(Curve):
     wide, addresses, smooth = ("table", "count"), 1, False
 
     @staticmethod
-    def shape(
-        start: Fields, table: Real, count: Real, pace: Real, x0: Real, y0: Real, x: Real, y: Real
-    ) -> Shape:
+    def shape(start: Fields, table: Real, count: Real, pace: Real, x0: Real, y0: Real, x: Real, y: Real) -> Shape:
         return Shape(Fields(table=table, count=count), pace, goal=(x, y), home=(x0, y0), pieces=count)
 
     @staticmethod
@@ -91,9 +85,7 @@ class PulledChainCurve(Curve):
     wide, addresses, smooth = ("table", "pull", "count", "x", "y"), 2, False
 
     @staticmethod
-    def shape(
-        start: Fields, table: Real, pull: Real, count: Real, pace: Real, x: Real, y: Real, closed: Real
-    ) -> Shape:
+    def shape(start: Fields, table: Real, pull: Real, count: Real, pace: Real, x: Real, y: Real, closed: Real) -> Shape:
         fields = Fields(table=table, pull=pull, count=count, x=start.x, y=start.y)
         return Shape(fields, pace, goal=(x + closed * start.x, y + closed * start.y), pieces=count)
 
@@ -131,7 +123,7 @@ def pace_of(powers: Floats) -> Any:
 
 def _powers(controls: Floats) -> Floats:
     first = controls[..., :1, :]
-    powers = _BEZIER_TO_POWERS @ (controls - first)
+    powers: Floats = _BEZIER_TO_POWERS @ (controls - first)
     powers[..., :1, :] = first
     return powers
 
@@ -158,9 +150,7 @@ class _Through(Path):
         given = [(0.0, 0.0)] + [arguments.pop(name) for name in list(arguments) if name.startswith("points[")]
         each = checks.members({"": tuple(value for point in given for value in point), **arguments})
         if each and each[0] * len(given) * PIECE_SIZE > _MAX_TABLE_BYTES:
-            raise ValueError(
-                f"{len(given) - 1:,} points for each of {each[0]:,} members would need over 4 GiB"
-            )
+            raise ValueError(f"{len(given) - 1:,} points for each of {each[0]:,} members would need over 4 GiB")
         points = np.empty((*(each[:1] if each else ()), len(given), 2))
         for i, (x, y) in enumerate(given):
             points[..., i, 0], points[..., i, 1] = x, y
@@ -175,10 +165,7 @@ class _Through(Path):
             self._curve, self._outcome = PulledChainCurve, plans.RETURNS if closed else plans.SETS
             self._operands = (table_of(powers), pull, count, pace_of(powers), *end, float(closed))
         else:
-            self._curve, self._operands = (
-                ChainCurve,
-                (table_of(powers), count, pace_of(powers), 0.0, 0.0, *end),
-            )
+            self._curve, self._operands = (ChainCurve, (table_of(powers), count, pace_of(powers), 0.0, 0.0, *end))
 
 
 class Bezier(_Through):
@@ -213,11 +200,7 @@ class Polyline(_Through):
     _always_even = True
 
     def __init__(
-        self,
-        d: NumberLike | None,
-        points: Iterable[PointLike],
-        closed: bool = False,
-        **options: Unpack[PathOptions],
+        self, d: NumberLike | None, points: Iterable[PointLike], closed: bool = False, **options: Unpack[PathOptions]
     ) -> None:
         super().__init__(d, {**_points(points), "closed": checks.flag("closed", closed)}, **options)
 
@@ -241,10 +224,7 @@ class Spline(_Through):
         closed: bool = False,
         **options: Unpack[PathOptions],
     ) -> None:
-        settings = {
-            "tension": checks.number("tension", tension, -1e3, 1e3),
-            "closed": checks.flag("closed", closed),
-        }
+        settings = {"tension": checks.number("tension", tension, -1e3, 1e3), "closed": checks.flag("closed", closed)}
         super().__init__(d, {**_points(points), **settings}, **options)
 
     def _controls(self, points: Floats, **settings: Any) -> Floats:
@@ -276,19 +256,13 @@ class Svg(Path):
 
     @classmethod
     def from_file(
-        cls,
-        d: NumberLike | None,
-        file: str | os.PathLike[str],
-        id: str | None = None,
-        **options: Unpack[PathOptions],
+        cls, d: NumberLike | None, file: str | os.PathLike[str], id: str | None = None, **options: Unpack[PathOptions]
     ) -> Self:
         """What an SVG file draws, or only the element with this `id`, with its transforms and viewBox applied."""
         from shoal.motions.svg_reading import read_svg_file
 
         pieces = read_svg_file(file, id)
-        return cls._made(
-            "from_file", d, pieces, {"path_data": os.fspath(file)} | ({"id": id} if id else {}), options
-        )
+        return cls._made("from_file", d, pieces, {"path_data": os.fspath(file)} | ({"id": id} if id else {}), options)
 
     @classmethod
     def from_pieces(cls, d: NumberLike | None, pieces: Floats, **options: Unpack[PathOptions]) -> Self:
@@ -299,9 +273,7 @@ class Svg(Path):
         return cls._made("from_pieces", d, array, {"path_data": array.tolist()}, options)
 
     @classmethod
-    def _made(
-        cls, how: str, d: NumberLike | None, pieces: Floats, shown: dict[str, Any], options: PathOptions
-    ) -> Self:
+    def _made(cls, how: str, d: NumberLike | None, pieces: Floats, shown: dict[str, Any], options: PathOptions) -> Self:
         path = cls.__new__(cls)
         path._pieces, path._text = pieces, f".{how}"
         Path.__init__(path, d, shown, **options)

@@ -150,9 +150,7 @@ class TintTo(TintBy):
 class Tween(Change):
     """Change a column that the game has added, `to` a value or `by` an amount."""
 
-    def __init__(
-        self, d: NumberLike, column: str, to: NumberLike | None = None, by: NumberLike | None = None
-    ) -> None:
+    def __init__(self, d: NumberLike, column: str, to: NumberLike | None = None, by: NumberLike | None = None) -> None:
         if not isinstance(column, str):
             raise TypeError(f"column must be a column's name, not {quoted(column)}")
         if (to is None) == (by is None):
@@ -239,9 +237,7 @@ class ShakeCurve(Curve):
     @staticmethod
     def shape(start: Fields, x: Real, y: Real, shakes: Real, seed: Real) -> Shape:
         phase = start.member * 0.6180339887 + seed * 0.7548776662
-        return Shape(
-            Fields(x=x, y=y, shakes=shakes, veer=0.3819660113 * shakes, phase=phase - np.floor(phase)), 0.0
-        )
+        return Shape(Fields(x=x, y=y, shakes=shakes, veer=0.3819660113 * shakes, phase=phase - np.floor(phase)), 0.0)
 
     @staticmethod
     def point(u: Real, p: Fields) -> Pair:
@@ -258,15 +254,8 @@ class Shake(Change):
 
     _curve = ShakeCurve
 
-    def __init__(
-        self, d: NumberLike, amplitude: NumberLike, shakes: NumberLike = 10, seed: NumberLike = 0
-    ) -> None:
+    def __init__(self, d: NumberLike, amplitude: NumberLike, shakes: NumberLike = 10, seed: NumberLike = 0) -> None:
         reach, arguments = _scales("amplitude", amplitude, None)
-        rest = {
-            "shakes": checks.number("shakes", shakes, 0, MOST_TURNS),
-            "seed": checks.whole("seed", seed, 2**32),
-        }
+        rest = {"shakes": checks.number("shakes", shakes, 0, MOST_TURNS), "seed": checks.whole("seed", seed, 2**32)}
         self._flags = turn_flags(rest["shakes"])
-        super().__init__(
-            d, {layout.POSITION: (*reach, *rest.values())}, amplitude=arguments["amplitude"], **rest
-        )
+        super().__init__(d, {layout.POSITION: (*reach, *rest.values())}, amplitude=arguments["amplitude"], **rest)

@@ -151,7 +151,5 @@ def members(named: dict[str, Any]) -> tuple[int, str] | None:
 def agree(a: tuple[int, str] | None, b: tuple[int, str] | None) -> tuple[int, str] | None:
     """Two results of `members` as one."""
     if a and b and a[0] != b[0]:
-        raise ValueError(
-            f"{b[1]} has {b[0]} values but {a[1]} has {a[0]}; give one value, or one for each member"
-        )
+        raise ValueError(f"{b[1]} has {b[0]} values but {a[1]} has {a[0]}; give one value, or one for each member")
     return a or b

@@ -99,9 +99,7 @@ class EllipseCurve(Curve):
     periodic = True
 
     @staticmethod
-    def shape(
-        start: Fields, a: Real, b: Real, turns: Real, phase: Real, tilt: Real, x: Real, y: Real
-    ) -> Shape:
+    def shape(start: Fields, a: Real, b: Real, turns: Real, phase: Real, tilt: Real, x: Real, y: Real) -> Shape:
         sin, cos = sincos(phase)
         (ax, ay), (bx, by) = turned(a * cos, b * sin, tilt), turned(-a * sin, b * cos, tilt)
         pace = TAU * abs(turns) * np.fmax(abs(a), abs(b))
@@ -147,10 +145,7 @@ class Ellipse(Path):
 
     def _build(self, arguments: dict[str, Any]) -> None:
         radii, self._turns, phase, tilt, center = arguments.values()
-        self._curve, self._operands = (
-            EllipseCurve,
-            (*radii, self._turns, phase, tilt, *(center or (0.0, 0.0))),
-        )
+        self._curve, self._operands = (EllipseCurve, (*radii, self._turns, phase, tilt, *(center or (0.0, 0.0))))
         self._absolute, self._anchored = self._absolute and center is not None, True
         if center and not self._absolute:
             self._entry = Point(*EllipseCurve.shape(Fields(), *self._operands).home or ())
@@ -220,14 +215,9 @@ class CycloidCurve(Curve):
     periodic = True
 
     @staticmethod
-    def shape(
-        start: Fields, x: Real, y: Real, radius: Real, rolls: Real, phase: Real, rolling: Real
-    ) -> Shape:
+    def shape(start: Fields, x: Real, y: Real, radius: Real, rolls: Real, phase: Real, rolling: Real) -> Shape:
         x = x + rolling * TAU * radius * rolls
-        (sin, cos), (last_sin, last_cos) = (
-            sincos(phase),
-            sincos(phase - np.rint(phase) + (rolls - np.rint(rolls))),
-        )
+        (sin, cos), (last_sin, last_cos) = (sincos(phase), sincos(phase - np.rint(phase) + (rolls - np.rint(rolls))))
         closed = rolls == np.rint(rolls)
         return Shape(
             Fields(x=x - start.x, y=y - start.y, rim_x=-radius * sin, rim_y=-radius * cos, rolls=rolls),

@@ -3,6 +3,7 @@
 import functools
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -28,10 +29,10 @@ class Ease:
 
     text: str
     stages: tuple[Stage, ...]
-    function: Callable[[Floats], Floats]
+    function: Callable[[Floats], Any]
 
     def __call__(self, x: checks.NumberLike) -> Floats:
-        return self.function(np.asarray(x, float))
+        return np.asarray(self.function(np.asarray(x, float)))
 
     def __repr__(self) -> str:
         return self.text
@@ -85,9 +86,7 @@ def _sampled(function: Callable[[float], float]) -> Ease:
         what = f"the result of ease {name}"
         values = checks.floats(what, [function(x) for x in xs.tolist()], "a number")
         if values.ndim != 1 or not abs(values).max() <= 1e3:
-            raise ValueError(
-                f"{what} must be one finite number, no larger than 1000, all the way from 0 to 1"
-            )
+            raise ValueError(f"{what} must be one finite number, no larger than 1000, all the way from 0 to 1")
         return values[:, None]
 
     start, end = evaluate(np.array([0.0, 1.0]))[:, 0]

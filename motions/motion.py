@@ -124,9 +124,9 @@ class Motion:
 
     def __repr__(self) -> str:
         parts, given = [], dict(self._arguments)
-        parameters = {}
+        parameters: dict[str, inspect.Parameter] = {}
         for owner in type(self).__mro__[-2::-1]:
-            parameters.update(inspect.signature(owner.__init__).parameters)  # type: ignore[misc]
+            parameters.update(inspect.signature(owner).parameters)
         for name, parameter in inspect.signature(type(self)).parameters.items():
             items = [show(given.pop(key)) for key in list(given) if key.startswith(f"{name}[")]
             if items:
@@ -182,9 +182,7 @@ class _Series(Motion):
         durations = [motion._duration for motion in motions]
         if isinstance(self, Sequence):
             if any(endless[:-1]):
-                raise ValueError(
-                    "nothing can follow an endless motion in a sequence; run it in parallel with |"
-                )
+                raise ValueError("nothing can follow an endless motion in a sequence; run it in parallel with |")
             self._duration, width = plans.total(durations), max(branches)
         else:
             self._duration, width = plans.longest(durations), sum(branches)
@@ -194,14 +192,7 @@ class _Series(Motion):
         flags = any(endless), any(takes), any(placed), any(removes)
         self._traits = _within_limits(
             Traits(
-                sum(steps),
-                sum(written),
-                width,
-                depth,
-                max(eases),
-                *flags,
-                max(one_way),
-                frozenset().union(*columns),
+                sum(steps), sum(written), width, depth, max(eases), *flags, max(one_way), frozenset().union(*columns)
             )
         )
 
@@ -339,9 +330,7 @@ class Yoyo(_Wrapper):
         _need_a_way_back(motion, "played back by yoyo")
         traits = motion._traits
         steps = _written_out(motion, "in a yoyo with To-motions") if traits.takes else traits.steps
-        self._wrap(
-            motion, 2 * motion._duration, {}, steps=2 * steps, written_out=2 * traits.written_out, one_way=""
-        )
+        self._wrap(motion, 2 * motion._duration, {}, steps=2 * steps, written_out=2 * traits.written_out, one_way="")
 
     def _plan(self) -> Plan:
         return plans.yoyo(self._motion._plan(), self._motion._traits.takes)
@@ -373,11 +362,7 @@ class Faster(_Wrapper):
     def __init__(self, motion: Motion, k: NumberLike) -> None:
         rate = checks.positive("k", k)
         checks.agree(motion._members, checks.members({"k": rate}))
-        duration = (
-            motion._duration
-            if motion._duration is None or motion._traits.endless
-            else motion._duration / rate
-        )
+        duration = motion._duration if motion._duration is None or motion._traits.endless else motion._duration / rate
         self._wrap(motion, duration, {"k": rate})
         if self._traits.endless:
             for period in plans.endless_periods(self._plan()):
@@ -396,9 +381,7 @@ class Mapped(_Wrapper):
         wanted = "a 2x3 affine matrix [[a, b, x], [c, d, y]]"
         array: Floats = checks.in_range("matrix", checks.floats("matrix", matrix, wanted))
         if array.ndim not in (2, 3) or array.shape[-2:] != (2, 3):
-            raise ValueError(
-                f"matrix must be {wanted}, or one for each member, not an array of shape {array.shape}"
-            )
+            raise ValueError(f"matrix must be {wanted}, or one for each member, not an array of shape {array.shape}")
         (a, b, x), (c, d, y) = ([checks.frozen(array[..., i, j]) for j in range(3)] for i in range(2))
         if motion._traits.placed and np.any(abs(a * d - b * c) <= 1e-12 * (abs(a * d) + abs(b * c))):
             raise ValueError("matrix flattens the plane, so a motion to world points cannot go through it")

@@ -119,7 +119,7 @@ class Path(Motion):
             each = self._varies()
             program = Program(Stroke(self._curve, layout.POSITION, 0, 0.0, 0.0, self._operands), {})
             lengths = np.empty(self._members[0] if each and self._members else 1)
-            measure_lengths(cursor, program.address + layout.START, len(lengths), uniform, lengths)  # type: ignore[arg-type]
+            measure_lengths(cursor, program.address + layout.START, len(lengths), uniform, lengths)
             ruler = None
             if not each and not uniform:
                 marks = ctypes.string_at(cursor.marks.data, cursor.marks.count * layout.Mark.layout.size)

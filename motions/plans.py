@@ -75,7 +75,7 @@ class Fork(NamedTuple):
 
 class Loop(NamedTuple):
     body: "Plan"
-    count: Number  # type: ignore[assignment]
+    count: Number
     duration: Number
 
 
@@ -170,9 +170,7 @@ def mapped(plan: Plan, matrix: Matrix) -> Plan:
             return leaf._replace(matrix=_compose(matrix, leaf.matrix) if leaf.matrix else matrix)
         if isinstance(leaf, Stroke) and leaf.target == ANGLE:
             degrees, *rest = leaf.operands
-            return leaf._replace(
-                operands=(image(degrees) if leaf.flags & ABSOLUTE else sense * degrees, *rest)
-            )
+            return leaf._replace(operands=(image(degrees) if leaf.flags & ABSOLUTE else sense * degrees, *rest))
         return leaf
 
     return _rebuilt(plan, change)
@@ -222,9 +220,7 @@ def _written_out(plan: Plan) -> Plan:
         return Chain([_renewed(_written_out(plan.body)) for _ in range(int(plan.count))], plan.duration)
     if isinstance(plan, Stroke) and plan.flags & LOOPING:
         once = plan._replace(flags=plan.flags & ~LOOPING, count=1.0, duration=plan.seconds)
-        return Chain(
-            [once._replace(entry=None) if i else once for i in range(int(plan.count))], plan.duration
-        )
+        return Chain([once._replace(entry=None) if i else once for i in range(int(plan.count))], plan.duration)
     return plan
 
 
@@ -232,11 +228,7 @@ def _renewed(plan: Plan) -> Plan:
     memories: dict[object, object] = {None: None}
 
     def change(leaf: Stroke | Beat) -> Plan:
-        return (
-            leaf._replace(memory=memories.setdefault(leaf.memory, object()))
-            if isinstance(leaf, Stroke)
-            else leaf
-        )
+        return leaf._replace(memory=memories.setdefault(leaf.memory, object())) if isinstance(leaf, Stroke) else leaf
 
     return _rebuilt(plan, change)
 
@@ -284,8 +276,6 @@ def eased(plan: Plan, ease: Ease) -> Plan:
             window = _window(scale, shift, np.where(low > 0, 0.0, -np.inf), np.where(high < 1, 1.0, np.inf))
             seconds = (death - birth) * whole
             stages = (_window(death - birth, birth), *ease.stages, window, *leaf.stages)
-            leaf = leaf._replace(
-                flags=leaf.flags | OVERLAPS, duration=seconds, seconds=seconds, stages=stages
-            )
+            leaf = leaf._replace(flags=leaf.flags | OVERLAPS, duration=seconds, seconds=seconds, stages=stages)
         branches.append(chain([Beat(WAIT, birth * whole), leaf]))
     return Fork(branches, whole)

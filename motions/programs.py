@@ -5,12 +5,12 @@ import functools
 import struct
 from array import array
 from collections.abc import Callable, Iterator, Mapping
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from shoal.kernels import layout
-from shoal.kernels.curves import Curve, Fields
+from shoal.kernels.curves import Fields
 from shoal.kernels.lanes import WIDTH
 from shoal.kernels.layout import ABSOLUTE, FACE, LOOPING, OWN_RULER
 from shoal.motions import plans
@@ -25,13 +25,7 @@ _NAN_BITS = 0x7FF8 << 48
 
 
 @functools.cache
-def _kind(
-    curve: type[Curve] | None,
-    target: int,
-    flags: int,
-    extras: tuple[bool, ...] = (),
-    stages: tuple[int, ...] = (),
-) -> Any:
+def _kind(curve: Any, target: int, flags: int, extras: tuple[bool, ...] = (), stages: tuple[int, ...] = ()) -> Any:
     """The one `layout.Kind` for these; `extras` says which of matrix, lane, factor and ruler it has."""
     kind = layout.Kind.new(target=target, flags=flags, narrows=layout.LEAF_PLANES, wides=1)
     if curve:
@@ -45,9 +39,7 @@ def _kind(
     elif flags & LOOPING:  # every curve starts at (0, 0), so its end is its travel
         kind.travel = list(layout.Leaf.layout.fields).index("end_x")
     kind.extras = kind.wides
-    for name, planes, present in zip(
-        ("matrix", "lane", "factor", "ruler"), (6, 1, 2, 1), extras, strict=False
-    ):
+    for name, planes, present in zip(("matrix", "lane", "factor", "ruler"), (6, 1, 2, 1), extras, strict=False):
         if present:
             setattr(kind, name, kind.wides)
             kind.wides += planes
@@ -128,9 +120,7 @@ class Program:
         return place
 
     def _jump_here(self, place: int) -> None:
-        struct.pack_into(
-            "<i", self._code, place + layout.Instruction.layout.fields["jump"].offset, len(self._code)
-        )
+        struct.pack_into("<i", self._code, place + layout.Instruction.layout.fields["jump"].offset, len(self._code))
 
     def _reserve(self, count: int) -> int:
         self._registers += count
@@ -182,7 +172,7 @@ class Program:
             codes.append(code)
             operands += given
         extras = (bool(stroke.matrix), laned, bool(stroke.factor), ruled)
-        kind = ctypes.addressof(_kind(stroke.curve, target, flags, extras, tuple(codes)))
+        kind = ctypes.addressof(_kind(cast(Any, stroke.curve), target, flags, extras, tuple(codes)))
         place = self._emit(
             layout.LEAF, register, bool(flags & FACE and then and _sets_heading(then)), kind, tuple(operands)
         )

@@ -18,9 +18,7 @@ def register_path(name: str, factory: Callable[..., Motion]) -> None:
     if not isinstance(name, str) or not name:
         raise TypeError(f"name must be text, not {quoted(name)}")
     if not callable(factory):
-        raise TypeError(
-            f"factory must be a function that takes d and returns a motion, not {quoted(factory)}"
-        )
+        raise TypeError(f"factory must be a function that takes d and returns a motion, not {quoted(factory)}")
     _factories[name] = factory
 
 

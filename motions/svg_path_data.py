@@ -94,9 +94,7 @@ def _check_grammar(text: str, budget: Budget) -> None:
             at = arguments.end()
         if at == command.end() or (at < len(text) and text[at] in "0123456789+-."):
             found = quoted(text[at : at + 20]) if at < len(text) else "the end"
-            raise ValueError(
-                f"path data, character {at + 1}: {command[1]} needs {_NEEDS[letter]}; found {found}"
-            )
+            raise ValueError(f"path data, character {at + 1}: {command[1]} needs {_NEEDS[letter]}; found {found}")
 
 
 def _cubics(segment: "PathSegment") -> list[_Piece]:
@@ -108,9 +106,7 @@ def _cubics(segment: "PathSegment") -> list[_Piece]:
     if isinstance(segment, CubicBezier):
         return [(start, segment.control1, segment.control2, end)]
     if isinstance(segment, QuadraticBezier):
-        return [
-            (start, start + (segment.control - start) * 2 / 3, end + (segment.control - end) * 2 / 3, end)
-        ]
+        return [(start, start + (segment.control - start) * 2 / 3, end + (segment.control - end) * 2 / 3, end)]
     # Relative commands that come back to their start miss it by rounding; that is no edge to close.
     if isinstance(segment, Arc | Close) and cmath.isclose(start, end, rel_tol=1e-12, abs_tol=1e-12):
         return []
@@ -138,7 +134,4 @@ def _arc(arc: "Arc") -> list[_Piece]:
     turns = [cmath.rect(1, k * step / 2) for k in range(count + 1)]
     points = [arc.start + stretched(outward * turn * 2j * turn.imag) for turn in turns[:-1]] + [arc.end]
     handles = [stretched(outward * turn * turn * 4j / 3 * math.tan(step / 4)) for turn in turns]
-    return [
-        (points[k], points[k] + handles[k], points[k + 1] - handles[k + 1], points[k + 1])
-        for k in range(count)
-    ]
+    return [(points[k], points[k] + handles[k], points[k + 1] - handles[k + 1], points[k + 1]) for k in range(count)]

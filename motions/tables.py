@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 from shoal.kernels.rulers import ruler_size, write_ruler
 from shoal.motions.checks import Floats, Number, frozen
 
-_FIRST_PIECES = 128
 _NARROWEST = 2.0**-32
 _MOST_PIECES = 40_000
 
@@ -36,7 +35,7 @@ def as_operand(address: Any) -> Number:
 def ruler(marks: Floats) -> Table:
     """A ruler from rows of `kernels.layout.Mark`'s four numbers."""
     array = np.zeros(ruler_size(len(marks), True) // 8, np.int64)
-    write_ruler(array, np.ascontiguousarray(marks), len(marks), True)  # type: ignore[arg-type]
+    write_ruler(array, np.ascontiguousarray(marks), len(marks), True)
     return Table(array)
 
 
@@ -47,7 +46,7 @@ def linear_ruler(knots: Floats, values: Floats) -> Table:
 
 
 def fit_pieces(
-    evaluate: Callable[[Floats], Floats], degree: int, allowed: Callable[[Floats], Floats]
+    evaluate: Callable[[Floats], Floats], degree: int, allowed: Callable[[Floats], Floats], pieces: int = 128
 ) -> tuple[Floats, Floats]:
     """Cover [0, 1] with polynomials, halving each until it matches at points it was not fitted to.
 
@@ -58,7 +57,7 @@ def fit_pieces(
     nodes = 0.5 - 0.5 * np.cos(np.linspace(0, np.pi, degree + 1))
     probes = np.array([0.1031, 0.4713, 0.8857])
     solve = np.linalg.inv(np.vander(nodes, increasing=True))
-    starts, width = np.arange(_FIRST_PIECES) / _FIRST_PIECES, 1 / _FIRST_PIECES
+    starts, width = np.arange(pieces) / pieces, 1 / pieces
     kept: list[tuple[Floats, Floats]] = []
     while len(starts):
         inputs = starts[:, None] + width * np.concatenate([nodes, probes])
@@ -67,7 +66,7 @@ def fit_pieces(
         fitted = solve @ (samples[:, : degree + 1] - first)
         fitted[:, :1] = first
         error = abs(np.vander(probes, degree + 1, increasing=True) @ fitted - samples[:, degree + 1 :])
-        failed = np.isnan(samples).any(axis=2)
+        failed: Any = np.isnan(samples).any(axis=2)
         fitted[failed.any(axis=1)] = np.nan
         good = (error.max(axis=1) <= allowed(samples)).all(axis=1) | failed.all(axis=1)
         if width <= _NARROWEST or sum(len(done) for done, _ in kept) + 2 * len(starts) > _MOST_PIECES:

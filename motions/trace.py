@@ -19,6 +19,7 @@ from shoal.motions.spelling import quoted
 from shoal.motions.tables import as_operand, fit_pieces, linear_ruler
 
 MAX_PARAMETERS = 48
+_MOST_EQUAL_PIECES = 4096
 
 PathFunction = Callable[..., Any]
 
@@ -29,7 +30,7 @@ def _allowed_error(samples: Floats) -> Floats:
     extent, size = np.ptp(pairs, axis=1).max(axis=-1), abs(pairs).max(axis=(1, 3))
     varied = samples[np.isfinite(samples) & (samples * 4096 % 1 != 0)]
     noise = 3e-7 if len(varied) > 100 and (varied.astype(np.float32) == varied).all() else 1e-13
-    allowed = 1e-6 * extent + noise * size
+    allowed = 2e-6 * extent + noise * size
     allowed[:, 1:] += 1e-5 * size[:, 1:]  # a tangent only has to point the right way
     return np.repeat(allowed, 2, axis=1)
 
@@ -52,16 +53,12 @@ class Trace(Path):
                 raise TypeError(f"{name} must be a function of u that returns (x, y), not {quoted(function)}")
         self._start(d, {"f": f, "tangent": tangent}, [f] if tangent is None else [f, tangent], params)
 
-    def _start(
-        self, d: NumberLike | None, shown: dict[str, Any], functions: list[PathFunction], params: Any
-    ) -> None:
+    def _start(self, d: NumberLike | None, shown: dict[str, Any], functions: list[PathFunction], params: Any) -> None:
         options = {name: params.pop(name) for name in PathOptions.__annotations__ if name in params}
         if len(params) > MAX_PARAMETERS:
             raise ValueError(f"a path takes at most {MAX_PARAMETERS} parameters, not {len(params)}")
         self._params = {name: checks.number(name, value) for name, value in params.items()}
-        self._whole = {
-            name: int(value) for name, value in params.items() if isinstance(value, int | np.integer)
-        }
+        self._whole = {name: int(value) for name, value in params.items() if isinstance(value, int | np.integer)}
         self._functions = functions
         self._cause: list[Exception] = []
         super().__init__(d, {**shown, **self._params}, **options)
@@ -84,9 +81,8 @@ class Trace(Path):
         return dict(zip(self._params, values, strict=True)) | self._whole
 
     def _build(self, arguments: dict[str, Any]) -> None:
-        first = [
-            value if isinstance(value, float) else next(iter(value.tolist()), None)
-            for value in self._params.values()
+        first: list[Any] = [
+            value if isinstance(value, float) else next(iter(value.tolist()), None) for value in self._params.values()
         ]
         with np.errstate(all="ignore"):
             if None not in first:
@@ -100,10 +96,7 @@ class Trace(Path):
         for index, function in enumerate(self._functions):
             self._cause.clear()
             if math.isnan(self._pair(function, 0.0, params)[0]) and (self._cause or index == 0):
-                name, cause = (
-                    f"tangent function {show(function)}" if index else self._name,
-                    [*self._cause, None][0],
-                )
+                name, cause = (f"tangent function {show(function)}" if index else self._name, [*self._cause, None][0])
                 why = f"{type(cause).__name__}: {cause}" if cause else "the result is not finite"
                 if not (index and isinstance(cause, ArithmeticError)):  # a tangent may be infinite at an end
                     raise ValueError(
@@ -112,9 +105,7 @@ class Trace(Path):
 
     def _evaluate(self, us: Floats) -> Floats:
         params = self._member(list(self._params.values()))
-        return np.hstack(
-            [[self._pair(function, u, params) for u in us.tolist()] for function in self._functions]
-        )
+        return np.hstack([[self._pair(function, u, params) for u in us.tolist()] for function in self._functions])
 
     def _sample(self) -> None:
         """With one set of parameters a table is as good as compiled code, and needs no compiling."""
@@ -125,6 +116,9 @@ class Trace(Path):
             return values
 
         knots, powers = fit_pieces(evaluate, 3, _allowed_error)
+        finest = round(1 / np.diff(knots).min())
+        if len(powers) < finest <= _MOST_EQUAL_PIECES:  # equal pieces are found without a search
+            knots, powers = fit_pieces(evaluate, 3, lambda _: np.array(np.inf), finest)
         (first, last), count = self._evaluate(np.array([0.0, 1.0]))[:, :2], len(powers)
         points, tangents = powers[..., :2], powers[..., 2:] * (count * np.diff(knots))[:, None, None]
         points[:, 0] -= first
@@ -139,9 +133,7 @@ class Trace(Path):
         self._checked, self._operands = True, tuple(self._params.values())
         functions, count = [user_code.for_lanes(function) for function in self._functions], len(self._params)
         for fixed in ({}, self._whole):  # an int may be a loop's count, which has to be known when tracing
-            formulas = [
-                functools.partial(_apply, function, tuple(self._params), fixed) for function in functions
-            ]
+            formulas = [functools.partial(_apply, function, tuple(self._params), fixed) for function in functions]
             curve = user_code.compiled_curve(count, formulas[0], formulas[1] if formulas[1:] else None)
             if curve:
                 self._curve = curve
@@ -163,17 +155,13 @@ class Trace(Path):
     def _failure(self) -> Exception:
         cause = [*self._cause, None][0]
         why = f"raised {type(cause).__name__}: {cause}" if cause else "gave NaN or an infinite value"
-        error = ValueError(
-            f"{self._name} {why} between u=0 and u=1; an entity on it stops at its last finite position"
-        )
+        error = ValueError(f"{self._name} {why} between u=0 and u=1; an entity on it stops at its last finite position")
         error.__cause__ = cause
         return error
 
     def __getstate__(self) -> dict[str, Any]:
         local = ("_curve", "_operands", "_callback") if self._curve is not ChainCurve else ()
-        return {name: value for name, value in super().__getstate__().items() if name not in local} | {
-            "_cause": []
-        }
+        return {name: value for name, value in super().__getstate__().items() if name not in local} | {"_cause": []}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
@@ -181,9 +169,7 @@ class Trace(Path):
             self._compile()
 
 
-def _apply(
-    function: PathFunction, names: tuple[str, ...], fixed: dict[str, int], u: Any, values: Sequence[Any]
-) -> Any:
+def _apply(function: PathFunction, names: tuple[str, ...], fixed: dict[str, int], u: Any, values: Sequence[Any]) -> Any:
     return function(u, **dict(zip(names, values, strict=True)) | fixed)
 
 

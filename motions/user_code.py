@@ -19,7 +19,8 @@ from numba.core.compiler_lock import global_compiler_lock
 from shoal.kernels import curves
 from shoal.kernels.compiler import prepare
 from shoal.kernels.curves import Curve, Fields, Pair, Shape
-from shoal.kernels.lanes import DOUBLE, UFUNCS, WORD, Lanes, Real, alike, constant, joined, mode, tracing
+from shoal.kernels.lanes import DOUBLE, UFUNCS, Lanes, Real, alike, constant, joined, mode, tracing
+from shoal.kernels.memory import WORD
 
 _MOST_BRANCHES = 64
 _MOST_INSTRUCTIONS = 4_000
@@ -38,14 +39,12 @@ def _log(x: Real, base: Real = math.e) -> Real:
 
 _NUMPY_NAMES = {
     "pow": "power",
-    **{f"a{name}": f"arc{name}" for name in "sin cos tan tan2 sinh cosh tanh".split()},
+    **{f"a{name}": f"arc{name}" for name in ["sin", "cos", "tan", "tan2", "sinh", "cosh", "tanh"]},
 }
 _ON_LANES = {
     function: _either(function, _log if name == "log" else getattr(np, _NUMPY_NAMES.get(name, name)))
     for name, function in vars(math).items()
-    if callable(function)
-    and name != "remainder"
-    and getattr(np, _NUMPY_NAMES.get(name, name), None) in UFUNCS
+    if callable(function) and name != "remainder" and getattr(np, _NUMPY_NAMES.get(name, name), None) in UFUNCS
 }
 _BUILTINS = {
     "float": _either(float, np.positive),
@@ -77,13 +76,9 @@ def for_lanes(value: Any, seen: dict[int, Any] | None = None) -> Any:
         return value
     if id(value) not in seen:
         scope, cells = {**_BUILTINS, **value.__globals__}, [types.CellType() for _ in value.__closure__ or ()]
-        copy = seen[id(value)] = types.FunctionType(
-            value.__code__, scope, None, value.__defaults__, tuple(cells)
-        )
+        copy = seen[id(value)] = types.FunctionType(value.__code__, scope, None, value.__defaults__, tuple(cells))
         copy.__kwdefaults__ = value.__kwdefaults__
-        scope.update(
-            {name: for_lanes(scope[name], seen) for name in _names(value.__code__) & set(value.__globals__)}
-        )
+        scope.update({name: for_lanes(scope[name], seen) for name in _names(value.__code__) & set(value.__globals__)})
         for cell, original in zip(cells, value.__closure__ or (), strict=True):
             cell.cell_contents = for_lanes(original.cell_contents, seen)
     return seen[id(value)]
@@ -96,7 +91,7 @@ def _every_branch(formula: Formula, u: Real, parameters: Sequence[Real]) -> Pair
     def explore(choices: list[bool]) -> list[Real]:
         nonlocal ways
         ways += 1
-        conditions: list[Lanes] = []
+        conditions: list[Real] = []
 
         def decide(condition: Lanes) -> bool:
             conditions.append(condition)
@@ -106,10 +101,10 @@ def _every_branch(formula: Formula, u: Real, parameters: Sequence[Real]) -> Pair
 
         with tracing(decide=decide, single=False):
             x, y = formula(u, parameters)
-        result = [alike(part if isinstance(part, Lanes) else float(part), u)[0].to(DOUBLE) for part in (x, y)]
+        result: list[Real] = [alike(p if isinstance(p, Lanes) else float(p), u)[0].to(DOUBLE) for p in (x, y)]
         for depth in reversed(range(len(choices), len(conditions))):
             other = explore([*choices, *[True] * (depth - len(choices)), False])
-            result = [np.where(conditions[depth], a, b) for a, b in zip(result, other, strict=True)]  # type: ignore[call-overload]
+            result = [np.where(conditions[depth], a, b) for a, b in zip(result, other, strict=True)]
         return result
 
     x, y = explore([])
@@ -119,9 +114,7 @@ def _every_branch(formula: Formula, u: Real, parameters: Sequence[Real]) -> Pair
 _curves: dict[object, type[Curve]] = {}
 
 
-def _curve(
-    key: object, count: int, point: Formula, tangent: Formula | None, addresses: int = 0
-) -> type[Curve]:
+def _curve(key: object, count: int, point: Formula, tangent: Formula | None, addresses: int = 0) -> type[Curve]:
     """The compiled curve f(u) - f(0) of `count` operands."""
     if key not in _curves:
         names = tuple(f"p{i}" for i in range(count))
@@ -131,9 +124,7 @@ def _curve(
 
         def shape(start: Fields, *operands: Real) -> Shape:
             x, y = point(constant(0.0), operands)
-            return Shape(
-                Fields(x0=x, y0=y, **dict(zip(names, operands, strict=True))), home=(x, y), pieces=32.0
-            )
+            return Shape(Fields(x0=x, y0=y, **dict(zip(names, operands, strict=True))), home=(x, y), pieces=32.0)
 
         def offset(u: Real, p: Fields) -> Pair:
             x, y = point(u, values(p))
@@ -158,9 +149,7 @@ def compiled_curve(count: int, point: Formula, tangent: Formula | None) -> type[
         u, *parameters = map(Lanes, function.args)
         try:
             with tracing(builder=ir.IRBuilder(function.append_basic_block())):
-                results = [
-                    part.value.get_reference() for formula in branching for part in formula(u, parameters)
-                ]
+                results = [part.value.get_reference() for formula in branching for part in formula(u, parameters)]
         except Exception:  # whatever the function does that Lanes cannot; Python will call it instead
             return None
         if len(function.blocks[0].instructions) > _MOST_INSTRUCTIONS:
@@ -176,14 +165,10 @@ def _call_python(which: float, u: Real, operands: Sequence[Real]) -> Pair:
     builder, results = mode().builder, []
     array = cgutils.alloca_once(builder, DOUBLE, len(operands) + 1)
     places = [builder.gep(array, [WORD(i)]) for i in range(len(operands) + 1)]
-    for address, *given in zip(
-        *(lanes.split() for lanes in alike(operands[0], which, u, *operands[1:])), strict=True
-    ):
+    for address, *given in zip(*(lanes.split() for lanes in alike(operands[0], which, u, *operands[1:])), strict=True):
         for place, value in zip(places, given, strict=True):
             builder.store(value.value, place)
-        callee = builder.inttoptr(
-            address.bits(WORD).value, ir.FunctionType(ir.VoidType(), [array.type]).as_pointer()
-        )
+        callee = builder.inttoptr(address.bits(WORD).value, ir.FunctionType(ir.VoidType(), [array.type]).as_pointer())
         builder.call(callee, [array])
         results.append([Lanes(builder.load(place)) for place in places[:2]])
     x, y = (joined(list(lanes)) for lanes in zip(*results, strict=True))
