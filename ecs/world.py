@@ -17,7 +17,7 @@ from shoal.ecs.group import Group, beyond
 from shoal.ecs.host import Host
 from shoal.ecs.snapshot import Snapshot
 from shoal.ecs.storage import BUILT_IN, COMPOUND, MAX_ADDED_COLUMNS, ColumnSpec, Ids, Storage
-from shoal.kernels import entities, following, frame, layout
+from shoal.kernels import entities, following, frame, layout, queries
 from shoal.kernels.compiler import compiled_of
 from shoal.motions import checks
 from shoal.motions.checks import LONGEST, NumberLike
@@ -157,7 +157,7 @@ class World:
         circle = checks.scalar("x", x), checks.scalar("y", y), checks.scalar("r", r, 0)
         with self._storage.lock:
             found = np.empty(self._storage.state.top + 8, np.int64)
-            count = entities.within(self._storage.cursor, *circle, found)
+            count = queries.within(self._storage.cursor, *circle, found)
         return Group(self, found[:count].copy() if count >= 0 else np.sort(found[:-count]))
 
     def nearest(self, x: float, y: float, k: int = 1) -> Group:
@@ -176,9 +176,8 @@ class World:
     def outside(self, left: float, bottom: float, right: float, top: float) -> Group:
         """The entities outside a rectangle, in spawn order."""
         with self._storage.lock:
-            return Group(
-                self, np.sort(self._ids()[beyond(self.column("x"), self.column("y"), left, bottom, right, top)])
-            )
+            far = beyond(self.column("x"), self.column("y"), left, bottom, right, top)
+            return Group(self, np.sort(self._ids().take(np.flatnonzero(far)), kind="stable"))
 
     def add_column(self, name: str, default: float = 0) -> None:
         """Give every entity another number, which groups read and write by name and `Tween` can move."""

@@ -1,14 +1,11 @@
 """Commands on entities and their columns. Each takes ids, and passes over those that are dead."""
 
-import numpy as np
-
 from shoal.kernels.compiler import entry, inline, kernel
 from shoal.kernels.copies import copy_entity, look_ahead, stop_looking
 from shoal.kernels.following import enlist, leader_of, locate, place_followers, show_follower, turn_of
 from shoal.kernels.frame import sweep
 from shoal.kernels.interpreter import tidy
 from shoal.kernels.intrinsics import as_single, top_bit
-from shoal.kernels.lanes import WIDTH, Truth, every, traced
 from shoal.kernels.layout import (
     ANGLE,
     CHUNK,
@@ -24,7 +21,7 @@ from shoal.kernels.layout import (
 )
 from shoal.kernels.leaves import anchor_all
 from shoal.kernels.maths import NAN, clamp, turned
-from shoal.kernels.memory import Array, f32, f64, floats, i64
+from shoal.kernels.memory import Array, f64, i64
 from shoal.kernels.pools import is_alive, visit
 from shoal.kernels.probes import probe, put, shown
 from shoal.kernels.runs import kill
@@ -239,27 +236,3 @@ def predict(c: Cursor, ids: Array[i64], count: int, seconds: Array[f64], stride:
                 x, y = _resting_value(columns[0], c.row), _resting_value(columns[1], c.row)
                 stop_looking(c)
         points[2 * i], points[2 * i + 1] = x, y
-
-
-@traced
-def _all_outside(xs: Array[f32], ys: Array[f32], x: float, y: float, limit: float) -> Truth:
-    dx, dy = (array.shifted(width=WIDTH)[0] - centre for array, centre in ((xs, x), (ys, y)))
-    return every(np.invert(dx * dx + dy * dy <= limit))
-
-
-@entry
-def within(c: Cursor, x: float, y: float, radius: float, found: Array[i64]) -> int:
-    """Fill `found` with the ids in a circle, by row. Gives their count, negated if they are not in order."""
-    if c.state.stale:
-        place_followers(c)
-    xs, ys, ids = c.store.columns[0].values, c.store.columns[1].values, c.store.ids
-    x, y, limit, count = as_single(x), as_single(y), radius * radius, 0
-    for first in range(0, c.state.top, WIDTH):
-        if not _all_outside(floats(xs, 4 * first), floats(ys, 4 * first), x, y, limit * 1.0001):
-            for row in range(first, first + WIDTH):
-                found[count] = ids[row]
-                count += ((xs[row] - x) * (xs[row] - x) + (ys[row] - y) * (ys[row] - y) <= limit) & (ids[row] != 0)
-    for i in range(1, count):
-        if found[i] < found[i - 1]:
-            return -count
-    return count

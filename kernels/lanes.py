@@ -33,7 +33,7 @@ if TYPE_CHECKING:
     Truth: TypeAlias = Any
 else:
     Number, Truth = float, bool
-"""What a `traced` function returns: Lanes while it is traced, and a float or a bool to the kernel."""
+"""A float or a bool that comes from a `traced` function, and so is Lanes while that is traced."""
 
 SINGLE, DOUBLE, BIT, INDEX = ir.FloatType(), ir.DoubleType(), ir.IntType(1), ir.IntType(32)
 _ELEMENTS = {"float32": SINGLE, "float64": DOUBLE, "int32": INDEX, "int64": WORD}
@@ -314,6 +314,12 @@ def prefetch(place: "Ref") -> None:
 def every(mask: Real) -> Real:
     """Whether all lanes are true."""
     return call(f"llvm.vector.reduce.and.v{mask.width}i1", BIT, mask)
+
+
+def as_bits(mask: Real) -> Lanes:
+    """WIDTH truths as the low bits of one integer."""
+    builder = mode().builder
+    return Lanes(builder.zext(builder.bitcast(mask.value, ir.IntType(WIDTH)), WORD))
 
 
 def least(values: Real) -> Real:

@@ -8,7 +8,7 @@ import numpy as np
 
 from shoal.kernels.compiler import inline, kernel
 from shoal.kernels.intrinsics import invoke, top_bit
-from shoal.kernels.lanes import WIDTH, Real, traced
+from shoal.kernels.lanes import WIDTH, Number, Real, traced
 from shoal.kernels.layout import (
     ANGLE,
     CHECKED,
@@ -190,7 +190,7 @@ def _swum(c: Cursor, step: float) -> tuple[float, float]:
 
 
 @kernel
-def travel_direction(c: Cursor) -> float:
+def travel_direction(c: Cursor) -> Number:
     """After a probe of POSITION: the direction of travel in degrees, or NaN if nothing moves.
 
     Where the velocity vanishes, the limit is the direction of a second difference, which the
@@ -224,7 +224,7 @@ def facing(c: Cursor, travel: float) -> float:
 
 
 @inline
-def shown(column: Column, row: int, offset: float, factor: float) -> float:
+def shown(column: Column, row: int, offset: float, factor: float) -> Number:
     """A column's value, given its leaves' offset and factor."""
     return clamp((column.bases[row] + offset) * factor, column.low, column.high)
 

@@ -7,7 +7,7 @@ share's top bits is the offset of a mark at or just before it. Users' eases are 
 from shoal.kernels.compiler import entry, inline, kernel
 from shoal.kernels.curves import STEP
 from shoal.kernels.intrinsics import bits_of, copy, invoke, top_bit
-from shoal.kernels.lanes import WIDTH
+from shoal.kernels.lanes import WIDTH, Number
 from shoal.kernels.layout import POINT, Cursor, Job, Mark
 from shoal.kernels.maths import INF, clamp, length, lesser
 from shoal.kernels.memory import Array, Struct, address, at, f64, i32, ints, longs
@@ -83,7 +83,7 @@ def look_up(c: Cursor, values: Array[f64], plane: int, weigh: bool) -> None:
 
 
 @inline
-def _speed(job: Job, u: float) -> float:
+def _speed(job: Job, u: float) -> Number:
     job.at = u
     invoke(job.kind.curve, job)
     return clamp(length(job.vx, job.vy), 0.0, 1e30)
