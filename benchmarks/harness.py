@@ -7,7 +7,7 @@ import multiprocessing
 import os
 import sys
 from collections.abc import Callable, Iterator
-from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from time import perf_counter
@@ -15,10 +15,11 @@ from time import perf_counter
 import numpy as np
 import psutil
 
-from shoal.ecs.threads import available
 from shoal.workload import time_frames
 
 ROUNDS = 5
+PATIENCE = 4.0
+"""Seconds that a comparison may spend on repeating rounds from which the host stole time."""
 QUIET = 0.1
 """The share of a core that other work may take before a case is marked as disturbed."""
 ROOT = Path(__file__).resolve().parents[1]
@@ -94,22 +95,16 @@ def at_most(measure: str, value: float, target: float, detail: str = "", unit: s
     return Row(measure, figure(value) + unit, f"≤ {figure(target)}{unit}", bool(value <= target), detail)
 
 
-def _spin(seconds: float) -> None:
-    numbers = np.ones(200_000)
-    time_frames(lambda: np.sin(numbers, out=numbers), seconds)
+def _stolen_seconds() -> float:
+    return getattr(psutil.cpu_times(), "steal", 0.0)
 
 
-def wake_cores() -> None:
-    """Load every core until no time is stolen from them, for at most 3 s.
-
-    A host may run an idle virtual machine's cores on one of its own, and part them only under sustained load.
-    """
-    with ThreadPoolExecutor(cores := available()) as pool:
-        for _ in range(60):
-            stolen = getattr(psutil.cpu_times(), "steal", 0)
-            list(pool.map(_spin, [0.05] * cores))
-            if getattr(psutil.cpu_times(), "steal", 0) == stolen:
-                return
+def unstolen_frames(frame: Frame, seconds: float, deadline: float, least: int = 1) -> np.ndarray:
+    """`time_frames`, repeated until a virtual machine's host leaves it its cores, or until a deadline."""
+    while True:
+        before, frames = _stolen_seconds(), time_frames(frame, seconds, least)
+        if _stolen_seconds() - before <= 0.011 + 0.03 * frames.sum() or perf_counter() > deadline:
+            return frames
 
 
 def race(contenders: dict[str, Frame], seconds: float) -> dict[str, float]:
@@ -119,14 +114,14 @@ def race(contenders: dict[str, Frame], seconds: float) -> dict[str, float]:
     """
     means: dict[str, list[float]] = {name: [] for name in contenders}
     gc.collect()
-    wake_cores()
+    deadline = perf_counter() + 1.2 * seconds * len(contenders) + PATIENCE
     for _ in range(ROUNDS):
         for name, frame in contenders.items():
             if hasattr(frame, "mean_frame"):
                 means[name].append(frame.mean_frame(seconds / ROUNDS))
             else:
                 time_frames(frame, seconds / ROUNDS / 5)  # refills the caches that the last contender emptied
-                means[name].append(time_frames(frame, seconds / ROUNDS).mean())
+                means[name].append(unstolen_frames(frame, seconds / ROUNDS, deadline).mean())
     return {name: float(np.median(rounds)) for name, rounds in means.items()}
 
 

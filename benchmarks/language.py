@@ -3,7 +3,7 @@
 from functools import partial
 
 import numpy as np
-from harness import at_most, count, listed, main, wake_cores
+from harness import at_most, count, listed, main
 from worlds import age, cost, started_singly, touring
 
 from shoal import FadeTo, RotateBy, ScaleTo, Sine, Wait, World
@@ -51,7 +51,6 @@ def boundary(options):
     for measure, motion in ("to another curve", sum(paths[1:], paths[0])), ("to a loop's next lap", paths[3]):
         world = World()
         world.spawn(n).do(motion.forever(), elapsed=DT / 2)
-        wake_cores()
         frames = time_frames(partial(world.step, DT), options.seconds, least=10 * period)
         crossing = np.arange(len(frames)) % period == period - 1
         times = {"crossing": np.median(frames[crossing]), "ordinary": np.median(frames[~crossing])}

@@ -9,7 +9,7 @@ from pathlib import Path
 import esper
 import numpy as np
 from features import COLUMN, EACH_FRAME, MOTIONS, ONCE
-from harness import Row, count, main, span, wake_cores
+from harness import Row, count, main, span
 
 import shoal
 from shoal import Action, MotionSystem, Transform, World
@@ -73,7 +73,6 @@ def _sweep(options, names, make_frame, sizes=SIZES, least=10):
     for name in names:
         if options.only in name:
             cells = {}
-            wake_cores()
             for n in options.each(*sizes):
                 frame = make_frame(name, n)
                 frame()

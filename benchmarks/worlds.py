@@ -1,12 +1,13 @@
 """Worlds that more than one benchmark builds."""
 
 from functools import partial
+from time import perf_counter
 
 import numpy as np
-from harness import at_most, listed, race, resident_bytes, wake_cores
+from harness import PATIENCE, at_most, listed, race, resident_bytes, unstolen_frames
 
 from shoal import Sequence, World
-from shoal.workload import DT, five_curves, populated, time_frames
+from shoal.workload import DT, five_curves, populated
 
 
 def started_singly(swarms):
@@ -54,6 +55,5 @@ def footprint(n):
     populated(five_curves(5)).step(DT)
     before = resident_bytes()
     world = populated(swarms)
-    wake_cores()
-    frames = time_frames(partial(world.step, DT), 0.3, least=10)
+    frames = unstolen_frames(partial(world.step, DT), 0.3, perf_counter() + PATIENCE, least=10)
     return (resident_bytes() - before) / n, float(np.median(frames)) / n
