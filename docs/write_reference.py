@@ -1,0 +1,52 @@
+"""Writes reference.md from the public docstrings: `./run python docs/write_reference.py`."""
+
+import inspect
+import re
+from pathlib import Path
+
+import shoal
+import shoal.scenes
+
+
+def _call(name: str, function) -> str:
+    """A signature without its annotations."""
+    try:
+        parameters = inspect.signature(function).parameters.values()
+    except ValueError:
+        return name
+    bare = [p.replace(annotation=p.empty) for p in parameters if p.name not in ("self", "cls")]
+    return re.sub(r"<[^>]*>", "...", name + str(inspect.Signature(bare)))
+
+
+def _members(cls: type) -> list[str]:
+    lines = []
+    for name, member in vars(cls).items():
+        is_call = inspect.isfunction(member) or isinstance(member, classmethod | staticmethod)
+        if not name.startswith("_") and (is_call or isinstance(member, property)) and member.__doc__:
+            title = _call(name, getattr(cls, name)) if is_call else name
+            lines.append(f"- `{title}`: {' '.join(member.__doc__.split())}")
+    return lines
+
+
+def _section(module, names) -> list[str]:
+    parts = [f"## {module.__name__}"]
+    for name in names:
+        item = getattr(module, name)
+        if inspect.isclass(item) or inspect.isfunction(item):
+            made_by_shoal = item in (shoal.Group, shoal.Run, shoal.Clock, shoal.Snapshot, shoal.Motion, shoal.Path)
+            parts += [f"### `{name if made_by_shoal else _call(name, item)}`", inspect.getdoc(item) or ""]
+            parts.append("\n".join(_members(item)) if inspect.isclass(item) else "")
+    return [part for part in parts if part]
+
+
+def reference() -> str:
+    """The page."""
+    parts = ["# API reference", "Written from the docstrings by `docs/write_reference.py`."]
+    parts += _section(shoal, sorted(shoal.__all__))
+    parts += _section(shoal.formations, ("line", "ring", "grid", "wedge", "school"))
+    parts += _section(shoal.scenes, sorted(shoal.scenes.__all__))
+    return "\n\n".join(parts) + "\n"
+
+
+if __name__ == "__main__":
+    Path(__file__).with_name("reference.md").write_text(reference(), encoding="utf-8")

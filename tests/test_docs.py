@@ -1,0 +1,43 @@
+"""Every Python block in the manual runs, its links lead somewhere, and its reference is current."""
+
+import re
+import runpy
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", ROOT / "benchmarks/README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def code_of(page):
+    return "\n".join(re.findall(r"^```python\n(.*?)^```", page.read_text(encoding="utf-8"), re.DOTALL | re.MULTILINE))
+
+
+def with_marks(page):
+    return pytest.param(page, id=page.name, marks=[pytest.mark.rendering] * ("arcade.Window" in code_of(page)))
+
+
+@pytest.mark.parametrize("page", [with_marks(page) for page in PAGES if code_of(page)])
+def test_code_runs(page, tmp_path):
+    (tmp_path / "page.py").write_text(code_of(page), encoding="utf-8")
+    result = subprocess.run([sys.executable, "page.py"], cwd=tmp_path, capture_output=True, text=True, timeout=300)
+    assert result.returncode == 0, result.stderr
+    assert "Traceback" not in result.stderr
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!\w+://)([^)#\s]*)#?([^)\s]*)\)", page.read_text(encoding="utf-8")):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+
+
+def test_reference_is_current():
+    reference = runpy.run_path(str(ROOT / "docs/write_reference.py"))["reference"]
+    assert (ROOT / "docs/reference.md").read_text(encoding="utf-8") == reference()
