@@ -4,6 +4,7 @@ from collections import deque
 from functools import partial
 from time import perf_counter
 from timeit import Timer
+from types import SimpleNamespace
 
 import esper
 import numpy as np
@@ -49,15 +50,18 @@ def _shot():
 class _Shooter:
     """A game that fires bullets and deletes them a second later. Only its `esper.process` is timed."""
 
-    def __init__(self, motion_for_shot):
+    def __init__(self, motion_for_shot, holds):
         self.motion_for_shot, self.salvos, self.frames = motion_for_shot, deque(), []
+        self.held = deque(maxlen=70 * CHURN if holds else 0)
         for _ in range(120):
             self.frame()
         self.frames.clear()
 
     def frame(self):
         motions = (self.motion_for_shot() for _ in range(CHURN))
-        self.salvos.append([esper.create_entity(Transform(640.0, 0.0), Action(motion)) for motion in motions])
+        bullets = [(Transform(640.0, 0.0), Action(motion)) for motion in motions]
+        self.salvos.append([esper.create_entity(*components) for components in bullets])
+        self.held += bullets
         for bullet in self.salvos.popleft() if len(self.salvos) > 60 else ():
             esper.delete_entity(bullet)
         start = perf_counter()
@@ -68,26 +72,47 @@ class _Shooter:
         first, start = len(self.frames), perf_counter()
         while perf_counter() - start < seconds:
             self.frame()
-        return np.mean(self.frames[first:])
+        timed = self.frames[first:]
+        self.pause = (perf_counter() - start - sum(timed)) / len(timed)
+        return np.mean(timed)
+
+
+def _paced_step(world, shooter, seconds):
+    """A step's time when the game's own work comes between steps, and the helper threads go to sleep."""
+    steps, start = [], perf_counter()
+    while (now := perf_counter()) - start < seconds:
+        while perf_counter() < now + shooter.pause:
+            pass
+        before = perf_counter()
+        world.step(DT)
+        steps.append(perf_counter() - before)
+    return np.mean(steps)
 
 
 def churn(options):
-    """`esper.process` while the game creates and deletes 100 entities a frame."""
+    """`esper.process` while the game creates and deletes 100 entities a frame.
+
+    The baseline is `world.step` alone, called at the same pace. Steps that come back to back are faster.
+    """
     n, shot = options.one(100_000), _shot()
-    for measure, motion_for_shot in ("one motion", lambda: shot), ("a new motion each", _shot):
+    for measure, motion_for_shot, holds, target in (
+        ("one motion", lambda: shot, False, 3),
+        ("components that the game holds", lambda: shot, True, None),
+        ("a new motion each", _shot, False, None),
+    ):
         motion = _in_esper(n - 60 * CHURN if n > 120 * CHURN else n, "churn")
-        shooter = _Shooter(motion_for_shot)
-        times = race({"process": shooter, "step": partial(motion.world.step, DT)}, options.seconds)
-        ratio, detail = times["process"] / times["step"], listed(times)
-        if motion_for_shot is _shot:
-            yield Row(f"{count(n)}, bullets with {measure}", f"{ratio:.3g}x", detail=detail)
-        else:
-            yield at_most(f"{count(n)}, bullets with {measure}", ratio, 3, detail)
-            start = perf_counter()
-            esper.get_components(Transform, Action)
-            rescan, worst = perf_counter() - start, np.percentile(shooter.frames, 99)
+        shooter = _Shooter(motion_for_shot, holds)
+        paced = SimpleNamespace(mean_frame=partial(_paced_step, motion.world, shooter))
+        times = race(
+            {"process": shooter, "step": paced, "back to back": partial(motion.world.step, DT)},
+            options.seconds,
+        )
+        name, ratio = f"{count(n)}, {measure}", times["process"] / times["step"]
+        detail = f"{listed(times)}; 99th percentile {span(np.percentile(shooter.frames, 99))}"
+        yield at_most(name, ratio, target, detail) if target else Row(name, f"{ratio:.3g}x", detail=detail)
+        if target:
             yield Row(
-                "its 99th-percentile frame", span(worst), detail=f"one query of the swarm {span(rescan)}"
+                "the same, against steps back to back", f"{times['process'] / times['back to back']:.3g}x"
             )
         _leave("churn")
 

@@ -83,7 +83,9 @@ class Copier:
         found, sprite = list(_reachable(originals, is_shared)), loaded("arcade", "BasicSprite")
         self.shared = {id(item): item for item in found if is_shared(item)}
         """The start of `copy.deepcopy`'s memo."""
-        self._sprites = [item for item in found if isinstance(item, sprite) and id(item) not in self.shared]
+        self._sprites: list[Any] = [
+            item for item in found if isinstance(item, sprite) and id(item) not in self.shared
+        ]
         self._flat = len(own) == len(originals) and not self.shared and all(map(_is_flat, originals))
 
     def __call__(self, stand_ins: dict[int, Any] | None = None) -> list[Any]:
@@ -97,7 +99,8 @@ class Copier:
             if hasattr(sprite, "physics_engines"):
                 memo[id(sprite.physics_engines)] = []
         for sprite in self._sprites:
-            attributes, slots = copy.deepcopy(object.__getstate__(sprite), memo)  # type: ignore[misc]
+            state: Any = object.__getstate__(sprite)
+            attributes, slots = copy.deepcopy(state, memo)
             for name, value in ((attributes or {}) | slots).items():
                 object.__setattr__(memo[id(sprite)], name, value)
         copies = copy.deepcopy(self._originals, memo)

@@ -64,7 +64,7 @@ class EarlyRun(Run):
         return 1
 
     def __getitem__(self, index: Any) -> Run:
-        return super().__getitem__(index) if self._answers is None else [self][index]  # type: ignore[no-any-return]
+        return super().__getitem__(index) if self._answers is None else [self][index]
 
     def _ask(self, question: int, default: float) -> Any:
         if self._answers is None:

@@ -1,7 +1,7 @@
 """`Transform`: one entity's columns, as a component."""
 
 from collections.abc import Mapping
-from typing import Any, final
+from typing import Any, Protocol, final
 
 import numpy as np
 
@@ -34,7 +34,14 @@ def _channels(color: Any) -> dict[str, float]:
     }
 
 
-def _column(name: str, doc: str) -> Any:
+class _Number(Protocol):
+    """How a type checker sees a column."""
+
+    def __get__(self, transform: Any, owner: type | None = None, /) -> float: ...
+    def __set__(self, transform: Any, value: float, /) -> None: ...
+
+
+def _column(name: str, doc: str) -> _Number:
     """A property for a built-in column. x, y and angle always have arrays, so they are written directly."""
     place, low, high = BUILT_IN[name].place, -BIGGEST, BIGGEST
 
@@ -51,10 +58,13 @@ def _column(name: str, doc: str) -> Any:
 
     def write_directly(self: "Transform", value: float) -> None:
         host = self._host
-        if host is not None and type(value) is float and low <= value <= high and not host.events.stepping:
-            _write_one.call(host.cursor, place, self._id, value)
-        else:
-            self._write(name, _checked(name, value))
+        try:
+            if low <= value <= high and host is not None and not host.events.stepping:
+                _write_one.call(host.cursor, place, self._id, value)
+                return
+        except (TypeError, ValueError):
+            pass
+        write(self, value)
 
     return property(read, write_directly if name in ("x", "y", "angle") else write, doc=doc)
 
@@ -70,13 +80,13 @@ class Transform(Part):
     __slots__ = ("_past", "_values")
     __iter__ = None
 
-    x: float = _column("x", "Distance to the right.")
-    y: float = _column("y", "Distance up.")
-    angle: float = _column("angle", "Degrees clockwise from +x.")
-    scale_x: float = _column("scale_x", "Horizontal scale.")
-    scale_y: float = _column("scale_y", "Vertical scale.")
-    alpha: float = _column("alpha", "Opacity, 0 to 255.")
-    forward: float = _column("forward", "The direction in which the art points, in degrees.")
+    x = _column("x", "Distance to the right.")
+    y = _column("y", "Distance up.")
+    angle = _column("angle", "Degrees clockwise from +x.")
+    scale_x = _column("scale_x", "Horizontal scale.")
+    scale_y = _column("scale_y", "Vertical scale.")
+    alpha = _column("alpha", "Opacity, 0 to 255.")
+    forward = _column("forward", "The direction in which the art points, in degrees.")
 
     def __init__(
         self,
@@ -146,7 +156,7 @@ class Transform(Part):
     def _write(self, name: str, value: float) -> None:
         if self._host is None or not self._has_row():
             self._values[name] = value
-        elif name in ("x", "y", "angle") and not self._host.events.stepping:
+        elif name in BUILT_IN and self._host.world.has_column(name) and not self._host.events.stepping:
             _write_one.call(self._host.cursor, BUILT_IN[name].place, self._id, value)
         else:
             self._row()._write(name, value)

@@ -110,10 +110,9 @@ class Links:
             self.attach(
                 [entities[i] for i in revived], [tables[i] for i in revived], np.array([*revived.values()])
             )
-            entities, tables, transforms = (
-                [item for i, item in enumerate(items) if i not in revived]  # type: ignore[misc]
-                for items in (entities, tables, transforms)
-            )
+            rest = [i for i in range(len(entities)) if i not in revived]
+            entities, tables = [entities[i] for i in rest], [tables[i] for i in rest]
+            transforms = [transforms[i] for i in rest]
         group = self.world.spawn(len(entities))
         self.errors += rows.write_values(group, transforms)
         self.attach(entities, tables, group._ids)
@@ -143,12 +142,8 @@ class Links:
         ids, held = [], []
         if self.world._events.emissions:
             self.departed().update((self.ids[entity], entity) for entity in entities if entity in self.ids)
-        transforms, actions, rows_of, owners = (
-            self.parts[Transform],
-            self.parts[Action],
-            self.ids,
-            self.entities,
-        )
+        transforms, actions = self.parts[Transform], self.parts[Action]
+        rows_of, owners = self.ids, self.entities
         for entity in entities:
             if (action := actions.pop(entity, _nothing)()) is not None:
                 action._leave_row()
@@ -171,10 +166,16 @@ class Links:
             ):
                 self.let_go(transform, values)
         if ids:
+            events = self.world._events
+            listeners = events.listeners
+            if len(listeners) == 1:  # the bridge's, which has no use for these
+                events.listeners = []
             try:
                 self.group(ids).remove()
             except Exception as error:  # from a listener of the game's
                 self.errors.append(error)
+            finally:
+                events.listeners = listeners
 
     def agrees(self, entity: int, table: Mapping[type, Any]) -> bool:
         """Whether an entity's parts are the ones last seen."""
@@ -218,8 +219,8 @@ class Links:
         name = type(part).__name__
         self.errors.append(
             ValueError(
-                f"esper entity {entity} was given the very {name} of entity {part._entity}, and now has a copy; "
-                f"make one {name} for each entity (motions can be shared)"
+                f"esper entity {entity} was given the very {name} of entity {part._entity}, "
+                f"and now has a copy; make one {name} for each entity (motions can be shared)"
             )
         )
         return copy.copy(part)

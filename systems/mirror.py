@@ -57,7 +57,7 @@ class Mirror:
         return None if index is None else slice(index, index + 1)
 
     def add(self, ids: Ids, objects: Sequence[Any], overrule: bool = False) -> None:
-        """Take in objects. An object's own value is kept with `overrule`, or where the column is at its default.
+        """Take in objects, whose values are kept with `overrule` or where a column is at its default.
 
         x and y go together.
         """

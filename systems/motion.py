@@ -60,10 +60,15 @@ class MotionSystem(esper.Processor):
         self._bridge.step(dt)
         roster.raise_errors()
 
-    def sync(self) -> None:
-        """Catch up with esper now, so that `world` has the entities created since the last frame."""
-        self._roster.move_in()
+    def sync(self, thorough: bool = False) -> None:
+        """Catch up with esper now, so that `world` has the entities created since the last frame.
+
+        `thorough` goes over every entity, and so finds at once components that have merely changed places.
+        """
+        is_housed = self._roster.move_in()
         self._roster.settle()
+        if thorough and is_housed:
+            self._roster.check_all()
         self._roster.raise_errors()
 
     def _sync_to_create(self) -> Roster:

@@ -7,8 +7,10 @@ places, is met by an audit of a few entities each frame.
 """
 
 import weakref
-from itertools import compress, repeat
-from operator import call, is_not
+from collections.abc import Iterator
+from functools import partial
+from itertools import compress, filterfalse, repeat
+from operator import attrgetter, call, is_not
 from typing import Any
 
 import esper
@@ -24,10 +26,14 @@ from shoal.systems.driven import Driven
 from shoal.systems.esper_world import EsperWorld, is_running
 from shoal.systems.links import NO_PARTS, Links
 from shoal.systems.population import Population
+from shoal.systems.searching import from_both_ends
 
-AUDIT = 200
+AUDIT = 100
 """How many entities are checked each frame, after a change, until all have been."""
+SEARCH = 2000
+"""How many entities a frame may go over, on average, in searches that find nothing."""
 
+_host_of = attrgetter("_host")
 _housed: list["Roster"] = []
 """The roster of each esper world that has one."""
 
@@ -48,7 +54,7 @@ class Roster:
         self.changes = 0
         """Grows whenever esper's entities or components may have changed."""
         self._retired = self._busy = self._unsure = False
-        self._searched = self._owed = self._next_row = 0
+        self._searched = self._rest = self._owed = self._next_row = 0
         parts.hosts.append(weakref.ref(self, parts.hosts.remove))
 
     def move_in(self) -> bool:
@@ -171,23 +177,43 @@ class Roster:
     def _is_missing(self) -> bool:
         return bool(unplaced) and next(reversed(unplaced.values())) > self._searched
 
-    def _miscounted(self, kind: type) -> bool:
+    def _surplus(self, kind: type) -> int:
+        """How many more of a kind of part esper has than are known."""
         owners = self.home.owners(kind)
-        return len(owners) - len(owners & self.home.doomed) != len(self.links.parts[kind])
+        return len(owners) - len(owners & self.home.doomed) - len(self.links.parts[kind])
+
+    def _find_missing(self) -> None:
+        """Look for the parts made since the last search. Some may be spares, which are on no entity."""
+        missing = {key for key, serial in unplaced.items() if serial > self._searched}
+        self._searched, tables = next(reversed(unplaced.values())), self.home.entities
+
+        def owners(entities: list[int]) -> Iterator[int]:
+            own = list(map(tables.__getitem__, entities))
+            for kind in Transform, Action:
+                yield from compress(
+                    entities, map(missing.__contains__, map(id, map(dict.get, own, repeat(kind))))
+                )
+
+        self.reconcile(from_both_ends(tables, len(missing), owners))
+        if not missing.isdisjoint(
+            unplaced
+        ):  # a game that keeps making spares must not be searched each frame
+            self._rest = len(tables) // SEARCH
 
     def _search(self) -> None:
         home, links = self.home, self.links
         for kind, lacking in links.lacking.items():
-            if self._is_missing() or self._miscounted(kind):
+            if (self._is_missing() and not self._rest) or self._surplus(kind):
                 self.reconcile(sorted(home.owners(kind) & lacking))
         for kind, known in links.parts.items():
-            if self._miscounted(kind):
-                self.reconcile(sorted(known.keys() - home.owners(kind)))
-            if self._miscounted(kind):
-                self.reconcile(sorted(home.owners(kind).difference(known)))
-        if self._is_missing():
-            self._searched = next(reversed(unplaced.values()))
-            self.check(list(home.entities))
+            if (lost := -self._surplus(kind)) > 0:
+                owns = home.owners(kind).__contains__
+                self.reconcile(from_both_ends(known, lost, partial(filterfalse, owns)))
+            if self._surplus(kind):
+                self.reconcile(sorted(known.keys() ^ home.owners(kind)))
+        self._rest = max(self._rest - 1, 0)
+        if self._is_missing() and not self._rest:
+            self._find_missing()
         bare = links.lacking[Transform]
         if len(bare) > 2 * (len(home.entities) - len(links.ids)) + 1000:
             links.lacking[Transform] = set(filter(home.entities.__contains__, bare))
@@ -260,7 +286,7 @@ class Roster:
         """Free the parts of some entities from those that had them before."""
         for kind in Transform, Action:
             found = list(filter(None, map(dict.get, tables, repeat(kind))))
-            if len(set(found)) == len(found) and not any(part._host for part in found):
+            if len(set(found)) == len(found) and not any(map(_host_of, found)):
                 continue
             taken: dict[Any, int] = {}
             for entity, table in zip(entities, tables, strict=True):
@@ -295,6 +321,12 @@ class Roster:
                 self.links.drop_changed(entity, table)
             self.suspects.append(entity)
 
+    def check_all(self) -> None:
+        """Do the whole audit now."""
+        with self.home.entered():
+            self.check(list(self.home.entities))
+            self.settle()
+
     def catch_up(self, entity: int | None) -> None:
         """Before and after a callback: read the cheap signs, and be sure of the callback's own entity."""
         home = self.home
@@ -306,12 +338,10 @@ class Roster:
                 self.catch_up(entity)
         else:
             self._read_signs()
-            if entity in home.doomed or (
-                entity is not None
-                and self._unsure
-                and not self.links.agrees(entity, home.entities.get(entity, {}))
-            ):
-                self.reconcile([entity])
+            if entity is not None:
+                table = home.entities.get(entity, NO_PARTS)
+                if entity in home.doomed or (self._unsure and not self.links.agrees(entity, table)):
+                    self.reconcile([entity])
             self.population.bury(home, self.links.errors)
 
     def note_removals(self) -> None:

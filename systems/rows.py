@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shoal.components.transform import Transform
+from shoal.ecs import columns
 from shoal.ecs.group import Group
 from shoal.ecs.storage import Ids
 from shoal.ecs.world import World
@@ -25,8 +26,13 @@ def write_values(group: Group, transforms: Sequence[Transform], reset: bool = Fa
         try:
             if name not in storage.specs and any(t._past and name in t._values for t in transforms):
                 world.add_column(name)  # it comes from another world
-            default = storage.spec(name).default
-            group._write(name, np.array([values.get(name, default) for values in held], float))
+            place, default, _, _ = storage.spec(name)
+            column = np.array([values.get(name, default) for values in held], float)
+            if world._events.stepping:
+                group._write(name, column)
+            else:  # transforms have checked their values
+                with storage.lock:
+                    columns.write(storage, group._ids, [columns.Write(place, column)])
         except ValueError as error:
             errors.append(error)
     return errors
@@ -38,10 +44,10 @@ def living_values(world: World, ids: Sequence[int]) -> list[Values]:
     return _values(world, {name: group._read(name).astype(float) for name in names})
 
 
-def _values(world: World, columns: Mapping[str, NDArray[Any]]) -> list[Values]:
+def _values(world: World, named: Mapping[str, NDArray[Any]]) -> list[Values]:
     specs = world._storage.specs
-    lists = [column.clip(specs[name].low, specs[name].high).tolist() for name, column in columns.items()]
-    return [dict(zip(columns, row, strict=True)) for row in zip(*lists, strict=True)]
+    lists = [column.clip(specs[name].low, specs[name].high).tolist() for name, column in named.items()]
+    return [dict(zip(named, row, strict=True)) for row in zip(*lists, strict=True)]
 
 
 def shown_values(world: World, ids: Ids, arrays: Mapping[Any, NDArray[Any]]) -> list[Values]:
@@ -56,9 +62,9 @@ def left_values(world: World, ids: Ids, x: NDArray[Any], y: NDArray[Any]) -> lis
     """The values that removed entities left in their rows' bases; defaults where a row is in use again."""
     arrays = world._storage.arrays
     rows = np.minimum(ids & ROW_MASK, len(arrays["ids"]) - 1)
-    columns = {
+    named = {
         name: np.where(arrays["ids"][rows] == 0, arrays[~spec.place][rows], spec.default)
         for name, spec in world._storage.specs.items()
         if spec.place in arrays
     }
-    return _values(world, columns | {"x": x, "y": y})
+    return _values(world, named | {"x": x, "y": y})

@@ -1,3 +1,4 @@
+# ruff: noqa: RUF012
 from dataclasses import dataclass, field
 from typing import ClassVar
 
@@ -31,7 +32,7 @@ class Fish(Prefab):
     columns = {"scale": 2, "alpha": 100, "worth": 1}
     components = Health(1), Bag([[]])
     motion = MoveBy(1, (100, 0)) + Prefab.call("arrive")
-    memories = []  # noqa: RUF012
+    memories = []
     census: ClassVar[list] = []
 
     def on_spawn(self):

@@ -128,16 +128,41 @@ def test_a_transform_can_move_to_another_entity(motion, crowd):
     assert (transform.position, motion.entities(transform.group)) == ((50, 10), [second])
 
 
-def test_swapped_parts_are_found_by_the_audit(motion, crowd):
+@pytest.mark.parametrize("thorough", [False, True])
+def test_swapped_parts_are_found_by_the_audit(motion, crowd, thorough):
     first, second = mover(RIGHT, 0, 1), mover(None, 0, 2)
     esper.process(0)
     one, other = transform_of(first), transform_of(second)
     esper.add_component(first, other)
     esper.add_component(second, one)
-    for _ in range(CROWD // roster.AUDIT + 2):
+    motion.sync(thorough)
+    for _ in range(0 if thorough else CROWD // roster.AUDIT + 2):
         esper.process(0)
     esper.process(0.5)
     assert (one.position, other.position) == ((0, 1), (50, 2))
+
+
+def test_held_parts_are_found_in_the_middle_of_a_swarm(motion):
+    entities = motion.create_entities(3 * roster.SEARCH)
+    deleted, replaced = entities[1500], entities[1501]
+    held = esper.components_for_entity(deleted), action_of(replaced)
+    esper.delete_entity(deleted)
+    esper.add_component(replaced, Action(RIGHT))
+    esper.process(0.5)
+    held[1].stop()
+    esper.process(0.25)
+    assert (len(motion.world), transform_of(replaced).x) == (len(entities) - 1, 75)
+
+
+def test_spare_parts_do_not_start_a_search_each_frame(motion, monkeypatch):
+    motion.create_entities(5 * roster.SEARCH)
+    searches, spares = [], []
+    monkeypatch.setattr(roster, "from_both_ends", lambda *arguments: searches.append(arguments) or [])
+    for _ in range(10):
+        spares.append(Transform())
+        mover()
+        esper.process(0)
+    assert len(searches) == 2
 
 
 @pytest.mark.parametrize("frames_apart", [0, 1])

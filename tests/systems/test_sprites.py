@@ -3,7 +3,7 @@ from dataclasses import dataclass
 import arcade
 import esper
 import pytest
-from esper_fixtures import action_of, mover
+from esper_fixtures import action_of, mover, transform_of
 
 from shoal import (
     Action,
@@ -138,6 +138,10 @@ def test_a_sprite_component_keeps_its_place_and_looks(motion, system):
     esper.process(0.5)
     assert (loose.position, loose.scale, len(motion.world)) == ((55, 6), (1, 1), 2)
     assert (placed.position, placed.scale, placed.alpha) == ((0, 300), (0.5, 0.5), 9)
+    transform = transform_of(2)
+    transform.x, transform.alpha, transform.angle, transform.scale = 1, 2, 3, 4
+    esper.process(0)
+    assert state(placed) == ((1, 300), 3, (4, 4), (255, 255, 255, 2), True)
 
 
 @pytest.mark.parametrize(
