@@ -49,7 +49,7 @@ class Action(Part):
 
     def _started(self, motion: Motion, run: Run) -> None:
         """Take a run that was started on a group with this entity in it as the latest."""
-        self._motion, self._run = motion, run if self._id or len(run) == 1 else None
+        self._motion, self._run = motion, run
 
     def _wanted(self) -> list[Order]:
         return [order for order in self._orders if order.handle is None or not order.handle.done[0]]
@@ -78,7 +78,7 @@ class Action(Part):
                 order.handle = EarlyRun(order.elapsed)
             return order.handle
         if self._run is not None and len(self._run) > 1:
-            self._run = self._run.on(Group(self._host.world, np.array([self._id])))
+            self._run = self._run.on(Group(self._run.group.world, np.array([self._id])))
         return self._run
 
     @property

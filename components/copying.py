@@ -66,10 +66,15 @@ class Copier:
     """Copies a list of objects together, so that cycles and references among them are kept.
 
     Handles and resources found inside them are shared, as are instances of the types in `share` and the
-    other objects there. An arcade sprite, which refuses `copy`, is copied and joins the same sprite lists.
+    other objects there, and those that `is_foreign`. A sprite's copy joins the same lists or groups.
     """
 
-    def __init__(self, originals: Sequence[object], share: Iterable[object] = ()) -> None:
+    def __init__(
+        self,
+        originals: Sequence[object],
+        share: Iterable[object] = (),
+        is_foreign: Callable[[object], bool] = lambda _: False,
+    ) -> None:
         self._originals, shared = list(originals), list(share)
         resources = [kind for module, names in _RESOURCES.items() for kind in loaded(module, *names)]
         kinds = (*_HANDLES, *resources, *(kind for kind in shared if isinstance(kind, type)))
@@ -78,13 +83,17 @@ class Copier:
         def is_shared(item: object) -> bool:
             if getattr(type(item), "_is_handle", False):
                 return id(item) not in own
-            return id(item) in common or isinstance(item, kinds)
+            return id(item) in common or isinstance(item, kinds) or is_foreign(item)
 
         found, sprite = list(_reachable(originals, is_shared)), loaded("arcade", "BasicSprite")
         self.shared = {id(item): item for item in found if is_shared(item)}
         """The start of `copy.deepcopy`'s memo."""
         self._sprites: list[Any] = [
             item for item in found if isinstance(item, sprite) and id(item) not in self.shared
+        ]
+        grouped = loaded("pygame.sprite", "Sprite")
+        self._grouped: list[Any] = [
+            item for item in found if isinstance(item, grouped) and id(item) not in self.shared
         ]
         self._flat = len(own) == len(originals) and not self.shared and all(map(_is_flat, originals))
 
@@ -93,7 +102,7 @@ class Copier:
         if self._flat and not stand_ins:
             return [copy.copy(item) for item in self._originals]
         memo = self.shared | (stand_ins or {})
-        for sprite in self._sprites:
+        for sprite in self._sprites:  # arcade's refuse `copy`
             memo[id(sprite)] = object.__new__(type(sprite))
             memo[id(sprite.sprite_lists)] = []
             if hasattr(sprite, "physics_engines"):
@@ -107,4 +116,7 @@ class Copier:
         for sprite in self._sprites:
             for sprite_list in sprite.sprite_lists:
                 sprite_list.append(memo[id(sprite)])
+        for sprite in self._grouped:
+            for group in sprite.groups():
+                group.add_internal(memo[id(sprite)])
         return copies

@@ -47,6 +47,10 @@ class Bridge:
             with home.entered():
                 self._dispatch(function, row)
             return
+        if roster.links.has_strays:  # the game has stepped the world itself, straight after a restore
+            roster.links.remove_strays()
+            if not roster.links.group([row]).alive[0]:
+                return
         entity = roster.links.entities.get(row)
         roster.catch_up(entity)
         if entity is not None and row not in roster.links.entities:

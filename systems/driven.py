@@ -31,6 +31,8 @@ class Driven:
         self.mirror, self.kind, self._on_death = mirror, kind, on_death
         self._target: Callable[[Any], Any] | None = attrgetter(attribute) if attribute else None
         self._entities: dict[int, int] = {}
+        self.rows: dict[int, int] = {}
+        """Row ids by the `id` of the object."""
         self._stamp: object = None
 
     def _kinds(self, home: EsperWorld) -> list[type]:
@@ -63,6 +65,7 @@ class Driven:
     def _add(self, links: Links, found: dict[int, Any], overrule: bool = False) -> None:
         if rows := sorted(row for row, item in found.items() if item is not None):
             self.mirror.add(np.array(rows), [found[row] for row in rows], overrule)
+            self.rows.update((id(found[row]), row) for row in rows)
             self._entities.update(zip(rows, map(links.entities.__getitem__, rows), strict=True))
 
     def refresh(self, home: EsperWorld, links: Links, changes: int) -> None:
@@ -74,13 +77,18 @@ class Driven:
         lost = np.fromiter(map(is_not, map(found.get, rows, repeat(None)), mirror.objects), bool, len(rows))
         lost_rows = mirror.ids[lost].tolist()
         owners, gone = [self._entities.pop(row) for row in lost_rows], mirror.discard(lost)
+        for item in gone:
+            self.rows.pop(id(item), 0)
         self._add(links, {row: found.get(row) for row in lost_rows}, mirror.is_two_way)
         if len(found) != len(mirror.objects):
             self._add(links, {row: found[row] for row in found.keys() - self._entities.keys()})
         if gone and self._on_death is not None:
-            driven = set(map(id, mirror.objects))
             for row, entity, item in zip(lost_rows, owners, gone, strict=True):
-                if row not in links.entities and id(item) not in driven and not self._has(home, entity, item):
+                if (
+                    row not in links.entities
+                    and id(item) not in self.rows
+                    and not self._has(home, entity, item)
+                ):
                     self._on_death(item)
 
     def _has(self, home: EsperWorld, entity: int, item: object) -> bool:

@@ -117,7 +117,12 @@ def _copied_tables(roster: Roster, pairs: dict[int, int], share: Iterable[object
             if action.run is not None:
                 twin._started(action.motion, action.run.on(roster.links.group([clone])))
     kinds = [[kind for kind in table if kind is not Tether] for table in originals]
-    copier = Copier([table[kind] for table, own in zip(originals, kinds, strict=True) for kind in own], share)
+    components = [table[kind] for table, own in zip(originals, kinds, strict=True) for kind in own]
+
+    def is_anothers(item: object) -> bool:
+        return any(id(item) in driven.rows and driven.rows[id(item)] not in pairs for driven in roster.driven)
+
+    copier = Copier(components, share, is_anothers)
     for key, handle in copier.shared.items():
         group = getattr(handle, "group", None) if isinstance(handle, Run) else handle
         if (

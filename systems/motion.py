@@ -54,7 +54,7 @@ class MotionSystem(esper.Processor):
                 f"make another for {esper.current_world!r}"
             )
         roster.settle()
-        roster.audit()
+        roster.audit(whole=False)
         if roster.links.has_strays:
             roster.links.remove_strays()
         self._bridge.step(dt)
@@ -68,7 +68,8 @@ class MotionSystem(esper.Processor):
         is_housed = self._roster.move_in()
         self._roster.settle()
         if thorough and is_housed:
-            self._roster.check_all()
+            with self._roster.home.entered():
+                self._roster.audit(whole=True)
         self._roster.raise_errors()
 
     def _sync_to_create(self) -> Roster:

@@ -1,16 +1,12 @@
 """Noticing what a game has done through esper, which has no hooks, without going over the swarm.
 
-Four signs are read, cheapest first. New ids are at the end of esper's table. A part that esper drops says
-so as it dies. A part that the game still holds shows as a wrong count, and one that has replaced such a
-part as having been made but not found; only these two start a search. What is left, held parts that change
-places, is met by an audit of a few entities each frame.
+Two signs cost nothing to look for: new ids are at the end of esper's table, and a part that esper drops
+says so as it dies. `searching` finds the rest.
 """
 
 import weakref
-from collections.abc import Iterator
-from functools import partial
-from itertools import compress, filterfalse, repeat
-from operator import attrgetter, call, is_not
+from itertools import repeat
+from operator import attrgetter
 from typing import Any
 
 import esper
@@ -26,12 +22,7 @@ from shoal.systems.driven import Driven
 from shoal.systems.esper_world import EsperWorld, is_running
 from shoal.systems.links import NO_PARTS, Links
 from shoal.systems.population import Population
-from shoal.systems.searching import from_both_ends
-
-AUDIT = 100
-"""How many entities are checked each frame, after a change, until all have been."""
-SEARCH = 2000
-"""How many entities a frame may go over, on average, in searches that find nothing."""
+from shoal.systems.searching import Search
 
 _host_of = attrgetter("_host")
 _housed: list["Roster"] = []
@@ -54,7 +45,7 @@ class Roster:
         self.changes = 0
         """Grows whenever esper's entities or components may have changed."""
         self._retired = self._busy = self._unsure = False
-        self._searched = self._rest = self._owed = self._next_row = 0
+        self.search: Any = None
         parts.hosts.append(weakref.ref(self, parts.hosts.remove))
 
     def move_in(self) -> bool:
@@ -68,7 +59,7 @@ class Roster:
                 return False
             self.population, other.population = other.population, Population()
             other._close()
-        self.home, self._retired = home, False
+        self.home, self._retired, self.search = home, False, Search(home, self.links, self.reconcile)
         _housed.append(self)
         return True
 
@@ -151,10 +142,10 @@ class Roster:
         if home.doomed:
             self.reconcile(sorted(home.doomed))
         if self._unsure:
-            self._unsure, self._owed = False, self.world._storage.state.top + AUDIT
-            self._search()
+            self._unsure = False
+            self.search.after_change()
             if self.driven:
-                self.reconcile(sorted(links.parts[Action].keys() - links.ids.keys()))
+                self.reconcile(sorted(home.owners(Action) & links.lacking[Transform]))
             self._read_signs()
         if self.driven or self.population.is_due():
             may_change_esper = self.population.is_due()
@@ -173,69 +164,6 @@ class Roster:
         while self.suspects:
             suspects, self.suspects = self.suspects, []
             self.reconcile(sorted(set(suspects)))
-
-    def _is_missing(self) -> bool:
-        return bool(unplaced) and next(reversed(unplaced.values())) > self._searched
-
-    def _surplus(self, kind: type) -> int:
-        """How many more of a kind of part esper has than are known."""
-        owners = self.home.owners(kind)
-        return len(owners) - len(owners & self.home.doomed) - len(self.links.parts[kind])
-
-    def _find_missing(self) -> None:
-        """Look for the parts made since the last search. Some may be spares, which are on no entity."""
-        missing = {key for key, serial in unplaced.items() if serial > self._searched}
-        self._searched, tables = next(reversed(unplaced.values())), self.home.entities
-
-        def owners(entities: list[int]) -> Iterator[int]:
-            own = list(map(tables.__getitem__, entities))
-            for kind in Transform, Action:
-                yield from compress(
-                    entities, map(missing.__contains__, map(id, map(dict.get, own, repeat(kind))))
-                )
-
-        self.reconcile(from_both_ends(tables, len(missing), owners))
-        if not missing.isdisjoint(
-            unplaced
-        ):  # a game that keeps making spares must not be searched each frame
-            self._rest = len(tables) // SEARCH
-
-    def _search(self) -> None:
-        home, links = self.home, self.links
-        for kind, lacking in links.lacking.items():
-            if (self._is_missing() and not self._rest) or self._surplus(kind):
-                self.reconcile(sorted(home.owners(kind) & lacking))
-        for kind, known in links.parts.items():
-            if (lost := -self._surplus(kind)) > 0:
-                owns = home.owners(kind).__contains__
-                self.reconcile(from_both_ends(known, lost, partial(filterfalse, owns)))
-            if self._surplus(kind):
-                self.reconcile(sorted(known.keys() ^ home.owners(kind)))
-        self._rest = max(self._rest - 1, 0)
-        if self._is_missing() and not self._rest:
-            self._find_missing()
-        bare = links.lacking[Transform]
-        if len(bare) > 2 * (len(home.entities) - len(links.ids)) + 1000:
-            links.lacking[Transform] = set(filter(home.entities.__contains__, bare))
-
-    def check(self, entities: list[int]) -> None:
-        """Reconcile those of some entities whose parts are not the ones last seen."""
-        tables, wrong = list(map(self.home.entities.get, entities, repeat(NO_PARTS))), set[int]()
-        for kind, known in self.links.parts.items():
-            seen = map(call, map(known.get, entities, repeat(type(None))))
-            wrong.update(compress(entities, map(is_not, seen, map(dict.get, tables, repeat(kind)))))
-        if wrong:
-            self.reconcile(sorted(wrong))
-
-    def audit(self) -> None:
-        """Check the next few rows' entities, if some have not been checked since the last change."""
-        if self._owed > 0 and self.home is not None:
-            storage, first = self.world._storage, self._next_row
-            self._owed = self._owed - AUDIT if storage.state.top > AUDIT else 0
-            self._next_row = first + AUDIT if first + AUDIT < storage.state.top else 0
-            ids = storage.arrays["ids"][first : first + AUDIT].tolist()
-            self.check(list(filter(None, map(self.links.entities.get, ids))))
-            self._read_signs()
 
     def reconcile(self, entities: list[int]) -> None:
         """Make rows and parts agree with what esper now holds for some entities."""
@@ -321,11 +249,15 @@ class Roster:
                 self.links.drop_changed(entity, table)
             self.suspects.append(entity)
 
-    def check_all(self) -> None:
-        """Do the whole audit now."""
-        with self.home.entered():
-            self.check(list(self.home.entities))
-            self.settle()
+    def audit(self, whole: bool) -> None:
+        """Check a few entities, or all."""
+        if self.home is not None:
+            if whole:
+                self.search.check(list(self.home.entities))
+            else:
+                self.search.audit()
+            if self.suspects:
+                self._read_signs()
 
     def catch_up(self, entity: int | None) -> None:
         """Before and after a callback: read the cheap signs, and be sure of the callback's own entity."""
@@ -338,6 +270,8 @@ class Roster:
                 self.catch_up(entity)
         else:
             self._read_signs()
+            if self._unsure and self.search.is_missing():
+                self.search.after_change()
             if entity is not None:
                 table = home.entities.get(entity, NO_PARTS)
                 if entity in home.doomed or (self._unsure and not self.links.agrees(entity, table)):

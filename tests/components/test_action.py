@@ -88,6 +88,13 @@ def test_joining_after_a_remove_leaves_no_entity(motion):
     assert not esper.entity_exists(entity)
 
 
+def test_actions_that_start_together_and_end_at_once_are_done(motion):
+    ending = Remove()
+    actions = [action_of(mover(ending)) for _ in range(2)]
+    esper.process(0)
+    assert [(action.done, len(action.run)) for action in actions] == [(True, 1)] * 2
+
+
 def test_an_action_whose_entity_is_gone_touches_nothing(motion):
     calls, action = [], action_of(mover(Remove()))
     esper.process(0)

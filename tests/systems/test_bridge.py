@@ -48,7 +48,8 @@ def test_restore_deletes_newer_entities_and_leaves_components_alone(motion):
     assert esper.component_for_entity(old, Health).points == 1
 
 
-def test_a_row_whose_entity_stays_deleted_is_removed_again(motion):
+@pytest.mark.parametrize("through_esper", [True, False])
+def test_a_row_whose_entity_stays_deleted_is_removed_again(motion, through_esper):
     calls, outsider = [], motion.world.spawn()
     entity = mover(Wait(1) + Call(calls.append))
     snapshot = motion.world.snapshot()
@@ -56,7 +57,7 @@ def test_a_row_whose_entity_stays_deleted_is_removed_again(motion):
     outsider.remove()
     esper.process(0)
     motion.world.restore(snapshot)
-    esper.process(2)
+    (esper.process if through_esper else motion.world.step)(2)
     assert (calls, motion.world.everyone.ids.tolist()) == ([], outsider.ids.tolist())
 
 

@@ -3,6 +3,7 @@ from dataclasses import dataclass, field
 from types import SimpleNamespace
 
 import esper
+import pygame
 import pytest
 from esper_fixtures import action_of, mover, transform_of
 
@@ -95,3 +96,22 @@ def test_cloning_the_dead_is_refused(motion):
     esper.delete_entity(entity)
     with pytest.raises(KeyError, match="not a living entity"):
         motion.clone(entity)
+
+
+def test_another_entitys_driven_component_is_shared(motion):
+    motion.drive(Brain)
+    prey = Brain(x=0, y=0)
+    mover(RIGHT, 0, 0, prey)
+    hunter = mover(None, 0, 0, Bag([prey]))
+    assert esper.component_for_entity(motion.clone(hunter), Bag).items[0] is prey
+
+
+def test_a_pygame_sprite_joins_its_sources_groups(motion):
+    drawn = pygame.sprite.Group()
+    sprite = pygame.sprite.Sprite(drawn)
+    sprite.image, sprite.rect = pygame.Surface((2, 2)), pygame.Rect(0, 0, 2, 2)
+    twin = esper.component_for_entity(motion.clone(mover(None, 0, 0, sprite)), pygame.sprite.Sprite)
+    assert (drawn.sprites(), twin.image) == ([sprite, twin], sprite.image)
+    assert twin.rect is not sprite.rect
+    twin.kill()
+    assert drawn.sprites() == [sprite]

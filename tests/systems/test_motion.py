@@ -6,10 +6,10 @@ import pytest
 from esper_fixtures import action_of, mover, transform_of
 
 from shoal import Action, Call, Emit, MotionSystem, MoveBy, Remove, Transform, Wait, World
-from shoal.systems import roster
+from shoal.systems import roster, searching
 
 RIGHT = MoveBy(1, (100, 0)).forever()
-CROWD = 5 * roster.AUDIT
+CROWD = 5 * searching.AUDIT
 
 
 @dataclass
@@ -136,14 +136,14 @@ def test_swapped_parts_are_found_by_the_audit(motion, crowd, thorough):
     esper.add_component(first, other)
     esper.add_component(second, one)
     motion.sync(thorough)
-    for _ in range(0 if thorough else CROWD // roster.AUDIT + 2):
+    for _ in range(0 if thorough else CROWD // searching.AUDIT + 2):
         esper.process(0)
     esper.process(0.5)
     assert (one.position, other.position) == ((0, 1), (50, 2))
 
 
 def test_held_parts_are_found_in_the_middle_of_a_swarm(motion):
-    entities = motion.create_entities(3 * roster.SEARCH)
+    entities = motion.create_entities(3 * searching.SEARCH)
     deleted, replaced = entities[1500], entities[1501]
     held = esper.components_for_entity(deleted), action_of(replaced)
     esper.delete_entity(deleted)
@@ -155,9 +155,9 @@ def test_held_parts_are_found_in_the_middle_of_a_swarm(motion):
 
 
 def test_spare_parts_do_not_start_a_search_each_frame(motion, monkeypatch):
-    motion.create_entities(5 * roster.SEARCH)
+    motion.create_entities(5 * searching.SEARCH)
     searches, spares = [], []
-    monkeypatch.setattr(roster, "from_both_ends", lambda *arguments: searches.append(arguments) or [])
+    monkeypatch.setattr(searching, "from_both_ends", lambda *arguments: searches.append(arguments) or [])
     for _ in range(10):
         spares.append(Transform())
         mover()
@@ -337,6 +337,19 @@ def test_what_a_callback_starts_begins_at_its_moment(motion, keep, steps):
     assert transform_of(gun).x == pytest.approx(-50)
 
 
+def test_a_callback_may_build_an_entity_part_by_part(motion):
+    shots = []
+
+    def fire(_):
+        shots.append(esper.create_entity(Transform()))
+        assert transform_of(shots[0]).x == 0
+        esper.add_component(shots[0], Action(RIGHT))
+
+    mover(Wait(0.25) + Call(fire))
+    esper.process(1)
+    assert transform_of(shots[0]).x == 75
+
+
 def test_a_callback_may_switch_worlds(motion):
     seen = []
     mover(Wait(0.25) + Call(lambda _: esper.switch_world("game over")))
@@ -396,10 +409,10 @@ def test_bad_bulk_arguments_create_nothing(motion):
 def test_churn_looks_at_no_more_than_the_changes(motion, monkeypatch):
     motion.create_entities(10 * CROWD)
     bullets, looked_at = [], []
-    for name in "check", "reconcile":
-        original = getattr(roster.Roster, name)
+    for owner, name in (searching.Search, "check"), (roster.Roster, "reconcile"):
+        original = getattr(owner, name)
         monkeypatch.setattr(
-            roster.Roster,
+            owner,
             name,
             lambda self, es, original=original: (looked_at.extend(es), original(self, es)),
         )
@@ -411,7 +424,7 @@ def test_churn_looks_at_no_more_than_the_changes(motion, monkeypatch):
             esper.delete_entity(bullet)
         bullets = [mover(RIGHT) for _ in range(10)]
     esper.process(0)
-    assert len(looked_at) <= 20 + roster.AUDIT
+    assert len(looked_at) <= 20 + searching.AUDIT
     assert len(motion.world) == 10 * CROWD + 10
 
 
