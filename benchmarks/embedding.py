@@ -111,9 +111,7 @@ def churn(options):
         detail = f"{listed(times)}; 99th percentile {span(np.percentile(shooter.frames, 99))}"
         yield at_most(name, ratio, target, detail) if target else Row(name, f"{ratio:.3g}x", detail=detail)
         if target:
-            yield Row(
-                "the same, against steps back to back", f"{times['process'] / times['back to back']:.3g}x"
-            )
+            yield Row("the same, against steps back to back", f"{times['process'] / times['back to back']:.3g}x")
         _leave("churn")
 
 
@@ -137,8 +135,7 @@ def transform(options):
     subjects = {"Transform": esper.component_for_entity(1, Transform), "property": _Plain()}
     for measure, statement in ("reading", "it.x"), ("writing", "it.x = 500.5"):
         timers = {
-            name: Timer(f"{statement};" * 20, "it = subject", globals={"subject": it})
-            for name, it in subjects.items()
+            name: Timer(f"{statement};" * 20, "it = subject", globals={"subject": it}) for name, it in subjects.items()
         }
         times = race({name: partial(timer.timeit, 50) for name, timer in timers.items()}, options.seconds)
         yield at_most(measure, times["Transform"] / times["property"], 5, listed(times, 1000))

@@ -88,13 +88,9 @@ class Copier:
         found, sprite = list(_reachable(originals, is_shared)), loaded("arcade", "BasicSprite")
         self.shared = {id(item): item for item in found if is_shared(item)}
         """The start of `copy.deepcopy`'s memo."""
-        self._sprites: list[Any] = [
-            item for item in found if isinstance(item, sprite) and id(item) not in self.shared
-        ]
+        self._sprites: list[Any] = [item for item in found if isinstance(item, sprite) and id(item) not in self.shared]
         grouped = loaded("pygame.sprite", "Sprite")
-        self._grouped: list[Any] = [
-            item for item in found if isinstance(item, grouped) and id(item) not in self.shared
-        ]
+        self._grouped: list[Any] = [item for item in found if isinstance(item, grouped) and id(item) not in self.shared]
         self._flat = len(own) == len(originals) and not self.shared and all(map(_is_flat, originals))
 
     def __call__(self, stand_ins: dict[int, Any] | None = None) -> list[Any]:

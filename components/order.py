@@ -30,9 +30,7 @@ class Order:
         if clock is not None and not isinstance(clock, str):
             raise TypeError(f"a clock's name must be a string, not {quoted(clock)}")
         self.motion, self.clock = motion, clock
-        self.elapsed = (
-            0 if type(elapsed) is int and not elapsed else checks.scalar("elapsed", elapsed, 0, LONGEST)
-        )
+        self.elapsed = 0 if type(elapsed) is int and not elapsed else checks.scalar("elapsed", elapsed, 0, LONGEST)
         self.handle: EarlyRun | None = None
 
 

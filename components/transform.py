@@ -29,9 +29,7 @@ def _channels(color: Any) -> dict[str, float]:
     values = checks.floats("color", color, "(red, green, blue)")
     if values.shape not in ((3,), (4,)):
         raise ValueError(f"color must be (red, green, blue), not {quoted(color)}")
-    return {
-        name: _checked(name, value) for name, value in zip(COMPOUND["color"], values.tolist(), strict=False)
-    }
+    return {name: _checked(name, value) for name, value in zip(COMPOUND["color"], values.tolist(), strict=False)}
 
 
 class _Number(Protocol):

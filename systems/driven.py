@@ -84,11 +84,7 @@ class Driven:
             self._add(links, {row: found[row] for row in found.keys() - self._entities.keys()})
         if gone and self._on_death is not None:
             for row, entity, item in zip(lost_rows, owners, gone, strict=True):
-                if (
-                    row not in links.entities
-                    and id(item) not in self.rows
-                    and not self._has(home, entity, item)
-                ):
+                if row not in links.entities and id(item) not in self.rows and not self._has(home, entity, item):
                     self._on_death(item)
 
     def _has(self, home: EsperWorld, entity: int, item: object) -> bool:

@@ -107,9 +107,7 @@ class Links:
         transforms = [table[Transform] for table in tables]
         revived = {i: row for i, t in enumerate(transforms) if t._past and (row := self._revived_row(t))}
         if revived:
-            self.attach(
-                [entities[i] for i in revived], [tables[i] for i in revived], np.array([*revived.values()])
-            )
+            self.attach([entities[i] for i in revived], [tables[i] for i in revived], np.array([*revived.values()]))
             rest = [i for i in range(len(entities)) if i not in revived]
             entities, tables = [entities[i] for i in rest], [tables[i] for i in rest]
             transforms = [transforms[i] for i in rest]
@@ -132,9 +130,7 @@ class Links:
         found = [self.part(self.entities.get(row, 0), Transform) for row in ids.tolist()]
         which = [i for i, transform in enumerate(found) if transform is not None and transform._id]
         if which:
-            for i, values in zip(
-                which, rows.left_values(self.world, ids[which], x[which], y[which]), strict=True
-            ):
+            for i, values in zip(which, rows.left_values(self.world, ids[which], x[which], y[which]), strict=True):
                 self.let_go(found[i], values)
 
     def detach(self, entities: list[int]) -> tuple[list[int], list[Transform]]:
@@ -161,9 +157,7 @@ class Links:
         """Forget entities and remove their rows."""
         ids, held = self.detach(entities)
         if held:
-            for transform, values in zip(
-                held, rows.living_values(self.world, [t._id for t in held]), strict=True
-            ):
+            for transform, values in zip(held, rows.living_values(self.world, [t._id for t in held]), strict=True):
                 self.let_go(transform, values)
         if ids:
             events = self.world._events
@@ -179,9 +173,7 @@ class Links:
 
     def agrees(self, entity: int, table: Mapping[type, Any]) -> bool:
         """Whether an entity's parts are the ones last seen."""
-        return self.part(entity, Transform) is table.get(Transform) and self.part(
-            entity, Action
-        ) is table.get(Action)
+        return self.part(entity, Transform) is table.get(Transform) and self.part(entity, Action) is table.get(Action)
 
     def drop_changed(self, entity: int, table: Mapping[type, Any]) -> None:
         """Let go of the parts that an entity no longer has. It keeps its row."""

@@ -125,11 +125,7 @@ def _copied_tables(roster: Roster, pairs: dict[int, int], share: Iterable[object
     copier = Copier(components, share, is_anothers)
     for key, handle in copier.shared.items():
         group = getattr(handle, "group", None) if isinstance(handle, Run) else handle
-        if (
-            isinstance(group, Group)
-            and group.world is roster.world
-            and pairs.keys() >= set(group._ids.tolist())
-        ):
+        if isinstance(group, Group) and group.world is roster.world and pairs.keys() >= set(group._ids.tolist()):
             twins = roster.links.group(map(pairs.__getitem__, group._ids.tolist()))
             stand_ins[key] = twins if handle is group else handle.on(twins)
     copies = iter(copier(stand_ins))

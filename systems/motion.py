@@ -82,9 +82,7 @@ class MotionSystem(esper.Processor):
         """The group of some esper entities, in order. One with no `Transform` is a removed member."""
         self.sync()
         links = self._roster.links
-        return links.group(
-            map(_row_of, repeat(links.ids), entities if isinstance(entities, Iterable) else [entities])
-        )
+        return links.group(map(_row_of, repeat(links.ids), entities if isinstance(entities, Iterable) else [entities]))
 
     def entities(self, group: Group) -> list[int]:
         """The esper ids of a group's members, in order, leaving out those that are removed or have none."""
@@ -123,9 +121,7 @@ class MotionSystem(esper.Processor):
             group = self.world.spawn(n, **columns)
         try:
             copies = Copier(list(kinds.values()))
-            tables = [
-                making.blank_parts() | dict(zip(kinds, copies(), strict=True)) for _ in range(len(group))
-            ]
+            tables = [making.blank_parts() | dict(zip(kinds, copies(), strict=True)) for _ in range(len(group))]
         except BaseException:
             if not isinstance(n, Group):
                 group.remove()

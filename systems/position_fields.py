@@ -30,18 +30,14 @@ class PositionFields(Mirror):
                 world._storage.spec(name)
             if not isinstance(attribute, str):
                 raise TypeError(f"{name} must be an attribute's name, not {quoted(attribute)}")
-        pairs = [
-            (part, attribute) for name, attribute in fields.items() for part in COMPOUND.get(name, [name])
-        ]
+        pairs = [(part, attribute) for name, attribute in fields.items() for part in COMPOUND.get(name, [name])]
         super().__init__(world, [name for name, _ in pairs])
         self._attributes = [attribute for _, attribute in pairs]
         self._seen = self.shown.copy()
         """What the objects read after the last write; a `pygame.Rect`, for one, drops fractions."""
 
     def read(self, objects: Sequence[Any]) -> Floats:
-        fields = [
-            np.fromiter(map(attrgetter(name), objects), float, len(objects)) for name in self._attributes
-        ]
+        fields = [np.fromiter(map(attrgetter(name), objects), float, len(objects)) for name in self._attributes]
         return np.array(fields)
 
     def add(self, ids: Ids, objects: Sequence[Any], overrule: bool = False) -> None:

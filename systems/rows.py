@@ -53,9 +53,7 @@ def _values(world: World, named: Mapping[str, NDArray[Any]]) -> list[Values]:
 def shown_values(world: World, ids: Ids, arrays: Mapping[Any, NDArray[Any]]) -> list[Values]:
     """The values of entities in arrays that a `restore` has replaced."""
     specs = world._storage.specs.items()
-    return _values(
-        world, {name: arrays[spec.place][ids & ROW_MASK] for name, spec in specs if spec.place in arrays}
-    )
+    return _values(world, {name: arrays[spec.place][ids & ROW_MASK] for name, spec in specs if spec.place in arrays})
 
 
 def left_values(world: World, ids: Ids, x: NDArray[Any], y: NDArray[Any]) -> list[Values]:

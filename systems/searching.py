@@ -22,9 +22,7 @@ SEARCH = 2000
 """How many entities a frame may go over, on average, in searches that find nothing."""
 
 
-def from_both_ends(
-    table: Mapping[int, Any], count: int, matches: Callable[[list[int]], Iterable[int]]
-) -> list[int]:
+def from_both_ends(table: Mapping[int, Any], count: int, matches: Callable[[list[int]], Iterable[int]]) -> list[int]:
     """At least `count` keys that `matches` picks out of a list, or all that there are, in order.
 
     A swarm is mostly made in one go. What a game handles singly, such as its player and its bullets, is

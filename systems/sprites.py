@@ -90,9 +90,7 @@ class SpriteSync:
         self._mirror.read(new)
         self._forget_the_dead()
         if len(set(new)) < len(new) or not self._ids.keys().isdisjoint(new):
-            raise ValueError(
-                "sprites has one that is there twice or was added before; a sprite has one entity"
-            )
+            raise ValueError("sprites has one that is there twice or was added before; a sprite has one entity")
         group = self.world.spawn(len(new))
         try:
             self._mirror.add(group._ids, new)
@@ -118,9 +116,7 @@ class SpriteSync:
 
     def group(self, sprites: arcade.BasicSprite | Iterable[arcade.BasicSprite]) -> Group:
         """The entities of some sprites, such as those a collision found. One without is a removed member."""
-        return Group(
-            self.world, np.array([self._ids.get(sprite, 0) for sprite in _listed(sprites)], np.int64)
-        )
+        return Group(self.world, np.array([self._ids.get(sprite, 0) for sprite in _listed(sprites)], np.int64))
 
     def sprites(self, group: Group) -> list[arcade.BasicSprite]:
         """The sprites of a group's members, leaving out those that have none."""
@@ -139,9 +135,7 @@ class SpriteSystem(esper.Processor):
     holds it, and the name of its `attribute`.
     """
 
-    def __init__(
-        self, motion: MotionSystem, component: type = arcade.BasicSprite, attribute: str = "sprite"
-    ) -> None:
+    def __init__(self, motion: MotionSystem, component: type = arcade.BasicSprite, attribute: str = "sprite") -> None:
         if not isinstance(motion, MotionSystem):
             raise TypeError(f"motion must be a MotionSystem, not {quoted(motion)}")
         if not isinstance(component, type):

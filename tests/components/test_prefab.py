@@ -78,10 +78,7 @@ REMOVED = ["remove Shark", "remove Glowing", "remove Fish"]
 
 def test_a_subclass_inherits_and_overrides(motion):
     (shark,) = motion.spawn(Shark, x=3, alpha=7)
-    assert (
-        repr(shark.transform)
-        == "Transform(3, 0, scale=5, alpha=7, color=(0, 255, 0), columns={'worth': 1.0})"
-    )
+    assert repr(shark.transform) == "Transform(3, 0, scale=5, alpha=7, color=(0, 255, 0), columns={'worth': 1.0})"
     assert (shark.component(Health), shark.component(Bag)) == (Health(50), Bag([[]]))
     assert esper.component_for_entity(shark.entity, Health) is shark.component(Health)
     assert transform_of(shark.entity) is shark.transform

@@ -28,9 +28,7 @@ def crowd(motion):
 @pytest.fixture(params=["dropped", "held"])
 def keep(request):
     kept = []
-    return lambda entity: (
-        kept.append(esper.components_for_entity(entity)) if request.param == "held" else None
-    )
+    return lambda entity: kept.append(esper.components_for_entity(entity)) if request.param == "held" else None
 
 
 @pytest.mark.parametrize("immediate", [False, True])
@@ -277,9 +275,7 @@ def test_an_existing_worlds_entities_keep_moving(fresh_esper):
         MotionSystem(world)
 
 
-@pytest.mark.parametrize(
-    "also", [lambda e: None, esper.delete_entity, lambda e: esper.delete_entity(e, True)]
-)
+@pytest.mark.parametrize("also", [lambda e: None, esper.delete_entity, lambda e: esper.delete_entity(e, True)])
 def test_remove_deletes_the_entity_once(motion, also):
     entity = mover(Wait(1) + Call(also) + Remove(), 0, 0, Bag())
     esper.process(1)
