@@ -19,10 +19,12 @@ from shoal.kernels.layout import (
     SEEKING,
     SETTLED,
     WAITING,
+    WORLD_CLOCK,
     ZERO_SPEED,
     Cursor,
     Instruction,
     Kind,
+    Run,
 )
 from shoal.kernels.leaves import select_scratch, shape
 from shoal.kernels.maths import NAN, greater
@@ -105,6 +107,11 @@ def start(
     return sweep(c, False)
 
 
+@inline
+def _halted(run: Run) -> int:
+    return run.clock if run.clock < WORLD_CLOCK else 0
+
+
 @kernel
 def _stop(c: Cursor, offset: int) -> None:
     """Drop a run. Where that leaves a column at rest, it rests on exactly what was shown."""
@@ -137,7 +144,7 @@ def _seek(c: Cursor, offset: int, time: float) -> None:
         c.fault = 0
     elif time <= now or fibers_of(run).pc == IDLE:
         return
-    retime(c, run, time, run.speed)
+    retime(c, run, time, run.speed, _halted(run))
     c.only, c.pinned = offset, NAN
     advance(c)
     touch_all(c)
@@ -159,7 +166,7 @@ def control(c: Cursor, op: int, serial: int, ids: Array[i64], count: int, values
                 if op == GET_TIME:
                     values[i] = greater(time_of(c, run), 0.0)
                 elif op == GET_SPEED:
-                    values[i] = 0.0 if run.halted & ZERO_SPEED else run.speed
+                    values[i] = 0.0 if _halted(run) & ZERO_SPEED else run.speed
                 elif op == GET_DONE:
                     values[i] = fibers_of(run).pc == IDLE
                 elif op == STOP:
@@ -170,11 +177,11 @@ def control(c: Cursor, op: int, serial: int, ids: Array[i64], count: int, values
                 else:
                     time, speed = time_of(c, run), run.speed
                     if op == SET_SPEED:
-                        run.halted = run.halted & PAUSED | (ZERO_SPEED if value < 1e-12 else 0)
+                        halted = _halted(run) & PAUSED | (ZERO_SPEED if value < 1e-12 else 0)
                         speed = 1.0 if value < 1e-12 else value
                     else:
-                        run.halted = run.halted & ZERO_SPEED | (PAUSED if op == PAUSE else 0)
-                    retime(c, run, time, speed)
+                        halted = _halted(run) & ZERO_SPEED | (PAUSED if op == PAUSE else 0)
+                    retime(c, run, time, speed, halted)
             offset = after
         if op < GET_TIME:
             tidy(c, True)
@@ -215,12 +222,12 @@ def resume(c: Cursor, ids: Array[i64], count: int) -> int:
 
 @entry
 def add_clocks(c: Cursor, count: int) -> None:
-    """Have at least `count` clocks. New ones run at the world's rate; the first never runs."""
+    """Have at least `count` clocks. New ones run at the world's rate."""
     clocks = c.state.clocks
     while clocks.count < count:
         resize(clocks, clocks.count + 1)
         clock = clocks[clocks.count - 1]
-        clock.rate = clock.next_rate = clock.speed = clocks.count > 1
+        clock.rate = clock.next_rate = clock.speed = clocks.count > WORLD_CLOCK
 
 
 @entry

@@ -89,6 +89,9 @@ class _Cache(caching.Cache):  # type: ignore[misc]
     def _index_key(self, signature: Any, codegen: Any) -> Any:
         return codegen.magic_tuple()
 
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        return self._load_overload(signature, context)  # without importing all that numba needs only to compile
+
     def save_overload(self, signature: Any, data: Any) -> None:
         with suppress(OSError):  # a full disk costs the next start its speed, nothing more
             super().save_overload(signature, data)

@@ -26,6 +26,7 @@ from shoal.kernels.pools import is_alive, visit
 from shoal.kernels.probes import probe, put, shown
 from shoal.kernels.runs import kill
 from shoal.kernels.vectors import resize
+from shoal.kernels.warming import warm_entity
 
 COARSE = 65536.0
 """Above this a moving value is read by a probe, as float32 can no longer resolve a hundredth."""
@@ -62,6 +63,9 @@ def spawn(c: Cursor, ids: Array[i64], count: int, phase: int) -> None:
 def remove(c: Cursor, ids: Array[i64], count: int) -> int:
     """Remove entities. Gives the number of events."""
     for i in range(count - 1, -1, -1):  # so that their rows are reused in order
+        for stage in range(3):
+            if i - 6 + 2 * stage >= 0:
+                warm_entity(c, ids[i - 6 + 2 * stage] & ROW_MASK, stage)
         if is_alive(c, ids[i]):
             visit(c, ids[i] & ROW_MASK)
             kill(c)

@@ -6,14 +6,12 @@ from shoal.kernels.interpreter import advance, tidy
 from shoal.kernels.intrinsics import atomic_add, atomic_get, atomic_set, copy, top_bit, warm
 from shoal.kernels.lanes import WIDTH, Number, least, traced
 from shoal.kernels.layout import (
-    AGAIN,
     ANGLE,
     CHUNK,
     EMITTED,
     FACE,
     LAST,
     LOAD,
-    LOOPING,
     MULTIPLIES,
     NO_TARGET,
     POSITION,
@@ -24,19 +22,19 @@ from shoal.kernels.layout import (
     UNFINISHED,
     WAITING,
     WATCHING,
+    WORLD_CLOCK,
     Crew,
     Cursor,
     Event,
-    Instruction,
     Pool,
 )
 from shoal.kernels.maths import INF, lesser, turned
-from shoal.kernels.memory import Array, address, at, doubles, f64, i64, ints, longs
+from shoal.kernels.memory import Array, address, doubles, f64, i64, ints, longs
 from shoal.kernels.passes import clear_sums, draw_pool, store_sums
-from shoal.kernels.pools import PAYLOAD, fibers_of, leaf_at, program_of, run_at, visit
+from shoal.kernels.pools import leaf_at, visit
 from shoal.kernels.vectors import resize
+from shoal.kernels.warming import LEAF_STAGE, RUN_STAGE, warm_entity
 
-_OPERANDS = Instruction.layout.fields["operands"].offset
 _PATIENCE = 150_000
 """How many times an idle helper looks for another step before it sleeps: about a tenth of a millisecond."""
 LEAST_SHARED = 6_000
@@ -79,36 +77,6 @@ def _list_due(c: Cursor, pool: Pool, now: float) -> None:
     pool.earliest, c.listed = earliest, listed
 
 
-@inline
-def _warm_run(c: Cursor, row: int) -> None:
-    run = address(run_at(c, c.store.heads[row]))
-    warm(run)
-    warm(run + 64)
-    warm(address(c.store.columns[0].bases) + 8 * row)
-    warm(address(c.store.columns[1].bases) + 8 * row)
-    warm(address(c.store.phases) + row)
-
-
-@inline
-def _warm_operands(c: Cursor, row: int) -> None:
-    """Guess the leaf that an entity will start next, and fetch its own numbers for it."""
-    if c.store.heads[row]:
-        run = run_at(c, c.store.heads[row])
-        fiber = fibers_of(run)
-        if fiber.pool >= 0:
-            pool, program = c.chunk.pools[fiber.pool], program_of(c, run)
-            for line in range(0, pool.kind.stride, 64):
-                warm(address(leaf_at(pool, fiber.slot)[0]) + line)
-            instruction = at(Instruction, program, fiber.pc)
-            if pool.kind.curve and not pool.kind.flags & LOOPING:
-                instruction = at(Instruction, instruction, instruction.size)
-            if instruction.op == AGAIN:
-                instruction = at(Instruction, program, instruction.jump)
-            for i in range(-2, (instruction.size - _OPERANDS) >> 3):
-                if instruction.operands[i] != instruction.operands[i]:
-                    warm((longs(instruction.operands, 0)[i] & PAYLOAD) + 8 * run.member)
-
-
 @kernel
 def _cross_boundaries(c: Cursor) -> None:
     chunk = c.chunk
@@ -121,9 +89,9 @@ def _cross_boundaries(c: Cursor) -> None:
     sparse = c.listed < CHUNK // 4  # then each entity's data is out of the cache, and worth fetching ahead
     for i in range(-4 if sparse else 0, c.listed):
         if sparse and i + 4 < c.listed:
-            _warm_run(c, chunk.first + c.rows[i + 4])
+            warm_entity(c, chunk.first + c.rows[i + 4], RUN_STAGE)
         if sparse and 0 <= i + 2 < c.listed:
-            _warm_operands(c, chunk.first + c.rows[i + 2])
+            warm_entity(c, chunk.first + c.rows[i + 2], LEAF_STAGE)
         row = chunk.first + c.rows[i] if i >= 0 else -1
         if row >= 0 and c.store.phases[row] != WAITING and c.store.heads[row]:
             visit(c, row)
@@ -273,7 +241,7 @@ def sweep(c: Cursor, moved: bool) -> int:
 def step(c: Cursor, crew: Crew, dt: float) -> int:
     """Advance a world, with any threads that `assist` meanwhile. Gives the number of events."""
     state = c.state
-    for i in range(state.clocks.count):
+    for i in range(WORLD_CLOCK, state.clocks.count):
         clock = state.clocks[i]
         clock.rate = clock.next_rate
         if clock.rate > 0.0:

@@ -112,20 +112,20 @@ START = Program.layout.size
 
 # ---- A world's state.
 
-PAUSED, ZERO_SPEED = 1, 2
+PAUSED, ZERO_SPEED, WORLD_CLOCK = 1, 2, 4
+"""The clocks before the world's never run. A halted run is on the one whose number says why."""
 
 
 class Run(Struct):
     """One entity playing one program. Its fibers and registers follow it in the chunk's heap."""
 
     origin: f64  # the clock's reading at its time 0
-    speed: f64  # above 0; a halted run is put on the still clock instead
+    speed: f64  # above 0; a halted run is put on a still clock instead
     next: i32  # the entity's next newer run
     batch: i32
     member: i32
     fibers: i16
     clock: i16
-    halted: i32
 
 
 IDLE = -1  # a fiber's pc
@@ -204,9 +204,6 @@ class Chunk(Struct):
     pools: Vec[Pool]
     log: Annotated[Log, Inline()]
     overlaps: Annotated[Array[i32], Inline(TARGETS + 2)]  # per target: leaves beyond each entity's first
-
-
-STILL_CLOCK, WORLD_CLOCK = 0, 1
 
 
 class Clock(Struct):

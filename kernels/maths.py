@@ -52,7 +52,7 @@ def _half_wave() -> tuple[list[float], list[float]]:
 @functools.cache
 def _arctangent() -> list[float]:
     """For z = 1 - r²: arctan(r) / r in degrees, exactly 45 at z = 0."""
-    return [45.0, *_fit(lambda z: (np.degrees(np.arctan((1 - z) ** 0.5)) / (1 - z) ** 0.5 - 45) / z, 1.0, 5)]
+    return [45.0, *_fit(lambda z: (np.degrees(np.arctan((1 - z) ** 0.5)) / (1 - z) ** 0.5 - 45) / z, 1.0, 4)]
 
 
 @functools.cache
@@ -137,7 +137,7 @@ def sincos(turns: Real) -> tuple[Real, Real]:
 
 
 def heading(vx: Real, vy: Real) -> Real:
-    """The clockwise direction of a velocity: degrees in [-180, 180), to 0.001°."""
+    """The clockwise direction of a velocity: degrees in [-180, 180), to 0.002°."""
     across, up = abs(vx), abs(vy)
     ratio = (across - up) / (across + up)  # the tangent of the angle from the diagonal
     one, diagonal = fetched([1.0, 45.0], vx)

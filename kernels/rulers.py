@@ -55,31 +55,51 @@ def write_ruler(ruler: Ruler, marks: Mark, count: int, shared: bool) -> None:
         ints(ruler, ruler.index)[bucket] = _HEAD + mark * _MARK
 
 
+@inline
+def _mark_at(ruler: Ruler, index: Array[i32], shift: int, fixed: int) -> Mark:
+    mark = at(Mark, ruler, index[fixed - _ONE >> shift])
+    mark = mark[longs(mark, _MARK)[0] <= fixed]
+    while longs(mark, _MARK)[0] <= fixed:
+        mark = mark[1]
+    return mark
+
+
 @kernel
-def look_up(c: Cursor, values: Array[f64], plane: int, weigh: bool) -> None:
+def _look_up_in_one(ruler: Ruler, values: Array[f64], count: int) -> None:
+    """The usual case of `look_up`: one ruler for all, no weights, and no overshoot."""
+    index, shift = ints(ruler, ruler.index), ruler.shift
+    for lane in range(count):
+        share = values[lane] + 1.0
+        mark = _mark_at(ruler, index, shift, bits_of(share))
+        past = share - mark.start
+        values[lane] = mark.u + (mark.slope + mark.bend * past) * past
+
+
+@kernel
+def look_up(c: Cursor, values: Array[f64], plane: int, weigh: bool, overshoots: bool) -> None:
     """Pass a block's values through each leaf's ruler; if `weigh`, scale its weight by the slope."""
     job = c.job
     stride, own = job.kind.stride, address(c.chunk.rulers.bytes.data)
     places = address(job.wide) + 8 * (plane * WIDTH - job.first)
+    if job.count > WIDTH and not weigh and not overshoots:
+        first, differs = longs(places, 0)[0], 0
+        for tile in range(job.count + WIDTH - 1 >> 3):
+            for lane in range(WIDTH):
+                differs |= longs(places, tile * stride)[lane] ^ first
+        if first > 0 and not differs:
+            _look_up_in_one(at(Ruler, first, 0), values, job.count)
+            return
     for lane in range(job.first, job.count):
         place = longs(places, (lane >> 3) * stride)[lane & (WIDTH - 1)]
         ruler = at(Ruler, place if place > 0 else own - place, 0)
         share = values[lane] + 1.0
-        fixed = bits_of(share)
-        inside = _ONE <= fixed <= _ONE + (1 << 52)
-        if not inside:
-            fixed = _ONE if fixed < _ONE else _ONE + (1 << 52)
-        mark = at(Mark, ruler, ints(ruler, ruler.index)[fixed - _ONE >> ruler.shift])
-        mark = mark[longs(mark, _MARK)[0] <= fixed]
-        while longs(mark, _MARK)[0] <= fixed:
-            mark = mark[1]
+        inside = clamp(share, 1.0, 2.0)
+        mark = _mark_at(ruler, ints(ruler, ruler.index), ruler.shift, bits_of(inside))
         past = share - mark.start
-        slope = mark.slope + mark.bend * past
-        if not inside:  # overshoot carries on at the end mark's mean slope
-            slope = mark.slope + mark.bend * (0.0 if fixed == _ONE else 2.0 - mark.start)
+        slope = mark.slope + mark.bend * (inside - mark.start)  # overshoot carries on at the mark's mean slope
         values[lane] = mark.u + slope * past
         if weigh:
-            job.weights[lane] *= slope + mark.bend * past if inside else slope
+            job.weights[lane] *= slope + mark.bend * past if inside == share else slope
 
 
 @inline

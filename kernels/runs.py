@@ -14,7 +14,6 @@ from shoal.kernels.layout import (
     REMOVED,
     SCALE,
     START,
-    STILL_CLOCK,
     VISIBLE,
     Cursor,
     Fiber,
@@ -153,10 +152,10 @@ def time_of(c: Cursor, run: Run) -> float:
 
 
 @kernel
-def retime(c: Cursor, run: Run, time: float, speed: float) -> None:
-    """Have a run be at `time` now and go on at `speed`, or stand still if it is halted."""
+def retime(c: Cursor, run: Run, time: float, speed: float, halted: int) -> None:
+    """Have a run be at `time` now and go on at `speed`, or stand still if it is `halted`."""
     gain = speed / run.speed
-    run.clock = STILL_CLOCK if run.halted else c.store.batches[run.batch].clock
+    run.clock = halted or c.store.batches[run.batch].clock
     run.origin, run.speed = reading(c, run.clock, c.ago) - time / speed, speed
     for index in range(run.fibers):
         fiber = fibers_of(run)[index]

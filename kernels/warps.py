@@ -71,7 +71,7 @@ def _apply_stages(c: Cursor, values: Array[f64]) -> None:
             _window(job, values, plane)
             plane += 4
         elif stage == TABLE:
-            look_up(c, values, plane, False)
+            look_up(c, values, plane, False, i != 0)
             plane += 1
         else:
             if i:  # outside [0, 1], where an outer ease may have taken it, an ease carries on at slope 1
@@ -103,10 +103,11 @@ def _weigh_by_slope(job: Job) -> None:
 @traced
 def _nudge(job: Job, outward: float) -> None:
     """Push progress just past any corner it is on, but keep it inside at the ends."""
-    for lane, _, view in _lanes(job, job.u):
-        u = view[lane]
-        inside = abs(u - 0.5) < 0.5 + _NUDGE
-        view[lane] = np.where(inside, clamp(u + outward * _NUDGE, _NUDGE, 1 - _NUDGE), u)
+    for overshoots in either(job.kind.stage_count):
+        for lane, _, view in _lanes(job, job.u):
+            u = view[lane]
+            nudged = clamp(u + outward * _NUDGE, _NUDGE, 1 - _NUDGE)
+            view[lane] = np.where(abs(u - 0.5) < 0.5 + _NUDGE, nudged, u) if overshoots else nudged
 
 
 @kernel
@@ -131,4 +132,4 @@ def warp(c: Cursor, clock_rate: float, weigh: bool) -> None:
     if kind.flags & NUDGED:
         _nudge(job, outward)
     if kind.ruler:
-        look_up(c, job.u, kind.ruler, weigh)
+        look_up(c, job.u, kind.ruler, weigh, kind.stage_count != 0)

@@ -55,7 +55,9 @@ def in_range(name: str, array: Floats, low: float = -BIGGEST, high: float = BIGG
 
 def frozen(array: ArrayLike) -> Number:
     """A computed value as a Number."""
-    kept = np.require(array, np.float64, ["C"])
+    if type(array) is float:
+        return array
+    kept = np.asarray(array, np.float64, order="C")
     if kept.ndim == 0:
         return float(kept)
     kept.flags.writeable = False
@@ -113,8 +115,7 @@ def flag(name: str, value: object) -> bool:
 def components(name: str, value: Any, count: int, wanted: str, low: float, high: float) -> list[Number]:
     """The parts of a tuple of `count` numbers, or the columns of an (n, count) array."""
     if isinstance(value, tuple | list) and len(value) == count:
-        plain = [np.ndim(item) == 0 for item in value]
-        if any(plain):
+        if any(np.ndim(item) == 0 for item in value):
             return [number(name, item, low, high) for item in value]
     array = floats(name, value, wanted)
     if array.ndim not in (1, 2) or array.shape[-1] != count:
