@@ -53,7 +53,7 @@ from shoal.motions import (
 )
 from shoal.systems.motion import MotionSystem
 
-# These need Pillow or arcade, so they are imported on first use.
+# These need Pillow or arcade, so they are imported on first use, and `import *` leaves them out.
 _LAZY = {
     "Look": "swarm_looks",
     "SpriteSync": "sprites",
@@ -63,9 +63,11 @@ _LAZY = {
 }
 
 if TYPE_CHECKING:
-    from shoal.systems.sprites import SpriteSync, SpriteSystem
-    from shoal.systems.swarm import SwarmRenderer, SwarmSystem
-    from shoal.systems.swarm_looks import Look
+    from shoal.systems.sprites import SpriteSync as SpriteSync
+    from shoal.systems.sprites import SpriteSystem as SpriteSystem
+    from shoal.systems.swarm import SwarmRenderer as SwarmRenderer
+    from shoal.systems.swarm import SwarmSystem as SwarmSystem
+    from shoal.systems.swarm_looks import Look as Look
 else:
 
     def __getattr__(name: str) -> object:
@@ -94,7 +96,6 @@ __all__ = [
     "Hide",
     "JumpBy",
     "JumpTo",
-    "Look",
     "Motion",
     "MotionSystem",
     "MoveBy",
@@ -118,11 +119,7 @@ __all__ = [
     "Sine",
     "Snapshot",
     "Spline",
-    "SpriteSync",
-    "SpriteSystem",
     "Svg",
-    "SwarmRenderer",
-    "SwarmSystem",
     "TintBy",
     "TintTo",
     "Trace",

@@ -42,7 +42,7 @@ def _section(module, names) -> list[str]:
 def reference() -> str:
     """The page."""
     parts = ["# API reference", "Written from the docstrings by `docs/write_reference.py`."]
-    parts += _section(shoal, sorted(shoal.__all__))
+    parts += _section(shoal, sorted([*shoal.__all__, *shoal._LAZY]))
     parts += _section(shoal.formations, ("line", "ring", "grid", "wedge", "school"))
     parts += _section(shoal.scenes, sorted(shoal.scenes.__all__))
     return "\n\n".join(parts) + "\n"

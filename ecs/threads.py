@@ -1,8 +1,11 @@
 """The helper threads that share a large step's chunks with the calling thread."""
 
+import ctypes
 import os
+import sys
 import threading
 import time
+from contextlib import suppress
 from queue import SimpleQueue
 from typing import Any
 
@@ -16,6 +19,9 @@ _LOAD_TO_SHARE = 3_000
 
 _crews: SimpleQueue[Any] = SimpleQueue()
 _helpers: list[threading.Thread] = []
+_avoided: tuple[int, int] | None = None
+if sys.platform == "linux":
+    _current_core = ctypes.PyDLL(None).sched_getcpu
 
 
 def available() -> int:
@@ -34,6 +40,16 @@ def _help(crews: SimpleQueue[Any]) -> None:
             raise
 
 
+def _keep_off_this_core() -> None:
+    """Linux tends to wake a helper on the core that woke it, where the two could only take turns."""
+    global _avoided
+    if sys.platform == "linux" and (place := (_current_core(), len(_helpers))) != _avoided:
+        _avoided, cores = place, os.sched_getaffinity(0)
+        for helper in _helpers:
+            with suppress(OSError):
+                os.sched_setaffinity(helper.native_id or -1, cores - {place[0]} or cores)
+
+
 class Team:
     """Decides how many helpers to offer a world's next step. The step never waits for one that is late."""
 
@@ -50,13 +66,15 @@ class Team:
             _helpers.append(threading.Thread(target=_help, args=(_crews,), name="shoal", daemon=True))
             _helpers[-1].start()
             self._counters[WATCHING] = 0  # after a fork it counts threads that are gone
+        if wanted > 0:
+            _keep_off_this_core()
         for _ in range(wanted - max(self._counters[WATCHING], 0) - _crews.qsize()):
             _crews.put(self._crew)
 
 
 def _forget_helpers() -> None:
-    global _crews
-    _crews = SimpleQueue()
+    global _crews, _avoided
+    _crews, _avoided = SimpleQueue(), None
     _helpers.clear()
 
 

@@ -158,7 +158,10 @@ class World:
         with self._storage.lock:
             found = np.empty(self._storage.state.top + 8, np.int64)
             count = queries.within(self._storage.cursor, *circle, found)
-        return Group(self, found[:count].copy() if count >= 0 else np.sort(found[:-count]))
+        found.resize(abs(count), refcheck=False)
+        if count < 0:
+            found.sort()
+        return Group(self, found)
 
     def nearest(self, x: float, y: float, k: int = 1) -> Group:
         """The k entities nearest a point, nearest first; fewer if there are not that many."""

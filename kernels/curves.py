@@ -138,10 +138,10 @@ def _evaluate(curve: type[Curve], u: Real, fields: Fields, exact: bool, outward:
         dx, dy = (change if u.width == 1 else change.to(SINGLE) for change in (x1 - x0, y1 - y0))
         x, y = curve.point(u, fields) if u.width == 1 else (x0, y0)
         return [x, y, dx * (0.5 / _HALF_STEP), dy * (0.5 / _HALF_STEP)]
-    ahead = u + outward * STEP
-    sign = np.where((ahead < 0) | (ahead > 1), -outward, outward)
-    (x0, y0), (x1, y1) = curve.point(u, fields), curve.point(u + sign * STEP, fields)
-    return [x0, y0, (x1 - x0) * (sign * (1 / STEP)), (y1 - y0) * (sign * (1 / STEP))]
+    step = np.where(abs(u + (outward * STEP - 0.5)) > 0.5, -outward * STEP, outward * STEP)
+    (x0, y0), (x1, y1) = curve.point(u, fields), curve.point(u + step, fields)
+    scale = step * (1 / STEP**2)
+    return [x0, y0, (x1 - x0) * scale, (y1 - y0) * scale]
 
 
 def _extended(curve: type[Curve], u: Real, fields: Fields, exact: bool, outward: Real, eased: bool) -> list[Real]:

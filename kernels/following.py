@@ -2,9 +2,10 @@
 
 from shoal.kernels.compiler import entry, inline, kernel
 from shoal.kernels.copies import look_ahead, stop_looking
+from shoal.kernels.interpreter import tidy
 from shoal.kernels.layout import ANGLE, FACE, IN_FOCUS, POSITION, ROW_MASK, WAITING, Cursor, Pose, Ride
-from shoal.kernels.leaves import anchor_all, bases_of
-from shoal.kernels.maths import TAU, direction, turned, wrapped
+from shoal.kernels.leaves import bases_of
+from shoal.kernels.maths import TAU, direction, greater, turned, wrapped
 from shoal.kernels.memory import Array, i64
 from shoal.kernels.pools import is_alive, visit
 from shoal.kernels.probes import CUSP, facing, probe, put, travel_direction
@@ -122,7 +123,8 @@ def _detach(c: Cursor, row: int, ago: float) -> None:
     columns[2 * ANGLE].bases[row] += turn_of(c, ride, 0)
     ride.own_x, ride.own_y, ride.leader, ride.faced = pose.x, pose.y, 0, 0
     visit(c, row)
-    anchor_all(c)
+    c.dirty = 1 << POSITION | 1 << ANGLE
+    tidy(c, True)
 
 
 @inline
@@ -144,7 +146,10 @@ def place_followers(c: Cursor) -> None:
             if c.store.ids[ride.leader & ROW_MASK] == ride.leader:
                 _show(c, row, locate(c, row, ago))
             else:
-                _detach(c, row, ago)
+                gone = greater(state.rides[ride.leader & ROW_MASK].gone, ago)
+                state.stamp += gone != ago
+                _detach(c, row, gone)
+                state.stamp += gone != ago
             state.stamp += ago != 0.0
         ride.listed = ride.leader != 0 and c.store.ids[row] != 0
         if ride.listed:

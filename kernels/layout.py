@@ -249,6 +249,7 @@ class Ride(Struct):
 
     leader: i64
     rest: f64  # the leader's angle when following began
+    gone: f64  # once removed: how long before the step's end that was
     stamp: i64  # the pass in which `poses` were found
     below: i32  # scratch: the next row down the chain being resolved
     wanted: i32  # scratch: one more than the row of a proposed leader

@@ -117,6 +117,8 @@ def kill(c: Cursor) -> None:
     """Remove the entity. Its bases keep where it was until its row is swept."""
     if not (c.state.rides.count and c.state.rides[c.row].leads):
         c.pinned = moment(c)  # nobody will ask for its heading
+    else:
+        c.state.rides[c.row].gone = c.ago
     drop_runs(c)
     if c.purpose != PEEKING:
         event = record(c, REMOVED, 0, 0)
