@@ -6,6 +6,7 @@ source it can depend on, which numba's own cache does not do.
 """
 
 import functools
+import gc
 import hashlib
 import inspect
 from collections.abc import Callable
@@ -149,9 +150,15 @@ def prepare(announce: Callable[[], object] | None = None) -> None:
     if pending:
         once = functools.cache(announce or (lambda: None))
         with global_compiler_lock:
-            while pending:
-                pending[0].load(once)
-                del pending[0]
+            collecting = gc.isenabled()
+            gc.disable()  # the compiler's many small objects would make it a sixth slower
+            try:
+                while pending:
+                    pending[0].load(once)
+                    del pending[0]
+            finally:
+                if collecting:
+                    gc.enable()
 
 
 def _link(function: F, **options: bool) -> F:

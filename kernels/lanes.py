@@ -125,6 +125,8 @@ class Lanes(NDArrayOperatorsMixin):
             return NotImplemented
         if any(isinstance(out, np.ndarray) for out in options.get("out", ())):
             return NotImplemented
+        if any(isinstance(given, np.ndarray) and given.ndim for given in inputs):  # as in r * np.array([x, y])
+            return np.frompyfunc(ufunc, len(inputs), 1)(*(np.array(given, object) for given in inputs))
         return UFUNCS[ufunc](*inputs)
 
     def __array_function__(self, function: Any, _: Any, arguments: Any, keywords: Any) -> Any:

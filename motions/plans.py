@@ -1,6 +1,7 @@
 """Plans: motion trees with reversal, speed, maps and eases pushed down into their leaves."""
 
 import math
+from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import reduce
 from typing import Any, NamedTuple, TypeAlias
@@ -11,6 +12,7 @@ from shoal.kernels.curves import Curve
 from shoal.kernels.layout import (
     ABSOLUTE,
     ANGLE,
+    FACE,
     LOOPING,
     MANY_TURNS,
     OVERLAPS,
@@ -112,11 +114,39 @@ def fork(parts: list[Plan]) -> Plan:
     return parts[0] if len(parts) == 1 else Fork(parts, longest([part.duration for part in parts]))
 
 
+def leaves(plan: Plan) -> Iterator[Stroke | Beat]:
+    """A plan's strokes and beats, each loop's once."""
+    if isinstance(plan, Chain | Fork):
+        for part in plan.parts:
+            yield from leaves(part)
+    else:
+        yield from leaves(plan.body) if isinstance(plan, Loop) else [plan]
+
+
+def _keep_step(fork: Fork) -> bool:
+    """Whether branches take equally long and cannot tell what the others do, so that each may loop by itself."""
+    touched: Counter[int | str] = Counter()
+    read = set()
+    for part in fork.parts:
+        strokes = [leaf for leaf in leaves(part) if isinstance(leaf, Stroke)]
+        if (
+            not np.array_equal(part.duration, fork.duration)
+            or any(isinstance(leaf, Beat) and leaf.op != WAIT for leaf in leaves(part))
+            or any(stroke.entry for stroke in strokes)
+        ):
+            return False
+        touched.update({stroke.target for stroke in strokes} | {ANGLE for stroke in strokes if stroke.flags & FACE})
+        read |= {stroke.target for stroke in strokes if stroke.flags & ABSOLUTE}
+    return all(touched[target] == 1 for target in read)
+
+
 def loop(body: Plan, count: Number) -> Plan:
     """A plan over and over. A lone relative leaf does that by itself, in the passes."""
     duration = None if body.duration is None else body.duration * count
     if isinstance(body, Stroke) and not body.flags & ABSOLUTE and body.factor is None:
         return body._replace(flags=body.flags | LOOPING, count=body.count * count, duration=duration)
+    if isinstance(body, Fork) and np.all(count == math.inf) and duration is not None and _keep_step(body):
+        return Fork([loop(part, count) for part in body.parts], duration)
     return Loop(body, count, duration)
 
 

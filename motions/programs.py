@@ -2,9 +2,10 @@
 
 import ctypes
 import functools
+import math
 import struct
 from array import array
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, cast
 
 import numpy as np
@@ -14,13 +15,14 @@ from shoal.kernels.curves import Fields
 from shoal.kernels.lanes import WIDTH
 from shoal.kernels.layout import ABSOLUTE, FACE, LOOPING, OWN_RULER
 from shoal.motions import plans
-from shoal.motions.checks import Number, frozen
+from shoal.motions.checks import BIGGEST, Number, frozen
 from shoal.motions.lines import Line
 from shoal.motions.plans import Beat, Chain, Fork, Loop, Plan, Stroke
 from shoal.motions.tables import Table
 
 _HEAD = struct.Struct("<q8i")
 _FIELDS = struct.Struct("<4iq")
+_TOO_EXTREME = "the motion's durations, rates and matrices combine to numbers too large or too small to work with"
 _NAN_BITS = 0x7FF8 << 48
 
 
@@ -51,14 +53,6 @@ def _kind(curve: Any, target: int, flags: int, extras: tuple[bool, ...] = (), st
 
 WAITS = _kind(None, layout.NO_TARGET, 0)
 """The kind of a fiber that only waits."""
-
-
-def _leaves(plan: Plan) -> Iterator[Stroke | Beat]:
-    if isinstance(plan, Chain | Fork):
-        for part in plan.parts:
-            yield from _leaves(part)
-    else:
-        yield from _leaves(plan.body) if isinstance(plan, Loop) else [plan]
 
 
 class Program:
@@ -102,6 +96,10 @@ class Program:
             self._kept.append(value)
             value = value.addresses()
         value = frozen(value)
+        if math.isnan(
+            value if isinstance(value, float) else value.min(initial=0)
+        ):  # a kernel would take it for an address
+            raise ValueError(_TOO_EXTREME)
         if isinstance(value, float):
             return struct.pack("<d", value)
         self._kept.append(value)
@@ -113,7 +111,7 @@ class Program:
         """Add an instruction, whose first two operands are its duration and count, and give its place."""
         place = len(self._code)
         self._code += _FIELDS.pack(op, _FIELDS.size + 8 * len(operands), register, jump, key)
-        if set(map(type, operands)) == {float}:
+        if set(map(type, operands)) == {float} and not any(map(math.isnan, operands)):
             self._code += array("d", operands)
         else:
             self._code += b"".join(map(self._operand, operands))
@@ -152,6 +150,8 @@ class Program:
 
     def _add_stroke(self, stroke: Stroke, then: Plan | None = None) -> None:
         flags, target, register = stroke.flags, self._target(stroke), -1
+        if stroke.matrix and not all(np.all(abs(entry) <= BIGGEST) for entry in stroke.matrix):
+            raise ValueError(_TOO_EXTREME)
         if stroke.entry:
             self._add_stroke(Stroke(Line, target, 0, 0.0, 0.0, stroke.entry, matrix=stroke.matrix))
         if flags & ABSOLUTE:
@@ -199,7 +199,7 @@ class Program:
         body = len(self._code)
         spare = self._add(plan.body, fiber, spare, plan.body if np.all(plan.count == np.inf) else None)
         skip, taken = layout.SKIP_ALWAYS, 0
-        for leaf in _leaves(plan.body):
+        for leaf in plans.leaves(plan.body):
             if isinstance(leaf, Beat):
                 limit = {layout.WAIT: layout.SKIP_ALWAYS, layout.REMOVE: layout.SKIP_NEVER}
                 skip = min(skip, limit.get(leaf.op, layout.SKIP_MUTED))
