@@ -67,8 +67,7 @@ def _size(text: str) -> int:
         size = 0
     if not 1 <= size <= MOST_ENTITIES or size % 1 or (digits.startswith("0") and digits[1:2].isdigit()):
         raise typer.BadParameter(
-            f"{text!r} is not a count from 1 to {MOST_ENTITIES // 10**6}M. "
-            "Commas separate counts, as in 500,10k,1.5M.",
+            f"{text!r} is not a count from 1 to {MOST_ENTITIES // 10**6}M. Commas separate counts, as in 500,10k,1.5M.",
             param_hint="--sizes",
         )
     return int(size)
@@ -98,9 +97,7 @@ def _print_table(results: list[Throughput], setup: dict[str, Any]) -> None:
 def bench(
     sizes: Annotated[str, typer.Option(help="Entity counts, separated by commas.")] = DEFAULT_SIZES,
     seconds: Annotated[float, typer.Option(help="How long to time each size.")] = 1.0,
-    threads: Annotated[
-        int | None, typer.Option(min=1, help="Most threads.", show_default="all cores")
-    ] = None,
+    threads: Annotated[int | None, typer.Option(min=1, help="Most threads.", show_default="all cores")] = None,
     tangents: Annotated[Tangents, typer.Option(help="Derivatives, or finite differences.")] = Tangents.exact,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON in place of the table.")] = False,
 ) -> None:

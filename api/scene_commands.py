@@ -33,9 +33,7 @@ def check(files: Annotated[list[Path], typer.Argument(help="Scene files.", metav
 
 
 def plot(
-    scene: Annotated[
-        Path | None, typer.Argument(help="A scene file. Leave it out to plot -x and -y.")
-    ] = None,
+    scene: Annotated[Path | None, typer.Argument(help="A scene file. Leave it out to plot -x and -y.")] = None,
     x: Annotated[str | None, typer.Option("-x", "--x", help="x as a formula in t, from 0 to 1.")] = None,
     y: Annotated[str | None, typer.Option("-y", "--y", help="y as a formula in t, from 0 to 1.")] = None,
     param: Annotated[
@@ -87,9 +85,7 @@ def _formula_trail(x: str, y: str, params: dict[str, float]) -> "Trail":
     from shoal.scenes import Trail
 
     t = np.linspace(0, 1, _FORMULA_POINTS)
-    points = np.column_stack(
-        [np.broadcast_to(parse_formula(text, params)(t, **params), t.shape) for text in (x, y)]
-    )
+    points = np.column_stack([np.broadcast_to(parse_formula(text, params)(t, **params), t.shape) for text in (x, y)])
     if len(lost := np.argwhere(~(np.abs(points) < 1e30))):
         raise ValueError(f"the formula {(x, y)[lost[0, 1]]!r} has no finite value at t = {t[lost[0, 0]]:g}")
     return Trail(f"x = {x},  y = {y}", "", points)

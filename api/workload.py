@@ -57,9 +57,7 @@ def _swarm(curve: Callable[..., Path], n: int, random: np.random.Generator) -> S
         Cycloid: lambda: (numbers(50, 80), turns, numbers(0, 1), points(80, 200, -50, 50)),
     }
     duration = numbers(2, 6)
-    return Swarm(
-        curve, numbers(0, 1280), numbers(0, 720), numbers(0, 1) * duration, duration, shapes[curve]()
-    )
+    return Swarm(curve, numbers(0, 1280), numbers(0, 720), numbers(0, 1) * duration, duration, shapes[curve]())
 
 
 def five_curves(n: int, seed: int = 0) -> list[Swarm]:

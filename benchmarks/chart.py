@@ -20,9 +20,7 @@ def _rates(records, case):
 
 def _bars(axes, places, rates, width, **style):
     bars = axes.bar(places, rates, width * 0.92, **style)
-    axes.bar_label(
-        bars, [figure(float(f"{rate:.2g}" if rate < 100 else rate)) for rate in rates], padding=2, size=9
-    )
+    axes.bar_label(bars, [figure(float(f"{rate:.2g}" if rate < 100 else rate)) for rate in rates], padding=2, size=9)
 
 
 def draw(records, file):

@@ -13,9 +13,7 @@ def _against_arrays(options, tangents, target):
         swarms = five_curves(n)
         world, peers = populated(swarms, tangents=tangents), array_peers(swarms, tangents == "finite")
         check_steps(world.everyone, peers)
-        yield lead(
-            f"{count(n)}, against the fastest peer", race_steps(world, peers, options.seconds), target, n
-        )
+        yield lead(f"{count(n)}, against the fastest peer", race_steps(world, peers, options.seconds), target, n)
 
 
 def mix(options):

@@ -111,7 +111,7 @@ def churn(options):
         detail = f"{listed(times)}; 99th percentile {span(np.percentile(shooter.frames, 99))}"
         yield at_most(name, ratio, target, detail) if target else Row(name, f"{ratio:.3g}x", detail=detail)
         if target:
-            yield Row("the same, against steps back to back", f"{times['process'] / times['back to back']:.3g}x")
+            yield at_most("the same, against steps back to back", times["process"] / times["back to back"], target)
         _leave("churn")
 
 

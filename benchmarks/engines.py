@@ -60,9 +60,7 @@ def starts(options):
             "cocos2d": cocos.contender("time_starts", "swim"),
         }
         times = race(bulk, options.seconds)
-        yield lead(
-            f"the mix at {count(n)} in a new world, each", times | {"Shoal": times["Shoal"] / n}, 500, 1
-        )
+        yield lead(f"the mix at {count(n)} in a new world, each", times | {"Shoal": times["Shoal"] / n}, 500, 1)
         for reuse, measure in (True, "one Bezier, made before"), (False, "one Bezier, making it too"):
             ours = SimpleNamespace(mean_frame=partial(_time_single_starts, reuse))
             theirs = cocos.contender("time_starts", "same bezier" if reuse else "new bezier")

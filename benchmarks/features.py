@@ -86,12 +86,8 @@ MOTIONS = {
     ),
     "cycloid with cusps": Feature(lambda d, r, p: Cycloid(d, r, face=True), _path("cycloid", 'radius = "r"')),
     "bezier": Feature(lambda d, r, p: _bezier(d, p), _path("bezier", _BEZIER)),
-    "bezier, even": Feature(
-        lambda d, r, p: _bezier(d, p, even=True), _path("bezier", _BEZIER + ", even = true")
-    ),
-    "bezier in lanes": Feature(
-        lambda d, r, p: _bezier(d, p, lane=r), _path("bezier", _BEZIER + ', lane = "r"')
-    ),
+    "bezier, even": Feature(lambda d, r, p: _bezier(d, p, even=True), _path("bezier", _BEZIER + ", even = true")),
+    "bezier in lanes": Feature(lambda d, r, p: _bezier(d, p, lane=r), _path("bezier", _BEZIER + ', lane = "r"')),
     "bezier, elastic ease": Feature(
         lambda d, r, p: _bezier(d, p).eased("elastic_out"),
         _path("bezier", _BEZIER + ', ease = "elastic_out"'),
@@ -104,9 +100,7 @@ MOTIONS = {
         lambda d, r, p: _bezier(d, p).reversed().mapped([[0, 2, 0], [1, 0, 0]]),
         _path("bezier", _BEZIER + ", reversed = true, mapped = [[0, 2, 0], [1, 0, 0]]"),
     ),
-    "polyline": Feature(
-        lambda d, r, p: Polyline(d, POINTS, face=True), _path("polyline", f"points = {POINTS}")
-    ),
+    "polyline": Feature(lambda d, r, p: Polyline(d, POINTS, face=True), _path("polyline", f"points = {POINTS}")),
     "spline": Feature(lambda d, r, p: Spline(d, POINTS, face=True), _path("spline", f"points = {POINTS}")),
     "spline, own points": Feature(
         lambda d, r, p: Spline(d, [p, *POINTS[1:3]], face=True),
@@ -118,9 +112,7 @@ MOTIONS = {
         lambda d, r, p: Formula(d, "300*t", "a*sin(tau*t)^3", a=r, face=True),
         _path("formula", 'x = "300*t", y = "a*sin(tau*t)^3", params = { a = "r" }'),
     ),
-    "jump": Feature(
-        lambda d, r, p: JumpBy(d, p, r, 3), _table("jump_by", f'by = {_P}, height = "r", jumps = 3')
-    ),
+    "jump": Feature(lambda d, r, p: JumpBy(d, p, r, 3), _table("jump_by", f'by = {_P}, height = "r", jumps = 3')),
     "shake": Feature(lambda d, r, p: Shake(d, r), _table("shake", 'amplitude = "r"')),
     "rotate": Feature(lambda d, r, p: RotateBy(d, r), _table("rotate_by", 'degrees = "r"')),
     "scale": Feature(lambda d, r, p: ScaleTo(d, 2).yoyo(), _table("scale_to", "scale = 2, yoyo = true")),
@@ -130,9 +122,7 @@ MOTIONS = {
         _table("tint_to", "color = [200, 60, 20], yoyo = true"),
     ),
     "blink": Feature(lambda d, r, p: Blink(d, 4), _table("blink", "times = 4")),
-    "tween": Feature(
-        lambda d, r, p: Tween(d, COLUMN, by=r), _table("tween", f'column = "{COLUMN}", by = "r"')
-    ),
+    "tween": Feature(lambda d, r, p: Tween(d, COLUMN, by=r), _table("tween", f'column = "{COLUMN}", by = "r"')),
     "sequence": Feature(
         lambda d, r, p: _bezier(d, p) + Wait(d) + MoveBy(d, p, face=True) + Place((0, 0)),
         _both("sequence", _path("bezier", _BEZIER), _table("wait"), _LINE, '{ type = "place", at = [0, 0] }'),

@@ -10,9 +10,7 @@ def growth(options):
     size, seconds = in_new_process(footprint, first)
     for n in rest:
         n_size, n_seconds = in_new_process(footprint, n)
-        yield at_most(
-            f"{count(n)}: time", n_seconds / seconds, 1.25, f"{span(n_seconds)}, from {span(seconds)}"
-        )
+        yield at_most(f"{count(n)}: time", n_seconds / seconds, 1.25, f"{span(n_seconds)}, from {span(seconds)}")
         yield at_most(f"{count(n)}: memory", n_size / size, 1.25, f"{n_size:.0f} B, from {size:.0f} B")
 
 

@@ -83,9 +83,7 @@ class ChurnedWorld:
         self.ids = [swarm.start(self.world).ids.copy() for swarm in swarms]
 
     def replace(self, slots, swarms):
-        self.world.group(
-            np.concatenate([ids[where] for ids, where in zip(self.ids, slots, strict=True)])
-        ).remove()
+        self.world.group(np.concatenate([ids[where] for ids, where in zip(self.ids, slots, strict=True)])).remove()
         for ids, where, swarm in zip(self.ids, slots, swarms, strict=True):
             ids[where] = swarm.start(self.world).ids
 

@@ -60,9 +60,7 @@ class Crowd:
 
     def __init__(self, n):
         self.x, self.y, self.duration, phase, self.a, self.b = (
-            np.random.default_rng(0)
-            .uniform((0, 0, 2, 0, 100, 50), (1280, 720, 6, 1, 200, 100), (n, 6))
-            .T.copy()
+            np.random.default_rng(0).uniform((0, 0, 2, 0, 100, 50), (1280, 720, 6, 1, 200, 100), (n, 6)).T.copy()
         )
         self.elapsed, self.clock = phase * self.duration, np.array([1 / self.duration, phase])
 
@@ -109,9 +107,7 @@ def _compare(measure, build, options):
     group, peer, tolerances = build(Crowd(n))
     check_steps(group, {"NumPy": peer}, **tolerances)
     yield cost(f"{measure}: cost in built-in curves", group.world, 3, options.seconds / 2)
-    yield lead(
-        f"{measure}: against NumPy", race_steps(group.world, {"NumPy": peer}, options.seconds / 2), 3, n
-    )
+    yield lead(f"{measure}: against NumPy", race_steps(group.world, {"NumPy": peer}, options.seconds / 2), 3, n)
 
 
 def trace(options):

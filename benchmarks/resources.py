@@ -14,9 +14,7 @@ from worlds import footprint
 
 from shoal.workload import DT, five_curves, populated
 
-FIRST_STEP = (
-    "import shoal; w = shoal.World(); w.spawn().do(shoal.Circle(3, (150, 0), face=True)); w.step(1 / 60)"
-)
+FIRST_STEP = "import shoal; w = shoal.World(); w.spawn().do(shoal.Circle(3, (150, 0), face=True)); w.step(1 / 60)"
 
 
 def memory(options):
@@ -31,9 +29,7 @@ def startup(options):
 
         def run():
             start = perf_counter()
-            subprocess.run(
-                [sys.executable, "-c", FIRST_STEP], env=os.environ | {"NUMBA_CACHE_DIR": cache}, check=True
-            )
+            subprocess.run([sys.executable, "-c", FIRST_STEP], env=os.environ | {"NUMBA_CACHE_DIR": cache}, check=True)
             return perf_counter() - start
 
         yield at_most("cold, compiling the kernels", run(), 20, unit=" s")

@@ -23,8 +23,11 @@ USUAL = {
 }
 """Each script's runs, as their arguments."""
 
+RESULTS = "## Results\n\n"
+"""The report replaces all that follows this heading."""
+
 LONG = "wide", "growth", "soak"
-REPORT, CHART = ROOT / "build" / "benchmarks.md", ROOT / "docs" / "images" / "throughput.png"
+REPORT, CHART = ROOT / "docs" / "performance.md", ROOT / "docs" / "images" / "throughput.png"
 
 
 def main():
@@ -45,7 +48,8 @@ def main():
     records = read_records([*USUAL, *LONG])
     if not records:
         sys.exit("Nothing is recorded. Run without --report, or run a script with --record.")
-    REPORT.write_text(markdown(records), encoding="utf-8")
+    prose = REPORT.read_text(encoding="utf-8").partition(RESULTS)[0]
+    REPORT.write_text(prose + RESULTS + markdown(records), encoding="utf-8")
     print(f"\nWrote {REPORT}")
     if draw(records, CHART):
         print(f"Wrote {CHART}")

@@ -54,9 +54,7 @@ def soak(options):
     for _ in track(range(PARTS), "Soaking", console=Console(stderr=True), transient=True, auto_refresh=False):
         times.append(np.median([np.median(time_frames(frame, 0, frames // PARTS // 10)) for _ in range(10)]))
         sizes.append(resident_bytes() / 1e6)
-    yield at_most(
-        f"{count(frames)} frames: median frame", times[-1] / times[1], 1.15, ", ".join(map(span, times))
-    )
+    yield at_most(f"{count(frames)} frames: median frame", times[-1] / times[1], 1.15, ", ".join(map(span, times)))
     history = ", ".join(f"{size:.1f}" for size in sizes) + " MB"
     yield at_most(f"{count(frames)} frames: memory gained", sizes[-1] - sizes[1], 2, history, unit=" MB")
 

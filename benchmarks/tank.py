@@ -59,9 +59,7 @@ def cpu(options: Options) -> Iterator[Row]:
     for name, swarm in ("on Beziers", on_beziers(n)), ("in the stress scene", stress):
         frames = {"with upload": step_and_upload(swarm), "step": lambda swarm=swarm: swarm.world.step(DT)}
         times = race(frames, options.seconds)
-        yield at_most(
-            f"{count(n)} {name}, over world.step", times["with upload"] / times["step"], 3, listed(times)
-        )
+        yield at_most(f"{count(n)} {name}, over world.step", times["with upload"] / times["step"], 3, listed(times))
 
     n = options.one(10_000)
     texture, sprites = arcade.Texture(SPECIES["sardine"].frames[0]), arcade.SpriteList()
@@ -81,9 +79,7 @@ def drawing(options: Options) -> Iterator[Row]:
     tank = Tank(SceneFile("reef"))
     painter, fish, sprites = Painter(tank), tank.world.everyone, arcade.SpriteList()
     textures = [arcade.Texture(art.frames[0]) for art in tank.look.art]
-    for kind, *pose, scale in zip(
-        fish.species.astype(int), fish.x, fish.y, fish.angle, fish.scale, strict=True
-    ):
+    for kind, *pose, scale in zip(fish.species.astype(int), fish.x, fish.y, fish.angle, fish.scale, strict=True):
         sprites.append(arcade.Sprite(textures[kind], scale / tank.look.art[kind].detail, *pose))
     multisampled = ctx.framebuffer(color_attachments=[ctx.texture(SIZE, samples=4)])
 

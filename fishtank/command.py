@@ -54,9 +54,7 @@ def tank(
         Path | None,
         typer.Option(dir_okay=False, help="Save a PNG or JPEG picture and exit. Needs no display."),
     ] = None,
-    record: Annotated[
-        Path | None, typer.Option(dir_okay=False, help="Save a GIF and exit. Needs no display.")
-    ] = None,
+    record: Annotated[Path | None, typer.Option(dir_okay=False, help="Save a GIF and exit. Needs no display.")] = None,
     seconds: Annotated[
         float, typer.Option(min=0.04, callback=_finite, metavar="SECONDS", help="Length of the recording.")
     ] = 5.0,

@@ -31,9 +31,7 @@ _NOTICE_SECONDS = 4.0
 _LONGEST_ERROR = 1200
 
 
-def _text(
-    words: str = "", color: tuple[int, int, int] = _INK, size: int = 11, **layout: object
-) -> arcade.Text:
+def _text(words: str = "", color: tuple[int, int, int] = _INK, size: int = 11, **layout: object) -> arcade.Text:
     return arcade.Text(words, 0, 0, color, size, font_name=FONT, **layout)  # type: ignore[arg-type]
 
 
@@ -59,9 +57,7 @@ class Hud:
         self._notice = _text(anchor_x="center", anchor_y="top", size=13)
         self._error = _text(size=12, anchor_y="top", multiline=True, width=600)
         self._keys = _text("\n".join(HELP), _ACCENT, 14, anchor_y="center", multiline=True, width=130)
-        self._meanings = _text(
-            "\n".join(HELP.values()), size=14, anchor_y="center", multiline=True, width=240
-        )
+        self._meanings = _text("\n".join(HELP.values()), size=14, anchor_y="center", multiline=True, width=240)
 
     def notify(self, words: str) -> None:
         """Show `words` for a few seconds."""
@@ -72,12 +68,9 @@ class Hud:
         self._notice_left -= seconds
         self._frames.append((seconds, simulating, drawing))
         if math.fsum(frame[0] for frame in self._frames) >= _REFRESH:
-            seconds, simulating, drawing = (
-                sum(times) / len(times) for times in zip(*self._frames, strict=True)
-            )
+            seconds, simulating, drawing = (sum(times) / len(times) for times in zip(*self._frames, strict=True))
             self.timings = (
-                f"{1 / seconds:.0f} fps    "
-                f"simulation {simulating * 1e3:.2f} ms    drawing {drawing * 1e3:.1f} ms"
+                f"{1 / seconds:.0f} fps    simulation {simulating * 1e3:.2f} ms    drawing {drawing * 1e3:.1f} ms"
             )
             self._frames.clear()
 

@@ -102,11 +102,7 @@ def screenshot(tank: Tank, size: Size, path: Path) -> None:
     """Save a picture of the tank as it is now."""
     picture, lacking = _still(tank, size)
     picture.save(path)
-    print(
-        f"Saved {path}."
-        if lacking is None
-        else f"Saved {path}, as a plain sketch. For light and shade, {lacking}."
-    )
+    print(f"Saved {path}." if lacking is None else f"Saved {path}, as a plain sketch. For light and shade, {lacking}.")
 
 
 def record(tank: Tank, size: Size, path: Path, seconds: float) -> None:

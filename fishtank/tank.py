@@ -45,9 +45,7 @@ class Tank:
         ValueError: The scene is wrong. The processors are then left as they were.
     """
 
-    def __init__(
-        self, file: SceneFile, fish: int | None = None, seed: int | None = None, at: float = 0
-    ) -> None:
+    def __init__(self, file: SceneFile, fish: int | None = None, seed: int | None = None, at: float = 0) -> None:
         self.file, self.fish, self.seed = file, fish, seed
         self.scene, self.look = file.load()
         self.caught = 0

@@ -32,9 +32,7 @@ class Water:
         self._paint["caustics"], self._paint["shadows"] = 1, 2
         self._layers: dict[str, Framebuffer] = {}
 
-    def draw(
-        self, fish: SwarmRenderer, stage: tuple[float, float], time: float, dusk: float, frost: float
-    ) -> None:
+    def draw(self, fish: SwarmRenderer, stage: tuple[float, float], time: float, dusk: float, frost: float) -> None:
         """Draw the water at `time`, darkened by `dusk` and iced by `frost`, each 0 to 1."""
         ctx = self._ctx
         shadows, water = self._layer("shadows", 200), self._layer("water", 640)

@@ -66,9 +66,7 @@ class TankView(arcade.View):
             self._save_screenshot()
         self.hud.draw(self.window.width, self.window.height, len(tank.world), self._status())
         self.window.ctx.finish()
-        self.hud.count_frame(
-            seconds, painter.began_drawing - began, time.perf_counter() - painter.began_drawing
-        )
+        self.hud.count_frame(seconds, painter.began_drawing - began, time.perf_counter() - painter.began_drawing)
 
     def on_resize(self, width: int, height: int) -> None:
         """Fit the stage to the window."""

@@ -11,27 +11,11 @@ from typing import Any, ClassVar
 import numpy as np
 
 from shoal.kernels.compiler import Compiled, pending
-from shoal.kernels.lanes import (
-    DOUBLE,
-    SINGLE,
-    WIDTH,
-    Lanes,
-    Real,
-    Ref,
-    alike,
-    constant,
-    either,
-    joined,
-    mode,
-    prefetch,
-    repeat,
-    traced,
-    tracing,
-    transposed,
-)
+from shoal.kernels.lanes import DOUBLE, SINGLE, WIDTH, Lanes, Real, alike, constant, joined, mode, tracing, transposed
 from shoal.kernels.layout import DIFFERENCES, LEAF_PLANES, MANY_TURNS, MIXED, POINT, QUICK, REVERSED, SHAPE, Job
 from shoal.kernels.maths import clamp, fixed, fraction, index
 from shoal.kernels.memory import ANYTHING, WORD
+from shoal.kernels.traces import Ref, either, prefetch, repeat, traced
 
 Pair = tuple[Real, Real]
 PIECE_SIZE = 192

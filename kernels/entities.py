@@ -1,5 +1,6 @@
 """Commands on entities and their columns. Each takes ids, and passes over those that are dead."""
 
+from shoal.kernels.bases import anchor_all
 from shoal.kernels.compiler import entry, inline, kernel
 from shoal.kernels.copies import copy_entity, look_ahead, stop_looking
 from shoal.kernels.following import enlist, leader_of, locate, place_followers, show_follower, turn_of
@@ -19,7 +20,6 @@ from shoal.kernels.layout import (
     Column,
     Cursor,
 )
-from shoal.kernels.leaves import anchor_all
 from shoal.kernels.maths import NAN, clamp, turned
 from shoal.kernels.memory import Array, f64, i64
 from shoal.kernels.pools import is_alive, visit

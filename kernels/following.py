@@ -1,10 +1,10 @@
 """Followers. A follower's own columns are offsets from its leader; what it shows is placed here."""
 
+from shoal.kernels.bases import bases_of
 from shoal.kernels.compiler import entry, inline, kernel
 from shoal.kernels.copies import look_ahead, stop_looking
 from shoal.kernels.interpreter import tidy
 from shoal.kernels.layout import ANGLE, FACE, IN_FOCUS, POSITION, ROW_MASK, WAITING, Cursor, Pose, Ride
-from shoal.kernels.leaves import bases_of
 from shoal.kernels.maths import TAU, direction, greater, turned, wrapped
 from shoal.kernels.memory import Array, i64
 from shoal.kernels.pools import is_alive, visit

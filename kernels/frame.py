@@ -4,7 +4,7 @@ from shoal.kernels.compiler import entry, inline, kernel, parallel_entry
 from shoal.kernels.following import leader_of, locate, place_followers, turn_of
 from shoal.kernels.interpreter import advance, tidy
 from shoal.kernels.intrinsics import atomic_add, atomic_get, atomic_set, copy, top_bit, warm
-from shoal.kernels.lanes import WIDTH, Number, least, traced
+from shoal.kernels.lanes import WIDTH, Number, least
 from shoal.kernels.layout import (
     ANGLE,
     CHUNK,
@@ -30,8 +30,10 @@ from shoal.kernels.layout import (
 )
 from shoal.kernels.maths import INF, lesser, turned
 from shoal.kernels.memory import Array, address, doubles, f64, i64, ints, longs
-from shoal.kernels.passes import clear_sums, draw_pool, store_sums
+from shoal.kernels.passes import draw_pool
 from shoal.kernels.pools import leaf_at, visit
+from shoal.kernels.stores import clear_sums, store_sums
+from shoal.kernels.traces import traced
 from shoal.kernels.vectors import resize
 from shoal.kernels.warming import LEAF_STAGE, RUN_STAGE, warm_entity
 

@@ -1,5 +1,6 @@
 """Plays one entity's programs from boundary to boundary, in order of time."""
 
+from shoal.kernels.bases import anchor, bases_of, registers
 from shoal.kernels.compiler import inline, kernel
 from shoal.kernels.layout import (
     AGAIN,
@@ -34,7 +35,7 @@ from shoal.kernels.layout import (
     Instruction,
     Kind,
 )
-from shoal.kernels.leaves import anchor, bases_of, begin, finish, registers, time_limit
+from shoal.kernels.leaves import begin, finish, time_limit
 from shoal.kernels.loops import go_round
 from shoal.kernels.maths import INF, greater
 from shoal.kernels.memory import at, doubles

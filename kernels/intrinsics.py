@@ -7,8 +7,9 @@ from llvmlite import ir
 from numba.core import cgutils, types
 
 from shoal.kernels.compiler import F, emit_call, primitive, signature_of
-from shoal.kernels.lanes import Lanes, Ref, prefetch, tracing
+from shoal.kernels.lanes import Lanes, tracing
 from shoal.kernels.memory import ANYTHING, BYTES, WORD, Array, i64
+from shoal.kernels.traces import Ref, prefetch
 
 
 def _emitted_by(emit: Callable[..., Any]) -> Callable[[F], F]:

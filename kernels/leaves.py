@@ -4,8 +4,9 @@ A leaf adds its whole travel to the base when it starts and then shows how far i
 So ending one changes no number, nothing accumulates from frame to frame, and ends are exact.
 """
 
+from shoal.kernels.bases import bases_of, is_silenced, multiply, rebase, registers, shift, stretch, sums
 from shoal.kernels.compiler import inline, kernel
-from shoal.kernels.intrinsics import count_bits, invoke
+from shoal.kernels.intrinsics import invoke
 from shoal.kernels.lanes import WIDTH
 from shoal.kernels.layout import (
     ABSOLUTE,
@@ -16,7 +17,6 @@ from shoal.kernels.layout import (
     IDLE,
     JOINING,
     LARGEST,
-    LEAF_PLANES,
     LOOPING,
     MULTIPLIES,
     NO_TARGET,
@@ -36,10 +36,9 @@ from shoal.kernels.layout import (
     Instruction,
     Kind,
     Leaf,
-    Pool,
     Run,
 )
-from shoal.kernels.maths import INF, NAN, clamp, floor, greater, length, lesser
+from shoal.kernels.maths import INF, NAN, floor, greater, length, lesser
 from shoal.kernels.memory import Array, address, at, doubles, f64, floats, longs
 from shoal.kernels.pools import (
     claim,
@@ -50,7 +49,6 @@ from shoal.kernels.pools import (
     first_fiber,
     give_up,
     is_only,
-    leaf_at,
     moment,
     next_fiber,
     operand,
@@ -70,100 +68,6 @@ from shoal.kernels.vectors import allocate, free
 
 _OPEN_LAPS, _CLOSED_LAPS = 16.0, 4096.0
 """Passes that a looping leaf plays at a time. An open one multiplies its float32 travel by the count."""
-
-
-@inline
-def registers(c: Cursor, run: Run, instruction: Instruction) -> Array[f64]:
-    return doubles(run, program_of(c, run).registers + 8 * instruction.register)
-
-
-@inline
-def sums(c: Cursor, run: Run, target: int) -> Array[f64]:
-    """What a run has added to a target: x and y by relative motions, then by To-motions."""
-    program = program_of(c, run)
-    place = count_bits(program.targets & ((1 << target) - 1)) if target else 0
-    return doubles(run, program.sums + place * (32 if program.silenced else 16))
-
-
-@inline
-def is_silenced(c: Cursor, run: Run, target: int) -> bool:
-    place = program_of(c, run).silenced
-    return place != 0 and longs(run, place)[0] >> target & 1 != 0
-
-
-@kernel
-def rebase(c: Cursor, run: Run, target: int, x: float, y: float, taken: bool) -> None:
-    """Move a target's bases on a run's behalf, noting the change so that a seek can undo it."""
-    columns, row = c.store.columns[2 * target], c.row
-    x, y = clamp(x, -LARGEST, LARGEST), clamp(y, -LARGEST, LARGEST)
-    dx, dy, columns.bases[row] = x - columns.bases[row], 0.0, x
-    if columns[1].bases:
-        dy, columns[1].bases[row] = y - columns[1].bases[row], y
-    if program_of(c, run).targets >> target & 1:
-        added = sums(c, run, target)
-        added[2 * taken] += dx
-        added[2 * taken + 1] += dy
-    c.dirty |= 1 << target
-
-
-@inline
-def bases_of(c: Cursor, target: int) -> tuple[float, float]:
-    columns = c.store.columns[2 * target]
-    return columns.bases[c.row], columns[1].bases[c.row] if columns[1].bases else 0.0
-
-
-@inline
-def anchor(c: Cursor, pool: Pool, slot: int) -> None:
-    """Tell a leaf where its target's base now is."""
-    leaf, (x, y) = leaf_at(pool, slot)[0], bases_of(c, pool.target)
-    leaf.anchor_x, leaf.anchor_y, pool.padded = x - leaf.end_x, y - leaf.end_y, 0
-
-
-@kernel
-def anchor_all(c: Cursor) -> None:
-    """`anchor` every leaf of the entity, after a change of base that `tidy` will not follow."""
-    fiber = first_fiber(c)
-    while fiber:
-        if target_of(c, fiber) != NO_TARGET:
-            anchor(c, c.chunk.pools[fiber.pool], fiber.slot)
-        fiber = next_fiber(c, fiber)
-
-
-@inline
-def shift(c: Cursor, run: Run, target: int, dx: float, dy: float, taken: bool) -> None:
-    """`rebase` by an amount."""
-    x, y = bases_of(c, target)
-    rebase(c, run, target, x + dx, y + dy, taken)
-
-
-@kernel
-def _stretch(leaf: Leaf, x: float, y: float) -> None:
-    """Scale a leaf on SCALE, which is always a line."""
-    leaf.end_x, leaf.end_y = (clamp(leaf.end_x * x, -LARGEST, LARGEST), clamp(leaf.end_y * y, -LARGEST, LARGEST))
-    line = floats(leaf, 4 * WIDTH * LEAF_PLANES)
-    line[0], line[WIDTH] = clamp(line[0] * x, -LARGEST, LARGEST), clamp(line[WIDTH] * y, -LARGEST, LARGEST)
-
-
-@kernel
-def multiply(c: Cursor, run: Run, x: float, y: float) -> None:
-    """Multiply the scale on a run's behalf, and with it all that has been or is being added to it."""
-    columns, factors = c.store.columns[2 * SCALE], doubles(run, program_of(c, run).factors)
-    for axis in range(2):
-        factor = y if axis else x
-        columns[axis].bases[c.row] = clamp(columns[axis].bases[c.row] * factor, -LARGEST, LARGEST)
-        factors[axis] = clamp(factors[axis] * factor, -1e200, 1e200)
-    fiber = first_fiber(c)
-    while fiber:
-        other = run_of(fiber)
-        if fiber.index == 0 and program_of(c, other).targets >> SCALE & 1:
-            added = sums(c, other, SCALE)
-            for i in range(4 if program_of(c, other).silenced else 2):
-                added[i] = clamp(added[i] * (y if i & 1 else x), -LARGEST, LARGEST)
-        if target_of(c, fiber) == SCALE and not select_leaf(c, fiber).kind.flags & MULTIPLIES:
-            _stretch(c.job.leaf, x, y)
-            c.chunk.pools[fiber.pool].padded = 0
-        fiber = next_fiber(c, fiber)
-    c.dirty |= 1 << SCALE
 
 
 @kernel
@@ -378,7 +282,7 @@ def begin(c: Cursor, fiber: Fiber, instruction: Instruction) -> None:
         pass
     elif flags & (ABSOLUTE | RECALLS) == ABSOLUTE:
         if target == SCALE:
-            _stretch(leaf, 1.0 / factor_x, 1.0 / factor_y)
+            stretch(leaf, 1.0 / factor_x, 1.0 / factor_y)
         rebase(c, run, target, goal_x / factor_x - others_x, goal_y / factor_y - others_y, True)
     else:
         shift(c, run, target, passes * dx, passes * dy, flags & ABSOLUTE != 0)

@@ -2,6 +2,7 @@
 
 import math
 
+from shoal.kernels.bases import is_silenced, multiply, registers, shift
 from shoal.kernels.compiler import kernel
 from shoal.kernels.lanes import WIDTH
 from shoal.kernels.layout import (
@@ -19,7 +20,7 @@ from shoal.kernels.layout import (
     Instruction,
     Kind,
 )
-from shoal.kernels.leaves import horizon, is_silenced, multiply, registers, select_scratch, shape, shift, time_limit
+from shoal.kernels.leaves import horizon, select_scratch, shape, time_limit
 from shoal.kernels.maths import INF, clamp, floor, greater, lesser
 from shoal.kernels.memory import at, doubles
 from shoal.kernels.pools import count_of, duration_of, program_of, run_of

@@ -23,9 +23,9 @@ from shoal.kernels.lanes import (
     fused,
     joined,
     mode,
-    traced,
 )
 from shoal.kernels.memory import WORD
+from shoal.kernels.traces import traced
 
 TAU = 2 * math.pi
 INF = math.inf

@@ -166,7 +166,7 @@ if TYPE_CHECKING:
         def __getitem__(self, index: int) -> T: ...
         def __setitem__(self, index: int, value: T) -> None: ...
         def shifted(self, offset: Any = 0, layout: Layout | None = None, width: int = 0) -> Any:
-            """Only in traced code, where an array is a `lanes.Ref`."""
+            """Only in traced code, where an array is a `traces.Ref`."""
 
     class Vec(Array[T]):
         data: Array[T]

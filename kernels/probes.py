@@ -8,7 +8,7 @@ import numpy as np
 
 from shoal.kernels.compiler import inline, kernel
 from shoal.kernels.intrinsics import invoke, top_bit
-from shoal.kernels.lanes import WIDTH, Number, Real, traced
+from shoal.kernels.lanes import WIDTH, Number, Real
 from shoal.kernels.layout import (
     ANGLE,
     CHECKED,
@@ -41,6 +41,7 @@ from shoal.kernels.pools import (
     survey,
     target_of,
 )
+from shoal.kernels.traces import traced
 from shoal.kernels.warps import progress, warp
 
 CUSP = 1e-5

@@ -2,9 +2,10 @@
 
 from shoal.kernels.compiler import entry
 from shoal.kernels.following import place_followers
-from shoal.kernels.lanes import WIDTH, as_bits, traced
+from shoal.kernels.lanes import WIDTH, as_bits
 from shoal.kernels.layout import Cursor
 from shoal.kernels.memory import Array, f32, floats, i64
+from shoal.kernels.traces import traced
 
 
 @traced

@@ -1,5 +1,6 @@
 """The life of a run: its record, its pace, and the ends that stop it or its entity."""
 
+from shoal.kernels.bases import bases_of, multiply, registers, shift, sums
 from shoal.kernels.compiler import inline, kernel
 from shoal.kernels.intrinsics import atomic_add, top_bit
 from shoal.kernels.layout import (
@@ -20,7 +21,7 @@ from shoal.kernels.layout import (
     Instruction,
     Run,
 )
-from shoal.kernels.leaves import bases_of, interrupt, multiply, registers, shift, sums
+from shoal.kernels.leaves import interrupt
 from shoal.kernels.maths import NAN
 from shoal.kernels.memory import Array, at, doubles, i64, longs
 from shoal.kernels.pools import (

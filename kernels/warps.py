@@ -7,11 +7,12 @@ import numpy as np
 from shoal.kernels.compiler import kernel
 from shoal.kernels.curves import tiles
 from shoal.kernels.eases import PENNER, ease
-from shoal.kernels.lanes import WIDTH, Real, either, traced, tracing
+from shoal.kernels.lanes import WIDTH, Real, tracing
 from shoal.kernels.layout import FIRST_PENNER, NUDGED, REACHED, REVERSED, TABLE, WINDOW, Cursor, Job
 from shoal.kernels.maths import clamp
 from shoal.kernels.memory import Array, f64
 from shoal.kernels.rulers import look_up
+from shoal.kernels.traces import either, traced
 
 _SLOPE_STEP = 1e-6
 _NUDGE = 1e-9

@@ -109,9 +109,7 @@ class Stage:
             if np.min(elapsed) < 0:
                 motion = Wait(np.maximum(-elapsed, 0)) + motion
             run = group.do(motion, elapsed=np.maximum(elapsed, 0), clock=clock)
-            cohort = Cohort(
-                table.name or table.species, table.species, cycle, not table.scales, leader, group, run
-            )
+            cohort = Cohort(table.name or table.species, table.species, cycle, not table.scales, leader, group, run)
             if math.isfinite(made.deadline):
                 group.do(Wait(max(made.deadline - age, 0)) + Remove(), clock=clock)
         yield cohort

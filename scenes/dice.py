@@ -50,9 +50,7 @@ class Dice:
         match value:
             case tuple():
                 parts = [self.roll(part, f"{key}[{k}]") for k, part in enumerate(value)]
-                return (
-                    np.column_stack(np.broadcast_arrays(*parts)) if any(map(np.ndim, parts)) else tuple(parts)
-                )
+                return np.column_stack(np.broadcast_arrays(*parts)) if any(map(np.ndim, parts)) else tuple(parts)
             case list():
                 return [self.roll(item, f"{key}[{k}]") for k, item in enumerate(value)]
             case dict():

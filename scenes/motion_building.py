@@ -146,9 +146,7 @@ def _modified(motion: Motion, table: MotionTable, dice: Dice, key: str, outline:
 
     if table.ease is not None:
         with at("ease"):
-            motion = motion.eased(
-                table.ease if isinstance(table.ease, str) else motions.cubic_bezier(*table.ease)
-            )
+            motion = motion.eased(table.ease if isinstance(table.ease, str) else motions.cubic_bezier(*table.ease))
     if table.reversed:
         with at("reversed"):
             motion = motion.reversed()

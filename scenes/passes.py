@@ -94,9 +94,7 @@ class PassMaker:
         width, height = self._file.size
         variables: dict[str, Numbers] = {"cycle": draw.cycle, "width": width, "height": height}
         stream = f"{draw.seed} {self._streams[draw.wave]} {draw.cycle}"
-        return self._make(
-            self._file.waves[draw.wave], draw, f"waves[{draw.wave}]", stream, variables, math.inf
-        )
+        return self._make(self._file.waves[draw.wave], draw, f"waves[{draw.wave}]", stream, variables, math.inf)
 
     def _make(
         self,
@@ -146,9 +144,7 @@ class PassMaker:
         if not table.followers:
             return made
         if motion.duration is None and math.isinf(deadline) and not table.keep:
-            raise mistake(
-                f"{key}.lifetime", "a leader needs this key when its motion's duration is not known"
-            )
+            raise mistake(f"{key}.lifetime", "a leader needs this key when its motion's duration is not known")
         handed = {name: float(np.ravel(dice.variables[name])[0]) for name in (*inherited, *table.vars)}
         followers = [
             self._make(follower, draw, f"{key}.followers[{k}]", f"{stream} {k}", handed, made.end)

@@ -155,9 +155,7 @@ class ScenePlayer:
         self._forget_the_dead(self._times())
         for live in self._live:
             if (members, points) not in live.trails:
-                live.trails = {
-                    (members, points): trace_pass(self.scene, live.draw, members, points, self.opposite)
-                }
+                live.trails = {(members, points): trace_pass(self.scene, live.draw, members, points, self.opposite)}
         return [trail for live in self._live for trail in live.trails[members, points]]
 
     def _respawn(self) -> None:

@@ -75,9 +75,7 @@ def located(error: ValidationError) -> SceneError:
             cause = "expected a list; head each of its tables with [[double brackets]]"
         else:
             wanted = detail["msg"].replace("Input should", "should").replace("a valid dictionary", "a table")
-            cause = (
-                wanted if detail["type"].startswith("too_") else f"{wanted}, not {quoted(detail['input'])}"
-            )
+            cause = wanted if detail["type"].startswith("too_") else f"{wanted}, not {quoted(detail['input'])}"
         problems.append((key.removeprefix("."), cause))
     return SceneError(problems)
 

@@ -53,9 +53,7 @@ class Timetable:
         last = math.floor(since / self.wave.every) if self.wave.every else 0 if since >= 0 else -1
         # Twice the longest stay seen, since a pass that was not rehearsed may be slower still.
         first = min(last, self.passes - 1) - self.overlap(2 * self.longest) - earlier
-        return range(
-            math.floor(first if self.wave.steady else max(first, 0)), int(min(last + 1, self.passes))
-        )
+        return range(math.floor(first if self.wave.steady else max(first, 0)), int(min(last + 1, self.passes)))
 
 
 def rehearse(wave: Wave, maker: PassMaker, draw: Draw) -> Timetable:

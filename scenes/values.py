@@ -63,9 +63,7 @@ def _value(value: Any) -> Any:
             return Spread.model_validate(value)
         case dict():
             return Range.model_validate(value)
-    raise ValueError(
-        f"expected a number, a formula or a table such as {{ min = 1, max = 2 }}, not {quoted(value)}"
-    )
+    raise ValueError(f"expected a number, a formula or a table such as {{ min = 1, max = 2 }}, not {quoted(value)}")
 
 
 Value = Annotated[float | Range | Choice | Spread | Computed, PlainValidator(_value)]
@@ -89,9 +87,7 @@ def _plain_color(value: Any) -> tuple[Value, ...]:
 class ColorChoice(Random):
     """One of some colours."""
 
-    choose: list[Annotated[tuple[Value, ...], PlainValidator(_plain_color)]] = Field(
-        min_length=1, max_length=256
-    )
+    choose: list[Annotated[tuple[Value, ...], PlainValidator(_plain_color)]] = Field(min_length=1, max_length=256)
 
 
 def _color(value: Any) -> Any:

@@ -72,28 +72,19 @@ class SwarmRenderer:
 
         ctx = self._ctx = arcade.get_window().ctx
         image, table = pack(self.looks, ctx.info.MAX_TEXTURE_SIZE)
-        self._atlas = ctx.texture(
-            image.size, data=image.tobytes(), wrap_x=ctx.CLAMP_TO_EDGE, wrap_y=ctx.CLAMP_TO_EDGE
-        )
+        self._atlas = ctx.texture(image.size, data=image.tobytes(), wrap_x=ctx.CLAMP_TO_EDGE, wrap_y=ctx.CLAMP_TO_EDGE)
         self._atlas.build_mipmaps(max_level=MIP_LEVELS)
         self._atlas.filter = ctx.LINEAR_MIPMAP_NEAREST, ctx.NEAREST if pixelated else ctx.LINEAR
-        self._table = ctx.texture(
-            (4, len(table)), dtype="f4", data=table.tobytes(), filter=(ctx.NEAREST,) * 2
-        )
+        self._table = ctx.texture((4, len(table)), dtype="f4", data=table.tobytes(), filter=(ctx.NEAREST,) * 2)
         shaders = files(__package__)
         self._program = ctx.program(
             vertex_shader=shaders.joinpath("swarm_vertex.glsl").read_text(),
             fragment_shader=shaders.joinpath("swarm_fragment.glsl").read_text(),
         )
         self._program["table"] = 1
-        self._buffers = {
-            name: ctx.buffer(reserve=4, usage="stream") for name in [*_DEFAULTS, "travel", "offset"]
-        }
+        self._buffers = {name: ctx.buffer(reserve=4, usage="stream") for name in [*_DEFAULTS, "travel", "offset"]}
         self._geometry = ctx.geometry(
-            [
-                BufferDescription(buffer, "f", [f"in_{name}"], instanced=True)
-                for name, buffer in self._buffers.items()
-            ],
+            [BufferDescription(buffer, "f", [f"in_{name}"], instanced=True) for name, buffer in self._buffers.items()],
             mode=ctx.TRIANGLE_STRIP,
         )
 
@@ -109,8 +100,7 @@ class SwarmRenderer:
             self._rows = 0
             return
         versions = {
-            name: world.version(source) if world.has_column(source) else None
-            for name, source in self._sources.items()
+            name: world.version(source) if world.has_column(source) else None for name, source in self._sources.items()
         }
         if len(x) != self._rows or versions["look"] != self._uploaded["look"]:
             self._arrange(x)
@@ -147,9 +137,7 @@ class SwarmRenderer:
             looks = np.where(np.isnan(x), 0, self.world.column(name))
             for look in looks.min(), looks.max():
                 if not 0 <= look < len(self.looks):
-                    raise ValueError(
-                        f"an entity has {name} = {look:g}; looks go from 0 to {len(self.looks) - 1}"
-                    )
+                    raise ValueError(f"an entity has {name} = {look:g}; looks go from 0 to {len(self.looks) - 1}")
             if self._ranks.any():
                 order = np.argsort(self._ranks[looks.astype(np.intp)], kind="stable")
         if order is None and self._order is None and len(x) == self._rows:

@@ -50,9 +50,7 @@ def outline(frame: Image.Image) -> NDArray[np.float64]:
     It is the bounding box, or a triangle with its last corner repeated where that is cheaper to draw.
     """
     left, top, right, bottom = frame.getbbox() or (0, 0, 1, 1)
-    box = np.array(
-        [(left - 1, top - 1), (right + 1, top - 1), (left - 1, bottom + 1), (right + 1, bottom + 1)]
-    )
+    box = np.array([(left - 1, top - 1), (right + 1, top - 1), (left - 1, bottom + 1), (right + 1, bottom + 1)])
     if max(right - left, bottom - top) > _LARGEST_ON_A_TRIANGLE or frame.getbbox() is None:
         return box.astype(float)
     normals, triples, weights = _triangles()

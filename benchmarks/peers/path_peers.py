@@ -41,9 +41,7 @@ class TablePeer(_Blocked):
         points, heading = points - points[0], np.angle(tangents) * TO_HEADING
         values = np.column_stack([points.real, points.imag, heading])
         slopes = np.diff(np.unwrap(values[:, 2], period=360)), np.diff(points)
-        self.table = np.column_stack([values[:-1], slopes[1].real, slopes[1].imag, slopes[0]]).astype(
-            np.float32
-        )
+        self.table = np.column_stack([values[:-1], slopes[1].real, slopes[1].imag, slopes[0]]).astype(np.float32)
 
     def step(self, dt):
         self.time += dt

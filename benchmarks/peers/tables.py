@@ -45,12 +45,8 @@ _REDUCERS = {Circle: _circle, Ellipse: _ellipse, Sine: _sine, Bezier: _bezier, C
 
 def table(swarm: Swarm, dtype: type, now: float = 0.0) -> tuple[np.ndarray, np.ndarray]:
     """The float64 clock, where laps + u = clock[0] * time + clock[1], and a row for each coefficient."""
-    coefficients = _REDUCERS[swarm.curve](
-        np.array([swarm.x, swarm.y]), *(value.T for value in swarm.arguments)
-    )
-    return np.array([1 / swarm.duration, (swarm.elapsed - now) / swarm.duration]), np.array(
-        coefficients, dtype
-    )
+    coefficients = _REDUCERS[swarm.curve](np.array([swarm.x, swarm.y]), *(value.T for value in swarm.arguments))
+    return np.array([1 / swarm.duration, (swarm.elapsed - now) / swarm.duration]), np.array(coefficients, dtype)
 
 
 def rows(swarms: list[Swarm]) -> list[tuple[int, float, float, list[float]]]:

@@ -18,10 +18,7 @@ jax.config.update("jax_cpu_enable_async_dispatch", False)
 @partial(jax.jit, static_argnums=0, donate_argnums=3, keep_unused=True)
 def _frame(dtype, tables, time, _outputs):
     poses = [evaluate(jnp, kind, clock, c, time, dtype) for kind, (clock, c) in enumerate(tables)]
-    return [
-        (x.astype(np.float32), y.astype(np.float32), jnp.arctan2(dy, dx) * TO_HEADING)
-        for x, y, dx, dy in poses
-    ]
+    return [(x.astype(np.float32), y.astype(np.float32), jnp.arctan2(dy, dx) * TO_HEADING) for x, y, dx, dy in poses]
 
 
 @partial(jax.jit, donate_argnums=0)

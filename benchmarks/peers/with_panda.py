@@ -20,9 +20,7 @@ class PandaPeer:
         self.time, self.nodes, self.intervals = 0.0, [], []
         for kind, rate, gone, c in rows(swarms):
             self.nodes.append(NodePath("fish"))
-            self.intervals.append(
-                LerpFunc(_place, LAPS / rate, gone, gone + LAPS, extraArgs=[self.nodes[-1], kind, c])
-            )
+            self.intervals.append(LerpFunc(_place, LAPS / rate, gone, gone + LAPS, extraArgs=[self.nodes[-1], kind, c]))
 
     def step(self, dt):
         self.time = time = self.time + dt

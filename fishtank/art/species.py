@@ -122,9 +122,7 @@ def _lionfish(b: Brush) -> None:
     for turn in np.linspace(0.42, 1.95, 8):
         reach = 0.47 - 0.13 * (turn - 1) ** 2
         plume = [(0, 0), (0.6, -0.12), (1, -0.13), (1, -0.13), (0.6, 0.1)]
-        spine = b.shape(
-            [(0.28 + r * reach * np.cos(turn + a), 0.06 + r * reach * np.sin(turn + a)) for r, a in plume]
-        )
+        spine = b.shape([(0.28 + r * reach * np.cos(turn + a), 0.06 + r * reach * np.sin(turn + a)) for r, a in plume])
         b.paint(rgb("#fff0e0"), 0.85 * spine)
         b.paint(rgb("#c03424"), 0.9 * spine * bands)
     b.body(_spindle(0.115), back="#fff0e0", flank="#f8d0b8")

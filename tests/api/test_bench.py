@@ -40,17 +40,13 @@ def test_the_figures_follow_from_the_frame_times(monkeypatch):
 def test_options_reach_the_world_and_the_json(monkeypatch):
     seen = []
     monkeypatch.setattr(bench, "populated", lambda swarms, **o: seen.append(o) or populated(swarms, **o))
-    report = json.loads(
-        run("--sizes", "7, 1.1k,0.002M", "--threads", "1", "--tangents", "finite", "--json").stdout
-    )
+    report = json.loads(run("--sizes", "7, 1.1k,0.002M", "--threads", "1", "--tangents", "finite", "--json").stdout)
     assert [result["entities"] for result in report["results"]] == [7, 1100, 2000]
     assert seen == 3 * [{"threads": 1, "tangents": "finite"}]
     assert seen[0].items() <= report["setup"].items()
 
 
-@pytest.mark.parametrize(
-    "sizes", ["", "0", "-5", "many", "2.5", "nan", "inf", "21M", "10,", "10,000", "1,050"]
-)
+@pytest.mark.parametrize("sizes", ["", "0", "-5", "many", "2.5", "nan", "inf", "21M", "10,", "10,000", "1,050"])
 def test_a_bad_size_is_refused(sizes):
     result = run("--sizes", sizes)
     assert (result.exit_code, result.stdout) == (2, "")

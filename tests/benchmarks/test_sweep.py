@@ -31,9 +31,7 @@ def test_each_feature_keeps_moving(name):
 @pytest.mark.parametrize("name", [name for name, feature in MOTIONS.items() if feature.table])
 def test_a_scene_has_the_same_motion_as_python(name):
     head = wide.scene_text(name, 1).splitlines()
-    fixed = [line for line in head if not line.startswith(("at", "phase", "vars"))] + [
-        "vars = { d = 3, r = 90 }"
-    ]
+    fixed = [line for line in head if not line.startswith(("at", "phase", "vars"))] + ["vars = { d = 3, r = 90 }"]
     world = World()
     ScenePlayer(parse_scene("\n".join(fixed)), world).update(7.7)
     world.step(7.7)

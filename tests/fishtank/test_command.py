@@ -83,9 +83,7 @@ def test_recording_plays_in_real_time(tmp_path):
     assert done.returncode == 0
     assert "Recording" in done.stderr and "100%" in done.stderr
     with Image.open(tmp_path / "reef.gif") as gif:
-        frames = [
-            (np.asarray(f.convert("RGB"), int), f.info["duration"]) for f in ImageSequence.Iterator(gif)
-        ]
+        frames = [(np.asarray(f.convert("RGB"), int), f.info["duration"]) for f in ImageSequence.Iterator(gif)]
     assert [duration for _, duration in frames] == [40] * 10
     end = reef(at=0.36)
     first, last = (abs(frames[i][0] - end).mean() for i in (0, -1))

@@ -23,8 +23,7 @@ def cohort(tank, name):
 
 def in_sight(tank, fish):
     reach = (
-        np.array([art.length * max(1, art.span) / 2 for art in tank.look.art])[fish.species.astype(int)]
-        * fish.scale
+        np.array([art.length * max(1, art.span) / 2 for art in tank.look.art])[fish.species.astype(int)] * fish.scale
     )
     return (abs(fish.x - 640) < 640 + reach) & (abs(fish.y - 360) < 360 + reach)
 

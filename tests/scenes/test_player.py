@@ -111,9 +111,7 @@ def test_a_paused_clock_holds_back_its_waves_only():
 
 
 def test_density_applies_to_new_passes_and_keeps_their_footprint():
-    player = play(
-        one_wave('count = 50\nevery = 4\nformation = { type = "line", spacing = 2 }\nstagger = 0.02')
-    )
+    player = play(one_wave('count = 50\nevery = 4\nformation = { type = "line", spacing = 2 }\nstagger = 0.02'))
     player.density = 4
     sparse, dense = advance(player, 6).cohorts
     assert (len(sparse.group), len(dense.group)) == (50, 200)

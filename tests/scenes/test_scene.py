@@ -82,9 +82,7 @@ def motion(table):
 
 
 FOREVER = '{ type = "rotate_by", duration = 1, degrees = 90, repeat = "forever" }'
-DOUBLING = "[motions]\nm0 = { type = 'show' }\n" + "".join(
-    f"m{k + 1} = ['m{k}', 'm{k}']\n" for k in range(15)
-)
+DOUBLING = "[motions]\nm0 = { type = 'show' }\n" + "".join(f"m{k + 1} = ['m{k}', 'm{k}']\n" for k in range(15))
 OWN_SPLINES = '{ type = "spline", duration = 1, points = [["i", 0]' + ", [1, 1]" * 99 + "] }"
 FOLLOWER = f'[[waves.followers]]\nspecies = "cod"\nmotion = {SWIM}'
 
@@ -165,7 +163,4 @@ def test_mistakes_in_several_waves_are_reported_together():
 
 def test_dots_in_text_are_not_taken_for_nesting():
     packed = "M0 0l" + ".5" * 200
-    assert (
-        parse_scene(motion(f'type = "svg", duration = 1, data = "{packed}"') + "#" + "." * 200).population
-        == 1
-    )
+    assert parse_scene(motion(f'type = "svg", duration = 1, data = "{packed}"') + "#" + "." * 200).population == 1

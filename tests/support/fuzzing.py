@@ -80,9 +80,7 @@ def mutate(text, rng):
             tokens[at] = rng.choice(tokens)
         else:
             piece = "".join(tokens[span])
-            tokens[span] = [
-                piece * min(rng.choice([2, 2, 50, 3000, 200_000]), 900_000 // (len(piece) + 1) + 1)
-            ]
+            tokens[span] = [piece * min(rng.choice([2, 2, 50, 3000, 200_000]), 900_000 // (len(piece) + 1) + 1)]
     return "".join(tokens)
 
 

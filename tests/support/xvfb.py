@@ -36,6 +36,4 @@ def without_display():
 
 def xdotool(environment, *words):
     command = ["xdotool", *map(str, words)]
-    return subprocess.run(
-        command, env=environment, check=True, capture_output=True, text=True, timeout=30
-    ).stdout
+    return subprocess.run(command, env=environment, check=True, capture_output=True, text=True, timeout=30).stdout

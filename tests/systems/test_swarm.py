@@ -96,9 +96,7 @@ def test_takes_files_and_arcade_resources(picture, tmp_path):
     world = World()
     world.add_column("look", 0)
     world.spawn(2, x=[50, 200], y=100, look=[0, 1])
-    pixels = picture(
-        shoal.SwarmRenderer(world, [tmp_path / "green.gif", ":resources:images/items/star.png"]).draw
-    )
+    pixels = picture(shoal.SwarmRenderer(world, [tmp_path / "green.gif", ":resources:images/items/star.png"]).draw)
     assert tuple(pixels[50, 100]) == GREEN
     assert pixels[200, 100].any()
 

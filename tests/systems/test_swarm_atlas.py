@@ -10,9 +10,7 @@ def cross(a, b):
 
 
 def inside(points, triangle):
-    sides = np.array(
-        [cross(b - a, points - a) for a, b in zip(triangle, np.roll(triangle, -1, 0), strict=True)]
-    )
+    sides = np.array([cross(b - a, points - a) for a, b in zip(triangle, np.roll(triangle, -1, 0), strict=True)])
     return (sides > 0).all(axis=0) | (sides < 0).all(axis=0)
 
 
@@ -20,9 +18,7 @@ def inside(points, triangle):
 def test_outline_holds_every_visible_pixel(seed):
     rng = np.random.default_rng(seed)
     image = Image.new("RGBA", rng.integers(8, 160, 2).tolist())
-    ImageDraw.Draw(image).polygon(
-        (rng.random((rng.integers(3, 9), 2)) * image.size).ravel().tolist(), "white"
-    )
+    ImageDraw.Draw(image).polygon((rng.random((rng.integers(3, 9), 2)) * image.size).ravel().tolist(), "white")
     pixels = np.argwhere(np.asarray(image)[..., 3].T)
     corners = np.concatenate([pixels + corner for corner in [(0, 0.01), (1, 0.02), (0.03, 1), (1, 0.96)]])
     strip = outline(image)

@@ -1,0 +1,265 @@
+"""The last passes, which put a block's results into the columns.
+
+Where no entity of a chunk has two leaves on a target, each leaf stores its result directly. Otherwise
+leaves add into `Cursor.sums`, and one more pass stores the totals.
+"""
+
+import functools
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+from shoal.kernels.compiler import inline, kernel
+from shoal.kernels.curves import narrow_planes, tiles
+from shoal.kernels.intrinsics import zero
+from shoal.kernels.lanes import SINGLE, WIDTH, Real, Truth, constant, counting, every, joined
+from shoal.kernels.layout import (
+    ANGLE,
+    BLOCK,
+    FACE,
+    FORWARD,
+    MULTIPLIES,
+    PATH,
+    POSITION,
+    RUNNING,
+    SUM_PLANES,
+    SUM_ROWS,
+    Column,
+    Cursor,
+    Job,
+)
+from shoal.kernels.maths import clamp, heading, less_forward
+from shoal.kernels.memory import WORD, Array, address, f32, floats, ints
+from shoal.kernels.traces import Variable, either, prefetch, repeat, traced
+from shoal.kernels.vectors import resize
+
+SURE = 1e-3
+"""A float32 velocity below this share of the pace has no trustworthy direction; a probe decides."""
+_SPAN = 2 * WIDTH
+_X, _Y, _VX, _VY, _PACE, _FLAGS = (plane * SUM_ROWS for plane in range(SUM_PLANES))
+"""Planes of `Cursor.sums`. Off POSITION, the velocity planes hold each factor less one."""
+
+
+def by_tile(*arrays: Any) -> list[Any]:
+    """Arrays seen a tile at a time."""
+    return [array.shifted(width=WIDTH) for array in arrays]
+
+
+class _Rows:
+    """A tile's rows: one vector access if they are neighbours, else one access for each lane."""
+
+    def __init__(self, rows: Real, neighbours: bool) -> None:
+        self.width = WIDTH if neighbours else 1
+        self.rows = rows
+
+    @classmethod
+    def of(cls, leaf: Any, known: Real = None) -> Iterator["_Rows"]:
+        """Branch on whether a tile's rows are neighbours, unless they are `known` to be, from that row on."""
+        if known is not None:
+            yield cls([known], True)
+            return
+        each = leaf.shifted(0, leaf.layout.fields["row"].layout, 1)
+        pairs, both = leaf.shifted(0, Job.layout.fields["op"].layout, 1), (1 << 32) + 1
+        run = each[0].to(WORD) * both + (1 << 32)  # in integer registers, which are idle
+        gaps = functools.reduce(np.bitwise_or, (pairs[i] - run - 2 * i * both for i in range(WIDTH // 2)))
+        for neighbours in either(gaps == 0):
+            yield cls([each[i].to(WORD) for i in range(1 if neighbours else WIDTH)], neighbours)
+
+    def get(self, array: Any) -> Real:
+        return joined([array.shifted(width=self.width)[row] for row in self.rows])
+
+    def set(self, array: Any, values: Real) -> None:
+        for row, value in zip(self.rows, values.split() if self.width == 1 else [values], strict=True):
+            array.shifted(width=self.width)[row] = value
+
+    def update(self, array: Any, values: Real, combine: Callable[[Real, Real], Real]) -> None:
+        """Safe when two lanes have one row."""
+        view = array.shifted(width=self.width)
+        for row, value in zip(self.rows, values.split() if self.width == 1 else [values], strict=True):
+            view[row] = combine(view[row], value)
+
+
+class _Columns:
+    """A target's columns from the chunk's first row on, loaded ahead of a loop."""
+
+    def __init__(self, c: Any, target: Real) -> None:
+        def column(index: Real) -> Any:
+            return c.store.columns.shifted(index * Column.layout.size)
+
+        first, axes = c.chunk.first, [column(2 * target), column(2 * target + 1)]
+        self.values = [axis.values.shifted(4 * first) for axis in axes]
+        self.bases = [axis.bases.shifted(8 * first) for axis in axes]
+        self.low, self.high = axes[0].low.to(SINGLE), axes[0].high.to(SINGLE)
+        self.angles = column(2 * ANGLE).values.shifted(4 * first)
+        self.forwards = column(2 * FORWARD).values.shifted(4 * first)
+
+    def facing(self, rows: _Rows, turned: bool, direction: Real) -> Real:
+        return less_forward(direction, rows.get(self.forwards)) if turned else direction
+
+
+@inline
+def sureness(speed: Real, pace: Real) -> Real:
+    """Above 0 where a float32 velocity has a trustworthy direction."""
+    return speed - SURE * pace
+
+
+class Watch:
+    """Keeps watch, through a pass, for a lane whose sureness is not above 0."""
+
+    def __init__(self) -> None:
+        self._least = Variable(constant(1.0, SINGLE).spread(WIDTH))
+
+    def note(self, margin: Real) -> None:
+        self._least.set(np.minimum(self._least.get(), margin))
+
+    def found(self) -> Real:
+        return ~every(self._least.get() > 0)
+
+
+def _variants(c: Any, target: Real, faces: Real) -> Iterator[tuple[int, bool, bool]]:
+    """Branch once on how many columns there are, whether to face, and whether `forward` is in use."""
+    for facing in either(faces):
+        if facing:
+            for turned in either(c.store.targets & (1 << FORWARD)):
+                yield 2, True, turned
+        else:
+            second = c.store.columns.shifted((2 * target + 1) * Column.layout.size)
+            for pair in either(second.values.exists()):
+                yield 1 + pair, False, False
+
+
+def _offsets(job: Any) -> Iterator[tuple[Real, Any, Real, Real, Real]]:
+    """Loop over a block: each tile's first lane, leaves, row if known, and points with their laps added."""
+    xs, ys, laps = by_tile(job.xs, job.ys, job.laps)
+    travel, first_row = job.kind.travel * WIDTH, job.first_row
+    for looping in either(travel):
+        for in_order in either(first_row >= 0):
+            for lane, leaf, _ in tiles(job):
+                x, y = xs[lane], ys[lane]
+                if looping:
+                    planes = narrow_planes(leaf)
+                    x, y = x + laps[lane] * planes[travel], y + laps[lane] * planes[travel + WIDTH]
+                yield lane, leaf, first_row + lane if in_order else None, x, y
+
+
+@traced
+def turn_round(job: Job) -> None:
+    """Negate a block's tangents."""
+    vxs, vys = by_tile(job.vxs, job.vys)
+    for lane, _, _ in tiles(job):
+        vxs[lane], vys[lane] = -vxs[lane], -vys[lane]
+
+
+@traced
+def find_headings(vxs: Array[f32], vys: Array[f32], count: int) -> None:
+    """Replace velocities by directions and rough speeds. Several tiles at once hide the long latency."""
+    vxs, vys = vxs.shifted(width=_SPAN), vys.shifted(width=_SPAN)
+    for index in repeat(count + (_SPAN - 1) >> _SPAN.bit_length() - 1):
+        vx, vy = vxs[index * _SPAN], vys[index * _SPAN]
+        vys[index * _SPAN] = abs(vx) + abs(vy)
+        vxs[index * _SPAN] = heading(vx, vy)
+
+
+@traced
+def store_block(c: Cursor) -> Truth:
+    """Store a block's results. True if a heading is in doubt."""
+    job, kind, doubt = c.job, c.job.kind, Watch()
+    columns, (directions, speeds) = _Columns(c, kind.target), by_tile(job.vxs, job.vys)
+    for axes, faces, turned in _variants(c, kind.target, kind.flags & FACE):
+        for lane, leaf, row, x, y in _offsets(job):
+            results = [x + leaf.anchor_x, y + leaf.anchor_y][:axes]
+            if faces:
+                doubt.note(sureness(speeds[lane], leaf.pace))
+            for rows in _Rows.of(leaf, row):
+                if faces:
+                    rows.set(columns.angles, columns.facing(rows, turned, directions[lane]))
+                for values, result in zip(columns.values, results, strict=False):
+                    rows.set(values, result if faces else clamp(result, columns.low, columns.high))
+    return doubt.found()
+
+
+def _sums(c: Any) -> dict[int, Any]:
+    planes = {plane: c.sums.shifted(4 * plane) for plane in (_X, _Y, _VX, _VY, _PACE)}
+    return {**planes, _FLAGS: c.sums.shifted(4 * _FLAGS, c.chunk.overlaps.layout)}
+
+
+@traced
+def add_up(c: Cursor, flags: int) -> None:
+    """Add a block's results to the sums of its rows."""
+    job, sums = c.job, _sums(c)
+    vxs, vys, weights = by_tile(job.vxs, job.vys, job.weights)
+    marks = (counting() * 0 + flags).to(counting().element)
+    for multiplies in either(flags & MULTIPLIES):
+        for steers in [False] if multiplies else either(flags & PATH):
+            for lane, leaf, row, x, y in _offsets(job):
+                x, y = x - leaf.end_x, y - leaf.end_y
+                parts = {_VX: x, _VY: y} if multiplies else {_X: x, _Y: y}
+                if steers:
+                    weight = weights[lane]
+                    parts |= {_VX: vxs[lane] * weight, _VY: vys[lane] * weight, _PACE: leaf.pace * abs(weight)}
+                real = counting() < (job.count - lane).to(marks.element)
+                for rows in _Rows.of(leaf, row):
+                    for plane, part in parts.items():
+                        combine = (lambda a, b: a + b + a * b) if multiplies else np.add
+                        rows.update(sums[plane], part if rows.width > 1 else np.where(real, part, 0.0), combine)
+                    rows.update(sums[_FLAGS], marks, np.bitwise_or)
+
+
+@traced
+def _store_sums(c: Cursor, target: int, first: int, count: int) -> Truth:
+    columns, sums, doubt = _Columns(c, target), _sums(c), Watch()
+    for axes, faces, turned in _variants(c, target, target == POSITION):
+        for index in repeat(count + (WIDTH - 1) >> 3):
+            row = first + index * WIDTH
+            rows = _Rows([row], True)
+            flags = rows.get(sums[_FLAGS])
+            for axis, (offset, factor) in enumerate([(_X, _VX), (_Y, _VY)][:axes]):
+                bases, values = columns.bases[axis], columns.values[axis]
+                prefetch(bases.shifted(8 * (row + BLOCK)))
+                prefetch(values.shifted(4 * (row + BLOCK)))
+                value = rows.get(bases) + rows.get(sums[offset])
+                if not faces:
+                    value = clamp(value * (1 + rows.get(sums[factor])), columns.low, columns.high)
+                rows.set(values, np.where(flags & RUNNING, value, rows.get(values)))
+            if faces:
+                direction, speed, pace = (rows.get(sums[plane]) for plane in (_VX, _VY, _PACE))
+                turns = (flags & (RUNNING | FACE)) == RUNNING | FACE
+                prefetch(columns.angles.shifted(4 * (row + BLOCK)))
+                doubt.note(np.where(turns, sureness(speed, pace), 1.0))
+                angle = columns.facing(rows, turned, direction)
+                rows.set(columns.angles, np.where(turns, angle, rows.get(columns.angles)))
+    return doubt.found()
+
+
+@kernel
+def note_doubt(c: Cursor, row: int) -> None:
+    """Have a probe place a row once the passes are over."""
+    resize(c.doubts, c.doubts.count + 1)
+    doubt, columns = c.doubts[c.doubts.count - 1], c.store.columns
+    doubt.row, doubt.x, doubt.y = row, columns[0].values[row], columns[1].values[row]
+
+
+@inline
+def clear_sums(c: Cursor, rows: int) -> None:
+    """Get ready to add up a target's leaves over the chunk's first `rows`."""
+    for plane in range(SUM_PLANES):
+        zero(address(c.sums) + 4 * SUM_ROWS * plane, 4 * (rows + WIDTH))
+
+
+@kernel
+def store_sums(c: Cursor, target: int, rows: int) -> None:
+    """Store the totals of each row that has a running leaf."""
+    sums = c.sums
+    for first in range(0, rows, BLOCK):
+        count = BLOCK if rows - first > BLOCK else rows - first
+        marks = 0
+        for row in range(first, first + count):
+            marks |= ints(sums, 4 * _FLAGS)[row]
+        if marks & FACE:
+            find_headings(floats(sums, 4 * (_VX + first)), floats(sums, 4 * (_VY + first)), count)
+        if marks & RUNNING and _store_sums(c, target, first, count):
+            for row in range(first, first + count):
+                turns = ints(sums, 4 * _FLAGS)[row] & (RUNNING | FACE) == RUNNING | FACE
+                if turns and not sureness(sums[_VY + row], 1.001 * sums[_PACE + row]) > 0.0:
+                    note_doubt(c, c.chunk.first + row)
