@@ -50,8 +50,11 @@ def _find_pose(c: Cursor, ride: Ride, instant: int) -> bool:
         if ride.turns:
             turn = turn_of(c, ride, instant)
             spin = wrapped(poses[1].angle - poses.angle) * (TAU / 360.0 / _INSTANT)
-            x, y = turned(x, y, turn)
-            vx, vy = turned(vx, vy, turn)
+            if turn != c.turn or turn == 0.0:  # a leader's followers mostly share one
+                c.turn = turn
+                c.turn_sin, c.turn_cos = turned(0.0, 1.0, turn)
+            x, y = x * c.turn_cos + y * c.turn_sin, y * c.turn_cos - x * c.turn_sin
+            vx, vy = vx * c.turn_cos + vy * c.turn_sin, vy * c.turn_cos - vx * c.turn_sin
             vx, vy = vx + spin * y, vy - spin * x
         leader = poses[instant]
         x, y, vx, vy = x + leader.x, y + leader.y, vx + leader.vx, vy + leader.vy

@@ -399,6 +399,9 @@ class Cursor(Struct):
     heaviest: f64
     ending: i64
     flags: i64
+    turn: f64  # the last angle by which a follower was turned
+    turn_sin: f64
+    turn_cos: f64
     rows: Vec[i32]
     listed: i64  # how many of `rows` are in use
     doubts: Vec[Doubt]

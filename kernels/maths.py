@@ -110,7 +110,11 @@ def cycle(turns: Real, u: Real = 1.0) -> Real:
 def _quarter_sine(turns: Real) -> Real:
     """sin 2πx for |x| ≤ 1/4, to 1e-16, and exactly ±1 at the ends."""
     taylor = [(-1) ** i * TAU ** (2 * i + 1) / math.factorial(2 * i + 1) for i in range(11)]
-    return np.where(abs(turns) == 0.25, 4 * turns, turns * _horner(turns * turns, taylor))
+    square = turns * turns
+    fourth = square * square  # two short chains finish sooner than one long one
+    return np.where(
+        abs(turns) == 0.25, 4 * turns, turns * (_horner(fourth, taylor[::2]) + square * _horner(fourth, taylor[1::2]))
+    )
 
 
 def wave(turns: Real, u: Real = 1.0) -> tuple[Real, Real]:

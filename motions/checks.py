@@ -114,9 +114,8 @@ def flag(name: str, value: object) -> bool:
 
 def components(name: str, value: Any, count: int, wanted: str, low: float, high: float) -> list[Number]:
     """The parts of a tuple of `count` numbers, or the columns of an (n, count) array."""
-    if isinstance(value, tuple | list) and len(value) == count:
-        if any(np.ndim(item) == 0 for item in value):
-            return [number(name, item, low, high) for item in value]
+    if isinstance(value, tuple | list) and len(value) == count and any(np.ndim(item) == 0 for item in value):
+        return [number(name, item, low, high) for item in value]
     array = floats(name, value, wanted)
     if array.ndim not in (1, 2) or array.shape[-1] != count:
         hint = "; np.column_stack joins separate arrays" if array.ndim == 2 and len(array) == count else ""
