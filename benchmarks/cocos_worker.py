@@ -39,6 +39,13 @@ def populate(rows):
         nodes[-1].do(Swim(*row))
 
 
+def populate_beziers(curves, duration):
+    """Nodes on the library's own `Bezier`, which does not face."""
+    for first, second, end in curves:
+        nodes.append(CocosNode())
+        nodes[-1].do(actions.Bezier(path.Bezier((0, 0), end, first, second), duration))
+
+
 def step(dt):
     for node in nodes:
         node._step(dt)
@@ -79,7 +86,9 @@ def time_starts(which, seconds):
 
 
 if __name__ == "__main__":
-    requests = {function.__name__: function for function in (populate, step, pose, time_steps, time_starts)}
+    requests = {
+        function.__name__: function for function in (populate, populate_beziers, step, pose, time_steps, time_starts)
+    }
     for line in sys.stdin:
         name, *arguments = json.loads(line)
         print(json.dumps(requests[name](*arguments)), flush=True)

@@ -4,6 +4,7 @@ from functools import partial
 from time import perf_counter
 from types import SimpleNamespace
 
+import numpy as np
 from harness import count, lead, main, race
 from peers.arrays import check_steps
 from peers.with_cocos import CocosPeer
@@ -31,6 +32,35 @@ def engines(options):
     times = _race_with_cocos(swarms, peers, options.seconds)
     for name, target in ("cocos2d", 1000), ("ArcadeActions", 1000), ("Panda3D", None):
         yield lead(f"{count(n)}, against {name}", {"Shoal": times["Shoal"], name: times[name]}, target, n)
+
+
+def stock(options):
+    """Beziers, against those engines' own actions. `FollowPathUntil` paces itself, so it is only checked to move."""
+    from peers.with_arcade_actions import Action, arcade
+
+    from actions import FollowPathUntil, infinite  # isort: skip
+
+    n, duration = options.one(10_000), 3600
+    curves = np.random.default_rng(0).uniform(100, 400, (n, 3, 2)).cumsum(axis=1)
+    world, sprites = World(), [arcade.Sprite() for _ in curves]
+    fish = world.spawn(n)
+    fish.do(Bezier(duration, *curves.swapaxes(0, 1), face=True))
+    Action.stop_all()
+    for sprite, points in zip(sprites, curves.tolist(), strict=True):
+        FollowPathUntil([(0, 0), *points], 20, infinite, rotate_with_path=True).apply(sprite)
+    with CocosPeer([]) as cocos:
+        cocos.add_beziers(curves, duration)
+        for mover in world, cocos:
+            mover.step(600)
+        np.testing.assert_allclose(cocos.pose()[:2], [fish.x, fish.y], atol=0.01)
+        names = "cocos2d's Bezier, which does not face", "ArcadeActions' FollowPathUntil"
+        peers = cocos.contender("time_steps", 1e-6), partial(Action.update_all, DT)
+        times = race({"Shoal": partial(world.step, 1e-6), **dict(zip(names, peers, strict=True))}, options.seconds)
+    Action.stop_all()
+    if not all(sprite.center_x for sprite in sprites):
+        raise AssertionError("ArcadeActions left a sprite unmoved")
+    for name in names:
+        yield lead(f"{count(n)}, against {name}", {"Shoal": times["Shoal"], name.split("'")[0]: times[name]}, 1000, n)
 
 
 def ten(options):
@@ -68,4 +98,4 @@ def starts(options):
 
 
 if __name__ == "__main__":
-    main(engines, ten, starts)
+    main(engines, stock, ten, starts)

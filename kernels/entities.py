@@ -42,6 +42,7 @@ def spawn(c: Cursor, ids: Array[i64], count: int, phase: int) -> None:
         store.ids[row] = ids[i] = (state.serial + 1 + i) << ROW_BITS | row
         store.heads[row], store.phases[row] = 0, phase
     resize(free, free.count - reused)
+    state.reused |= reused
     state.serial += count
     state.alive += count
     state.top += count - reused

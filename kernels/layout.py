@@ -284,6 +284,7 @@ class State(Struct):
     top: i64  # rows ever used
     alive: i64
     serial: i64
+    reused: i64  # whether rows may be out of spawn order
     finite: i64  # tangents by differences
     load: i64  # running leaves, roughly
     focus: f64  # how long before the step's end the current callback's moment is

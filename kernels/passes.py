@@ -46,7 +46,7 @@ from shoal.kernels.stores import (
     turn_round,
 )
 from shoal.kernels.traces import either, traced
-from shoal.kernels.warps import warp
+from shoal.kernels.warps import NUDGE, warp
 
 _CACHED = 15_000
 """With more running leaves than this, a step's data has left the cache since the last."""
@@ -56,18 +56,19 @@ _CACHED = 15_000
 def _tell_time(job: Job, due: Array[f64], now: float) -> None:
     """Fill in the laps, and the progress in the precision that the job's op takes."""
     dues, u, narrow_u, laps = by_tile(due, job.u, job.narrow_u, job.laps)
+    nudge = np.where(((job.kind.flags & NUDGED) != 0) & (job.kind.stage_count == 0), NUDGE, 0.0)  # see `warps.warp`
     for looping in either(job.kind.flags & LOOPING):
         for quick in either(job.op == QUICK):
             for lane, _, wide in tiles(job):
                 late = (now - dues[lane]) * wide[0]
                 if looping:
-                    time = fixed(late, 2**-24 * quick)
+                    time = fixed(late, 2**-24) if quick else late + fixed(nudge)
                     laps[lane] = whole(time, plus=1)
                     (narrow_u if quick else u)[lane] = fraction(time) if quick else wide_fraction(time)
                 elif quick:
                     narrow_u[lane] = clamp((late + 1).to(SINGLE), 0.0, 1.0)
                 else:
-                    u[lane] = clamp(late + 1, 0.0, 1.0)
+                    u[lane] = clamp(late + (1 + nudge), nudge, 1 - nudge)
 
 
 @traced
@@ -140,7 +141,7 @@ def draw_pool(c: Cursor, pool: Pool, summing: bool, running: bool) -> None:
             _warm_block(c, pool, start)
         _tell_time(job, doubles(pool.due.data, 8 * (start - job.count)), clock.now)
         if warped or weigh:
-            warp(c, clock.rate, weigh)
+            warp(c, clock.rate, weigh, kind.stage_count == 0)
             for lane in range(job.count, (job.count + WIDTH - 1) & -WIDTH):
                 job.u[lane] = job.u[job.count - 1]
         invoke(kind.curve, job)

@@ -124,7 +124,7 @@ def _place_in_time(c: Cursor, fiber: Fiber) -> tuple[float, float, float, bool]:
     ):
         return (0.0, 0.0, -1e-9, True) if kind.flags & REVERSED else (1.0, 0.0, 1e-9, True)
     job.u[job.first], job.count = u, job.first + 1
-    warp(c, clock_rate, kind.flags & PATH != 0)
+    warp(c, clock_rate, kind.flags & PATH != 0, False)
     return job.u[job.first], laps, job.weights[job.first], ended
 
 

@@ -31,6 +31,6 @@ def within(c: Cursor, x: float, y: float, radius: float, found: Array[i64]) -> i
                 found[count] = ids[first + lane]
                 count += inside >> lane & 1
     disorder = 0
-    for i in range(1, count):
+    for i in range(1, count if c.state.reused else 0):
         disorder |= found[i] - found[i - 1]
     return -count if disorder < 0 else count

@@ -32,7 +32,7 @@ _HEAD, _MARK = Ruler.layout.size, Mark.layout.size
 @inline
 def _index_bits(count: int, shared: bool) -> int:
     """A shared ruler can afford an index so fine that a lookup almost never has to walk."""
-    return top_bit(count) + (6 if shared and count < 256 else 2)
+    return top_bit(count) + (6 if shared and count < 256 else 4 if shared and count < 2048 else 2)
 
 
 @inline
@@ -58,7 +58,6 @@ def write_ruler(ruler: Ruler, marks: Mark, count: int, shared: bool) -> None:
 @inline
 def _mark_at(ruler: Ruler, index: Array[i32], shift: int, fixed: int) -> Mark:
     mark = at(Mark, ruler, index[fixed - _ONE >> shift])
-    mark = mark[longs(mark, _MARK)[0] <= fixed]
     while longs(mark, _MARK)[0] <= fixed:
         mark = mark[1]
     return mark

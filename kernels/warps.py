@@ -15,7 +15,7 @@ from shoal.kernels.rulers import look_up
 from shoal.kernels.traces import either, traced
 
 _SLOPE_STEP = 1e-6
-_NUDGE = 1e-9
+NUDGE = 1e-9
 
 
 def progress(now: Real, due: Real, rate: Real) -> tuple[Real, Real]:
@@ -104,16 +104,14 @@ def _weigh_by_slope(job: Job) -> None:
 @traced
 def _nudge(job: Job, outward: float) -> None:
     """Push progress just past any corner it is on, but keep it inside at the ends."""
-    for overshoots in either(job.kind.stage_count):
-        for lane, _, view in _lanes(job, job.u):
-            u = view[lane]
-            nudged = clamp(u + outward * _NUDGE, _NUDGE, 1 - _NUDGE)
-            view[lane] = np.where(abs(u - 0.5) < 0.5 + _NUDGE, nudged, u) if overshoots else nudged
+    for lane, _, view in _lanes(job, job.u):
+        u = view[lane]
+        view[lane] = np.where(abs(u - 0.5) < 0.5 + NUDGE, clamp(u + outward * NUDGE, NUDGE, 1 - NUDGE), u)
 
 
 @kernel
-def warp(c: Cursor, clock_rate: float, weigh: bool) -> None:
-    """Turn the job's `u` from shares of time into progress.
+def warp(c: Cursor, clock_rate: float, weigh: bool, nudged: bool) -> None:
+    """Turn the job's `u` from shares of time into progress. With no stages it may be `nudged` already.
 
     If `weigh`, also set `weights` to progress per second: by size only under an ease, but negative
     when reversed. A stopped clock and a flat ease leave a tiny weight, so a direction remains.
@@ -130,7 +128,7 @@ def warp(c: Cursor, clock_rate: float, weigh: bool) -> None:
         if weigh:
             _apply_stages(c, job.later)
             _weigh_by_slope(job)
-    if kind.flags & NUDGED:
+    if kind.flags & NUDGED and not nudged:
         _nudge(job, outward)
     if kind.ruler:
         look_up(c, job.u, kind.ruler, weigh, kind.stage_count != 0)

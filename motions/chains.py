@@ -12,7 +12,7 @@ from shoal.motions import checks, plans
 from shoal.motions.checks import Floats, NumberLike, PointLike
 from shoal.motions.path import Path, PathOptions
 from shoal.motions.spelling import quoted
-from shoal.motions.tables import Table
+from shoal.motions.tables import Table, fit_equal_pieces
 
 MAX_POINTS = 300_000
 """The most points in a path."""
@@ -139,7 +139,33 @@ def _points(given: Any) -> dict[str, Any]:
     return {f"points[{i}]": checks.point(f"points[{i}]", point) for i, point in enumerate(given)}
 
 
-class _Through(Path):
+class Tabled(Path):
+    """A path whose curve may be a `ChainCurve`."""
+
+    def _evened(self, marks: Floats, length: float) -> tuple[Table | None, tuple[Any, ...]]:
+        """A chain with no corners or tight turns is cut afresh into equal lengths, and needs no ruler."""
+        if self._curve is not ChainCurve or not length > 0:
+            return super()._evened(marks, length)
+        table, count, _, *ends = self._operands
+        pieces, tolerance = table.array[:, :16].reshape(-1, 4, 4), length * np.array([2e-5, 2e-5, 1e-3, 1e-3])
+
+        def evaluate(shares: Floats) -> Floats:
+            start, u, slope, bend = marks[np.searchsorted(marks[:, 0], 1 + shares, "right") - 1].T
+            past = 1 + shares - start
+            place = np.clip(u + (slope + bend * past) * past, 1e-12, 1 - 1e-12) * count
+            values: Floats = np.einsum("np,npk->nk", np.vander(place % 1, 4, True), pieces[place.astype(int)])
+            with np.errstate(all="ignore"):
+                values[:, 2:] *= length / np.hypot(values[:, 2:3], values[:, 3:])
+            return values
+
+        for fineness in (256, 1024):
+            powers = fit_equal_pieces(evaluate, tolerance, fineness) if count < fineness else None
+            if powers is not None:
+                return None, (table_of(powers[..., :2], powers[..., 2:]), float(fineness), length, *ends)
+        return super()._evened(marks, length)
+
+
+class _Through(Tabled):
     """A path from the entity through points, whose cubic pieces are linear in those points."""
 
     def _controls(self, points: Floats, **settings: Any) -> Floats:
@@ -237,7 +263,7 @@ class Spline(_Through):
         return np.stack([start, start + reach * (end - before), end - reach * (after - start), end], axis=-2)
 
 
-class Svg(Path):
+class Svg(Tabled):
     """SVG path data, less its first point, at constant speed. y is flipped to point up; a moveto takes no time.
 
     With `absolute=True` the entity is put on the drawn path itself.

@@ -11,7 +11,7 @@ from shoal.kernels.commands import measure_lengths
 from shoal.kernels.compiler import prepare
 from shoal.kernels.curves import Curve
 from shoal.motions import checks, plans, tables
-from shoal.motions.checks import Number, NumberLike, Point
+from shoal.motions.checks import Floats, Number, NumberLike, Point
 from shoal.motions.motion import Motion, Traits
 from shoal.motions.plans import Stroke
 from shoal.motions.programs import Program
@@ -58,7 +58,7 @@ class Path(Motion):
     _entry: Point | None = None
     _timing: Table | None = None  # its own map from time to the curve's progress, unless it is even
     _checked = False
-    _measured: tuple[Number, Table | None] | None = None
+    _measured: tuple[Number, Table | None, tuple[Any, ...]] | None = None
 
     def __init__(
         self,
@@ -110,8 +110,8 @@ class Path(Motion):
                 f"a path can be measured over at most {MOST_MEASURED_TURNS:,.0f} turns; repeat a shorter one with *"
             )
 
-    def _measure(self) -> tuple[Number, Table | None]:
-        """The length, and the ruler if all members can share one."""
+    def _measure(self) -> tuple[Number, Table | None, tuple[Any, ...]]:
+        """The length; and if all members can share them, the ruler and operands that give an even pace."""
         if self._measured is None:
             self._check_measurable()
             prepare()
@@ -120,13 +120,16 @@ class Path(Motion):
             program = Program(Stroke(self._curve, layout.POSITION, 0, 0.0, 0.0, self._operands), {})
             lengths = np.empty(self._members[0] if each and self._members else 1)
             measure_lengths(cursor, program.address + layout.START, len(lengths), uniform, lengths)
-            ruler = None
+            ruler, operands = None, self._operands
             if not each and not uniform:
-                marks = ctypes.string_at(cursor.marks.data, cursor.marks.count * layout.Mark.layout.size)
-                ruler = tables.ruler(np.frombuffer(marks).reshape(cursor.marks.count, -1))
+                data = ctypes.string_at(cursor.marks.data, cursor.marks.count * layout.Mark.layout.size)
+                ruler, operands = self._evened(np.frombuffer(data).reshape(cursor.marks.count, -1), lengths[0])
             vectors.release(layout.Cursor, cursor)
-            self._measured = checks.frozen(lengths if each else lengths[0]), ruler
+            self._measured = checks.frozen(lengths if each else lengths[0]), ruler, operands
         return self._measured
+
+    def _evened(self, marks: Floats, length: float) -> tuple[Table | None, tuple[Any, ...]]:
+        return tables.ruler(marks), self._operands
 
     @property
     def length(self) -> Any:
@@ -134,12 +137,12 @@ class Path(Motion):
         return None if self._depends_on_start() else self._measure()[0]
 
     def _plan(self) -> Stroke:
-        given, curve, ruler = self._arguments, self._curve, self._timing
+        given, curve, ruler, operands = self._arguments, self._curve, self._timing, self._operands
         flags = layout.PATH | layout.FACE * ("face" in given) | layout.CHECKED * self._checked
         flags |= plans.turn_flags(self._turns)
         if self._even and not curve.uniform:
             shared = not self._depends_on_start() and not self._varies()
-            ruler = self._measure()[1] if shared else None
+            ruler, operands = self._measure()[1:] if shared else (None, operands)
             flags |= layout.NUDGED if shared else layout.NUDGED | layout.OWN_RULER
         if not curve.smooth:
             flags |= layout.NUDGED
@@ -152,7 +155,7 @@ class Path(Motion):
             flags | layout.ABSOLUTE * self._absolute,
             self._duration,
             seconds,
-            self._operands,
+            operands,
             lane=lane,
             ruler=ruler,
             entry=self._entry,

@@ -45,6 +45,26 @@ def linear_ruler(knots: Floats, values: Floats) -> Table:
     return ruler(np.column_stack([1 + knots[:-1], values[:-1], slopes, np.zeros_like(slopes)]))
 
 
+def _fit(evaluate: Callable[[Floats], Floats], degree: int, starts: Floats, width: float) -> tuple[Floats, Floats, Any]:
+    """Samples of each piece, the polynomial through some of them, and its errors at the others."""
+    nodes = 0.5 - 0.5 * np.cos(np.linspace(0, np.pi, degree + 1))
+    probes = np.array([0.1031, 0.4713, 0.8857])
+    solve = np.linalg.inv(np.vander(nodes, increasing=True))
+    inputs = starts[:, None] + width * np.concatenate([nodes, probes])
+    samples = evaluate(inputs.ravel()).reshape(*inputs.shape, -1)
+    first = samples[:, :1]
+    fitted = solve @ (samples[:, : degree + 1] - first)
+    fitted[:, :1] = first
+    error = abs(np.vander(probes, degree + 1, increasing=True) @ fitted - samples[:, degree + 1 :])
+    return samples, fitted, error
+
+
+def fit_equal_pieces(evaluate: Callable[[Floats], Floats], tolerance: Floats, pieces: int) -> Floats | None:
+    """`fit_pieces`'s cubics for just so many equal pieces, if those are close enough in each output."""
+    _, fitted, error = _fit(evaluate, 3, np.arange(pieces) / pieces, 1 / pieces)
+    return fitted if (error <= tolerance).all() else None
+
+
 def fit_pieces(
     evaluate: Callable[[Floats], Floats], degree: int, allowed: Callable[[Floats], Floats], pieces: int = 128
 ) -> tuple[Floats, Floats]:
@@ -54,18 +74,10 @@ def fit_pieces(
     (pieces, samples, outputs) to the error that each (piece, output) may have. Gives the knots, and
     (pieces, degree + 1, outputs) coefficients in a variable that crosses each piece from 0 to 1.
     """
-    nodes = 0.5 - 0.5 * np.cos(np.linspace(0, np.pi, degree + 1))
-    probes = np.array([0.1031, 0.4713, 0.8857])
-    solve = np.linalg.inv(np.vander(nodes, increasing=True))
     starts, width = np.arange(pieces) / pieces, 1 / pieces
     kept: list[tuple[Floats, Floats]] = []
     while len(starts):
-        inputs = starts[:, None] + width * np.concatenate([nodes, probes])
-        samples = evaluate(inputs.ravel()).reshape(*inputs.shape, -1)
-        first = samples[:, :1]
-        fitted = solve @ (samples[:, : degree + 1] - first)
-        fitted[:, :1] = first
-        error = abs(np.vander(probes, degree + 1, increasing=True) @ fitted - samples[:, degree + 1 :])
+        samples, fitted, error = _fit(evaluate, degree, starts, width)
         failed: Any = np.isnan(samples).any(axis=2)
         fitted[failed.any(axis=1)] = np.nan
         good = (error.max(axis=1) <= allowed(samples)).all(axis=1) | failed.all(axis=1)

@@ -10,11 +10,11 @@ import numpy as np
 
 from shoal.kernels.layout import LARGEST
 from shoal.motions import checks, user_code
-from shoal.motions.chains import ChainCurve, pace_of, table_of
+from shoal.motions.chains import ChainCurve, Tabled, pace_of, table_of
 from shoal.motions.checks import Floats, NumberLike
 from shoal.motions.expressions import parse_formula
 from shoal.motions.motion import show
-from shoal.motions.path import Path, PathOptions
+from shoal.motions.path import PathOptions
 from shoal.motions.spelling import quoted
 from shoal.motions.tables import as_operand, fit_pieces, linear_ruler
 
@@ -35,7 +35,7 @@ def _allowed_error(samples: Floats) -> Floats:
     return np.repeat(allowed, 2, axis=1)
 
 
-class Trace(Path):
+class Trace(Tabled):
     """The path f(u, **params) - f(0, **params), for u from 0 to 1. `f` returns a pair.
 
     `tangent` is its derivative, with the same arguments; without one, headings come from differences.

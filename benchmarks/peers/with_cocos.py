@@ -18,7 +18,7 @@ class CocosPeer:
     def __init__(self, swarms):
         command = ["uv", "run", "--quiet", "--script", str(WORKER)]
         self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
-        self._ask("populate", rows(swarms))
+        self._ask("populate", rows(swarms) if swarms else [])
 
     def __enter__(self):
         return self
@@ -31,6 +31,9 @@ class CocosPeer:
         if not (answer := self.process.stdout.readline()):
             raise RuntimeError(f"{WORKER.name} has stopped; its error is above")
         return json.loads(answer)
+
+    def add_beziers(self, curves, duration):
+        self._ask("populate_beziers", curves.tolist(), duration)
 
     def step(self, dt):
         self._ask("step", dt)
