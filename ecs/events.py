@@ -15,7 +15,7 @@ from shoal.kernels.interpreter import MOST_PASSES
 from shoal.motions.checks import Floats
 from shoal.motions.instants import tag_number
 
-MAX_RESTARTS = 10_000
+MAX_RESTARTS = 1_000
 """How many times callbacks may start one another at one instant."""
 MAX_CALLS = 1_000_000
 """The most callbacks for one entity in one step."""
@@ -57,6 +57,7 @@ class Events:
         self._errors: list[BaseException] = []
         self._restarts: dict[int, tuple[int, float]] = {}
         self._depth = 0
+        self._restarted = False
 
     def _passes(self, parts: list[NDArray[Any]]) -> Passes:
         events = np.concatenate(parts) if len(parts) > 1 else parts[0] if parts else np.empty(0, _EVENT)
@@ -129,19 +130,24 @@ class Events:
     def note_start(self, batch: int) -> None:
         """A callback has started or rewound a batch, whose first Calls continue this instant's chain."""
         self._restarts[batch] = self._depth + 1, self._storage.state.focus
+        self._restarted = True
 
     def _run_callbacks(self, deliver: Callable[[Any, int], object]) -> None:
         storage, counts = self._storage, Counter[int]()
+        restarts = Counter[tuple[int, float]]()  # a chain that branches grows wide long before it grows deep
         most_restarts, most_calls = MAX_RESTARTS, MAX_CALLS
         while self._calls:
-            _, depth, entity, ago, batch, function = heapq.heappop(self._calls)
-            self.born, self._depth = [np.array([entity])], -depth
+            moment, depth, entity, ago, batch, function = heapq.heappop(self._calls)
+            self.born, self._restarted = [np.array([entity])], False
+            self._depth = max(-depth, restarts[entity, moment]) if depth else 0
             counts[entity] += 1
             try:
                 if not commands.focus(storage.cursor, entity, ago):
                     continue
                 if self._depth <= most_restarts and counts[entity] <= most_calls:
                     deliver(function, entity)
+                    if depth and self._restarted:
+                        restarts[entity, moment] += 1
                     continue
                 serial = storage.batches[batch].serial
                 commands.control(storage.cursor, commands.STOP, serial, self.born[0], 1, np.zeros(1), 0)

@@ -282,7 +282,10 @@ class Repeat(_Wrapper):
         self._wrap(motion, duration, {"times": count}, written_out=written)
 
     def _plan(self) -> Plan:
-        return plans.loop(self._motion._plan(), self._arguments["times"])
+        plan = plans.loop(self._motion._plan(), self._arguments["times"])
+        # A seek tells a To-motion's passes apart by their times, so passes at one instant are kept apart.
+        instant = self._traits.takes and self._traits.written_out <= 100 and np.all(self._duration == 0)
+        return plans.written_out(plan) if instant else plan
 
     def __repr__(self) -> str:
         return f"{_bracketed(self._motion, 2)} * {show(self._arguments['times'])}"

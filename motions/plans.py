@@ -242,12 +242,12 @@ def reverse(plan: Plan, retracing: bool = False) -> Plan:
     return _backwards(plan, retracing) if isinstance(plan, Stroke) else plan
 
 
-def _written_out(plan: Plan) -> Plan:
+def written_out(plan: Plan) -> Plan:
     """A plan with no loops, in which each pass of a To-motion has a memory of its own."""
     if isinstance(plan, Chain | Fork):
-        return type(plan)([_written_out(part) for part in plan.parts], plan.duration)
+        return type(plan)([written_out(part) for part in plan.parts], plan.duration)
     if isinstance(plan, Loop):
-        return Chain([_renewed(_written_out(plan.body)) for _ in range(int(plan.count))], plan.duration)
+        return Chain([_renewed(written_out(plan.body)) for _ in range(int(plan.count))], plan.duration)
     if isinstance(plan, Stroke) and plan.flags & LOOPING:
         once = plan._replace(flags=plan.flags & ~LOOPING, count=1.0, duration=plan.seconds)
         return Chain([once._replace(entry=None) if i else once for i in range(int(plan.count))], plan.duration)
@@ -265,7 +265,7 @@ def _renewed(plan: Plan) -> Plan:
 
 def yoyo(plan: Plan, takes: bool) -> Plan:
     """A plan there and back. `takes` says whether it has To-motions, each pass of which is retraced."""
-    there = _written_out(plan) if takes else plan
+    there = written_out(plan) if takes else plan
     there = _rebuilt(there, lambda leaf: leaf._replace(paired=True) if isinstance(leaf, Stroke) else leaf)
     return chain([there, reverse(there, retracing=True)])
 
@@ -288,7 +288,7 @@ def eased(plan: Plan, ease: Ease) -> Plan:
     """
     if isinstance(plan, Stroke) and not plan.flags & LOOPING:
         return plan._replace(stages=ease.stages + plan.stages)
-    events = list(_timeline(_written_out(plan), 0.0))
+    events = list(_timeline(written_out(plan), 0.0))
     if not events or not ease.stages:
         return plan
     whole = plan.duration
