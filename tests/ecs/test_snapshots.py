@@ -1,0 +1,114 @@
+"""Snapshots, clones and pickles replay bit for bit."""
+
+import copy
+import pickle
+
+import numpy as np
+import pytest
+from comparing import columns_of
+from motion_trees import Trees, for_shoal
+from playing import assert_near, run_python, started
+
+from shoal import Formula, MoveBy, MoveTo, Shake, Sine, Wait, World
+
+RIGHT = MoveBy(1, (100, 0))
+
+
+def busy_world():
+    world = World()
+    world.add_column("fuel")
+    for seed in range(80):
+        fish = world.spawn(9, x=np.arange(9), angle=seed)
+        run = fish.do(for_shoal(Trees(seed).motion(), 9, lambda tag: len), clock="k" if seed % 5 else None)
+        run[0].pause()
+        run[1].speed = 0.7
+        fish[2].follow(fish[3], turn=True)
+    extras = Formula(9, "a*t", "sin(t)", a=np.arange(9)) | Sine(9, (90, 0), np.arange(9), even=True, lane=4)
+    fish.do(extras | Shake(9, 3) | MoveTo(None, (500, 0), speed=20))
+    world.clock("k").speed = 1.25
+    world.step(0.37)
+    return world
+
+
+def replay(world, group=None):
+    group = world.everyone if group is None else group
+    frames = []
+    for dt in 0, 0.2, 0.9, 0.016, 2:
+        world.step(dt)
+        frames += columns_of(group).values()
+    return np.array(frames)
+
+
+def test_restore_replays_any_number_of_times():
+    world = busy_world()
+    snapshot, first = world.snapshot(), replay(world)
+    for _ in range(2):
+        world.everyone[::2].remove()
+        world.spawn(5000).do(RIGHT, clock="new")
+        world.restore(snapshot)
+        assert world.time == 0.37
+        np.testing.assert_array_equal(replay(world), first)
+
+
+def test_clones_do_what_their_originals_do():
+    world = busy_world()
+    fish, snapshot = world.everyone, world.snapshot()
+    first = replay(world, fish)
+    world.restore(snapshot)
+    np.testing.assert_allclose(replay(world, fish.clone()), first, rtol=1e-6, atol=1e-3)
+
+
+@pytest.mark.parametrize("duplicate", [copy.deepcopy, lambda world: pickle.loads(pickle.dumps(world))])
+def test_a_copy_of_a_world_is_independent(duplicate):
+    world = busy_world()
+    twin = duplicate(world)
+    first = replay(world)
+    del world
+    np.testing.assert_array_equal(replay(twin), first)
+
+
+def test_a_world_pickles_into_another_process(tmp_path):
+    world = busy_world()
+    (tmp_path / "world").write_bytes(pickle.dumps((world, world.everyone)))
+    script = """
+        import pathlib, pickle, numpy
+        world, fish = pickle.loads(pathlib.Path("world").read_bytes())
+        world.step(0.8)
+        numpy.save("found", [fish.x, fish.y, fish.angle, fish.fuel])
+    """
+    run_python(script, cwd=tmp_path)
+    fish = world.everyone
+    world.step(0.8)
+    np.testing.assert_array_equal(np.load(tmp_path / "found.npy"), [fish.x, fish.y, fish.angle, fish.fuel])
+
+
+def test_restore_revives_older_handles_and_newer_ones_stay_dead():
+    world, old, old_run = started(RIGHT)
+    snapshot = world.snapshot()
+    newer_run = old.do(Wait(5))
+    old.remove()
+    _, new, new_run = started(RIGHT, world=world)
+    world.restore(snapshot)
+    _, newest, _ = started(RIGHT, world=world)
+    old.do(MoveBy(1, (0, 100)))
+    new.remove(), new_run.stop(), newer_run.stop()
+    old_run.speed = 0.5
+    world.step(0.5)
+    assert old.alive and not new.alive and new_run.done
+    assert_near([old.x, old.y, newest.x], [[25], [50], [50]])
+
+
+def test_columns_added_since_the_snapshot_stay_at_their_defaults():
+    world, fish, _ = started(RIGHT)
+    snapshot = world.snapshot()
+    world.add_column("fuel", 3)
+    fish.fuel, fish.alpha = 9, 9
+    world.restore(snapshot)
+    assert (fish.fuel, fish.alpha) == (3, 255)
+
+
+def test_a_snapshot_of_another_world_is_refused():
+    world, fish, _ = started(RIGHT)
+    with pytest.raises(ValueError, match="another world"):
+        world.restore(World().snapshot())
+    assert fish.alive

@@ -1,0 +1,152 @@
+"""Compiling, caching, forking and threads. Most of these need a process of their own."""
+
+import os
+import threading
+
+import numpy as np
+import pytest
+from playing import run_python
+
+from shoal import Circle, MoveBy, Sine, World
+
+SWARM = """
+    import numpy as np, shoal
+    def swarm():
+        world = shoal.World(threads=2)
+        fish = world.spawn(60_000)
+        fish.do(shoal.Circle(np.linspace(1, 2, 60_000), (50, 0), face=True).forever())
+        return world, fish
+    def play(world, fish):
+        for _ in range(10):
+            world.step(0.07)
+        return fish.x.tobytes() + fish.angle.tobytes()
+"""
+
+
+def test_import_compiles_nothing_and_loads_no_heavy_library():
+    script = """
+        import sys
+        from numba.core import event
+        with event.install_recorder("numba:compile") as compiles:
+            import shoal
+        heavy = {"arcade", "pyglet", "pydantic", "PIL", "svg"}
+        print(len(compiles.buffer), sorted(heavy & set(sys.modules)))
+    """
+    assert run_python(script) == "0 []"
+
+
+def test_no_motion_compiles_in_mid_game():
+    World()
+    script = """
+        import pickle, shoal
+        from numba.core import event
+        from motion_trees import Trees, for_shoal
+        shoal.prepare(lambda: print("the cache was not used"))
+        with event.install_recorder("numba:compile") as compiles:
+            for tangents in "exact", "finite":
+                world = shoal.World(tangents=tangents)
+                world.add_column("fuel")
+                for seed in range(60):
+                    fish = world.spawn(9)
+                    run = fish.do(for_shoal(Trees(seed).motion(), 9, lambda tag: len) | shoal.Shake(1, 3))
+                    fish.do(shoal.MoveTo(None, (5, 5), speed=9) + shoal.Sine(1, (9, 0), 2, lane=3))
+                    world.step(0.3)
+                    run.seek(0.1), run.pause(), fish.clone().follow(fish[0], turn=True), fish.predict(1)
+                    world.within(0, 0, 50), world.nearest(0, 0), fish[1].remove()
+                world.restore(world.snapshot())
+                pickle.loads(pickle.dumps(world)).step(0.1)
+        print(len(compiles.buffer))
+    """
+    assert run_python(script) == "0"
+
+
+def test_with_no_writable_cache_it_compiles_and_its_hot_loops_are_vectorised():
+    """One cold compile serves both, since cached code cannot be inspected.
+
+    Folders under a device file cannot exist, even for root, and the package's own is made to refuse.
+    """
+    script = r"""
+        import os, re, tempfile
+        def refuse(*arguments, **keywords):
+            raise PermissionError("read-only file system")
+        tempfile.TemporaryFile = refuse
+        import shoal
+        from shoal.kernels import passes
+        from shoal.motions import chains, curves
+        announced = []
+        shoal.prepare(lambda: announced.append(1))
+        world = shoal.World()
+        fish = world.spawn(20)
+        fish.do(shoal.MoveBy(1, (100, 0)))
+        world.step(0.5)
+        assert announced == [1] and (fish.x == 50).all()
+
+        packed = r"\bf(?:mul|ml[as]|add)\s+v\d+\.4s|\bv?(?:mul|add|fn?m(?:add|sub)\d+)ps\b"
+        hot = [passes.draw_pool.compiled, chains.CubicCurve.code]
+        hot += [getattr(curves, f"{name}Curve").code for name in ("Circle", "Ellipse", "Sine", "Cycloid")]
+        for code in hot:
+            (assembly,) = code.dispatcher.inspect_asm().values()
+            assert len(re.findall(packed, assembly)) >= 8, code.symbol
+            assert not re.search(r"\b(?:bl|callq?|movabsq)\s+\$?_?(?:sin|cos|atan2)f?\b", assembly), code.symbol
+        print("vectorised")
+    """
+    nowhere = os.path.join(os.devnull, "cache")
+    assert run_python(script, NUMBA_CACHE_DIR=nowhere, XDG_CACHE_HOME=nowhere, HOME=nowhere) == "vectorised"
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="this system cannot fork")
+def test_a_forked_child_steps_as_its_parent_does():
+    script = """
+    import hashlib, os
+    world, fish = swarm()
+    play(world, fish)
+    child = os.fork()
+    print(hashlib.sha256(play(world, fish)).hexdigest() + " ", end="", flush=True)
+    if child == 0:
+        os._exit(0)
+    assert os.waitpid(child, 0)[1] == 0
+    """
+    first, second = run_python(SWARM + script).split()
+    assert first == second
+
+
+def _swim(threads, seed):
+    world, random = World(threads=threads), np.random.default_rng(seed)
+    fish = world.spawn(50_000)
+    d = random.uniform(0.2, 1, len(fish))
+    fish.do((Circle(d, (50, 0), face=True) + (MoveBy(d, (9, 9)) | Sine(d, (0, 30), 5, face=True))).forever())
+    for _ in range(12):
+        world.step(0.11)
+    return fish.x.tobytes() + fish.y.tobytes() + fish.angle.tobytes()
+
+
+def test_results_do_not_depend_on_the_thread_count():
+    assert _swim(1, 0) == _swim(2, 0) == _swim(5, 0)
+
+
+def test_two_worlds_on_two_threads_match_a_serial_run():
+    results = {}
+    threads = [threading.Thread(target=lambda s=s: results.update({s: _swim(2, s)})) for s in (1, 2)]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join()
+    assert results == {seed: _swim(1, seed) for seed in (1, 2)}
+
+
+def test_an_edited_user_path_is_never_served_from_a_cache(tmp_path):
+    """Each process runs two versions of the function, and the second process has another helper."""
+    script = """
+        import importlib, pathlib, shoal
+        for own in "1", "30":
+            source = f"from wave_helper import g\\ndef f(u, k=1.0): return {own} * k * g(u), 0.0"
+            pathlib.Path("wave_path.py").write_text(source)
+            importlib.invalidate_caches()
+            f = importlib.reload(importlib.import_module("wave_path")).f
+            for parameters in {}, {"k": [1.0, 1.0]}:
+                print(round(shoal.sample(shoal.Trace(1, f, **parameters), 1).x.flat[0]))
+    """
+    for helper in 10, 20:
+        (tmp_path / "wave_helper.py").write_text(f"def g(u): return {helper} * u")
+        printed = run_python(script, cwd=tmp_path, PYTHONDONTWRITEBYTECODE="1").split()
+        assert printed == [str(helper)] * 2 + [str(30 * helper)] * 2

@@ -1,0 +1,425 @@
+"""A plain evaluator of the rules of motion, for one entity at a time, sharing nothing with Shoal.
+
+A motion is unrolled into pieces, one for each pass through each leaf. An `Entity` walks from one piece's
+beginning or end to the next, adding up differences. An angle that the rules leave open is NaN.
+"""
+
+import math
+from dataclasses import dataclass, field, replace
+
+import formulas
+import numpy as np
+
+HORIZON = 12.0
+"""Endless motions are unrolled this far."""
+
+
+@dataclass(frozen=True, eq=False)
+class Piece:
+    column: str  # or "call", "emit", "remove", "show", "blink"
+    shape: object  # the column's value at the beginning -> a curve in u, whose value at 0 is a jump
+    end: float = 0.0
+    begin: float = 0.0
+    progress: object = None  # time -> (u, its rate); None for an instant
+    to: bool = False
+    path: bool = False
+    face: bool = False
+    backward: bool = False
+    retraces: bool = False  # whether it is on the way back of a yoyo
+    key: tuple = ()  # which pass this is; the way back of a yoyo has the same
+    ease: object = None  # the outermost ease round it
+
+
+@dataclass(frozen=True)
+class Motion:
+    duration: float
+    pieces: tuple = ()
+
+    def _within(self, offset, total, tag):
+        """The pieces, as part of something longer. Time can overshoot only at that thing's own ends."""
+        low = -math.inf if offset < 1e-9 else 0.0
+        high = math.inf if offset + self.duration > total - 1e-9 else self.duration
+
+        def clock(t):
+            return min(max(t - offset, low), high), float(low <= t - offset < high)
+
+        return [_retimed(p, clock, p.begin + offset, p.end + offset, key=(tag, *p.key)) for p in self.pieces]
+
+    def __add__(self, other):
+        return sequence(self, other)
+
+    def __or__(self, other):
+        total = max(self.duration, other.duration)
+        return Motion(total, (*self._within(0, total, 0), *other._within(0, total, 1)))
+
+    def __mul__(self, times):
+        return sequence(*[self] * times)
+
+    def forever(self):
+        return replace(self * math.ceil(HORIZON / self.duration), duration=math.inf)
+
+    def reversed(self):
+        d = self.duration
+        pieces = [
+            _retimed(p, lambda t: (d - t, -1.0), d - p.end, d - p.begin, backward=not p.backward)
+            for p in self.pieces
+        ]
+        return Motion(d, tuple(pieces[::-1]))
+
+    def yoyo(self):
+        d = self.duration
+        back = [replace(p, retraces=True) for p in self.reversed()._within(d, 2 * d, 0)]
+        return Motion(2 * d, (*self._within(0, 2 * d, 0), *back))
+
+    def faster(self, k):
+        pieces = [_retimed(p, lambda t: (t * k, k), p.begin / k, p.end / k) for p in self.pieces]
+        return Motion(self.duration / k, tuple(pieces))
+
+    def eased(self, ease):
+        f, d = formulas.EASES.get(ease, ease), self.duration
+        if d == 0:
+            return self
+
+        def clock(t):
+            if not 0 < t < d:
+                return t, 1.0
+            low, high = max(t / d - 1e-8, 0.0), min(t / d + 1e-8, 1.0)
+            return d * float(f(t / d)), max(abs(float(f(high) - f(low))) / (high - low), 1e-9)
+
+        def warp(p):
+            begin = d * formulas.first_crossing(f, p.begin / d)
+            return _retimed(p, clock, begin, d if p.progress else begin, ease=clock)
+
+        return Motion(d, tuple(map(warp, self.pieces)))
+
+    def mapped(self, matrix):
+        (a, b, x), (c, d, y) = matrix
+        det = a * d - b * c
+
+        def linear(z):
+            return complex(a, c) * z.real + complex(b, d) * z.imag
+
+        def back(z):
+            z -= complex(x, y)
+            return (complex(d, -c) * z.real + complex(-b, a) * z.imag) / det
+
+        def through(p):
+            if p.column == "place":
+                return replace(p, shape=lambda start: _then(p.shape(back(start)), linear))
+            if p.column == "angle" and p.to:
+                target = formulas.heading(linear(np.exp(-1j * np.radians(p.shape.target))))
+                return replace(p, shape=_Turn(target, p.shape.shortest))
+            if p.column == "angle":
+                return replace(p, shape=lambda start: _then(p.shape(start), lambda v: v * np.sign(det)))
+            return p
+
+        return Motion(self.duration, tuple(map(through, self.pieces)))
+
+
+def _then(f, g):
+    return lambda u: g(f(u))
+
+
+def _retimed(piece, clock, begin, end, **changes):
+    def progress(t):
+        inner, rate = clock(t)
+        u, inner_rate = piece.progress(inner)
+        return u, rate * inner_rate
+
+    return replace(piece, progress=piece.progress and progress, begin=begin, end=end, **changes)
+
+
+def sequence(*motions):
+    total, offset, pieces = sum(m.duration for m in motions), 0.0, []
+    for i, motion in enumerate(motions):
+        pieces += motion._within(offset, total, i)
+        offset += motion.duration
+    return Motion(total, tuple(pieces))
+
+
+def _leaf(d, shapes, **flags):
+    progress = (lambda t: (t / d, 1 / d)) if d else None
+    return Motion(d, tuple(Piece(c, s, d, 0.0, progress, key=(c,), **flags) for c, s in shapes.items()))
+
+
+def _by(d, **amounts):
+    return _leaf(d, {c: lambda _, v=v: formulas.line(v) for c, v in amounts.items()})
+
+
+def _to(d, **targets):
+    return _leaf(d, {c: lambda start, v=v: formulas.line(v - start) for c, v in targets.items()}, to=True)
+
+
+def _path(d, make, periodic=False, face=False, even=False, absolute=False):
+    """`make` is given a function that turns each of the path's points into an offset."""
+
+    def shape(start):
+        curve = make(lambda point: complex(*point) - (start if absolute else 0))
+        curve = formulas.evened(curve) if even else curve
+        return curve if periodic else formulas.straight_on(curve)
+
+    return _leaf(d, {"place": shape}, to=absolute, path=True, face=face)
+
+
+def _drawn(d, curve, absolute=False, **options):
+    """A curve with a place of its own."""
+    if absolute:
+        return _path(d, lambda at: _then(curve, lambda z: z + at((0, 0))), absolute=True, **options)
+    return _path(d, lambda _: formulas.from_zero(curve), **options)
+
+
+def _ellipse(d, radii, turns=1, phase=0, tilt=0, center=(0, 0), **options):
+    curve = _then(formulas.ellipse(*radii, turns, phase, tilt), lambda z: z + complex(*center))
+    return _drawn(d, curve, periodic=True, **options)
+
+
+def _svg(d, path_data, **options):
+    """Only "M x y C ..."."""
+    numbers = [float(word) for word in path_data.split() if not word.isalpha()]
+    first, *rest = (complex(x, -y) for x, y in zip(numbers[::2], numbers[1::2], strict=True))
+    curve = _then(formulas.bezier(*(point - first for point in rest)), lambda z: z + first)
+    return _drawn(d, curve, even=True, **options)
+
+
+@dataclass
+class _Turn:
+    target: float
+    shortest: bool
+
+    def __call__(self, start):
+        turn = formulas.wrapped(self.target - start) if self.shortest else self.target - start
+        return lambda u: self.target - start - turn * (1 - u)
+
+
+def _pair(f):
+    return lambda u: f(u)[0] + 1j * f(u)[1]
+
+
+def _colors(color):
+    return dict(zip(("red", "green", "blue"), color, strict=True))
+
+
+MOTIONS = {
+    "MoveBy": lambda d, by, **o: _path(d, lambda at: formulas.line(at(by)), **o),
+    "MoveTo": lambda d, to, **o: _path(d, lambda at: formulas.line(at(to)), absolute=True, **o),
+    "Circle": lambda d, center, turns=1, **o: _path(
+        d, lambda at: formulas.circle(at(center), turns), True, **o
+    ),
+    "Ellipse": _ellipse,
+    "Sine": lambda d, by, *a, **o: _path(d, lambda at: formulas.sine(at(by), *a), True, **o),
+    "Cycloid": lambda d, *a, **o: _path(d, lambda _: formulas.cycloid(*a), True, **o),
+    "Bezier": lambda d, *points, **o: _path(d, lambda at: formulas.bezier(*map(at, points)), **o),
+    "Polyline": lambda d, points, closed=False, **o: _path(
+        d, lambda at: formulas.polyline([*map(at, points)], closed), **o
+    ),
+    "Spline": lambda d, points, *a, **o: _path(d, lambda at: formulas.spline([*map(at, points)], *a), **o),
+    "Svg": _svg,
+    "Trace": lambda d, f, **o: _drawn(d, _pair(f), **o),
+    "JumpBy": lambda d, by, *a: _leaf(d, {"place": lambda _: formulas.jump(complex(*by), *a)}),
+    "JumpTo": lambda d, to, *a: _leaf(d, {"place": lambda z: formulas.jump(complex(*to) - z, *a)}, to=True),
+    "Place": lambda at: _to(0, place=complex(*at)),
+    "RotateBy": lambda d, degrees: _by(d, angle=degrees),
+    "RotateTo": lambda d, degrees, shortest=True: _leaf(d, {"angle": _Turn(degrees, shortest)}, to=True),
+    "ScaleBy": lambda d, x, y=None: _by(d, scale_x=x - 1, scale_y=(x if y is None else y) - 1),
+    "ScaleTo": lambda d, x, y=None: _to(d, scale_x=x, scale_y=x if y is None else y),
+    "FadeTo": lambda d, alpha: _to(d, alpha=alpha),
+    "TintBy": lambda d, color: _by(d, **_colors(color)),
+    "TintTo": lambda d, color: _to(d, **_colors(color)),
+    "Tween": lambda d, c, to=None, by=None: _by(d, **{c: by}) if to is None else _to(d, **{c: to}),
+    "Blink": lambda d, times: _leaf(d, {"blink": times}),
+    "Wait": Motion,
+    "Show": lambda: _leaf(0, {"show": True}),
+    "Hide": lambda: _leaf(0, {"show": False}),
+    "Call": lambda fn: _leaf(0, {"call": fn}),
+    "Emit": lambda tag: _leaf(0, {"emit": tag}),
+    "Remove": lambda: _leaf(0, {"remove": None}),
+    "cubic_bezier": formulas.cubic_bezier,
+}
+DEFAULTS = {"place": 0j, "angle": 0.0, "scale_x": 1.0, "scale_y": 1.0, "alpha": 255.0, "forward": 0.0}
+DEFAULTS |= {"red": 255.0, "green": 255.0, "blue": 255.0, "fuel": 0.0}
+
+
+@dataclass(eq=False)
+class Run:
+    motion: Motion
+    events: list  # (time, piece, whether it is the end), in order
+    time: float = 0.0
+    speed: float = 1.0
+    paused: bool = False
+    clock: object = None
+    running: dict = field(default_factory=dict)  # piece -> its curve
+    curves: dict = field(default_factory=dict)  # key -> the curve that a To-motion found on its way out
+    gains: dict = field(default_factory=dict)  # key -> what ScaleBy has since multiplied a ScaleTo by
+    token: object = field(default_factory=object)  # shared with its copies
+    silenced: set = field(default_factory=set)  # columns
+
+    def rate(self):
+        return 0.0 if self.paused else self.speed * (self.clock.speed if self.clock else 1.0)
+
+    def progress(self, piece, shift=0.0):
+        return piece.progress(min(max(self.time + shift, piece.begin + 1e-13), piece.end - 1e-13))
+
+
+class Entity:
+    def __init__(self, **columns):
+        self.columns = {**DEFAULTS, **columns}
+        self.shown, self.alive, self.heading_kept, self.runs, self.emitted = True, True, False, [], []
+
+    def do(self, motion, elapsed=0.0, clock=None):
+        events = [(p.begin, i, p, False) for i, p in enumerate(motion.pieces)]
+        events += [(p.end, i, p, True) for i, p in enumerate(motion.pieces) if p.progress]
+        events.sort(key=lambda event: (round(event[0], 9), event[1], event[3]))
+        run = Run(motion, [(t, p, ends) for t, _, p, ends in events], min(elapsed, 0.0), clock=clock)
+        self.runs.append(run)
+        while self.alive and run.events and run.events[0][0] <= elapsed + 1e-7:
+            time, piece, _ = run.events[0]
+            if piece.column in ("call", "emit") and time >= elapsed - 1e-7:
+                break
+            self._move(run, time)
+            self._happen(run, quiet=True)
+        self._move(run, elapsed)
+        return run
+
+    def stop(self, run):
+        for piece in list(run.running):
+            self._end(run, piece)
+        self.runs.remove(run)
+
+    def seek(self, run, time):
+        """For relative motions: apply m(time) - m(now)."""
+        now, then = Entity(), Entity()
+        now.do(run.motion, run.time)
+        replayed = then.do(run.motion, time)
+        for name, value in then.columns.items():
+            if name.startswith("scale"):
+                self._multiply(name, value / now.columns[name])
+            else:
+                self.columns[name] += value - now.columns[name]
+        run.time, run.events, run.running, run.gains = time, replayed.events, replayed.running, replayed.gains
+
+    def step(self, dt):
+        while self.alive:
+            waits = [
+                ((run.events[0][0] - run.time) / run.rate(), i)
+                for i, run in enumerate(self.runs)
+                if run.events and run.rate()
+            ]
+            wait, i = min(waits, key=lambda pair: (round(pair[0], 9), pair[1]), default=(math.inf, 0))
+            for run in self.runs:
+                self._move(run, run.time + run.rate() * min(wait, dt))
+            if wait > dt + 1e-7:
+                return
+            dt = max(dt - wait, 0.0)
+            self._happen(self.runs[i])
+
+    def _multiply(self, column, factor):
+        self.columns[column] *= factor
+        for run in self.runs:
+            run.gains = {key: gain * factor if key[-1] == column else gain for key, gain in run.gains.items()}
+
+    def _apply(self, run, piece, curve, before, after):
+        if piece.column.startswith("scale") and not piece.to:
+            self._multiply(piece.column, (1 + curve(after)) / (1 + curve(before)))
+        else:
+            self.columns[piece.column] += (curve(after) - curve(before)) * run.gains[piece.key]
+
+    def _move(self, run, time):
+        before = {piece: run.progress(piece)[0] for piece in run.running}
+        self.heading_kept &= abs(time - run.time) < 1e-9
+        run.time = time
+        for piece, curve in run.running.items():
+            if piece.column != "blink":
+                self._apply(run, piece, curve, before[piece], run.progress(piece)[0])
+
+    def _happen(self, run, quiet=False):
+        _, piece, ends = run.events.pop(0)
+        if ends:
+            if piece in run.running:
+                self._end(run, piece)
+        elif piece.column == "remove":
+            self.alive = False
+        elif piece.column == "show" and piece.retraces and piece.key in run.curves:
+            self.shown = run.curves[piece.key][not piece.backward]
+        elif piece.column == "show":
+            run.curves[piece.key] = self.shown, piece.shape != piece.backward
+            self.shown = piece.shape != piece.backward
+        elif piece.column == "blink":
+            run.running[piece] = piece.shape
+        elif piece.column in ("call", "emit"):
+            if not quiet:
+                self._fire(piece)
+        elif not (piece.to and piece.column in run.silenced):
+            self._begin(run, piece)
+
+    def _end(self, run, piece):
+        """Paths that end together leave the entity with the heading that they gave it together."""
+        if piece.path and not self.heading_kept and any(p.face for r in self.runs for p in r.running):
+            turning = any(p.to and p.column == "angle" for r in self.runs for p in r.running)
+            self.columns["angle"], self.heading_kept = math.nan if turning else self.angle(-1e-7), True
+        del run.running[piece]
+
+    def _fire(self, piece):
+        if piece.column == "call":
+            piece.shape(self)
+        else:
+            self.emitted.append((piece.shape, self.columns["place"]))
+
+    def _begin(self, run, piece):
+        if piece.to:
+            self._take_over(run, piece)
+        if piece.to and piece.retraces:
+            curve = run.curves[piece.key]
+        else:
+            curve = run.curves[piece.key] = piece.shape(self.columns[piece.column])
+            self.columns[piece.column] += curve(0.0) if piece.to else 0
+            run.gains[piece.key] = 1.0
+        if piece.progress:
+            run.running[piece] = curve
+        else:
+            self._apply(run, piece, curve, float(piece.backward), float(not piece.backward))
+
+    def _take_over(self, run, piece):
+        for other in self.runs[: self.runs.index(run) + 1]:
+            if other is not run:
+                other.silenced.add(piece.column)
+            for rival in list(other.running):
+                together = other is run and piece.ease and rival.ease is piece.ease
+                if rival.to and rival.column == piece.column and not together:
+                    self._end(other, rival)
+
+    def angle(self, shift=1e-7):
+        """The heading just after now, or just before, while a path is facing; else the column."""
+        paths = [(run, p, curve) for run in self.runs for p, curve in run.running.items() if p.path]
+        if not any(piece.face for _, piece, _ in paths):
+            return self.columns["angle"]
+        facing, velocities = False, []
+        for run, piece, curve in paths:
+            u, rate = run.progress(piece, shift)
+            ahead, behind = (formulas.tangent(curve, u + h, h / 10) for h in (1e-4, -1e-4))
+            if rate and 1e-3 < abs(u - 0.5) < 0.499 and not abs(ahead - behind) < 0.03 * abs(ahead):
+                return math.nan  # at a corner or near a cusp
+            direction = formulas.tangent(curve, u)
+            if rate and abs(direction) < 3:
+                return math.nan
+            facing |= piece.face and rate != 0
+            velocities += [direction * rate * run.rate()] if rate else []
+        total, most = sum(velocities), max(map(abs, velocities), default=0)
+        if not facing or abs(total) <= 0.2 * most or (len(velocities) > 1 and most < 0.1):
+            return math.nan
+        return formulas.wrapped(formulas.heading(total) - self.columns["forward"])
+
+    def visible(self):
+        for run in self.runs:
+            for piece, times in run.running.items():
+                if piece.column == "blink":
+                    u, rate = run.progress(piece, 1e-9)
+                    if rate and (0 if abs(u) < 1e-6 and not piece.backward else u) * times % 1 < 0.5:
+                        return False
+        return self.shown
+
+    def read(self):
+        """The columns under Shoal's names."""
+        columns = {**self.columns, "angle": self.angle(), "visible": float(self.visible())}
+        place = complex(columns.pop("place"))
+        clamped = {name: min(max(columns[name], 0), 255) for name in ("alpha", "red", "green", "blue")}
+        return {"x": place.real, "y": place.imag, **columns, **clamped}
