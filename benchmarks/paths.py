@@ -102,6 +102,14 @@ def even_svg(crowd):
     )
 
 
+def cornered_svg(crowd):
+    """A rectangle. NumPy's table blurs the heading at a corner, so only positions are held equal."""
+    corners = np.array([0, 384, 384 + 128j, 128j, 0])
+    points = np.interp(np.arange(1025), [0, 384, 512, 896, 1024], corners)
+    peer = crowd.tabled(points, np.append(np.diff(points), -1j))
+    return crowd.doing(Svg(crowd.duration, "M0 0H384V-128H0Z", face=True)), peer, {"distance": 0.1, "degrees": 90.5}
+
+
 def _compare(measure, build, options):
     n = options.one(N)
     group, peer, tolerances = build(Crowd(n))
@@ -124,7 +132,8 @@ def spline(options):
 
 def svg(options):
     """An SVG path at constant speed."""
-    return _compare("three cubics", even_svg, options)
+    yield from _compare("three cubics", even_svg, options)
+    yield from _compare("with corners", cornered_svg, options)
 
 
 def _time_first_trace(build, n):

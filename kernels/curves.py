@@ -118,10 +118,11 @@ def _evaluate(curve: type[Curve], u: Real, fields: Fields, exact: bool, outward:
     if exact and curve.tangent:
         return [*curve.point(u, fields), *curve.tangent(u, fields)]
     if curve.smooth:
-        (x0, y0), (x1, y1) = curve.point(u - _HALF_STEP, fields), curve.point(u + _HALF_STEP, fields)
+        half = STEP if u.width == 1 else _HALF_STEP  # a leader's rate of turn needs the less noisy one
+        (x0, y0), (x1, y1) = curve.point(u - half, fields), curve.point(u + half, fields)
         dx, dy = (change if u.width == 1 else change.to(SINGLE) for change in (x1 - x0, y1 - y0))
         x, y = curve.point(u, fields) if u.width == 1 else (x0, y0)
-        return [x, y, dx * (0.5 / _HALF_STEP), dy * (0.5 / _HALF_STEP)]
+        return [x, y, dx * (0.5 / half), dy * (0.5 / half)]
     step = np.where(abs(u + (outward * STEP - 0.5)) > 0.5, -outward * STEP, outward * STEP)
     (x0, y0), (x1, y1) = curve.point(u, fields), curve.point(u + step, fields)
     scale = step * (1 / STEP**2)

@@ -93,6 +93,8 @@ def look_up(c: Cursor, values: Array[f64], plane: int, weigh: bool, overshoots: 
         ruler = at(Ruler, place if place > 0 else own - place, 0)
         share = values[lane] + 1.0
         inside = clamp(share, 1.0, 2.0)
+        if inside != share and plane != job.kind.ruler:
+            continue  # outside [0, 1] an ease carries on at slope 1
         mark = _mark_at(ruler, ints(ruler, ruler.index), ruler.shift, bits_of(inside))
         past = share - mark.start
         slope = mark.slope + mark.bend * (inside - mark.start)  # overshoot carries on at the mark's mean slope

@@ -295,6 +295,7 @@ def eased(plan: Plan, ease: Ease) -> Plan:
     bounds = [time for start, leaf in events for time in (start, start + leaf.duration)]
     shares = np.array(np.broadcast_arrays(*bounds, whole)[:-1]) / np.where(whole > 0, whole, 1.0)
     shares[shares > 1 - 1e-12] = 1.0
+    shares[shares < 1e-30] = 0.0  # a window's scale must stay finite
     opens, closes = shares[::2], shares[1::2]
     births = ease.crossings(opens, last=False)
     deaths = np.where(closes > opens, ease.crossings(closes, last=True), births)

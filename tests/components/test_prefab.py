@@ -1,4 +1,3 @@
-# ruff: noqa: RUF012
 from dataclasses import dataclass, field
 from typing import ClassVar
 

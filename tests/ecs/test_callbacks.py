@@ -28,9 +28,7 @@ def test_what_it_starts_on_its_entity_begins_at_that_moment(steps):
 
 
 @splits
-@pytest.mark.parametrize(
-    "make", [lambda e: e.world.spawn(x=e.x), lambda e: e.clone()], ids=["spawn", "clone"]
-)
+@pytest.mark.parametrize("make", [lambda e: e.world.spawn(x=e.x), lambda e: e.clone()], ids=["spawn", "clone"])
 def test_what_it_spawns_begins_at_that_moment(steps, make):
     young = []
     played(RIGHT + Call(lambda e: young.append(make(e).do(UP).group)), *steps)

@@ -10,7 +10,27 @@ from numba.core import event
 from playing import assert_angle, assert_near, place, played, started
 from scipy.special import ellipe, j0
 
-from shoal import *  # noqa: F403
+from shoal import (
+    Bezier,
+    Circle,
+    Cycloid,
+    Ellipse,
+    Formula,
+    MoveBy,
+    MoveTo,
+    Polyline,
+    RotateBy,
+    RotateTo,
+    Shake,
+    Sine,
+    Spline,
+    Svg,
+    Trace,
+    World,
+    named_path,
+    register_path,
+    sample,
+)
 
 US = np.linspace(0, 1, 41)
 SIZES = np.linspace(20, 200, 11)

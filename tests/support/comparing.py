@@ -22,9 +22,7 @@ def assert_agree(found, expected, coarse, context):
         limits = {"x": reach * (2e-4 if coarse else 8e-6), "angle": 2.0 if coarse else 0.1}
         limit = limits.get("x" if name == "y" else name, 2e-3 + 1e-5 * abs(wanted))
         wrong = np.flatnonzero(~(abs(error) <= limit) & ~np.isnan(wanted) | np.isnan(values))
-        assert not len(wrong), (
-            f"{name}[{wrong[0]}] is {values.flat[wrong[0]]}, not {wanted.flat[wrong[0]]}; {context}"
-        )
+        assert not len(wrong), f"{name}[{wrong[0]}] is {values.flat[wrong[0]]}, not {wanted.flat[wrong[0]]}; {context}"
 
 
 def is_coarse(text):

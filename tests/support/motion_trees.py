@@ -96,9 +96,7 @@ class Trees:
         if not timed and self.chance(0.35):
             instants = ["Show()", "Hide()", f"MoveBy(0, {point()})", "Wait(0)"]
             instants += [f"Place({point()})"] * ("place" in to)
-            return choice(
-                instants + [f"Call(call({self.random.randrange(99)}))", "Emit('e')"] * 3 * self.callbacks
-            )
+            return choice(instants + [f"Call(call({self.random.randrange(99)}))", "Emit('e')"] * 3 * self.callbacks)
         absolute = {
             "place": f"JumpTo({d}, {point()}, {number(10, 60)}, {choice('123')})",
             "angle": f"RotateTo({d}, {number(-170, 170)}, {self.chance(0.7)})",

@@ -61,8 +61,7 @@ class Motion:
     def reversed(self):
         d = self.duration
         pieces = [
-            _retimed(p, lambda t: (d - t, -1.0), d - p.end, d - p.begin, backward=not p.backward)
-            for p in self.pieces
+            _retimed(p, lambda t: (d - t, -1.0), d - p.end, d - p.begin, backward=not p.backward) for p in self.pieces
         ]
         return Motion(d, tuple(pieces[::-1]))
 
@@ -202,9 +201,7 @@ def _colors(color):
 MOTIONS = {
     "MoveBy": lambda d, by, **o: _path(d, lambda at: formulas.line(at(by)), **o),
     "MoveTo": lambda d, to, **o: _path(d, lambda at: formulas.line(at(to)), absolute=True, **o),
-    "Circle": lambda d, center, turns=1, **o: _path(
-        d, lambda at: formulas.circle(at(center), turns), True, **o
-    ),
+    "Circle": lambda d, center, turns=1, **o: _path(d, lambda at: formulas.circle(at(center), turns), True, **o),
     "Ellipse": _ellipse,
     "Sine": lambda d, by, *a, **o: _path(d, lambda at: formulas.sine(at(by), *a), True, **o),
     "Cycloid": lambda d, *a, **o: _path(d, lambda _: formulas.cycloid(*a), True, **o),
@@ -413,7 +410,8 @@ class Entity:
             for piece, times in run.running.items():
                 if piece.column == "blink":
                     u, rate = run.progress(piece, 1e-9)
-                    if rate and (0 if abs(u) < 1e-6 and not piece.backward else u) * times % 1 < 0.5:
+                    u = np.clip(u, 1e-9, 1 - 1e-9) if abs(u - 0.5) < 0.500001 else u
+                    if rate and u * times % 1 < 0.5:
                         return False
         return self.shown
 
