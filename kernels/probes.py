@@ -28,7 +28,7 @@ from shoal.kernels.layout import (
     Fiber,
     Job,
 )
-from shoal.kernels.maths import NAN, clamp, direction, greater, wrapped
+from shoal.kernels.maths import NAN, clamp, direction, floor, greater, wrapped
 from shoal.kernels.memory import floats
 from shoal.kernels.pools import (
     first_fiber,
@@ -125,7 +125,10 @@ def _place_in_time(c: Cursor, fiber: Fiber) -> tuple[float, float, float, bool]:
         return (0.0, 0.0, -1e-9, True) if kind.flags & REVERSED else (1.0, 0.0, 1e-9, True)
     job.u[job.first], job.count = u, job.first + 1
     warp(c, clock_rate, kind.flags & PATH != 0, False)
-    return job.u[job.first], laps, job.weights[job.first], ended
+    warped = job.u[job.first]
+    if abs(u - 0.5) == 0.5 and not kind.flags & NUDGED and abs(abs(warped - 0.5) - 0.5) < 1e-7:
+        warped = floor(warped + 0.5)  # an ease's polynomial may miss its ends by a hair
+    return warped, laps, job.weights[job.first], ended
 
 
 @kernel

@@ -213,11 +213,11 @@ class BlinkCurve(Curve):
     @staticmethod
     def point(u: Real, p: Fields) -> Pair:
         share = p.times * u - np.floor(p.times * u)
-        return np.where((share < 0.5) & (p.times * u != 0), -1.0, 0.0), 0.0
+        return np.where(share >= 0.5, -1.0, 0.0), 0.0
 
 
 class Blink(Change):
-    """Vanish and reappear some number of times. Each blink starts hidden; afterwards the entity is as it was."""
+    """Vanish and reappear some number of times. Each blink starts shown; afterwards the entity is as it was."""
 
     _curve = BlinkCurve
     _flags = layout.MULTIPLIES | layout.NUDGED

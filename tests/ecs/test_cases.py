@@ -189,9 +189,9 @@ def test_frozen_world():
     world.step(0.25)
     world.clock("swim").pause()
     fish[0].do(Blink(0.4, 2) + FadeOut(1))
-    world.step(0.05)
+    world.step(0.15)
     assert fish.visible.tolist() == [False, True]
-    world.step(0.85)
+    world.step(0.75)
     assert_near(fish.alpha, [127.5, 255])
     assert_near(fish.x, 25)
 

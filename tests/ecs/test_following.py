@@ -63,7 +63,6 @@ def test_removing_a_leader_leaves_its_followers_where_they_are(steps, end):
     assert_near(follower.angle, 90)
 
 
-@pytest.mark.xfail(strict=True, reason="its own motion stays in the leader's turned axes until the step ends")
 @pytest.mark.parametrize("steps", [[3], [0.3] * 10], ids=len)
 def test_a_follower_goes_on_the_same_way_after_its_leader_is_removed(steps):
     world, leader, _ = started(RotateBy(0.5, 90) + Wait(0.5) + Remove())

@@ -249,7 +249,7 @@ class TestReverse:
 
     def test_a_to_motion_can_yoyo_but_not_reverse(self):
         assert_near(sample(MoveTo(1, (100, 0)).yoyo(), [1, 1.5, 2], x=20).x, [100, 60, 20])
-        with pytest.raises(ValueError, match="MoveTo.*yoyo"):
+        with pytest.raises(ValueError, match=r"MoveTo.*yoyo"):
             (UP + MoveTo(1, (100, 0))).reversed()
 
     def test_show_and_hide_swap_and_remove_refuses(self):
@@ -259,8 +259,8 @@ class TestReverse:
 
     def test_blinks_reverse_and_repeat(self):
         times = [0.25, 0.75, 1.25, 1.75]
-        assert sample(Blink(2, 2).reversed(), times).visible.tolist() == [True, False, True, False]
-        assert sample(Blink(1, 1).forever(), times).visible.tolist() == [False, True, False, True]
+        assert sample(Blink(2, 2).reversed(), times).visible.tolist() == [False, True, False, True]
+        assert sample(Blink(1, 1).forever(), times).visible.tolist() == [True, False, True, False]
 
 
 class TestEasedSequences:

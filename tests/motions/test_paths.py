@@ -164,7 +164,7 @@ def test_a_duration_that_depends_on_the_start():
     fish = played(patrol, 0.5, 2, n=3, x=[0, 150, 300])
     assert_near(place(fish), [50j, 25j, 50])
     for needs_a_duration in lambda: (home + home).eased("quad_in"), home.reversed:
-        with pytest.raises(ValueError, match="duration|MoveTo"):
+        with pytest.raises(ValueError, match=r"duration|MoveTo"):
             needs_a_duration()
 
 

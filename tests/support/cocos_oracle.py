@@ -14,7 +14,7 @@ import pyglet
 
 pyglet.options["shadow_window"] = False
 
-import cocos
+import cocos  # noqa: E402
 
 
 def play(expression, steps):

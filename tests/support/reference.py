@@ -411,7 +411,7 @@ class Entity:
                 if piece.column == "blink":
                     u, rate = run.progress(piece, 1e-9)
                     u = np.clip(u, 1e-9, 1 - 1e-9) if abs(u - 0.5) < 0.500001 else u
-                    if rate and u * times % 1 < 0.5:
+                    if rate and u * times % 1 >= 0.5:
                         return False
         return self.shown
 

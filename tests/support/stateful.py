@@ -2,14 +2,16 @@
 
 import copy
 import pickle
+from contextlib import contextmanager
 from types import SimpleNamespace
 
+import esper
 import numpy as np
 import reference
 from comparing import COLUMNS, assert_agree, columns_of
 from motion_trees import TO_COLUMNS, Trees, for_reference, for_shoal
 
-from shoal import World
+from shoal import Action, MotionSystem, Transform, World
 
 KICK = "MoveBy(0.3173, (12, -7)) | Tween(0.2291, 'fuel', by=2)"
 HEARD = []
@@ -26,6 +28,8 @@ class Callback:
         self.tag = tag
 
     def __call__(self, entity):
+        if isinstance(entity, int):
+            entity = esper.get_processor(MotionSystem).group(entity)
         model = isinstance(entity, reference.Entity)
         HEARD.append((model, entity.id if model else int(entity.ids[0]), self.tag))
         match self.tag % 12, model:
@@ -263,3 +267,51 @@ class Game:
             rider, leader = self.world.group(number), self.entities[leader]
             gap = abs(complex(rider.x[0], rider.y[0]) - 5 - leader.columns["place"])
             assert gap < 0.5, (number, self.log)
+
+
+class EsperGame(Game):
+    """The same, with entities made, stepped, stopped and deleted through esper's own functions."""
+
+    @staticmethod
+    @contextmanager
+    def in_its_own_world():
+        before = esper.current_world
+        esper.switch_world("random game")
+        try:
+            yield
+        finally:
+            esper.switch_world(before)
+            esper.delete_world("random game")
+
+    def make_world(self, **options):
+        self.system = MotionSystem(World(**options))
+        esper.add_processor(self.system)
+        return self.system.world
+
+    def _spawned(self, n, x, **columns):
+        return self.system.group([esper.create_entity(Transform(each, **columns), Action()) for each in x])
+
+    def _advance(self, dt):
+        esper.process(dt)
+
+    def stop(self):
+        group, entities = self._pick()
+        for number in self.system.entities(group):
+            esper.add_component(number, Action())
+        self.system.sync()
+        for entity in entities:
+            for run in list(entity.runs):
+                entity.stop(run)
+
+    def remove(self):
+        group, entities = self._pick()
+        for number in self.system.entities(group[0]):
+            self.log.append(way := self.random.choice(["deferred", "immediate", "component"]))
+            if way == "component":
+                esper.remove_component(number, Transform)
+            else:
+                esper.delete_entity(number, immediate=way == "immediate")
+        self.system.sync()
+        entities[0].alive = False
+
+    save = restore = repickle = remove  # a snapshot does not hold esper's entities
