@@ -8,12 +8,15 @@ from shoal.kernels.interpreter import advance, tidy, touch_all
 from shoal.kernels.intrinsics import top_bit
 from shoal.kernels.lanes import WIDTH
 from shoal.kernels.layout import (
+    ANGLE,
     CHUNK,
     CHUNK_BITS,
+    FACE,
     IDLE,
     IN_FOCUS,
     OWN_RULER,
     PAUSED,
+    POSITION,
     REWINDING,
     ROW_MASK,
     SEEKING,
@@ -44,6 +47,7 @@ from shoal.kernels.pools import (
     survey,
     visit,
 )
+from shoal.kernels.probes import facing, probe, put, travel_direction
 from shoal.kernels.rulers import measure
 from shoal.kernels.runs import append_run, drop_run, let_go, reset, retime, time_of, undo
 from shoal.kernels.vectors import fit, resize
@@ -134,6 +138,17 @@ def _stop(c: Cursor, offset: int) -> None:
                 column.bases[row] = column.values[row]
 
 
+@inline
+def _reweigh(c: Cursor) -> None:
+    """Turn an entity after one of its several paths has changed pace, leaving its position as shown."""
+    paths = survey(c, POSITION)
+    if paths & FACE and paths >> 32 > 1 and not leader_of(c, c.row):
+        probe(c, POSITION)
+        travel = travel_direction(c)
+        if travel == travel:
+            put(c.store.columns[2 * ANGLE], c.row, facing(c, travel))
+
+
 @kernel
 def _seek(c: Cursor, offset: int, time: float) -> None:
     run = run_at(c, offset)
@@ -182,6 +197,7 @@ def control(c: Cursor, op: int, serial: int, ids: Array[i64], count: int, values
                     else:
                         halted = _halted(run) & ZERO_SPEED | (PAUSED if op == PAUSE else 0)
                     retime(c, run, time, speed, halted)
+                    _reweigh(c)
             offset = after
         if op < GET_TIME:
             tidy(c, True)

@@ -31,6 +31,7 @@ from shoal.kernels.layout import (
     REWINDING,
     SCALE,
     SHAPE,
+    VISIBLE,
     Cursor,
     Fiber,
     Instruction,
@@ -66,6 +67,8 @@ from shoal.kernels.probes import facing, lane_shift, leaf_offset, mapped, probe,
 from shoal.kernels.rulers import Ruler, measure, ruler_size, write_ruler
 from shoal.kernels.vectors import allocate, free
 
+_OVERTAKEN = -1.0
+"""In a To-motion's last register: another took over from it, so a yoyo has nothing to retrace."""
 _OPEN_LAPS, _CLOSED_LAPS = 16.0, 4096.0
 """Passes that a looping leaf plays at a time. An open one multiplies its float32 travel by the count."""
 
@@ -123,7 +126,9 @@ def _silence(c: Cursor, newer: Run, kind: Kind) -> None:
             and (older or not kind.flags & c.chunk.pools[fiber.pool].kind.flags & OVERLAPS)
         ):
             vacate(c, fiber, True)
-            fiber.pc += at(Instruction, program, fiber.pc).size
+            overtaken = at(Instruction, program, fiber.pc)
+            registers(c, run, overtaken)[2] = _OVERTAKEN
+            fiber.pc += overtaken.size
             park(c, fiber)
         if fiber.index == run.fibers - 1:
             if not older:
@@ -219,7 +224,7 @@ def _read_start(c: Cursor, fiber: Fiber, instruction: Instruction, silenced: boo
     kept, target = registers(c, run, instruction), kind.target
     if kind.flags & RECALLS:
         return kept
-    if not silenced:
+    if not silenced and target != VISIBLE:  # a Hide must not cancel the Show that is meant to follow it
         _silence(c, run, kind)
     probe(c, target)
     if abs(c.factor_x * c.factor_y) < 1e-30 or target != SCALE:
@@ -246,6 +251,7 @@ def begin(c: Cursor, fiber: Fiber, instruction: Instruction) -> None:
         silenced = is_silenced(c, run, target)
         start = _read_start(c, fiber, instruction, silenced)
         x, y = start[0], start[1]
+        silenced |= flags & RECALLS != 0 and start[2] == _OVERTAKEN
     others_x, others_y, factor_x, factor_y = c.x, c.y, c.factor_x, c.factor_y
     if kind.factor:
         first = kind.operands + kind.factor - kind.extras

@@ -48,6 +48,7 @@ def _rendering_needs_opengl(request):
 
         arcade.set_window(window)
         window.switch_to()
+        window.use()  # an earlier test may have left an offscreen buffer in use
 
 
 @pytest.fixture

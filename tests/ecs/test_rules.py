@@ -345,3 +345,24 @@ class TestHandles:
             assert fish[index].x.tolist() == np.atleast_1d(np.arange(6)[index]).tolist()
         with pytest.raises(IndexError):
             fish[6]
+
+
+def test_a_hide_does_not_cancel_an_older_runs_show():
+    world, group, _ = started(Wait(1) + Show())
+    group.do(Hide())
+    assert not group.visible
+    world.step(1)
+    assert group.visible
+
+
+def test_a_yoyo_does_not_retrace_a_move_that_was_taken_over():
+    motion = MoveTo(1, (100, 0)).yoyo() | (Wait(0.5) + MoveTo(0.25, (0, 40)))
+    assert_near([sample(motion, 2).x, sample(motion, 2).y], [0, 40])
+
+
+def test_pausing_one_of_two_paths_turns_the_entity_at_once():
+    world, group, _ = started(MoveBy(1, (100, 0), face=True))
+    rising = group.do(MoveBy(1, (0, 100)))
+    world.step(0.5)
+    rising.pause()
+    assert (group.x, group.y, group.angle) == (50, 50, 0)

@@ -148,4 +148,4 @@ def test_the_tank_imports_only_public_names():
         for node in ast.walk(ast.parse(file.read_text(encoding="utf-8"))):
             if isinstance(node, ast.ImportFrom) and re.match(r"shoal\b(?!\.fishtank)", node.module):
                 assert node.module in ("shoal", "shoal.scenes"), file
-                assert {name.name for name in node.names} <= set(import_module(node.module).__all__), file
+                assert {name.name for name in node.names} <= {*import_module(node.module).__all__, *shoal._LAZY}, file

@@ -255,6 +255,8 @@ class Game:
 
     def check(self):
         entities = list(self.entities.values())
+        for entity in entities:
+            entity.heading_kept = False  # that holds within one command only
         group = self.world.group([entity.id for entity in entities])
         assert group.alive.tolist() == [entity.alive for entity in entities], self.log
         assert len(self.world) == group.alive.sum() + len(self.riders), self.log
