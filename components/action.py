@@ -114,19 +114,27 @@ class Action(Part):
 def start_waiting(world: World, actions: Iterable[Action]) -> list[Exception]:
     """Start the motions of actions that have just got rows, in bulk where alike. Gives the errors."""
     batches: dict[tuple[int, int, str | None, int], tuple[list[Action], list[Order], list[int]]] = {}
+    owners: list[Action] = []
+    alike: list[Order] = []
+    ids: list[int] = []
+    last: Any = None  # the last first order that others can join; a salvo's mostly do
     for action in actions:
         orders = action._orders
         if len(orders) > 1 or orders[0].handle is not None:
             action._run, orders = action.run, action._wanted()
         action._orders = []
+        if len(orders) == 1 and last and orders[0].motion is last.motion and orders[0].clock is last.clock:
+            owners.append(action)
+            alike.append(orders[0])
+            ids.append(action._id)
+            continue
         for turn, order in enumerate(orders):
             key = turn, id(order.motion), order.clock, action._id if order.motion._members else 0
-            if key not in batches:
-                batches[key] = [], [], []
-            owners, alike, ids = batches[key]
+            owners, alike, ids = batches.setdefault(key, ([], [], []))
             owners.append(action)
             alike.append(order)
             ids.append(action._id)
+            last = None if turn or order.motion._members else order
     errors = []
     for key in sorted(batches, key=lambda key: key[0]):
         owners, alike, ids = batches[key]

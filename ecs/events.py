@@ -71,11 +71,14 @@ class Events:
         return self._passes([events[events["key"] == number] for events in self.emissions])
 
     def _hear(self, count: int) -> None:
-        storage, events = self._storage, np.empty(count, _EVENT)
-        frame.take_events(storage.cursor, events)
+        storage, raw = self._storage, np.empty(count * _EVENT.itemsize, np.uint8)
+        frame.take_events(storage.cursor, raw)
+        events = raw.view(_EVENT)
         kinds = events["what"]
-        for what in sorted(set(kinds.tolist()) if count < 64 else np.flatnonzero(np.bincount(kinds))):
-            these = events if count == 1 else events[kinds == what]
+        for what, tally in enumerate(np.bincount(kinds).tolist()):
+            if not tally:
+                continue
+            these = events if tally == count else events.take((kinds == what).nonzero()[0])
             if what == layout.CALLED:
                 for _, batch, entity, index, ago, _, _ in these.tolist():
                     depth, moment = self._restarts.get(batch, (0, 0.0))

@@ -67,7 +67,7 @@ def anchor(c: Cursor, pool: Pool, slot: int) -> None:
     leaf.anchor_x, leaf.anchor_y, pool.padded = x - leaf.end_x, y - leaf.end_y, 0
 
 
-@kernel
+@inline
 def anchor_all(c: Cursor) -> None:
     """`anchor` every leaf of the entity, after a change of base that `tidy` will not follow."""
     fiber = first_fiber(c)
