@@ -149,6 +149,10 @@ class Tabled(Path):
         table, count, _, *ends = self._operands
         pieces, tolerance = table.array[:, :16].reshape(-1, 4, 4), length * np.array([2e-5, 2e-5, 1e-3, 1e-3])
 
+        leaving, arriving = (t[:, 2] + 1j * t[:, 3] for t in (pieces[1:, 0], pieces[:-1].sum(axis=1)))
+        if (abs(np.angle(leaving * arriving.conj())) > 1e-3).any():
+            return super()._evened(marks, length)
+
         def evaluate(shares: Floats) -> Floats:
             start, u, slope, bend = marks[np.searchsorted(marks[:, 0], 1 + shares, "right") - 1].T
             past = 1 + shares - start
