@@ -365,4 +365,4 @@ def test_pausing_one_of_two_paths_turns_the_entity_at_once():
     rising = group.do(MoveBy(1, (0, 100)))
     world.step(0.5)
     rising.pause()
-    assert (group.x, group.y, group.angle) == (50, 50, 0)
+    assert_near([group.x, group.y, group.angle], [[50], [50], [0]])

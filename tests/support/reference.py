@@ -248,7 +248,7 @@ class Run:
     curves: dict = field(default_factory=dict)  # key -> the curve that a To-motion found on its way out
     gains: dict = field(default_factory=dict)  # key -> what ScaleBy has since multiplied a ScaleTo by
     token: object = field(default_factory=object)  # shared with its copies
-    silenced: set = field(default_factory=set)  # columns
+    silenced: set = field(default_factory=set)  # columns, and the keys of passes that were taken over
 
     def rate(self):
         return 0.0 if self.paused else self.speed * (self.clock.speed if self.clock else 1.0)
@@ -345,7 +345,7 @@ class Entity:
         elif piece.column in ("call", "emit"):
             if not quiet:
                 self._fire(piece)
-        elif not (piece.to and piece.column in run.silenced):
+        elif not (piece.to and run.silenced & {piece.column, piece.key}):
             self._begin(run, piece)
 
     def _end(self, run, piece):
@@ -383,6 +383,7 @@ class Entity:
                 together = other is run and piece.ease and rival.ease is piece.ease
                 if rival.to and rival.column == piece.column and not together:
                     self._end(other, rival)
+                    other.silenced.add(rival.key)  # so a yoyo does not retrace it
 
     def angle(self, shift=1e-7):
         """The heading just after now, or just before, while a path is facing; else the column."""
