@@ -81,11 +81,11 @@ def _parameter(text: str) -> tuple[str, float]:
 def _formula_trail(x: str, y: str, params: dict[str, float]) -> "Trail":
     import numpy as np
 
-    from shoal.motions.expressions import parse_formula
+    from shoal.motions.expressions import Expression
     from shoal.scenes import Trail
 
     t = np.linspace(0, 1, _FORMULA_POINTS)
-    points = np.column_stack([np.broadcast_to(parse_formula(text, params)(t, **params), t.shape) for text in (x, y)])
+    points = np.column_stack([np.broadcast_to(Expression(text, params)(t, **params), t.shape) for text in (x, y)])
     if len(lost := np.argwhere(~(np.abs(points) < 1e30))):
         raise ValueError(f"the formula {(x, y)[lost[0, 1]]!r} has no finite value at t = {t[lost[0, 0]]:g}")
     return Trail(f"x = {x},  y = {y}", "", points)

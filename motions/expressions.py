@@ -43,8 +43,8 @@ FUNCTIONS: dict[str, tuple[int, Callable[..., Any]]] = {
     "tanh": (1, np.tanh),
     "exp": (1, np.exp),
     "log": (1, np.log),
-    "log2": (1, lambda x: np.divide(np.log(x), math.log(2))),
-    "log10": (1, lambda x: np.divide(np.log(x), math.log(10))),
+    "log2": (1, np.log2),
+    "log10": (1, np.log10),
     "sqrt": (1, np.sqrt),
     "hypot": (2, np.hypot),
     "pow": (2, np.power),
@@ -57,8 +57,8 @@ FUNCTIONS: dict[str, tuple[int, Callable[..., Any]]] = {
     "max": (2, np.maximum),
     "clamp": (3, _clamp),
     "lerp": (3, _lerp),
-    "radians": (1, lambda x: np.multiply(x, math.pi / 180)),
-    "degrees": (1, lambda x: np.multiply(x, 180 / math.pi)),
+    "radians": (1, np.radians),
+    "degrees": (1, np.degrees),
 }
 """Each function's number of arguments and its meaning."""
 
@@ -70,7 +70,7 @@ _OPERATORS: dict[type[ast.AST], Callable[..., Any]] = {
     ast.Mod: np.remainder,
     ast.Pow: np.power,
     ast.USub: np.negative,
-    ast.UAdd: lambda x: x,
+    ast.UAdd: np.positive,
 }
 
 # `^` is swapped before parsing because Python ranks it below `+`. The rest come with pasted formulas.
@@ -95,16 +95,24 @@ _Closure = Callable[[Mapping[str, Any]], Any]
 
 
 class Expression:
-    """A parsed formula, called as `f(t, **params)`. Out of its domain it gives NaN or infinity.
+    """A formula in `t` and the parameters `names`, which may hide the constants. Call it as `f(t, **params)`.
+
+    It may use numbers, `+ - * / %`, `^` or `**` for powers, `CONSTANTS` and `FUNCTIONS`. Out of its domain it
+    gives NaN or infinity.
 
     Attributes:
         text: The formula as written.
         uses: The variables that it mentions, `t` included.
+
+    Raises:
+        ValueError: It has anything else, or is past `MAX_LENGTH` or `MAX_DEPTH`.
     """
 
     def __init__(self, text: str, names: Iterable[str] = ()) -> None:
         if not isinstance(text, str):
             raise TypeError(f"a formula must be text, such as '100*sin(tau*t)', not {quoted(text)}")
+        if "t" in (names := list(names)):
+            raise ValueError("a parameter cannot be called 't'")
         self.text = text
         self.uses: set[str] = set()
         # Python's parser gives identifiers in this normal form.
@@ -123,7 +131,7 @@ class Expression:
             return self._closure({name: _as_floats(given[name]) for name in self.uses})
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Expression, (self.text, tuple(self._names.values()))
+        return Expression, (self.text, tuple(name for name in self._names.values() if name != "t"))
 
     def __repr__(self) -> str:
         return f"Expression({self.text!r})"
@@ -168,17 +176,6 @@ class Expression:
         if given != wanted:
             raise ValueError(f"{name} takes {wanted} argument{'s' * (wanted > 1)}, not {given}")
         return function
-
-
-def parse_formula(text: str, names: Iterable[str] = ()) -> Expression:
-    """Read a formula in `t` and the parameters `names`, which may hide the constants.
-
-    It may use numbers, `+ - * / %`, `^` or `**` for powers, `CONSTANTS` and `FUNCTIONS`.
-
-    Raises:
-        ValueError: It has anything else, or is past `MAX_LENGTH` or `MAX_DEPTH`.
-    """
-    return Expression(text, names)
 
 
 def _parse(text: str) -> ast.expr:

@@ -3,16 +3,16 @@
 import ctypes
 import functools
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
 from shoal.kernels.layout import LARGEST
-from shoal.motions import checks, user_code
+from shoal.motions import checks, jitting, user_code
 from shoal.motions.chains import ChainCurve, Tabled, pace_of, table_of
 from shoal.motions.checks import Floats, NumberLike
-from shoal.motions.expressions import parse_formula
+from shoal.motions.expressions import Expression
 from shoal.motions.motion import show
 from shoal.motions.path import PathOptions
 from shoal.motions.spelling import quoted
@@ -20,6 +20,8 @@ from shoal.motions.tables import as_operand, fit_pieces, linear_ruler
 
 MAX_PARAMETERS = 48
 _MOST_EQUAL_PIECES = 4096
+_FEWEST_TO_JIT = 200
+"""With fewer members Python takes little of a frame, and numba's second of compiling would not pay."""
 
 PathFunction = Callable[..., Any]
 
@@ -80,13 +82,13 @@ class Trace(Tabled):
     def _member(self, values: Sequence[float]) -> dict[str, Any]:
         return dict(zip(self._params, values, strict=True)) | self._whole
 
+    def _first_member(self) -> dict[str, Any]:
+        return self._member([float(np.ravel(value)[0]) for value in self._params.values()])
+
     def _build(self, arguments: dict[str, Any]) -> None:
-        first: list[Any] = [
-            value if isinstance(value, float) else next(iter(value.tolist()), None) for value in self._params.values()
-        ]
         with np.errstate(all="ignore"):
-            if None not in first:
-                self._check_start(self._member(first))
+            if all(map(np.size, self._params.values())):
+                self._check_start(self._first_member())
             if any(isinstance(value, np.ndarray) for value in self._params.values()):
                 self._compile()
             else:
@@ -104,7 +106,7 @@ class Trace(Tabled):
                     ) from cause
 
     def _evaluate(self, us: Floats) -> Floats:
-        params = self._member(list(self._params.values()))
+        params = self._first_member()
         return np.hstack([[self._pair(function, u, params) for u in us.tolist()] for function in self._functions])
 
     def _sample(self) -> None:
@@ -129,16 +131,23 @@ class Trace(Tabled):
         if np.ptp(np.diff(knots)) > 0:
             self._timing = linear_ruler(knots, np.linspace(0, 1, count + 1))
 
+    def _ways_to_compile(self) -> Iterator[tuple[list[Any], dict[str, int]]]:
+        """The functions as ones of Lanes, and the parameters to hold fixed. The fastest way comes first."""
+        traced = [user_code.for_lanes(function) for function in self._functions]
+        yield traced, {}
+        yield traced, self._whole  # an int may be a loop's count, which has to be known when tracing
+        if max(map(np.size, self._params.values())) >= _FEWEST_TO_JIT:
+            yield [jitting.for_lanes(function, self._first_member()) for function in self._functions], {}
+
     def _compile(self) -> None:
-        self._checked, self._operands = True, tuple(self._params.values())
-        functions, count = [user_code.for_lanes(function) for function in self._functions], len(self._params)
-        for fixed in ({}, self._whole):  # an int may be a loop's count, which has to be known when tracing
+        self._checked, self._operands, count = True, tuple(self._params.values()), len(self._params)
+        for functions, fixed in self._ways_to_compile():
             formulas = [functools.partial(_apply, function, tuple(self._params), fixed) for function in functions]
             curve = user_code.compiled_curve(count, formulas[0], formulas[1] if formulas[1:] else None)
             if curve:
                 self._curve = curve
                 return
-        self._curve = user_code.calling_curve(count, len(functions) > 1)
+        self._curve = user_code.calling_curve(count, len(self._functions) > 1)
         self._callback = user_code.Callback(self._serve)
         self._operands = (as_operand(ctypes.cast(self._callback, ctypes.c_void_p).value), *self._operands)
 
@@ -186,21 +195,16 @@ class Formula(Trace):
     def __init__(self, d: NumberLike | None, x: str, y: str, **params: Any) -> None:
         names, parts = [name for name in params if name not in PathOptions.__annotations__], []
         for axis, text in (("x", x), ("y", y)):
-            if not isinstance(text, str):
-                raise TypeError(f"{axis} must be a formula as text, not {quoted(text)}")
             try:
-                parts.append(parse_formula(text, names))
-            except ValueError as error:
-                raise ValueError(f"{axis}: {error}") from None
+                parts.append(Expression(text, names))
+            except (TypeError, ValueError) as error:
+                raise type(error)(f"{axis}: {error}") from None
         self._text = f"x = {quoted(x)}, y = {quoted(y)}"
         self._start(d, {"x": x, "y": y}, [functools.partial(_both, *parts)], params)
 
     @property
     def _name(self) -> str:
         return f"formula {self._text}"
-
-    def _member(self, values: Sequence[float]) -> dict[str, Any]:
-        return dict(zip(self._params, values, strict=True))
 
     def _evaluate(self, us: Floats) -> Floats:
         x, y, _ = np.broadcast_arrays(*self._functions[0](us, **self._params), us)

@@ -5,6 +5,7 @@ Kernels are kept by the code they came to, so the same formula is compiled once 
 """
 
 import ctypes
+import dis
 import functools
 import math
 import types
@@ -59,6 +60,29 @@ def _names(code: types.CodeType) -> set[str]:
     return set(code.co_names).union(*(_names(c) for c in code.co_consts if isinstance(c, types.CodeType)))
 
 
+def _catches(code: types.CodeType) -> bool:
+    """Whether it has a `try`. Each `with` has a handler too."""
+    operations = [instruction.opname for instruction in dis.get_instructions(code)]
+    return operations.count("PUSH_EXC_INFO") > operations.count("WITH_EXCEPT_START")
+
+
+def _refuse(*_: Any, **__: Any) -> None:
+    raise TypeError("a function that catches errors cannot be traced, as Lanes never raise where numbers would")
+
+
+def rebound(function: Any, convert: Callable[[Any], Any], seen: dict[int, Any], builtins: dict[str, Any]) -> Any:
+    """A copy of a function that sees `convert(value)` for each global and enclosed value that it uses."""
+    if id(function) not in seen:
+        code, closure = function.__code__, function.__closure__ or ()
+        scope, cells = builtins | function.__globals__, tuple(types.CellType() for _ in closure)
+        copy = seen[id(function)] = types.FunctionType(code, scope, None, function.__defaults__, cells)
+        copy.__kwdefaults__ = function.__kwdefaults__
+        scope.update({name: convert(scope[name]) for name in sorted(_names(code) & function.__globals__.keys())})
+        for cell, original in zip(cells, closure, strict=True):
+            cell.cell_contents = convert(original.cell_contents)
+    return seen[id(function)]
+
+
 def for_lanes(value: Any, seen: dict[int, Any] | None = None) -> Any:
     """A copy of a function, and of the helpers it calls, in which `math` accepts Lanes."""
     seen = {} if seen is None else seen
@@ -74,14 +98,9 @@ def for_lanes(value: Any, seen: dict[int, Any] | None = None) -> Any:
         return for_lanes(value.py_func, seen)
     if not isinstance(value, types.FunctionType) or str(value.__module__).startswith(("numpy", "shoal.")):
         return value
-    if id(value) not in seen:
-        scope, cells = {**_BUILTINS, **value.__globals__}, [types.CellType() for _ in value.__closure__ or ()]
-        copy = seen[id(value)] = types.FunctionType(value.__code__, scope, None, value.__defaults__, tuple(cells))
-        copy.__kwdefaults__ = value.__kwdefaults__
-        scope.update({name: for_lanes(scope[name], seen) for name in _names(value.__code__) & set(value.__globals__)})
-        for cell, original in zip(cells, value.__closure__ or (), strict=True):
-            cell.cell_contents = for_lanes(original.cell_contents, seen)
-    return seen[id(value)]
+    if _catches(value.__code__):
+        return _refuse
+    return rebound(value, lambda used: for_lanes(used, seen), seen, _BUILTINS)
 
 
 def _every_branch(formula: Formula, u: Real, parameters: Sequence[Real]) -> Pair:

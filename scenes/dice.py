@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from shoal.motions.expressions import parse_formula
+from shoal.motions.expressions import Expression
 from shoal.scenes.errors import blame
 from shoal.scenes.values import Choice, ColorChoice, Computed, Random, Range, Spread
 
 Numbers = float | NDArray[np.float64]
 
-_parse_once = functools.lru_cache(maxsize=4096)(parse_formula)
+_parse_once = functools.lru_cache(maxsize=4096)(Expression)
 
 
 @dataclass

@@ -4,7 +4,7 @@ import pickle
 import numpy as np
 import pytest
 
-from shoal.motions.expressions import FUNCTIONS, parse_formula
+from shoal.motions.expressions import FUNCTIONS, Expression
 
 
 @pytest.mark.parametrize(
@@ -27,7 +27,7 @@ from shoal.motions.expressions import FUNCTIONS, parse_formula
     ],
 )
 def test_arithmetic_reads_as_in_mathematics(text, expected):
-    assert parse_formula(text, ())(3) == pytest.approx(expected)
+    assert Expression(text, ())(3) == pytest.approx(expected)
 
 
 OTHERS = {
@@ -44,12 +44,12 @@ OTHERS = {
 @pytest.mark.parametrize("name", FUNCTIONS)
 def test_each_function_agrees_with_the_standard_library(name):
     arguments = (0.7, 1.3, 2.1)[: FUNCTIONS[name][0]]
-    formula = parse_formula(f"{name}({', '.join(map(str, arguments))})", ())
+    formula = Expression(f"{name}({', '.join(map(str, arguments))})", ())
     assert formula(0) == pytest.approx((OTHERS.get(name) or getattr(math, name))(*arguments))
 
 
 def test_parameters_broadcast_and_may_hide_a_constant():
-    formula = parse_formula("e*t + größe + \N{MICRO SIGN}", ["e", "größe", "\N{MICRO SIGN}", "spare"])
+    formula = Expression("e*t + größe + \N{MICRO SIGN}", ["e", "größe", "\N{MICRO SIGN}", "spare"])
     values = formula(np.array([1, 2]), e=np.array([[10], [20]]), größe=1, **{"\N{MICRO SIGN}": 2})
     assert values.tolist() == [[13, 23], [23, 43]]
     with pytest.raises(TypeError, match="needs a value for größe"):
@@ -58,10 +58,10 @@ def test_parameters_broadcast_and_may_hide_a_constant():
 
 @pytest.mark.filterwarnings("error")
 def test_arithmetic_is_in_floats_and_never_raises():
-    assert parse_formula("9^9^9^9", ())(0) == math.inf
-    assert parse_formula("1/t", ())(0) == math.inf
-    assert math.isnan(parse_formula("(-8)^t", ())(0.5))
-    assert parse_formula("t^k", ["k"])(np.array([2]), k=-1) == 0.5
+    assert Expression("9^9^9^9", ())(0) == math.inf
+    assert Expression("1/t", ())(0) == math.inf
+    assert math.isnan(Expression("(-8)^t", ())(0.5))
+    assert Expression("t^k", ["k"])(np.array([2]), k=-1) == 0.5
 
 
 def test_symbolic_values_pass_through_every_function():
@@ -71,11 +71,11 @@ def test_symbolic_values_pass_through_every_function():
 
     symbol = Symbol()
     for name, (count, _) in FUNCTIONS.items():
-        assert parse_formula(f"-2*{name}({','.join('t' * count)})^2 % 3", ())(symbol) is symbol
+        assert Expression(f"-2*{name}({','.join('t' * count)})^2 % 3", ())(symbol) is symbol
 
 
 def test_a_formula_pickles():
-    assert pickle.loads(pickle.dumps(parse_formula("a*t", ["a"])))(2, a=4) == 8
+    assert pickle.loads(pickle.dumps(Expression("a*t", ["a"])))(2, a=4) == 8
 
 
 @pytest.mark.parametrize(
@@ -113,4 +113,13 @@ def test_a_formula_pickles():
 )
 def test_refusals_name_the_cause(text, message):
     with pytest.raises(ValueError, match=message):
-        parse_formula(text, ["radius"])
+        Expression(text, ["radius"])
+
+
+def test_logarithms_of_powers_are_exact():
+    assert Expression("floor(log10(1000)) + log2(2^29)")(0) == 32
+
+
+def test_no_parameter_can_replace_t():
+    with pytest.raises(ValueError, match="cannot be called 't'"):
+        Expression("t", ["t"])

@@ -85,9 +85,9 @@ def mutate(text, rng):
 
 
 def read_formula(text, folder):
-    from shoal.motions.expressions import parse_formula
+    from shoal.motions.expressions import Expression
 
-    assert np.asarray(parse_formula(text, ["a"])(np.linspace(0, 1, 5), a=2)).dtype == np.float64
+    assert np.asarray(Expression(text, ["a"])(np.linspace(0, 1, 5), a=2)).dtype == np.float64
 
 
 def read_path(text, folder):
