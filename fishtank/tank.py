@@ -72,9 +72,10 @@ class Tank:
         self.player.seek(max(time, 0))
 
     def multiply(self, factor: float) -> None:
-        """Have `factor` times as many fish, at once."""
-        self.fish = min(max(round((self.fish or self.scene.population) * factor), 1), MOST_FISH)
-        self.player.density = self._density = self.scene.density_for(self.fish)
+        """Have `factor` times as many fish, at once. Past the scene's limits, raise and change nothing."""
+        fish = min(max(round((self.fish or self.scene.population) * factor), 1), MOST_FISH)
+        self.player.density = self.scene.density_for(fish)
+        self.fish, self._density = fish, self.player.density
         self.seek(self.player.time)
 
     def cast(self, x: float, y: float) -> int:

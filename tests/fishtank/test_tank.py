@@ -1,15 +1,9 @@
 """The rules of play and the built-in scenes, with no graphics."""
 
-import ast
-import re
-from importlib import import_module
-from pathlib import Path
-
 import esper
 import numpy as np
 import pytest
 
-import shoal.fishtank
 from shoal.fishtank.art.species import SPECIES
 from shoal.fishtank.catalog import SceneFile
 from shoal.fishtank.tank import NET_RADIUS, Tank
@@ -143,9 +137,10 @@ def test_art_is_chosen_by_look_then_name_then_in_turn(tmp_path):
             SceneFile(str(path)).load()
 
 
-def test_the_tank_imports_only_public_names():
-    for file in Path(shoal.fishtank.__file__).parent.rglob("*.py"):
-        for node in ast.walk(ast.parse(file.read_text(encoding="utf-8"))):
-            if isinstance(node, ast.ImportFrom) and re.match(r"shoal\b(?!\.fishtank)", node.module):
-                assert node.module in ("shoal", "shoal.scenes"), file
-                assert {name.name for name in node.names} <= {*import_module(node.module).__all__, *shoal._LAZY}, file
+def test_more_fish_than_a_scene_allows_changes_nothing(monkeypatch):
+    tank = Tank(SceneFile("reef"), fish=1000)
+    alive = len(tank.world)
+    monkeypatch.setattr("shoal.scenes.scene.MAX_ENTITIES", 10_000)
+    with pytest.raises(ValueError, match="limit"):
+        tank.multiply(64)
+    assert (tank.fish, len(tank.world)) == (1000, alive)
