@@ -1,4 +1,8 @@
-"""The eight classic fish paths, and the faults that users of other motion libraries have reported."""
+"""The eight classic fish paths, and the faults that users of other motion libraries have reported.
+
+Those that need esper are in `tests/systems/test_motion.py`. Those that need a process of their own (an edited path,
+a read-only install, forks, threads and compile hitches) are in `tests/kernels/test_processes.py`.
+"""
 
 import math
 
