@@ -9,6 +9,8 @@ import numbers
 import numpy as np
 from numpy.typing import NDArray
 
+from shoal.motions.checks import scalar
+
 __all__ = ["grid", "line", "ring", "school", "wedge"]
 
 Offsets = NDArray[np.float64]
@@ -18,13 +20,13 @@ _MOST_ASPECT = 100
 
 def line(n: int, spacing: float = 30, angle: float = 0) -> Offsets:
     """Single file: the first member at the origin and the others `spacing` apart behind it."""
-    return _headed(-_number("spacing", spacing) * _members(n) + 0j, angle)
+    return _headed(-scalar("spacing", spacing) * _members(n) + 0j, angle)
 
 
 def ring(n: int, radius: float = 100, phase: float = 0) -> Offsets:
     """Evenly round the origin, anticlockwise, the first member `phase` turns from +x."""
-    turns = _number("phase", phase) + _members(n) / max(n, 1)
-    return _headed(_number("radius", radius) * np.exp(1j * math.tau * turns), 0)
+    turns = scalar("phase", phase) + _members(n) / max(n, 1)
+    return _headed(scalar("radius", radius) * np.exp(1j * math.tau * turns), 0)
 
 
 def grid(n: int, spacing: float = 30, columns: int | None = None, angle: float = 0) -> Offsets:
@@ -33,15 +35,15 @@ def grid(n: int, spacing: float = 30, columns: int | None = None, angle: float =
     wide = math.ceil(math.sqrt(n)) if columns is None else min(_whole("columns", columns, least=1), n)
     row, column = np.divmod(members, max(wide, 1))
     cells = (column - (wide - 1) / 2) + 1j * (row.max(initial=0) / 2 - row)
-    return _headed(_number("spacing", spacing) * cells, angle)
+    return _headed(scalar("spacing", spacing) * cells, angle)
 
 
 def wedge(n: int, spacing: float = 30, spread: float = 60, angle: float = 0) -> Offsets:
     """A V, `spread` degrees wide, with the first member at its tip on the origin; then left, right, left."""
     members = _members(n)
     side = np.where(members % 2, 1, -1)
-    arms = -np.exp(-1j * side * math.radians(_number("spread", spread)) / 2)
-    return _headed(_number("spacing", spacing) * np.ceil(members / 2) * arms, angle)
+    arms = -np.exp(-1j * side * math.radians(scalar("spread", spread)) / 2)
+    return _headed(scalar("spacing", spacing) * np.ceil(members / 2) * arms, angle)
 
 
 def school(n: int, spacing: float = 20, aspect: float = 2, angle: float = 0, seed: int = 0) -> Offsets:
@@ -51,11 +53,9 @@ def school(n: int, spacing: float = 20, aspect: float = 2, angle: float = 0, see
     the same school.
     """
     n = _whole("n", n, least=0)
-    if not 1 / _MOST_ASPECT <= _number("aspect", aspect) <= _MOST_ASPECT:
-        raise ValueError(f"aspect must be from {1 / _MOST_ASPECT} to {_MOST_ASPECT}, not {aspect}")
     random = np.random.default_rng(_whole("seed", seed, least=0))
     # Cut a lobed outline with a ragged edge from a honeycomb, then shake and bend it to hide the rows.
-    stretch = math.sqrt(aspect)
+    stretch = math.sqrt(scalar("aspect", aspect, 1 / _MOST_ASPECT, _MOST_ASPECT))
     half_length, half_width = (math.ceil(0.8 * math.sqrt(n) * k) + 1 for k in (stretch, 1 / stretch))
     column, row = np.mgrid[-half_length : half_length + 1, -half_width : half_width + 1].reshape(2, -1)
     sites = column + row % 2 / 2 + 1j * math.sqrt(0.75) * row
@@ -66,11 +66,11 @@ def school(n: int, spacing: float = 20, aspect: float = 2, angle: float = 0, see
     places += 0.33 * np.sqrt(random.random(n)) * np.exp(1j * math.tau * random.random(n))
     places += 0.6 * np.sin(places.imag / 2 + phases[2]) + 0.6j * np.sin(places.real / 2.5 + phases[3])
     places *= 1.35  # shaking brought the nearest neighbours closer
-    return _headed(_number("spacing", spacing) * (places - places.sum() / max(n, 1)), angle)
+    return _headed(scalar("spacing", spacing) * (places - places.sum() / max(n, 1)), angle)
 
 
 def _headed(places: NDArray[np.inexact], angle: float) -> Offsets:
-    turned = places * np.exp(-1j * math.radians(_number("angle", angle)))
+    turned = places * np.exp(-1j * math.radians(scalar("angle", angle)))
     return np.column_stack([turned.real, turned.imag])
 
 
@@ -84,11 +84,3 @@ def _whole(name: str, value: object, least: int) -> int:
     if int(value) < least:
         raise ValueError(f"{name} must be {least} or more, not {value}")
     return int(value)
-
-
-def _number(name: str, value: object) -> float:
-    if not isinstance(value, numbers.Real):
-        raise TypeError(f"{name} must be a number, not {value!r}")
-    if not math.isfinite(value):
-        raise ValueError(f"{name} must be finite, not {value}")
-    return float(value)

@@ -13,6 +13,7 @@ from shoal.motions.svg_path_data import NUMBER
 SHAPES = ("path", "rect", "circle", "ellipse", "line", "polyline", "polygon")
 
 Size = tuple[float, float]
+DEFAULT_SIZE = (300.0, 150.0)
 
 _PIXELS = {"": 1, "px": 1, "in": 96, "cm": 96 / 2.54, "mm": 96 / 25.4, "pt": 96 / 72, "pc": 16, "em": 16}
 _LENGTH = re.compile(f"({NUMBER}) ?(%|{'|'.join(_PIXELS)})")
@@ -76,7 +77,7 @@ def viewport(node: Element, outer: Size | None, use: Element | None) -> tuple[ND
     `outer` is None for the root, whose percentages are taken of its own viewBox.
     """
     box = _view_box(node)
-    around = outer or ((box[2], box[3]) if box else (300, 150))
+    around = outer or ((box[2], box[3]) if box else DEFAULT_SIZE)
     x, y = (length(node, "x", around), length(node, "y", around)) if outer else (0, 0)
     width = length(node, "width", around, default=around[0])
     height = length(node, "height", around, default=around[1])

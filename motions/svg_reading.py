@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shoal.motions.spelling import quoted, unknown_name
-from shoal.motions.svg_elements import SHAPES, Size, covers, length, outline, transform, viewport
+from shoal.motions.svg_elements import DEFAULT_SIZE, SHAPES, Size, covers, length, outline, transform, viewport
 from shoal.motions.svg_path_data import Budget, path_pieces
 
 MAX_BYTES = 5_000_000
@@ -24,7 +24,6 @@ Pieces = NDArray[np.float64]
 _PREFIXED_ATTRIBUTE = re.compile(r"^[^:]*+:(?=(?:href|label)$)")
 _DRAWN = {*SHAPES, "svg", "g", "a", "switch", "use"}
 _HIDDEN_STYLE = re.compile(r"(?<![\w-])display\s*+:\s*+none")
-_DEFAULT_SIZE = (300.0, 150.0)
 
 
 def read_path_data(text: str) -> Pieces:
@@ -124,7 +123,7 @@ class _Drawing:
     def outlines(self, id: str | None) -> list[Pieces]:
         """The pieces of each shape under the element called `id`, or in the whole drawing."""
         *ancestors, chosen = self._lineage(self._root if id is None else self._find(id))
-        matrix, size = np.eye(3), _DEFAULT_SIZE
+        matrix, size = np.eye(3), DEFAULT_SIZE
         for ancestor in ancestors:
             matrix, size = self._enter(ancestor, matrix, size)
         shapes = [shape for shape in self._shapes(chosen, matrix, size, 0) if len(shape[0])]

@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from shoal.ecs import World
+from shoal.motions.checks import scalar
 from shoal.scenes.cohorts import Cohort, Stage
 from shoal.scenes.passes import Draw
 from shoal.scenes.scene import Scene
 from shoal.scenes.schema import MAX_ENTITIES, Label
-from shoal.scenes.tables import LARGEST
 from shoal.scenes.timetable import TOLERANCE
 from shoal.scenes.trails import Trail, trace_pass
 
@@ -84,7 +84,7 @@ class ScenePlayer:
 
     @density.setter
     def density(self, density: float) -> None:
-        _check_range("density", density, 0, MAX_ENTITIES)
+        density = scalar("density", density, 0, MAX_ENTITIES)
         self._timetables = self.scene.timetables(density)
         self._density = density
 
@@ -121,7 +121,7 @@ class ScenePlayer:
         Raises:
             SceneError: A value drawn for a pass is refused. The next update goes on without that pass.
         """
-        _check_range("dt", dt, 0, LARGEST)
+        dt = scalar("dt", dt, 0)
         times = self._times()
         self._forget_the_dead(times)
         steps = {name: dt * self._speed(name) for name in times}
@@ -139,7 +139,7 @@ class ScenePlayer:
 
     def seek(self, time: float) -> None:
         """Replace the scene's entities by those alive at `time`, earlier or later. Nothing is emitted."""
-        _check_range("time", time, -LARGEST, LARGEST)
+        time = scalar("time", time)
         self._origins = {name: self._reading(name) - time for name in (self.clock, *self._clocks)}
         self._respawn()
 
@@ -199,8 +199,3 @@ class ScenePlayer:
             return 1
         running = self.world.clock(clock)
         return 0 if running.paused else running.speed
-
-
-def _check_range(name: str, value: float, low: float, high: float) -> None:
-    if not low <= value <= high:
-        raise ValueError(f"{name} must be from {low:g} to {high:g}, not {value}")

@@ -78,10 +78,7 @@ class _Canvas:
         self._font = ImageFont.load_default(13 * _OVERSAMPLING)
 
     def pixels(self, points: ArrayLike) -> NDArray[np.float64]:
-        pixels: NDArray[np.float64] = (np.asarray(points) - self._centre) * self._scale * (
-            1,
-            -1,
-        ) + self._size / 2
+        pixels: NDArray[np.float64] = (np.asarray(points) - self._centre) * (self._scale, -self._scale) + self._size / 2
         return pixels
 
     def text(self, at: NDArray[np.float64] | tuple[float, float], text: str, color: str, anchor: str) -> None:
