@@ -57,7 +57,9 @@ _BUILTINS = {
 
 
 def _names(code: types.CodeType) -> set[str]:
-    return set(code.co_names).union(*(_names(c) for c in code.co_consts if isinstance(c, types.CodeType)))
+    """The globals that it reads."""
+    own = {instruction.argval for instruction in dis.get_instructions(code) if instruction.opname == "LOAD_GLOBAL"}
+    return own.union(*(_names(c) for c in code.co_consts if isinstance(c, types.CodeType)))
 
 
 def _catches(code: types.CodeType) -> bool:

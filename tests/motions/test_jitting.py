@@ -15,6 +15,7 @@ from shoal import Trace, sample
 
 SIZES = np.linspace(20, 60, 203)
 HEIGHTS = [0, 3, 1.5, 5, 2]
+KNOTS = np.linspace(0, 1, 5)
 
 
 def height(u):
@@ -28,6 +29,10 @@ def indexed(u, k, stretch=2):
 
 def looping(u, least, k):
     return k * u, sum([k * math.sin(n * u) / n for n in range(least, int(k / 4))])
+
+
+def interp(u, k):
+    return k * u, k * np.interp(u, KNOTS, HEIGHTS)
 
 
 def joining_lists(u, k):
@@ -50,7 +55,13 @@ def python_calls(function, action):
 
 @pytest.mark.parametrize(
     ("f", "shared", "compiled"),
-    [(indexed, {}, True), (looping, {"least": 2}, True), (joining_lists, {}, False), (recursive, {}, False)],
+    [
+        (indexed, {}, True),
+        (looping, {"least": 2}, True),
+        (joining_lists, {}, False),
+        (interp, {}, True),
+        (recursive, {}, False),
+    ],
 )
 def test_it_follows_its_function_and_leaves_python_out_where_numba_agrees(f, shared, compiled):
     def curve(u):
