@@ -7,6 +7,13 @@ from pathlib import Path
 import shoal
 import shoal.scenes
 
+MADE_BY_SHOAL = [
+    *(shoal.Clock, shoal.Ease, shoal.Group, shoal.Motion, shoal.Path, shoal.Run, shoal.Snapshot),
+    *(shoal.scenes.Cohort, shoal.scenes.Label, shoal.scenes.Scene, shoal.scenes.Species, shoal.scenes.Trail),
+]
+"""Classes whose constructors are not for games."""
+INTERNAL = {"Ease.crossings", "Scene.draw", "Scene.timetables", "Snapshot.apply"}
+
 
 def _call(name: str, function) -> str:
     """A signature without its annotations."""
@@ -22,19 +29,25 @@ def _members(cls: type) -> list[str]:
     lines = []
     for name, member in vars(cls).items():
         is_call = inspect.isfunction(member) or isinstance(member, classmethod | staticmethod)
-        if not name.startswith("_") and (is_call or isinstance(member, property)) and member.__doc__:
+        is_public = not name.startswith("_") and f"{cls.__name__}.{name}" not in INTERNAL
+        if is_public and (is_call or isinstance(member, property)) and member.__doc__:
             title = _call(name, getattr(cls, name)) if is_call else name
             lines.append(f"- `{title}`: {' '.join(member.__doc__.split())}")
     return lines
 
 
+def _prose(item) -> str:
+    """A docstring, with the entries under headings such as `Args:` as a list."""
+    text = re.sub(r"^    (\w+):", r"- `\1`:", inspect.getdoc(item) or "", flags=re.MULTILINE)
+    return text.replace("\n        ", "\n  ")
+
+
 def _section(module, names) -> list[str]:
-    parts = [f"## {module.__name__}"]
+    parts = ["## " + module.__name__.replace(".motions", "")]
     for name in names:
         item = getattr(module, name)
         if inspect.isclass(item) or inspect.isfunction(item):
-            made_by_shoal = item in (shoal.Group, shoal.Run, shoal.Clock, shoal.Snapshot, shoal.Motion, shoal.Path)
-            parts += [f"### `{name if made_by_shoal else _call(name, item)}`", inspect.getdoc(item) or ""]
+            parts += [f"### `{name if item in MADE_BY_SHOAL else _call(name, item)}`", _prose(item)]
             parts.append("\n".join(_members(item)) if inspect.isclass(item) else "")
     return [part for part in parts if part]
 
@@ -43,7 +56,7 @@ def reference() -> str:
     """The page."""
     parts = ["# API reference", "Written from the docstrings by `docs/write_reference.py`."]
     parts += _section(shoal, sorted([*shoal.__all__, *shoal._LAZY]))
-    parts += _section(shoal.formations, ("line", "ring", "grid", "wedge", "school"))
+    parts += _section(shoal.formations, shoal.formations.__all__)
     parts += _section(shoal.scenes, sorted(shoal.scenes.__all__))
     return "\n\n".join(parts) + "\n"
 
