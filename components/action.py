@@ -1,12 +1,13 @@
 """`Action`: one entity's motions, as a component."""
 
-from collections.abc import Iterable
+from itertools import groupby
+from operator import attrgetter
 from typing import Any, final
 
 import numpy as np
 
-from shoal.components.order import EarlyRun, Order, carry_out
-from shoal.components.part import Part, call_hosts, unplaced
+from shoal.components.order import EarlyRun, Order, cancel, checked_order, is_wanted
+from shoal.components.part import Part, call_hosts
 from shoal.ecs.group import Group
 from shoal.ecs.run import Run
 from shoal.ecs.world import World
@@ -21,48 +22,48 @@ class Action(Part):
     Removing or replacing the component stops the entity's motions.
     """
 
-    __slots__ = ("_motion", "_orders", "_run")
+    __slots__ = ("_member", "_motion", "_orders", "_run")
+    _orders: tuple[Order, ...]
+    _run: Run | None
+    """The latest run, perhaps as a larger group has it."""
+    _member: int
+    """The id to narrow that run to when it is asked for; 0 if it is this entity's alone."""
 
     def __init__(self, motion: Motion | None = None, *, elapsed: float = 0, clock: str | None = None) -> None:
-        self._orders = [] if motion is None else [Order(motion, elapsed, clock)]
-        self._motion = motion
-        self._run: Run | None = None
-        """The latest run, perhaps as a larger group has it."""
-        super().__init__()
+        self._orders = () if motion is None else (checked_order(motion, elapsed, clock),)
+        self._motion, self._run, self._member = motion, None, 0
+        Part.__init__(self)
 
     def __repr__(self) -> str:
         return "Action()" if self._motion is None else f"Action({self._motion!r})"
 
     def __getstate__(self) -> dict[str, Any]:
-        return {"orders": [(order.motion, order.elapsed, order.clock) for order in self._wanted()]}
+        return {"orders": [(*order[:-1], None) for order in filter(is_wanted, self._orders)]}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         Action.__init__(self)
-        self._orders = [Order(*arguments) for arguments in state["orders"]]
-        self._motion = self._orders[-1].motion if self._orders else None
+        if orders := tuple(state["orders"]):
+            self._orders, self._motion = orders, orders[-1][0]
+            if len(orders) > 1:
+                self._give_handle()
 
-    @classmethod
-    def _blank(cls) -> "Action":
-        action = super()._blank()
-        action._orders, action._motion, action._run = [], None, None
-        return action
+    def _started(self, motion: Motion | None, run: Run | None, member: int) -> None:
+        """Take as the latest a run that this entity has a share in."""
+        self._motion, self._run, self._member = motion, run, member
 
-    def _started(self, motion: Motion, run: Run) -> None:
-        """Take a run that was started on a group with this entity in it as the latest."""
-        self._motion, self._run = motion, run
-
-    def _wanted(self) -> list[Order]:
-        return [order for order in self._orders if order.handle is None or not order.handle.done[0]]
+    def _give_handle(self) -> Run:
+        """Make the last order the latest run."""
+        *earlier, (motion, elapsed, clock, _) = self._orders
+        self._run = handle = EarlyRun(elapsed)
+        self._orders = *earlier, (motion, elapsed, clock, handle)
+        return handle
 
     def _row(self) -> Group | None:
-        if id(self) in unplaced:
+        if self._cohort is not None:
             call_hosts()
         elif self._id and not self._host.is_in_place(self):
             self._host.surrender(self)
         return Group(self._host.world, np.array([self._id])) if self._id else None
-
-    def _leave_row(self) -> None:
-        self._run, self._id = self.run, 0
 
     @property
     def motion(self) -> Motion | None:
@@ -72,13 +73,10 @@ class Action(Part):
     @property
     def run(self) -> Run | None:
         """The latest run, or None if no motion has been given. It can be controlled before it starts."""
-        if self._orders:
-            order = self._orders[-1]
-            if order.handle is None:
-                order.handle = EarlyRun(order.elapsed)
-            return order.handle
-        if self._run is not None and len(self._run) > 1:
-            self._run = self._run.on(Group(self._run.group.world, np.array([self._id])))
+        if self._run is None:
+            return self._give_handle() if self._orders else None
+        if self._member and hasattr(self._run, "group"):
+            self._run, self._member = self._run.on(Group(self._run.group.world, np.array([self._member]))), 0
         return self._run
 
     @property
@@ -89,61 +87,61 @@ class Action(Part):
 
     def do(self, motion: Motion, elapsed: float = 0, clock: str | None = None) -> Run:
         """Start a motion alongside those that are running; the arguments are those of `Group.do`."""
-        order, row = Order(motion, elapsed, clock), self._row()
+        order, row = checked_order(motion, elapsed, clock), self._row()
         if row is None:
-            run: Run
-            run = order.handle = EarlyRun(order.elapsed)
-            self._orders.append(order)
+            self._orders += (order,)
+            if self._cohort is not None:
+                Part.__init__(self)  # a spare may have taken another's place, so have it looked for as if new
+            run = self._give_handle()
         else:
-            run = self._run = row.do(motion, order.elapsed, clock=clock)
-        self._motion = motion
+            run = row.do(motion, order[1], clock=clock)
+        self._started(motion, run, 0)
         return run
 
     def stop(self) -> None:
         """Stop all the entity's motions, leaving it where it is."""
         if self._orders:
-            self._run = self.run
-            for order in self._orders:
-                if order.handle is not None:
-                    order.handle.stop()
-            self._orders = []
+            if self._run is None:
+                self._give_handle()
+            cancel(self._orders)
+            self._orders = ()
         if (row := self._row()) is not None:
             row.stop()
 
 
-def start_waiting(world: World, actions: Iterable[Action]) -> list[Exception]:
+def start_waiting(world: World, actions: list[Action]) -> list[Exception]:
     """Start the motions of actions that have just got rows, in bulk where alike. Gives the errors."""
-    batches: dict[tuple[int, int, str | None, int], tuple[list[Action], list[Order], list[int]]] = {}
-    owners: list[Action] = []
-    alike: list[Order] = []
-    ids: list[int] = []
-    last: Any = None  # the last first order that others can join; a salvo's mostly do
+    batches: dict[tuple[int, Motion, str | None], tuple[list[Action], list[Order]]] = {}
+    for orders, salvo in groupby(actions, attrgetter("_orders")):
+        alike = list(salvo)
+        for turn, order in enumerate(filter(is_wanted, orders)):
+            owners, own = batches.setdefault((turn, order[0], order[2]), ([], []))
+            owners += alike
+            own += [order] * len(alike)
     for action in actions:
-        orders = action._orders
-        if len(orders) > 1 or orders[0].handle is not None:
-            action._run, orders = action.run, action._wanted()
-        action._orders = []
-        if len(orders) == 1 and last and orders[0].motion is last.motion and orders[0].clock is last.clock:
-            owners.append(action)
-            alike.append(orders[0])
-            ids.append(action._id)
-            continue
-        for turn, order in enumerate(orders):
-            key = turn, id(order.motion), order.clock, action._id if order.motion._members else 0
-            owners, alike, ids = batches.setdefault(key, ([], [], []))
-            owners.append(action)
-            alike.append(order)
-            ids.append(action._id)
-            last = None if turn or order.motion._members else order
+        action._orders = ()
     errors = []
-    for key in sorted(batches, key=lambda key: key[0]):
-        owners, alike, ids = batches[key]
-        try:
-            run = carry_out(world, alike, ids)
-        except Exception as error:
-            errors.append(error)
-            continue
-        for action, order in zip(owners, alike, strict=True):
-            if order.motion is action._motion:
-                action._run = run if order.handle is None else order.handle
+    for (_, motion, _), (owners, own) in sorted(batches.items(), key=lambda batch: batch[0][0]):
+        size = 1 if motion._members else len(owners)
+        for first in range(0, len(owners), size):
+            try:
+                _carry_out(world, owners[first : first + size], own[first : first + size])
+            except Exception as error:
+                errors.append(error)
+                cancel(own[first : first + size])
     return errors
+
+
+def _carry_out(world: World, actions: list[Action], orders: list[Order]) -> None:
+    """Start orders that have one motion and clock between them, each on its action's entity."""
+    motion, elapsed, clock, handle = orders[0]
+    ids, are_alike = [action._id for action in actions], orders.count(orders[0]) == len(orders)
+    times = elapsed if are_alike else np.array([elapsed for _, elapsed, _, _ in orders], float)
+    run = Group(world, np.array(ids)).do(motion, times, clock=clock)
+    if handle is not None or not are_alike:
+        for i, (_, _, _, handle) in enumerate(orders):
+            if handle is not None:
+                handle.become(run[i])
+    for action, member in zip(actions, ids, strict=True):
+        if action._run is None:
+            action._run, action._member = run, member

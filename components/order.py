@@ -1,37 +1,47 @@
 """Motions that were asked for before their entity had a row."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
 from shoal.ecs.columns import Reading
-from shoal.ecs.group import Group
 from shoal.ecs.run import FASTEST, Run
-from shoal.ecs.world import World
 from shoal.kernels import commands
 from shoal.motions import checks
 from shoal.motions.checks import LONGEST, NumberLike
 from shoal.motions.motion import Motion
 from shoal.motions.spelling import quoted
 
+Order = tuple[Motion, float, str | None, "EarlyRun | None"]
+"""The motion, elapsed time and clock of one `Action.do`, and the handle on it if the game has one."""
 
-class Order:
-    """The arguments of one `Action.do`, checked."""
 
-    __slots__ = ("clock", "elapsed", "handle", "motion")
+def checked_order(motion: Motion, elapsed: float, clock: str | None) -> Order:
+    """An order with no handle."""
+    if not isinstance(motion, Motion):
+        raise TypeError(f"motion must be a Motion, not {quoted(motion)}")
+    if motion._members and motion._members[0] != 1:
+        count, argument = motion._members[:2]
+        raise ValueError(f"{argument} has {count} values, but an Action moves one entity; use a group")
+    if clock is not None and not isinstance(clock, str):
+        raise TypeError(f"a clock's name must be a string, not {quoted(clock)}")
+    if type(elapsed) is not int or elapsed:
+        elapsed = checks.scalar("elapsed", elapsed, 0, LONGEST)
+    return motion, elapsed, clock, None
 
-    def __init__(self, motion: Motion, elapsed: float, clock: str | None) -> None:
-        if not isinstance(motion, Motion):
-            raise TypeError(f"motion must be a Motion, not {quoted(motion)}")
-        if motion._members and motion._members[0] != 1:
-            count, argument = motion._members[:2]
-            raise ValueError(f"{argument} has {count} values, but an Action moves one entity; use a group")
-        if clock is not None and not isinstance(clock, str):
-            raise TypeError(f"a clock's name must be a string, not {quoted(clock)}")
-        self.motion, self.clock = motion, clock
-        self.elapsed = 0 if type(elapsed) is int and not elapsed else checks.scalar("elapsed", elapsed, 0, LONGEST)
-        self.handle: EarlyRun | None = None
+
+def cancel(orders: Iterable[Order]) -> None:
+    """Stop the runs of orders that will never start."""
+    for *_, handle in orders:
+        if handle is not None:
+            handle.stop()
+
+
+def is_wanted(order: Order) -> bool:
+    """Whether the game has not stopped it."""
+    *_, handle = order
+    return handle is None or not handle.done[0]
 
 
 class EarlyRun(Run):
@@ -57,6 +67,11 @@ class EarlyRun(Run):
             self.speed = answers[commands.GET_SPEED]
         if self._paused:
             self.pause()
+
+    def __getattr__(self, name: str) -> Any:
+        if name == "group":
+            raise AttributeError("this run has no group until its motion starts, on an entity with a Transform")
+        raise AttributeError(f"a Run has no attribute {name!r}")
 
     def __len__(self) -> int:
         return 1
@@ -105,14 +120,3 @@ class EarlyRun(Run):
 
 def _only(name: str, value: Any, high: float) -> float:
     return checks.scalar(name, value[0] if np.shape(value) == (1,) else value, 0, high)
-
-
-def carry_out(world: World, orders: Sequence[Order], ids: Sequence[int]) -> Run:
-    """Start orders that have one motion and clock between them, each on its entity."""
-    elapsed = [order.elapsed for order in orders]
-    group, first = Group(world, np.array(ids)), orders[0]
-    run = group.do(first.motion, np.array(elapsed) if any(elapsed) else 0, clock=first.clock)
-    for i, order in enumerate(orders):
-        if order.handle is not None:
-            order.handle.become(run[i])
-    return run

@@ -5,7 +5,7 @@ from typing import Any, Protocol, final
 
 import numpy as np
 
-from shoal.components.part import Part, call_hosts, unplaced
+from shoal.components.part import Part, call_hosts
 from shoal.ecs.group import Group
 from shoal.ecs.storage import BUILT_IN, COMPOUND
 from shoal.kernels import entities
@@ -15,14 +15,17 @@ from shoal.motions.spelling import quoted
 
 Color = tuple[float, float, float]
 _WHITE = (255, 255, 255)
+_PLAIN = float, int, bool
+_HIGHEST = {name: float(spec.high) for name, spec in BUILT_IN.items() if spec.low == 0}
+"""The top of each column that is clamped."""
+_DEFAULTS: Mapping[str, float] = {}
 _read_one, _write_one = entities.read_one.compiled, entities.write_one.compiled  # type: ignore[attr-defined]
 
 
 def _checked(name: str, value: Any) -> float:
-    if type(value) not in (float, int, bool) or not -BIGGEST <= value <= BIGGEST:
+    if type(value) not in _PLAIN or not abs(value) <= BIGGEST:
         value = checks.scalar(name, value)
-    spec = BUILT_IN.get(name)
-    return float(value if spec is None or spec.low <= value <= spec.high else spec.high * (value > 0))
+    return min(max(0.0, float(value)), _HIGHEST[name]) if name in _HIGHEST else float(value)
 
 
 def _channels(color: Any) -> dict[str, float]:
@@ -75,8 +78,14 @@ class Transform(Part):
     `columns` sets columns that the game has added; read and write those as `transform["name"]`.
     """
 
-    __slots__ = ("_past", "_values")
+    __slots__ = ("_others", "_past", "_x", "_y")
     __iter__ = None
+    _x: float
+    _y: float
+    _others: Mapping[str, float]
+    """With `_x` and `_y`, the columns that count while it has no row; those left out are at their defaults."""
+    _past: tuple[int, int] | None
+    """The world and id that it last had, by which it finds its row again after a `restore`."""
 
     x = _column("x", "Distance to the right.")
     y = _column("y", "Distance up.")
@@ -101,10 +110,15 @@ class Transform(Part):
         forward: float = 0,
         columns: Mapping[str, float] | None = None,
     ) -> None:
-        values = {"x": _checked("x", x), "y": _checked("y", y)}
-        for name, value, default in ("angle", angle, 0), ("alpha", alpha, 255), ("forward", forward, 0):
-            if value is not default:
-                values[name] = _checked(name, value)
+        self._x = float(x) if type(x) in _PLAIN and abs(x) <= BIGGEST else _checked("x", x)
+        self._y = float(y) if type(y) in _PLAIN and abs(y) <= BIGGEST else _checked("y", y)
+        values = {}
+        if type(angle) is not int or angle:
+            values["angle"] = _checked("angle", angle)
+        if type(alpha) is not int or alpha != 255:
+            values["alpha"] = _checked("alpha", alpha)
+        if type(forward) is not int or forward:
+            values["forward"] = _checked("forward", forward)
         if type(scale) is not int or scale != 1:
             values["scale_x"] = values["scale_y"] = _checked("scale", scale)
         if scale_x is not None:
@@ -115,25 +129,28 @@ class Transform(Part):
             values |= _channels(color)
         if visible is not True:
             values["visible"] = float(checks.scalar("visible", visible) != 0)
+        self._others, self._past = values or _DEFAULTS, None
+        Part.__init__(self)
         if columns:
-            values |= {name: _checked(name, value) for name, value in columns.items()}
-        self._hold(values)
-
-    def _hold(self, values: dict[str, float]) -> None:
-        super().__init__()
-        self._values = values
-        """The columns that count while it has no row; those left out are at their defaults."""
-        self._past: tuple[int, int] | None = None
-        """The world and id that it last had, by which it finds its row again after a `restore`."""
+            for name, value in columns.items():
+                self[name] = value
 
     @classmethod
     def _blank(cls) -> "Transform":
-        transform = super()._blank()
-        transform._values, transform._past = {}, None
+        """One that is about to be given a row, which holds its values."""
+        transform = cls.__new__(cls)
+        transform._host = transform._cohort = transform._past = None
+        transform._x, transform._y, transform._others, transform._id = 0.0, 0.0, _DEFAULTS, 0
         return transform
 
+    def _held(self) -> dict[str, float]:
+        return {"x": self._x, "y": self._y, **self._others}
+
+    def _hold(self, values: dict[str, float]) -> None:
+        self._x, self._y, self._others = values.pop("x"), values.pop("y"), values
+
     def _has_row(self) -> bool:
-        if id(self) in unplaced:
+        if self._cohort is not None:
             call_hosts()
         if self._host is not None and self._host.events.stepping:
             self._host.note_removals()
@@ -145,15 +162,15 @@ class Transform(Part):
     def _read(self, name: str) -> float:
         if self._has_row():
             return float(self._row()._read(name)[0])
-        if name in BUILT_IN:
-            return self._values.get(name, float(BUILT_IN[name].default))
-        if name not in self._values:
+        if name in (values := self._held()):
+            return values[name]
+        if name not in BUILT_IN:
             raise ValueError(f"this Transform is in no world, and has no value for the column {name!r}")
-        return self._values[name]
+        return float(BUILT_IN[name].default)
 
     def _write(self, name: str, value: float) -> None:
         if self._host is None or not self._has_row():
-            self._values[name] = value
+            self._hold(self._held() | {name: value})
         elif name in BUILT_IN and self._host.world.has_column(name) and not self._host.events.stepping:
             _write_one.call(self._host.cursor, BUILT_IN[name].place, self._id, value)
         else:
@@ -161,7 +178,7 @@ class Transform(Part):
 
     def _all_values(self) -> dict[str, float]:
         if not self._has_row():
-            return dict(self._values)
+            return self._held()
         world = self._host.world
         return {name: self._read(name) for name in world._storage.specs if world.has_column(name)}
 
@@ -178,7 +195,8 @@ class Transform(Part):
         return self._all_values()
 
     def __setstate__(self, values: dict[str, float]) -> None:
-        self._hold(values)
+        Transform.__init__(self)
+        self._hold(dict(values))
 
     def __repr__(self) -> str:
         shown = [f"{self.x:g}", f"{self.y:g}"]

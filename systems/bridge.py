@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from shoal.components.transform import Transform
 from shoal.ecs.events import Passes
 from shoal.ecs.group import Group
 from shoal.ecs.storage import Ids
@@ -98,9 +97,8 @@ class Bridge:
         roster, links = self.roster, self.roster.links
         group = links.group(links.entities)
         lost = group.ids[~group.alive]
-        for row, values in zip(lost.tolist(), rows.shown_values(self.world, lost, old_arrays), strict=True):
-            if (transform := links.part(links.entities[row], Transform)) is not None:
-                links.let_go(transform, values)
+        which, transforms = links.held(lost)
+        rows.let_go(self.world, transforms, rows.shown_values(self.world, lost[which], old_arrays))
         links.has_strays = True
         if len(lost):
             roster.delete(lost.tolist())

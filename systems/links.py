@@ -1,19 +1,18 @@
 """Which esper entity has which row, and making the two agree."""
 
-import copy
-import weakref
 from collections.abc import Callable, Iterable, Mapping
+from itertools import filterfalse, repeat
 from typing import Any
+from weakref import ref
 
 import numpy as np
 
 from shoal.components.action import Action, start_waiting
-from shoal.components.part import unplaced
+from shoal.components.part import Cohort
 from shoal.components.transform import Transform
 from shoal.ecs.group import Group
 from shoal.ecs.storage import Ids
 from shoal.ecs.world import World
-from shoal.kernels.layout import ROW_MASK
 from shoal.systems import rows
 
 NO_PARTS: Mapping[type, Any] = {}
@@ -28,7 +27,7 @@ def _nothing() -> None:
 class Links:
     """An entity has a row exactly while it has a `Transform`. Parts are held weakly, to hear them go."""
 
-    def __init__(self, world: World, host: object) -> None:
+    def __init__(self, world: World, host: Any) -> None:
         self.world, self._host = world, host
         self.ids: dict[int, int] = {}
         """Row ids by esper id."""
@@ -71,67 +70,75 @@ class Links:
             self._departed = self.world._events.emissions, {}
         return self._departed[1]
 
-    def attach(self, entities: list[int], tables: Iterable[Mapping[type, Any]], ids: Ids) -> None:
-        """Link entities that have no rows to rows that already hold their values."""
-        host, row_ids, waiting = self._host, ids.tolist(), []
-        transforms, actions, ref, found = self.parts[Transform], self.parts[Action], weakref.ref, unplaced.pop
-        self.ids.update(zip(entities, row_ids, strict=True))
-        self.entities.update(zip(row_ids, entities, strict=True))
-        self._marks()[ids & ROW_MASK] = ids
+    def _bind(self, entities: list[int], tables: Iterable[Mapping[type, Any]]) -> tuple[list[Any], list[Any]]:
+        """Take in the parts in some entities' tables, and give the transforms and the actions."""
+        host, transforms, actions = self._host, [], []
+        known_transforms, known_actions = self.parts.values()
+        for entity, table in zip(entities, tables, strict=True):
+            # Written out for each kind, as Python is much faster at an attribute that meets one class.
+            if (transform := table.get(Transform)) is not None:
+                if transform._host is not None:
+                    transform = host.claim(transform, entity)
+                transform._host, transform._entity, transform._cohort = host, entity, None
+                known_transforms[entity] = ref(transform)
+                transforms.append(transform)
+            if (action := table.get(Action)) is not None:
+                if action._host is not None:
+                    action = host.claim(action, entity)
+                action._host, action._entity, action._cohort = host, entity, None
+                known_actions[entity] = ref(action)
+                actions.append(action)
+        return transforms, actions
+
+    def attach(self, entities: list[int], tables: Iterable[Mapping[type, Any]], group: Group | None = None) -> None:
+        """Give rows to entities that have transforms: new ones, or a group's, which hold their values already."""
+        transforms, actions = self._bind(entities, tables)
+        if group is None:
+            transforms = [t for t in transforms if t._past is None or not self._revive(t)]
+            group = self.world.spawn(len(transforms))
+            self.errors += rows.write_values(group, transforms)
+        self._marks()[group.rows] = group._ids
+        ids, owners = self.ids, self.entities
+        for transform, row in zip(transforms, group._ids.tolist(), strict=True):
+            entity = owners[row] = transform._entity
+            transform._id = ids[entity] = row
+        for action in actions:
+            action._id = ids[action._entity]
+        if len(actions) < len(entities):
+            self.lacking[Action].update(filterfalse(self.parts[Action].__contains__, entities))
         self.lacking[Transform].difference_update(entities)
         self.version += 1
-        for entity, table, row in zip(entities, tables, row_ids, strict=True):
-            part = table[Transform]
-            part._host, part._entity, part._id, part._values = host, entity, row, NO_PARTS
-            transforms[entity] = ref(part)
-            found(id(part), 0)
-            part = table.get(Action)
-            if part is None:
-                self.lacking[Action].add(entity)
-            else:
-                part._host, part._entity, part._id = host, entity, row
-                actions[entity] = ref(part)
-                found(id(part), 0)
-                if part._orders:
-                    waiting.append(part)
         for listener in self.on_attach:
             try:
                 listener(entities)
             except Exception as error:
                 self.errors.append(error)
-        if waiting:
-            self.errors += start_waiting(self.world, waiting)
+        self.errors += start_waiting(self.world, actions)
 
-    def adopt(self, entities: list[int], tables: list[Mapping[type, Any]]) -> None:
-        """Give rows to entities that have transforms."""
-        transforms = [table[Transform] for table in tables]
-        revived = {i: row for i, t in enumerate(transforms) if t._past and (row := self._revived_row(t))}
-        if revived:
-            self.attach([entities[i] for i in revived], [tables[i] for i in revived], np.array([*revived.values()]))
-            rest = [i for i in range(len(entities)) if i not in revived]
-            entities, tables = [entities[i] for i in rest], [tables[i] for i in rest]
-            transforms = [transforms[i] for i in rest]
-        group = self.world.spawn(len(entities))
-        self.errors += rows.write_values(group, transforms)
-        self.attach(entities, tables, group._ids)
-
-    def _revived_row(self, transform: Any) -> int:
+    def _revive(self, transform: Any) -> bool:
+        """Give a transform the row that it last had, if a `restore` has brought that back."""
         origin, row = transform._past
-        is_free = origin == self.world._origin and row not in self.entities
-        return row if is_free and self.group([row]).alive[0] else 0
+        if origin != self.world._origin or row in self.entities or not self.group([row]).alive[0]:
+            return False
+        transform._id = self.ids[transform._entity] = row
+        self.entities[row] = transform._entity
+        return True
 
-    def let_go(self, transform: Transform, values: rows.Values) -> None:
-        """Leave a transform holding its last values."""
-        transform._past = self.world._origin, transform._id
-        transform._host, transform._id, transform._values = None, 0, values
+    def held(self, ids: Ids) -> tuple[list[int], list[Transform]]:
+        """The transforms that still show some rows, and where among the ids those are."""
+        known = self.parts[Transform].get
+        found = [known(entity, _nothing)() for entity in map(self.entities.get, ids.tolist(), repeat(0))]
+        which = [i for i, transform in enumerate(found) if transform is not None and transform._id]
+        return which, [found[i] for i in which]
 
     def keep_last_values(self, ids: Ids, x: Any, y: Any) -> None:
         """Hand their last values to the transforms of rows that have just been removed."""
-        found = [self.part(self.entities.get(row, 0), Transform) for row in ids.tolist()]
-        which = [i for i, transform in enumerate(found) if transform is not None and transform._id]
+        which, transforms = self.held(ids)
         if which:
-            for i, values in zip(which, rows.left_values(self.world, ids[which], x[which], y[which]), strict=True):
-                self.let_go(found[i], values)
+            rows.let_go(self.world, transforms, rows.left_values(self.world, ids[which], x[which], y[which]))
+
+    def _let_go(self, transforms: list[Transform]) -> None:
+        rows.let_go(self.world, transforms, rows.living_values(self.world, [t._id for t in transforms]))
 
     def detach(self, entities: list[int]) -> tuple[list[int], list[Transform]]:
         """Forget entities. Gives the ids of their rows, and those of their transforms that the game holds."""
@@ -142,8 +149,7 @@ class Links:
         rows_of, owners = self.ids, self.entities
         for entity in entities:
             if (action := actions.pop(entity, _nothing)()) is not None:
-                action._leave_row()
-                action._host = None
+                action._host, action._id = None, 0
             if row := rows_of.pop(entity, 0):
                 del owners[row]
                 ids.append(row)
@@ -157,8 +163,7 @@ class Links:
         """Forget entities and remove their rows."""
         ids, held = self.detach(entities)
         if held:
-            for transform, values in zip(held, rows.living_values(self.world, [t._id for t in held]), strict=True):
-                self.let_go(transform, values)
+            self._let_go(held)
         if ids:
             events = self.world._events
             listeners = events.listeners
@@ -179,14 +184,13 @@ class Links:
         """Let go of the parts that an entity no longer has. It keeps its row."""
         row, transform = self.ids.get(entity, 0), self.part(entity, Transform)
         if transform is not None and transform is not table.get(Transform):
-            self.let_go(transform, rows.living_values(self.world, [row])[0])
+            self._let_go([transform])
             self.parts[Transform][entity] = _nothing
         action = self.part(entity, Action)
         if entity in self.parts[Action] and (action is None or action is not table.get(Action)):
             del self.parts[Action][entity]
             if action is not None:
-                action._leave_row()
-                action._host = None
+                action._host, action._id, action._cohort = None, 0, Cohort()
             if row:
                 self.lacking[Action].add(entity)
                 self.group([row]).stop()
@@ -194,25 +198,12 @@ class Links:
     def take_changed(self, entity: int, table: Mapping[type, Any]) -> None:
         """Take in the new parts of an entity that neither gains nor loses a row."""
         row = self.ids.get(entity, 0)
-        for kind, known in self.parts.items():
-            part = table.get(kind)
-            if part is not None and part is not self.part(entity, kind):
-                part._host, part._entity, part._id = self._host, entity, row
-                known[entity] = weakref.ref(part)
-                unplaced.pop(id(part), 0)
-                self.lacking[kind].discard(entity)
-                if kind is Transform:
-                    self.errors += rows.write_values(self.group([row]), [part], reset=True)
-                elif row and part._orders:
-                    self.errors += start_waiting(self.world, [part])
-
-    def unshared(self, part: Any, entity: int) -> Any:
-        """A stand-in for a part that another entity has too."""
-        name = type(part).__name__
-        self.errors.append(
-            ValueError(
-                f"esper entity {entity} was given the very {name} of entity {part._entity}, "
-                f"and now has a copy; make one {name} for each entity (motions can be shared)"
-            )
-        )
-        return copy.copy(part)
+        new = {kind: table[kind] for kind in table.keys() & self.parts if table[kind] is not self.part(entity, kind)}
+        transforms, actions = self._bind([entity], [new])
+        for part in transforms + actions:
+            part._id = row
+            self.lacking[type(part)].discard(entity)
+        if transforms:
+            self.errors += rows.write_values(self.group([row]), transforms, reset=True)
+        if row:
+            self.errors += start_waiting(self.world, actions)

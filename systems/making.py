@@ -19,11 +19,12 @@ from shoal.systems.roster import Roster
 
 P = TypeVar("P", bound=Prefab)
 Table = dict[type, Any]
+_PARTS = Transform, Action
 
 
 def blank_parts() -> Table:
     """A transform and an action for a row that exists already."""
-    return {Transform: Transform._blank(), Action: Action._blank()}
+    return {Transform: Transform._blank(), Action: Action()}
 
 
 def enter(roster: Roster, ids: Ids, tables: Sequence[Table]) -> list[int]:
@@ -31,15 +32,17 @@ def enter(roster: Roster, ids: Ids, tables: Sequence[Table]) -> list[int]:
     entities = []
     with roster.home.entered():
         for table in tables:
-            entity = esper.create_entity(*[part for kind, part in table.items() if type(part) is kind])
-            entities.append(entity)
-            for kind, part in table.items():
-                if type(part) is not kind:
+            if list(map(type, table.values())) == list(table):
+                entity = esper.create_entity(*table.values())
+            else:
+                entity = esper.create_entity()
+                for kind, part in table.items():
                     esper.add_component(entity, part, kind)
+            entities.append(entity)
             if (instance := table.get(Prefab)) is not None:
                 instance.entity = entity
                 esper.add_component(entity, Tether(roster.population, instance))
-        roster.enrol(entities, ids)
+        roster.enrol(entities, Group(roster.world, ids))
     return entities
 
 
@@ -54,7 +57,7 @@ def spawn_prefabs(
     group = world.spawn(n, **{name: value(n) if callable(value) else value for name, value in values.items()})
     try:
         copies = Copier([*recipe.attributes.values(), *recipe.components.values()])
-        tables = [_instance_table(recipe, copies()) for _ in range(len(group))]
+        tables = [_instance_table(recipe, copies(), roster, row) for row in group._ids.tolist()]
         enter(roster, group._ids, tables)
         instances = [table[Prefab] for table in tables]
         with roster.home.entered():
@@ -62,8 +65,8 @@ def spawn_prefabs(
         roster.settle()
         if (motion := recipe.motion_for(group)) is not None:
             run = group.do(motion, elapsed, stagger, kind.clock)
-            for instance in instances:
-                instance.action._started(motion, run)
+            for instance, member in zip(instances, group._ids.tolist(), strict=True):
+                instance.action._started(motion, run, member)
         roster.raise_errors()
     except BaseException:
         group.remove()
@@ -71,7 +74,7 @@ def spawn_prefabs(
     return instances
 
 
-def _instance_table(recipe: Recipe, copies: list[Any]) -> Table:
+def _instance_table(recipe: Recipe, copies: list[Any], roster: Roster, row: int) -> Table:
     kind, table, count = recipe.kind, blank_parts(), len(recipe.attributes)
     instance = kind.__new__(kind)
     vars(instance).update(zip(recipe.attributes, copies, strict=False))
@@ -80,7 +83,12 @@ def _instance_table(recipe: Recipe, copies: list[Any]) -> Table:
         instance.native = kind.factory()
         table[type(instance.native)] = instance.native
     instance.transform, instance.action, instance._components = table[Transform], table[Action], dict(table)
-    instance.__init__()  # type: ignore[misc]
+    transform = table[Transform]
+    transform._host, transform._id = roster, row  # so that `__init__` reads and writes the row
+    try:
+        instance.__init__()  # type: ignore[misc]
+    finally:
+        transform._host, transform._id = None, 0
     return table | dict.fromkeys(recipe.aliases, instance)
 
 
@@ -109,24 +117,36 @@ def clone_entities(roster: Roster, sources: Ids, clones: Ids, share: Iterable[ob
 def _copied_tables(roster: Roster, pairs: dict[int, int], share: Iterable[object]) -> list[Table]:
     """Copy entities' components all together. References to their parts, rows and runs become the clones'."""
     originals = [roster.home.entities[roster.links.entities[source]] for source in pairs]
-    stand_ins: dict[int, Any] = {}
-    for table, clone in zip(originals, pairs.values(), strict=True):
-        stand_ins[id(table[Transform])] = Transform._blank()
-        if (action := table.get(Action)) is not None:
-            stand_ins[id(action)] = twin = Action._blank()
-            if action.run is not None:
-                twin._started(action.motion, action.run.on(roster.links.group([clone])))
-    kinds = [[kind for kind in table if kind is not Tether] for table in originals]
-    components = [table[kind] for table, own in zip(originals, kinds, strict=True) for kind in own]
+    tables = [_with_new_parts(table, clone) for table, clone in zip(originals, pairs.values(), strict=True)]
+    places = [(table, kind) for table in tables for kind in table if kind not in _PARTS]
+    if not places:
+        return tables
+    stand_ins = {
+        id(original[kind]): table[kind]
+        for original, table in zip(originals, tables, strict=True)
+        for kind in _PARTS
+        if kind in table
+    }
 
     def is_anothers(item: object) -> bool:
         return any(id(item) in driven.rows and driven.rows[id(item)] not in pairs for driven in roster.driven)
 
-    copier = Copier(components, share, is_anothers)
+    copier = Copier([table[kind] for table, kind in places], share, is_anothers)
     for key, handle in copier.shared.items():
         group = getattr(handle, "group", None) if isinstance(handle, Run) else handle
         if isinstance(group, Group) and group.world is roster.world and pairs.keys() >= set(group._ids.tolist()):
             twins = roster.links.group(map(pairs.__getitem__, group._ids.tolist()))
             stand_ins[key] = twins if handle is group else handle.on(twins)
-    copies = iter(copier(stand_ins))
-    return [{kind: next(copies) for kind in own} for own in kinds]
+    for (table, kind), copy in zip(places, copier(stand_ins), strict=True):
+        table[kind] = copy
+    return tables
+
+
+def _with_new_parts(original: Table, clone: int) -> Table:
+    """An entity's components, but for a transform and an action that are its clone's."""
+    table = original | {Transform: Transform._blank()}
+    table.pop(Tether, None)
+    if (action := original.get(Action)) is not None:
+        table[Action] = twin = Action()
+        twin._started(action._motion, action._run, clone)
+    return table

@@ -4,18 +4,20 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from shoal.components.part import Part
 from shoal.components.prefab import Prefab, hooks
 from shoal.systems.esper_world import EsperWorld
 
 
-class Tether(Part):
+class Tether:
     """A component that only esper holds, so that it dies with its entity whatever the game keeps."""
 
-    __slots__ = ("instance",)
+    __slots__ = ("_entity", "_population", "instance")
 
     def __init__(self, population: "Population", instance: Prefab) -> None:
-        self._host, self._entity, self.instance = population, instance.entity, instance
+        self._population, self._entity, self.instance = population, instance.entity, instance
+
+    def __del__(self) -> None:
+        self._population.suspects.append(self._entity)
 
     def __repr__(self) -> str:
         return f"<Tether of {type(self.instance).__name__} {self._entity}>"

@@ -4,19 +4,17 @@ Two signs cost nothing to look for: new ids are at the end of esper's table, and
 says so as it dies. `searching` finds the rest.
 """
 
+import copy
 import weakref
-from itertools import repeat
-from operator import attrgetter
 from typing import Any
 
 import esper
 
 from shoal.components import part as parts
 from shoal.components.action import Action
-from shoal.components.part import unplaced
 from shoal.components.prefab import Prefab
 from shoal.components.transform import Transform
-from shoal.ecs.storage import Ids
+from shoal.ecs.group import Group
 from shoal.ecs.world import World
 from shoal.systems.driven import Driven
 from shoal.systems.esper_world import EsperWorld, is_running
@@ -24,7 +22,6 @@ from shoal.systems.links import NO_PARTS, Links
 from shoal.systems.population import Population
 from shoal.systems.searching import Search
 
-_host_of = attrgetter("_host")
 _housed: list["Roster"] = []
 """The roster of each esper world that has one."""
 
@@ -92,9 +89,9 @@ class Roster:
         self._unsure = True
         self.links.on_attach.append(lambda entities: driven.enlist(self.home, self.links, entities))
 
-    def enrol(self, entities: list[int], ids: Ids) -> None:
+    def enrol(self, entities: list[int], group: Group) -> None:
         """Link entities that were just created to rows that exist already."""
-        self.links.attach(entities, map(self.home.entities.__getitem__, entities), ids)
+        self.links.attach(entities, map(self.home.entities.__getitem__, entities), group)
         self.suspects += [entity for entity in self.home.newcomers() if entity not in self.links.ids]
 
     def instance(self, entity: int) -> Prefab | None:
@@ -180,8 +177,8 @@ class Roster:
                     gone.append(entity)
                 elif entity in doomed:
                     gone.append(entity)
-                    for kind in Transform, Action:
-                        unplaced.pop(id(table.get(kind)), 0)
+                    for kind in table.keys() & links.parts:
+                        table[kind]._cohort = None
                 elif Transform not in table:
                     bare.add(entity)
                     if entity in has_row or entity in actions:
@@ -202,31 +199,26 @@ class Roster:
                 if self.population.instances:
                     self.population.suspects += gone
             for entity in changed:
-                self._claim([entity], [table_of(entity)])
                 links.take_changed(entity, table_of(entity))
             if new:
-                self._claim(new, tables)
-                links.adopt(new, tables)
+                links.attach(new, tables)
         finally:
             self._busy = was_busy
 
-    def _claim(self, entities: list[int], tables: list[Any]) -> None:
-        """Free the parts of some entities from those that had them before."""
-        for kind in Transform, Action:
-            found = list(filter(None, map(dict.get, tables, repeat(kind))))
-            if len(set(found)) == len(found) and not any(map(_host_of, found)):
-                continue
-            taken: dict[Any, int] = {}
-            for entity, table in zip(entities, tables, strict=True):
-                part = table.get(kind)
-                if part is None or (part._host is self and part._entity == entity):
-                    continue
-                if part._host is not None:
-                    part._host.surrender(part)
-                if part._host is not None or part in taken:
-                    part._entity = taken.get(part, part._entity)
-                    esper.add_component(entity, self.links.unshared(part, entity))
-                taken.setdefault(part, entity)
+    def claim(self, part: Any, entity: int) -> Any:
+        """Take a part from the entity that it was last seen on. If that still has it, this one gets a copy."""
+        part._host.surrender(part)
+        if part._host is None:
+            return part
+        name, twin = type(part).__name__, copy.copy(part)
+        self.links.errors.append(
+            ValueError(
+                f"esper entity {entity} was given the very {name} of entity {part._entity}, "
+                f"and now has a copy; make one {name} for each entity (motions can be shared)"
+            )
+        )
+        esper.add_component(entity, twin)
+        return twin
 
     def is_in_place(self, part: Any) -> bool:
         """Whether a part is still on the living entity that it was found on."""
@@ -274,7 +266,7 @@ class Roster:
                 self.search.after_change()
             if entity is not None:
                 table = home.entities.get(entity, NO_PARTS)
-                if entity in home.doomed or (self._unsure and not self.links.agrees(entity, table)):
+                if entity in home.doomed or not self.links.agrees(entity, table):
                     self.reconcile([entity])
             self.population.bury(home, self.links.errors)
 

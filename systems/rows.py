@@ -13,50 +13,65 @@ from shoal.ecs.storage import Ids
 from shoal.ecs.world import World
 from shoal.kernels.layout import ROW_MASK
 
-Values = dict[str, float]
+Columns = dict[str, NDArray[Any]]
+"""By column, a value for each of some entities."""
 
 
 def write_values(group: Group, transforms: Sequence[Transform], reset: bool = False) -> list[Exception]:
     """Give rows the values that transforms hold, and with `reset` defaults for the rest. Gives the errors."""
-    world, held = group.world, [transform._values for transform in transforms]
-    storage, names, errors = world._storage, set[str]().union(*held), list[Exception]()
-    if reset:
-        names.update(filter(world.has_column, storage.specs))
-    for name in sorted(names):
+    world, others = group.world, [transform._others for transform in transforms]
+    storage, errors = world._storage, list[Exception]()
+    names = set[str]().union(*filter(None, others), filter(world.has_column, storage.specs) if reset else ())
+    named = {"x": [transform._x for transform in transforms], "y": [transform._y for transform in transforms]}
+    for name in sorted(names - named.keys()):
         try:
-            if name not in storage.specs and any(t._past and name in t._values for t in transforms):
+            if name not in storage.specs and any(t._past and name in t._others for t in transforms):
                 world.add_column(name)  # it comes from another world
-            place, default, _, _ = storage.spec(name)
-            column = np.array([values.get(name, default) for values in held], float)
-            if world._events.stepping:
-                group._write(name, column)
-            else:  # transforms have checked their values
-                with storage.lock:
-                    columns.write(storage, group._ids, [columns.Write(place, column)])
+            default = storage.spec(name).default
+            named[name] = [values.get(name, default) for values in others]
         except ValueError as error:
             errors.append(error)
+    if world._events.stepping:
+        for name, values in named.items():
+            group._write(name, values)
+    else:  # transforms have checked their values
+        writes = [columns.Write(storage.specs[name].place, np.array(values, float)) for name, values in named.items()]
+        with storage.lock:
+            columns.write(storage, group._ids, writes)
     return errors
 
 
-def living_values(world: World, ids: Sequence[int]) -> list[Values]:
+def let_go(world: World, transforms: Sequence[Transform], named: Columns) -> None:
+    """Part transforms from their rows, and leave them holding their last values."""
+    specs, origin = world._storage.specs, world._origin
+    lists = {
+        name: (column.clip(specs[name].low, specs[name].high) if specs[name].low == 0 else column).tolist()
+        for name, column in named.items()
+    }
+    xs, ys, others = lists.pop("x"), lists.pop("y"), list[dict[str, float]]({} for _ in transforms)
+    for name, column in lists.items():
+        for values, value in zip(others, column, strict=True):
+            values[name] = value
+    for transform, x, y, values in zip(transforms, xs, ys, others, strict=True):
+        transform._x, transform._y, transform._others = x, y, values
+        transform._past, transform._host, transform._id = (origin, transform._id), None, 0
+
+
+def living_values(world: World, ids: Sequence[int]) -> Columns:
     """All the values of some living entities."""
-    group, names = Group(world, np.array(ids)), list(filter(world.has_column, world._storage.specs))
-    return _values(world, {name: group._read(name).astype(float) for name in names})
+    storage, array = world._storage, np.array(ids)
+    with storage.lock:
+        names = filter(world.has_column, storage.specs)
+        return {name: columns._read_plain(storage, world._events, array, name) for name in names}
 
 
-def _values(world: World, named: Mapping[str, NDArray[Any]]) -> list[Values]:
-    specs = world._storage.specs
-    lists = [column.clip(specs[name].low, specs[name].high).tolist() for name, column in named.items()]
-    return [dict(zip(named, row, strict=True)) for row in zip(*lists, strict=True)]
-
-
-def shown_values(world: World, ids: Ids, arrays: Mapping[Any, NDArray[Any]]) -> list[Values]:
+def shown_values(world: World, ids: Ids, arrays: Mapping[Any, NDArray[Any]]) -> Columns:
     """The values of entities in arrays that a `restore` has replaced."""
     specs = world._storage.specs.items()
-    return _values(world, {name: arrays[spec.place][ids & ROW_MASK] for name, spec in specs if spec.place in arrays})
+    return {name: arrays[spec.place][ids & ROW_MASK] for name, spec in specs if spec.place in arrays}
 
 
-def left_values(world: World, ids: Ids, x: NDArray[Any], y: NDArray[Any]) -> list[Values]:
+def left_values(world: World, ids: Ids, x: NDArray[Any], y: NDArray[Any]) -> Columns:
     """The values that removed entities left in their rows' bases; defaults where a row is in use again."""
     arrays = world._storage.arrays
     rows = np.minimum(ids & ROW_MASK, len(arrays["ids"]) - 1)
@@ -65,4 +80,4 @@ def left_values(world: World, ids: Ids, x: NDArray[Any], y: NDArray[Any]) -> lis
         for name, spec in world._storage.specs.items()
         if spec.place in arrays
     }
-    return _values(world, named | {"x": x, "y": y})
+    return named | {"x": x, "y": y}

@@ -133,9 +133,23 @@ def test_bad_arguments_are_refused_where_written():
 
 
 def test_a_motion_that_cannot_start_does_not_hold_up_others(motion):
-    mover(Tween(1, "missing", to=1))
+    run = action_of(mover(Tween(1, "missing", to=1))).run
     entity = mover(RIGHT)
     with pytest.raises(ValueError, match="missing"):
         esper.process(0.5)
     esper.process(0.25)
-    assert transform_of(entity).x == 75
+    assert (transform_of(entity).x, run.done[0]) == (75, True)
+
+
+def test_an_action_stopped_before_it_started_can_be_cloned(motion):
+    action = Action(RIGHT)
+    with pytest.raises(AttributeError, match="until its motion starts"):
+        _ = action.run.group
+    action.stop()
+    assert action_of(motion.clone(esper.create_entity(Transform(), action))).done
+
+
+@pytest.mark.parametrize("kind", [Transform, Action])
+def test_a_subclass_is_refused(kind):
+    with pytest.raises(TypeError, match="Player would never move"):
+        type("Player", (kind,), {})

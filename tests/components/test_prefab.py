@@ -267,3 +267,13 @@ def test_a_failed_spawn_leaves_nothing(motion, declared, message):
     with pytest.raises((TypeError, ValueError), match=message):
         motion.spawn(type("Bad", (Prefab,), declared), 2)
     assert (len(motion.world), list(esper.get_entities())) == (0, [])
+
+
+def test_init_reads_and_writes_the_transform(motion):
+    class Crab(Prefab):
+        def __init__(self):
+            self.home = self.transform.x
+            self.transform.y = 9
+
+    crabs = motion.spawn(Crab, 2, x=[4, 5])
+    assert [(crab.home, crab.transform.position) for crab in crabs] == [(4, (4, 9)), (5, (5, 9))]

@@ -116,6 +116,10 @@ def test_added_columns_are_items(motion):
         transform["haet"]
 
 
+def test_columns_may_name_built_in_ones():
+    assert repr(Transform(columns={"x": 3, "scale": 2, "visible": 0})) == "Transform(3, 0, scale=2, visible=False)"
+
+
 def test_an_unknown_column_is_reported_and_the_frame_goes_on(motion):
     entity = esper.create_entity(Transform(1, 2, columns={"heat": 3}), Action(MoveBy(1, (1, 0))))
     with pytest.raises(ValueError, match="heat"):

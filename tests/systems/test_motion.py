@@ -140,6 +140,56 @@ def test_swapped_parts_are_found_by_the_audit(motion, crowd, thorough):
     assert (one.position, other.position) == ((0, 1), (50, 2))
 
 
+def test_actions_that_take_turns_start_at_once(motion):
+    motion.create_entities(3 * searching.SEARCH)
+    entity, turns, places = mover(), [(Action(), RIGHT), (Action(), MoveBy(1, (0, 100)))], []
+    esper.process(0)
+    for action, move in turns * 2:
+        esper.add_component(entity, action)
+        action.do(move)
+        esper.process(0.5)
+        places.append(transform_of(entity).position)
+    assert places == [(50, 0), (50, 50), (100, 50), (100, 100)]
+
+
+@pytest.mark.parametrize(("kind", "other", "xs"), [(Action, Transform, [0, 50]), (Transform, Action, [50])])
+def test_a_part_handed_to_an_older_entity_is_found_at_once(motion, crowd, kind, other, xs):
+    giver, taker = mover(RIGHT), esper.create_entity(other())
+    esper.process(0.5)
+    esper.add_component(taker, esper.remove_component(giver, kind))
+    esper.process(0.25)
+    assert sorted(transform.x for entity, transform in esper.get_component(Transform) if entity >= giver) == xs
+
+
+def test_no_callback_for_the_deleted_when_the_counts_hide_it(motion, crowd):
+    calls, spare = [], Transform()
+    victim = esper.create_entity(Transform())
+    motion.group(victim).do(Wait(1) + Call(calls.append))
+    motion.create_entities(searching.GLANCE)
+    bare = [esper.create_entity() for _ in range(searching.GLANCE + 1)]
+    esper.process(0)
+    held = transform_of(victim)
+    esper.delete_entity(victim)
+    esper.add_component(bare[0], spare)
+    esper.process(2)
+    assert (calls, held.position) == ([], (0, 0))
+
+
+def test_held_bullets_are_found_from_where_the_last_were(motion, monkeypatch):
+    entities = motion.create_entities(10 * searching.SEARCH)
+    held, looked_at, search = [], [], searching.from_both_ends
+    monkeypatch.setattr(
+        searching, "from_both_ends", lambda *arguments: (looked_at.extend(keys) or keys for keys in search(*arguments))
+    )
+    for entity in entities[4000:4005]:
+        looked_at.clear()
+        held.append(esper.components_for_entity(entity))
+        esper.delete_entity(entity)
+        esper.process(0)
+    assert len(motion.world) == len(entities) - 5
+    assert 0 < len(looked_at) < 200
+
+
 def test_held_parts_are_found_in_the_middle_of_a_swarm(motion):
     entities = motion.create_entities(3 * searching.SEARCH)
     deleted, replaced = entities[1500], entities[1501]
