@@ -106,8 +106,8 @@ class Motion:
             if p.column == "place":
                 return replace(p, shape=lambda start: _then(p.shape(back(start)), linear))
             if p.column == "angle" and p.to:
-                target = formulas.heading(linear(np.exp(-1j * np.radians(p.shape.target))))
-                return replace(p, shape=_Turn(target, p.shape.shortest))
+                sweep = formulas.heading(linear(np.exp(-1j * np.radians(np.linspace(0, p.shape.target, 99)))))
+                return replace(p, shape=_Turn(np.unwrap(sweep, period=360)[-1], p.shape.shortest))
             if p.column == "angle":
                 return replace(p, shape=lambda start: _then(p.shape(start), lambda v: v * np.sign(det)))
             return p
@@ -232,6 +232,13 @@ MOTIONS = {
     "Remove": lambda: _leaf(0, {"remove": None}),
     "cubic_bezier": formulas.cubic_bezier,
 }
+
+
+def _turn_of(piece, ends):
+    """At one moment, pieces end before any begins, and Remove goes last."""
+    return 0 if ends else 2 if piece.column == "remove" else 1
+
+
 DEFAULTS = {"place": 0j, "angle": 0.0, "scale_x": 1.0, "scale_y": 1.0, "alpha": 255.0, "forward": 0.0}
 DEFAULTS |= {"red": 255.0, "green": 255.0, "blue": 255.0, "fuel": 0.0}
 
@@ -260,12 +267,12 @@ class Run:
 class Entity:
     def __init__(self, **columns):
         self.columns = {**DEFAULTS, **columns}
-        self.shown, self.alive, self.heading_kept, self.runs, self.emitted = True, True, False, [], []
+        self.shown, self.alive, self.heading_kept, self.runs, self.emitted = 1, True, False, [], []
 
     def do(self, motion, elapsed=0.0, clock=None):
         events = [(p.begin, i, p, False) for i, p in enumerate(motion.pieces)]
         events += [(p.end, i, p, True) for i, p in enumerate(motion.pieces) if p.progress]
-        events.sort(key=lambda event: (round(event[0], 9), event[1], event[3]))
+        events.sort(key=lambda event: (round(event[0], 9), _turn_of(*event[2:]), event[1]))
         run = Run(motion, [(t, p, ends) for t, _, p, ends in events], min(elapsed, 0.0), clock=clock)
         self.runs.append(run)
         while self.alive and run.events and run.events[0][0] <= elapsed + 1e-7:
@@ -297,11 +304,11 @@ class Entity:
     def step(self, dt):
         while self.alive:
             waits = [
-                ((run.events[0][0] - run.time) / run.rate(), i)
+                ((run.events[0][0] - run.time) / run.rate(), _turn_of(*run.events[0][1:]), i)
                 for i, run in enumerate(self.runs)
                 if run.events and run.rate()
             ]
-            wait, i = min(waits, key=lambda pair: (round(pair[0], 9), pair[1]), default=(math.inf, 0))
+            wait, _, i = min(waits, key=lambda w: (round(w[0], 9), w[1:]), default=(math.inf, 0, 0))
             for run in self.runs:
                 self._move(run, run.time + run.rate() * min(wait, dt))
             if wait > dt + 1e-7:
@@ -335,11 +342,12 @@ class Entity:
                 self._end(run, piece)
         elif piece.column == "remove":
             self.alive = False
-        elif piece.column == "show" and piece.retraces and piece.key in run.curves:
-            self.shown = run.curves[piece.key][not piece.backward]
+        elif piece.column == "show" and piece.key in run.curves:  # a yoyo undoes the change it made, if any
+            run.curves[piece.key] *= -1
+            self.shown += run.curves[piece.key]
         elif piece.column == "show":
-            run.curves[piece.key] = self.shown, piece.shape != piece.backward
-            self.shown = piece.shape != piece.backward
+            shown = int(piece.shape != piece.backward)
+            self.shown, run.curves[piece.key] = shown, shown - (self.shown > 0)
         elif piece.column == "blink":
             run.running[piece] = piece.shape
         elif piece.column in ("call", "emit"):
@@ -357,6 +365,7 @@ class Entity:
 
     def _fire(self, piece):
         if piece.column == "call":
+            self.heading_kept = False  # a stop keeps the heading that the callback sees
             piece.shape(self)
         else:
             self.emitted.append((piece.shape, self.columns["place"]))
@@ -414,7 +423,7 @@ class Entity:
                     u = np.clip(u, 1e-9, 1 - 1e-9) if abs(u - 0.5) < 0.500001 else u
                     if rate and u * times % 1 >= 0.5:
                         return False
-        return self.shown
+        return self.shown > 0
 
     def read(self):
         """The columns under Shoal's names."""
