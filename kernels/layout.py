@@ -47,6 +47,7 @@ CHECKED = 1 << 11  # may give NaN
 WIDE_TIME = 1 << 12  # its curve needs progress as float64
 MANY_TURNS = 1 << 13  # too many for finite differences
 RUNNING = 1 << 14  # only in a survey: some leaf's clock is going
+SHORTEST = 1 << 15  # a RotateTo that goes the short way round
 
 WINDOW, TABLE, FIRST_PENNER = range(3)
 """Stages of a time warp: scale, shift and clamp; a lookup; or one of `eases.PENNER`."""

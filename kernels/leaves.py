@@ -17,6 +17,7 @@ from shoal.kernels.layout import (
     IDLE,
     JOINING,
     LARGEST,
+    LEAF_PLANES,
     LOOPING,
     MULTIPLIES,
     NO_TARGET,
@@ -31,6 +32,7 @@ from shoal.kernels.layout import (
     REWINDING,
     SCALE,
     SHAPE,
+    SHORTEST,
     VISIBLE,
     Cursor,
     Fiber,
@@ -39,7 +41,7 @@ from shoal.kernels.layout import (
     Leaf,
     Run,
 )
-from shoal.kernels.maths import INF, NAN, floor, greater, length, lesser
+from shoal.kernels.maths import INF, NAN, floor, greater, length, lesser, wrapped
 from shoal.kernels.memory import Array, address, at, doubles, f64, floats, longs
 from shoal.kernels.pools import (
     claim,
@@ -63,7 +65,7 @@ from shoal.kernels.pools import (
     survey,
     target_of,
 )
-from shoal.kernels.probes import facing, lane_shift, leaf_offset, mapped, probe, shown, travel_direction
+from shoal.kernels.probes import facing, lane_shift, leaf_offset, leaf_times, mapped, probe, shown, travel_direction
 from shoal.kernels.rulers import Ruler, measure, ruler_size, write_ruler
 from shoal.kernels.vectors import allocate, free
 
@@ -74,15 +76,36 @@ _OPEN_LAPS, _CLOSED_LAPS = 16.0, 4096.0
 
 
 @kernel
+def _turn_afresh(c: Cursor, heading: float) -> bool:
+    """After a probe of ANGLE: start a RotateTo again from a heading, in the time it has left. False if none has any."""
+    fiber = first_fiber(c)
+    while fiber:
+        if target_of(c, fiber) == ANGLE and c.chunk.pools[fiber.pool].kind.flags & ABSOLUTE:
+            now, due = leaf_times(c, fiber)
+            if due - now > REACHED:
+                away = heading - bases_of(c, ANGLE)[0] - c.x + leaf_offset(c, fiber)[0]
+                job, flags = c.job, c.job.kind.flags
+                away = wrapped(away) if flags & SHORTEST else away
+                floats(job.leaf, 4 * WIDTH * LEAF_PLANES)[0] = away if flags & REVERSED else -away
+                job.leaf.end_x, job.wide[0] = 0.0 if flags & REVERSED else -away, 1.0 / (due - now)
+                c.dirty |= 1 << ANGLE
+                return True
+        fiber = next_fiber(c, fiber)
+    return False
+
+
+@kernel
 def _keep_heading(c: Cursor, run: Run) -> None:
-    """Make the present heading the angle's base, once a moment, before any path is taken away."""
+    """Have the angle go on from the present heading, once a moment, before any path is taken away."""
     if not abs(moment(c) - c.pinned) < 1e-9:
         c.pinned = moment(c)
         probe(c, POSITION)
         travel = travel_direction(c)
         if travel == travel:
             probe(c, ANGLE)
-            if program_of(c, run).faces:
+            if _turn_afresh(c, facing(c, travel)):
+                pass
+            elif program_of(c, run).faces:
                 rebase(c, run, ANGLE, facing(c, travel) - c.x, 0.0, False)
             else:
                 c.store.columns[2 * ANGLE].bases[c.row] = facing(c, travel) - c.x

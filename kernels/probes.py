@@ -100,14 +100,20 @@ def _progress(now: float, due: float, rate: float) -> tuple[float, float]:
     return progress(now, due, rate)
 
 
+@inline
+def leaf_times(c: Cursor, fiber: Fiber) -> tuple[float, float]:
+    """The reading of a leaf's clock at the cursor's moment, and the reading at which the leaf ends."""
+    pool = c.chunk.pools[fiber.pool]
+    now = reading(c, pool.clock, c.ago)
+    return now - c.behind if offset_of(c, run_of(fiber)) == c.only else now, pool.due[fiber.slot]
+
+
 @kernel
 def _place_in_time(c: Cursor, fiber: Fiber) -> tuple[float, float, float, bool]:
     """Select a leaf and give its progress, laps, weight, and whether it has ended."""
     pool, job = select_leaf(c, fiber), c.job
     kind, rate = job.kind, job.wide[0]
-    now, due = reading(c, pool.clock, c.ago), pool.due[fiber.slot]
-    if offset_of(c, run_of(fiber)) == c.only:
-        now -= c.behind
+    now, due = leaf_times(c, fiber)
     ended = due - now <= REACHED
     u, laps = (1.0, 0.0) if ended else _progress(now, due, rate)
     if laps < 0.0 and not kind.flags & LOOPING:

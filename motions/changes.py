@@ -66,7 +66,7 @@ class RotateTo(Change):
 
     def __init__(self, d: NumberLike, degrees: NumberLike, shortest: bool = True) -> None:
         checked, shortest = checks.number("degrees", degrees), checks.flag("shortest", shortest)
-        self._curve = ShortTurn if shortest else Line
+        self._curve, self._flags = (ShortTurn, layout.SHORTEST) if shortest else (Line, 0)
         super().__init__(d, {layout.ANGLE: (checked, 0.0)}, degrees=checked, shortest=shortest)
 
 
