@@ -48,6 +48,7 @@ WIDE_TIME = 1 << 12  # its curve needs progress as float64
 MANY_TURNS = 1 << 13  # too many for finite differences
 RUNNING = 1 << 14  # only in a survey: some leaf's clock is going
 SHORTEST = 1 << 15  # a RotateTo that goes the short way round
+MARGINS = 1 << 16  # measured past its ends too, for an ease that overshoots
 
 WINDOW, TABLE, FIRST_PENNER = range(3)
 """Stages of a time warp: scale, shift and clamp; a lookup; or one of `eases.PENNER`."""

@@ -2,13 +2,14 @@
 
 A ruler is its size in bytes, a shift and an offset, then its `Mark`s, then an index whose entry for a
 share's top bits is the offset of a mark at or just before it. Users' eases are stored the same way.
+The first and last marks are straight, and serve for overshoot however far it goes.
 """
 
 from shoal.kernels.compiler import entry, inline, kernel
 from shoal.kernels.curves import STEP
 from shoal.kernels.intrinsics import bits_of, copy, invoke, top_bit
 from shoal.kernels.lanes import WIDTH, Number
-from shoal.kernels.layout import POINT, Cursor, Job, Mark
+from shoal.kernels.layout import MARGINS, POINT, Cursor, Job, Mark
 from shoal.kernels.maths import INF, clamp, length, lesser
 from shoal.kernels.memory import Array, Struct, address, at, f64, i32, ints, longs
 from shoal.kernels.vectors import resize
@@ -16,6 +17,8 @@ from shoal.kernels.vectors import resize
 _SLACK = 1.5e-5
 """The error allowed in a position, as a share of the length."""
 _MOST_MARKS = 1 << 20
+_MOST_MARGIN = 64
+"""Pieces measured past each end."""
 _ONE = 0x3FF << 52
 
 
@@ -63,6 +66,16 @@ def _mark_at(ruler: Ruler, index: Array[i32], shift: int, fixed: int) -> Mark:
     return mark
 
 
+@inline
+def _mark_beyond(ruler: Ruler, share: float) -> Mark:
+    """`_mark_at` for a share that the index does not cover."""
+    marks, low, high = at(Mark, ruler, _HEAD), 0, (ruler.index - _HEAD) // _MARK - 1
+    while high - low > 1:
+        middle = low + high >> 1
+        low, high = (middle, high) if marks[middle].start <= share else (low, middle)
+    return marks[low]
+
+
 @kernel
 def _look_up_in_one(ruler: Ruler, values: Array[f64], count: int) -> None:
     """The usual case of `look_up`: one ruler for all, no weights, and no overshoot."""
@@ -92,15 +105,17 @@ def look_up(c: Cursor, values: Array[f64], plane: int, weigh: bool, overshoots: 
         place = longs(places, (lane >> 3) * stride)[lane & (WIDTH - 1)]
         ruler = at(Ruler, place if place > 0 else own - place, 0)
         share = values[lane] + 1.0
-        inside = clamp(share, 1.0, 2.0)
-        if inside != share and plane != job.kind.ruler:
+        if 1.0 <= share <= 2.0:
+            mark = _mark_at(ruler, ints(ruler, ruler.index), ruler.shift, bits_of(share))
+        elif plane == job.kind.ruler:
+            mark = _mark_beyond(ruler, share)
+        else:
             continue  # outside [0, 1] an ease carries on at slope 1
-        mark = _mark_at(ruler, ints(ruler, ruler.index), ruler.shift, bits_of(inside))
         past = share - mark.start
-        slope = mark.slope + mark.bend * (inside - mark.start)  # overshoot carries on at the mark's mean slope
+        slope = mark.slope + mark.bend * past
         values[lane] = mark.u + slope * past
         if weigh:
-            job.weights[lane] *= slope + mark.bend * past if inside == share else slope
+            job.weights[lane] *= slope + mark.bend * past
 
 
 @inline
@@ -122,8 +137,9 @@ def measure(c: Cursor) -> float:
     estimate = 0.0
     for piece in range(2 * pieces):
         estimate += _speed(job, (piece + 0.382) / (2 * pieces)) / (2 * pieces)
-    count, total = 0, 0.0
-    for piece in range(pieces):
+    margin = int(lesser(pieces, _MOST_MARGIN)) if job.kind.flags & MARGINS else 0
+    count, total, before, size = 1, 0.0, 0.0, 0.0
+    for piece in range(-margin, pieces + margin):
         done, step = 0.0, 1.0
         while done < 1.0:
             u, span = (piece + done) / pieces, step / pieces
@@ -155,11 +171,25 @@ def measure(c: Cursor) -> float:
             done += step
             if done % (2.0 * step) == 0.0:
                 step *= 2.0
-    resize(marks, count or 1)
-    for i in range(count):
-        mark = marks[i]
-        mark.start, mark.slope, mark.bend = (1.0 + mark.start / total, mark.slope * total, mark.bend * total * total)
-    if count == 0:
+        if piece < 0:
+            before = total
+        elif piece < pieces:
+            size = total - before
+    if size == 0.0:
+        resize(marks, 1)
         mark = marks[0]
         mark.start, mark.u, mark.slope, mark.bend = 1.0, 0.0, 1.0, 0.0
-    return total
+        return 0.0
+    resize(marks, count + 1)
+    for side in range(2):
+        mark, u = marks[side * count], side + (2 * side - 1) * margin / pieces
+        speed = 0.0 if margin else _speed(job, u)  # with no end tangent to follow, the mean speed serves
+        mark.start, mark.u, mark.slope, mark.bend = side * total, u, 1.0 / (speed if speed > 1e-4 * size else size), 0.0
+    for i in range(count + 1):
+        mark = marks[i]
+        mark.start, mark.slope, mark.bend = (
+            1.0 + (mark.start - before) / size,
+            mark.slope * size,
+            mark.bend * size * size,
+        )
+    return size

@@ -117,7 +117,8 @@ class Path(Motion):
             prepare()
             cursor, uniform = _scratch.cursor, self._curve.uniform
             each = self._varies()
-            program = Program(Stroke(self._curve, layout.POSITION, 0, 0.0, 0.0, self._operands), {})
+            flags = layout.MARGINS * (self._curve.periodic and not each)
+            program = Program(Stroke(self._curve, layout.POSITION, flags, 0.0, 0.0, self._operands), {})
             lengths = np.empty(self._members[0] if each and self._members else 1)
             measure_lengths(cursor, program.address + layout.START, len(lengths), uniform, lengths)
             ruler, operands = None, self._operands
