@@ -15,7 +15,9 @@ from shoal.kernels.layout import (
     FACE,
     LOOPING,
     MANY_TURNS,
+    MARGINS,
     OVERLAPS,
+    OWN_RULER,
     POSITION,
     RECALLS,
     REVERSED,
@@ -191,7 +193,7 @@ def mapped(plan: Plan, matrix: Matrix) -> Plan:
     def image(degrees: Number) -> Number:
         """The mapped direction, keeping whole turns, so that RotateTo(720) still spins twice."""
         x, y = np.cos(np.radians(degrees)), -np.sin(np.radians(degrees))
-        zero = -np.degrees(np.arctan2(c, a)) + sense * degrees
+        zero = -np.degrees(np.arctan2(c + 0.0, a)) + sense * degrees  # -0.0 would wind the other way
         found = -np.degrees(np.arctan2(c * x + d * y, a * x + b * y))
         return zero + np.round((found - zero + 180) % 360 - 180, 10)
 
@@ -280,6 +282,19 @@ def _timeline(plan: Plan, start: Number) -> Iterator[tuple[Number, Stroke | Beat
         yield start, plan
 
 
+def _with_margins(leaf: Stroke, ease: Ease) -> Stroke:
+    """A leaf that is measured when it starts is measured further if the ease will take it further."""
+    if leaf.flags & OWN_RULER and leaf.curve.periodic and np.ptp(ease(np.linspace(0, 1, 1025))) > 1 + 1e-9:
+        return leaf._replace(flags=leaf.flags | MARGINS)
+    return leaf
+
+
+def _limits(leaf: Stroke) -> tuple[float, float]:
+    """Where a leaf's time stands while eased time is outside its window. A Blink stands past its hidden last half."""
+    hair = 1e-6 * (leaf.target == VISIBLE and not leaf.flags & ABSOLUTE)
+    return (-hair, 1.0) if leaf.flags & REVERSED else (0.0, 1.0 + hair)
+
+
 def eased(plan: Plan, ease: Ease) -> Plan:
     """A plan on eased time.
 
@@ -287,7 +302,7 @@ def eased(plan: Plan, ease: Ease) -> Plan:
     enters the window until it has left for good. Leaves at either end take the overshoot.
     """
     if isinstance(plan, Stroke) and not plan.flags & LOOPING:
-        return plan._replace(stages=ease.stages + plan.stages)
+        return _with_margins(plan, ease)._replace(stages=ease.stages + plan.stages)
     events = list(_timeline(written_out(plan), 0.0))
     if not events or not ease.stages:
         return plan
@@ -304,7 +319,8 @@ def eased(plan: Plan, ease: Ease) -> Plan:
         if isinstance(leaf, Stroke):
             scale = 1 / np.where(high > low, high - low, np.inf)
             shift = np.where(high > low, -low * scale, 1.0)
-            window = _window(scale, shift, np.where(low > 0, 0.0, -np.inf), np.where(high < 1, 1.0, np.inf))
+            leaf, (least, most) = _with_margins(leaf, ease), _limits(leaf)
+            window = _window(scale, shift, np.where(low > 0, least, -np.inf), np.where(high < 1, most, np.inf))
             seconds = (death - birth) * whole
             stages = (_window(death - birth, birth), *ease.stages, window, *leaf.stages)
             leaf = leaf._replace(flags=leaf.flags | OVERLAPS, duration=seconds, seconds=seconds, stages=stages)

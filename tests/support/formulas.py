@@ -73,11 +73,12 @@ def from_zero(curve):
     return lambda u: curve(u) - curve(0.0)
 
 
-def evened(curve, chords=24_000):
-    """The same curve at constant speed, from a fine table of chords."""
-    grid = np.linspace(0, 1, chords + 1)
+def evened(curve, chords=24_000, margin=0):
+    """The same curve at constant speed, from a fine table of chords that goes `margin` past each end."""
+    grid = np.linspace(-margin, 1 + margin, chords * (1 + 2 * margin) + 1)
     gone = np.concatenate([[0], np.cumsum(abs(np.diff(curve(grid))))])
-    return lambda u: curve(np.interp(u * gone[-1], gone, grid))
+    first, last = np.interp([0, 1], grid, gone)
+    return lambda u: curve(np.interp(first + u * (last - first), gone, grid))
 
 
 def tangent(curve, u, h=1e-6):

@@ -4,6 +4,7 @@
 """
 
 import random
+import re
 
 import formulas
 import numpy as np
@@ -141,7 +142,7 @@ class Trees:
                 return f"{child(plain=False)}.yoyo()"
             case "e":
                 inner = child(plain=False)
-                paced = "even" in inner or "Svg" in inner  # the rules do not say how fast these overshoot
+                paced = re.search(r"(Ellipse|Sine|Cycloid)\([^A-Z]*even", inner)  # far out, only roughly even
                 return f"{inner}.eased({self.random.choice(_BOUNDED if paced else _EASES)})"
             case "f":
                 return f"{child()}.faster({self.number(0.6, 2)})"

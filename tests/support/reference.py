@@ -87,7 +87,8 @@ class Motion:
 
         def warp(p):
             begin = d * formulas.first_crossing(f, p.begin / d)
-            return _retimed(p, clock, begin, d if p.progress else begin, ease=clock)
+            end = d * (1 - formulas.first_crossing(lambda u: 1 - f(1 - u), 1 - p.end / d))
+            return _retimed(p, clock, begin, end if p.progress else begin, ease=clock)
 
         return Motion(d, tuple(map(warp, self.pieces)))
 
@@ -359,9 +360,19 @@ class Entity:
     def _end(self, run, piece):
         """Paths that end together leave the entity with the heading that they gave it together."""
         if piece.path and not self.heading_kept and any(p.face for r in self.runs for p in r.running):
-            turning = any(p.to and p.column == "angle" for r in self.runs for p in r.running)
-            self.columns["angle"], self.heading_kept = math.nan if turning else self.angle(-1e-7), True
+            self._turn_from(self.angle(-1e-7))
         del run.running[piece]
+
+    def _turn_from(self, heading):
+        """A RotateTo goes on from there to its target. Its course is left open if it is eased."""
+        for run in self.runs:
+            for piece, curve in run.running.items():
+                if piece.to and piece.column == "angle" and piece.end > run.time + 1e-7:
+                    u, last = run.progress(piece)[0], float(not piece.backward)
+                    target = math.nan if piece.ease else self.columns["angle"] + curve(last) - curve(u)
+                    turn = formulas.wrapped(target - heading) if piece.shape.shortest else target - heading
+                    run.running[piece], heading = formulas.line(turn / (last - u)), target - turn
+        self.columns["angle"], self.heading_kept = heading, True
 
     def _fire(self, piece):
         if piece.column == "call":

@@ -1,0 +1,102 @@
+"""Where two rules meet: facing and turning, eases and windows, maps and windings, and ties at one instant."""
+
+import numpy as np
+import pytest
+from playing import assert_angle, assert_near, played, started
+
+from shoal import Blink, Call, Emit, Hide, MoveBy, Remove, RotateBy, RotateTo, Show, Wait, sample
+
+UP = MoveBy(1, (0, 100), face=True)
+
+
+@pytest.mark.parametrize("n", [1, 40])
+@pytest.mark.parametrize(
+    ("turn", "halfway", "end"),
+    [
+        (RotateTo(3, 33.3), -28.35, 33.3),
+        (RotateTo(3, 0), -45, 0),
+        (RotateTo(3, 170), -140, 170),
+        (RotateTo(3, 170, shortest=False), 40, 170),
+        (RotateTo(3, 30).eased("quad_in"), -60, 30),
+        (RotateTo(3, 30) | RotateBy(3, 60), 0, 90),
+        (RotateTo(0.5, 30).faster(2) + RotateTo(2.75, 10), -40, 10),
+    ],
+    ids=repr,
+)
+def test_a_rotate_to_that_outlasts_facing_goes_from_the_last_heading_to_its_target(turn, halfway, end, n):
+    world, fish, run = started(UP | turn, n)
+    for dt, angle in (1, -90), (1, halfway):
+        world.step(dt)
+        assert_angle(fish.angle, angle)
+    run.seek(0.5)
+    world.step(1.5)
+    assert_angle(fish.angle, halfway)
+    world.step(1)
+    assert (fish.angle == end).all()
+
+
+def test_a_rotate_to_takes_over_from_a_facing_run_that_is_stopped():
+    world, fish, swim = started(UP)
+    fish.do(RotateTo(0.25, 40).yoyo() + Wait(0)).speed = 0.25
+    world.step(0.5)
+    swim.stop()
+    assert_angle(fish.angle, -90)
+    world.step(0.25)
+    assert_angle(fish.angle, -25)
+    world.step(0.25)
+    assert fish.angle == 40
+
+
+def test_the_way_back_of_a_yoyo_that_outlasts_facing_ends_where_it_began():
+    motion = UP.faster(2 / 3) | RotateTo(1, 40).yoyo()
+    assert_angle(sample(motion, [1.5, 1.75, 2], angle=10).angle, [-90, -40, 10])
+
+
+def test_facing_has_the_last_word_over_a_rotate_to_that_ends_with_it():
+    assert_angle([played(motion, 2).angle for motion in (UP | RotateTo(1, 40), RotateTo(1, 40) | UP)], -90)
+
+
+def test_stopping_everything_keeps_the_heading():
+    world, fish, _ = started(UP | RotateTo(3, 40))
+    world.step(0.5)
+    fish.stop()
+    world.step(5)
+    assert_angle(fish.angle, -90)
+
+
+@pytest.mark.parametrize("n", [1, 40])
+@pytest.mark.parametrize("blink", [Blink(3.2, 1), Blink(3.2, 1).eased("quad_out")], ids=repr)
+def test_a_blink_hides_nothing_while_eased_time_is_outside_it(blink, n):
+    """The bounce passes the blink's end at 1.3 s, and dips back into it from 1.87 s to 2.5 s."""
+    forward, backward = (blink + Wait(0.8)).eased("bounce_out"), (Wait(0.8) + blink.reversed()).eased("bounce_in")
+    for time, visible in (1.2, False), (1.5, True), (2.2, False), (3, True):
+        for motion, dt in (forward, time), (forward.reversed(), 4 - time), (backward, 4 - time):
+            assert (played(motion, dt, n=n).visible == visible).all()
+
+
+@pytest.mark.parametrize("matrix", [-np.eye(2, 3), [[-1, 0, 0], [0, -1, 0]]])
+def test_a_half_turn_winds_one_way_whatever_the_sign_of_its_zeros(matrix):
+    motion = (RotateTo(1, 10, shortest=False) + RotateTo(1, 350, shortest=False)).mapped(matrix)
+    assert_near(sample(motion, [1, 2]).angle, [-170, 170])
+
+
+@pytest.mark.parametrize("visible", [False, True])
+@pytest.mark.parametrize("motion", [Show().yoyo().reversed(), Show().reversed().yoyo(), Hide().yoyo().yoyo()], ids=repr)
+def test_a_yoyo_of_show_or_hide_leaves_the_entity_as_it_was(motion, visible):
+    world, fish, _ = started(Wait(1) + motion)
+    fish.visible = visible
+    world.step(1)
+    assert fish.visible == visible
+
+
+def test_remove_waits_for_a_newer_runs_instants():
+    world, fish, _ = started(Wait(1) + Remove())
+    seen = []
+    fish.do(Wait(1) + Call(seen.append) + Emit("last"))
+    world.step(2)
+    assert (len(seen), len(world.emitted("last")), len(world)) == (1, 1, 0)
+
+
+def test_a_stop_at_a_paths_end_keeps_the_heading_that_the_callback_sees():
+    motion = UP | MoveBy(0.5, (50, 0)) + Call(lambda fish: fish.stop())
+    assert_angle(played(motion, 2).angle, -90)
