@@ -1,7 +1,7 @@
 """`Action`: one entity's motions, as a component."""
 
 from itertools import groupby
-from operator import attrgetter
+from operator import attrgetter, itemgetter
 from typing import Any, final
 
 import numpy as np
@@ -121,8 +121,9 @@ def start_waiting(world: World, actions: list[Action]) -> list[Exception]:
     for action in actions:
         action._orders = ()
     errors = []
-    for (_, motion, _), (owners, own) in sorted(batches.items(), key=lambda batch: batch[0][0]):
-        size = 1 if motion._members else len(owners)
+    for key in sorted(batches, key=itemgetter(0)):
+        owners, own = batches[key]
+        size = 1 if key[1]._members else len(owners)
         for first in range(0, len(owners), size):
             try:
                 _carry_out(world, owners[first : first + size], own[first : first + size])
@@ -142,6 +143,6 @@ def _carry_out(world: World, actions: list[Action], orders: list[Order]) -> None
         for i, (_, _, _, handle) in enumerate(orders):
             if handle is not None:
                 handle.become(run[i])
-    for action, member in zip(actions, ids, strict=True):
+    for i, action in enumerate(actions):
         if action._run is None:
-            action._run, action._member = run, member
+            action._run, action._member = run, ids[i]

@@ -40,7 +40,7 @@ def cancel(orders: Iterable[Order]) -> None:
 
 def is_wanted(order: Order) -> bool:
     """Whether the game has not stopped it."""
-    *_, handle = order
+    handle = order[-1]
     return handle is None or not handle.done[0]
 
 

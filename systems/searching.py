@@ -112,8 +112,9 @@ class Search:
         """Reconcile those of some entities whose parts are not the ones last seen."""
         tables, wrong = list(map(self.home.entities.get, entities, repeat({}))), set[int]()
         for kind, known in self.links.parts.items():
-            seen = map(call, map(known.get, entities, repeat(type(None))))
-            wrong.update(compress(entities, map(is_not, seen, map(dict.get, tables, repeat(kind)))))
+            seen = list(map(call, map(known.get, entities, repeat(type(None)))))
+            if seen != (found := list(map(dict.get, tables, repeat(kind)))):
+                wrong.update(compress(entities, map(is_not, seen, found)))
         if wrong:
             self._reconcile(sorted(wrong))
 
