@@ -176,9 +176,15 @@ class Links:
             finally:
                 events.listeners = listeners
 
-    def agrees(self, entity: int, table: Mapping[type, Any]) -> bool:
-        """Whether an entity's parts are the ones last seen."""
-        return self.part(entity, Transform) is table.get(Transform) and self.part(entity, Action) is table.get(Action)
+    def disagreeing(self, entities: Iterable[int], tables: Mapping[int, Mapping[type, Any]]) -> list[int]:
+        """Those of some entities whose parts are not the ones last seen."""
+        transforms, actions = self.parts.values()
+        return [
+            entity
+            for entity in entities
+            if (table := tables.get(entity, NO_PARTS)).get(Transform) is not transforms.get(entity, _nothing)()
+            or table.get(Action) is not actions.get(entity, _nothing)()
+        ]
 
     def drop_changed(self, entity: int, table: Mapping[type, Any]) -> None:
         """Let go of the parts that an entity no longer has. It keeps its row."""

@@ -264,10 +264,8 @@ class Roster:
             self._read_signs()
             if self._unsure and self.search.is_missing():
                 self.search.after_change()
-            if entity is not None:
-                table = home.entities.get(entity, NO_PARTS)
-                if entity in home.doomed or not self.links.agrees(entity, table):
-                    self.reconcile([entity])
+            if entity is not None and (entity in home.doomed or self.links.disagreeing([entity], home.entities)):
+                self.reconcile([entity])
             self.population.bury(home, self.links.errors)
 
     def note_removals(self) -> None:

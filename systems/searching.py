@@ -6,7 +6,6 @@ made but not found. What is left, held parts that change places, is met by an au
 
 from collections.abc import Callable, Iterator, Mapping
 from itertools import compress, filterfalse, islice, repeat
-from operator import call, is_not
 from typing import Any
 
 from shoal.components.action import Action
@@ -110,12 +109,7 @@ class Search:
 
     def check(self, entities: list[int]) -> None:
         """Reconcile those of some entities whose parts are not the ones last seen."""
-        tables, wrong = list(map(self.home.entities.get, entities, repeat({}))), set[int]()
-        for kind, known in self.links.parts.items():
-            seen = list(map(call, map(known.get, entities, repeat(type(None)))))
-            if seen != (found := list(map(dict.get, tables, repeat(kind)))):
-                wrong.update(compress(entities, map(is_not, seen, found)))
-        if wrong:
+        if wrong := self.links.disagreeing(entities, self.home.entities):
             self._reconcile(sorted(wrong))
 
     def audit(self) -> None:
