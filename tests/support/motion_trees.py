@@ -142,7 +142,7 @@ class Trees:
                 return f"{child(plain=False)}.yoyo()"
             case "e":
                 inner = child(plain=False)
-                paced = re.search(r"(Ellipse|Sine|Cycloid)\([^A-Z]*even", inner)  # far out, only roughly even
+                paced = re.search(r"(Ellipse|Sine|Cycloid)\(([^A-Z]|True)*even", inner)  # far out, only roughly even
                 return f"{inner}.eased({self.random.choice(_BOUNDED if paced else _EASES)})"
             case "f":
                 return f"{child()}.faster({self.number(0.6, 2)})"
