@@ -107,6 +107,10 @@ def multiply(c: Cursor, run: Run, x: float, y: float) -> None:
             added = sums(c, other, SCALE)
             for i in range(4 if program_of(c, other).silenced else 2):
                 added[i] = clamp(added[i] * (y if i & 1 else x), -LARGEST, LARGEST)
+            program = program_of(c, other)
+            gains = doubles(other, program.factors)
+            for i in range(2, program.sums - program.factors >> 3):
+                gains[i] = clamp(gains[i] * (y if i & 1 else x), -LARGEST, LARGEST)
         if target_of(c, fiber) == SCALE and not select_leaf(c, fiber).kind.flags & MULTIPLIES:
             stretch(c.job.leaf, x, y)
             c.chunk.pools[fiber.pool].padded = 0

@@ -89,7 +89,7 @@ class Instruction(Struct):
     # LEAF: whether a facing path that moves comes straight after it
     key: i64  # LEAF: its Kind. EMIT: the tag's number. AGAIN: the targets that a pass sets outright
     duration: f64  # AGAIN: of a pass, or -1 if unknown
-    count: f64  # LEAF, LOOP, AGAIN: passes
+    count: f64  # LEAF, LOOP, AGAIN: passes. A ScaleTo: which pair of `Program.factors` is its gain, or 0
     operands: Annotated[Array[f64], Inline(1)]  # AGAIN: SKIP_NEVER, SKIP_MUTED or SKIP_ALWAYS
 
 
@@ -105,7 +105,7 @@ class Program(Struct):
     faces: i32
     silenced: i32  # the targets on which its To-motions are silenced
     quiet: i32  # per fiber: the time until which it looks at nothing
-    factors: i32  # the product of its ScaleBys
+    factors: i32  # the product of its ScaleBys; then, per ScaleTo in a yoyo, the gain for its way back
     sums: i32  # per target, what it has added: by relative motions, then by To-motions if it has any
     registers: i32
 

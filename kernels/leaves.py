@@ -264,6 +264,12 @@ def _read_start(c: Cursor, fiber: Fiber, instruction: Instruction, silenced: boo
     return kept
 
 
+@inline
+def _gain(c: Cursor, run: Run, instruction: Instruction) -> Array[f64]:
+    """What ScaleBys have multiplied the travel of a yoyo's ScaleTo by, which its way back must match."""
+    return doubles(run, program_of(c, run).factors + 16 * int(instruction.count))
+
+
 @kernel
 def begin(c: Cursor, fiber: Fiber, instruction: Instruction) -> None:
     """Start a LEAF. The fiber is left in a pool, or ready to go on if the leaf took no time."""
@@ -312,7 +318,14 @@ def begin(c: Cursor, fiber: Fiber, instruction: Instruction) -> None:
     elif flags & (ABSOLUTE | RECALLS) == ABSOLUTE:
         if target == SCALE:
             stretch(leaf, 1.0 / factor_x, 1.0 / factor_y)
+            if instruction.count:
+                gain = _gain(c, run, instruction)
+                gain[0], gain[1] = 1.0 / factor_x, 1.0 / factor_y
         rebase(c, run, target, goal_x / factor_x - others_x, goal_y / factor_y - others_y, True)
+    elif target == SCALE:
+        gain = _gain(c, run, instruction)
+        stretch(leaf, gain[0], gain[1])
+        shift(c, run, target, gain[0] * dx, gain[1] * dy, True)
     else:
         shift(c, run, target, passes * dx, passes * dy, flags & ABSOLUTE != 0)
     fiber.time += passes * seconds

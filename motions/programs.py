@@ -70,6 +70,7 @@ class Program:
         self._code = bytearray(layout.START)
         self._kept: list[object] = []
         self._memories: dict[object, int] = {}
+        self._gains: dict[object, int] = {}
         self._registers = 0
         self._takes = self._loops = self._faces = False
         fibers = self._add(plan, 0, 1)
@@ -80,7 +81,7 @@ class Program:
         for room in (
             8 * self._takes,
             8 * fibers * self._loops,
-            16 * (self.targets >> layout.SCALE & 1),
+            16 * ((self.targets >> layout.SCALE & 1) + len(self._gains)),
             self.targets.bit_count() * (32 if self._takes else 16),
             8 * self._registers,
         ):
@@ -89,7 +90,7 @@ class Program:
         _HEAD.pack_into(self._code, 0, self.targets, size, fibers, self._faces, *offsets)
         self.code = array("B", self._code)
         self.address = self.code.buffer_info()[0]
-        del self._code, self._memories, self._columns
+        del self._code, self._memories, self._gains, self._columns
 
     def _operand(self, value: Any) -> bytes:
         if isinstance(value, Table):
@@ -149,7 +150,7 @@ class Program:
         return self._columns[stroke.target] if isinstance(stroke.target, str) else stroke.target
 
     def _add_stroke(self, stroke: Stroke, then: Plan | None = None) -> None:
-        flags, target, register = stroke.flags, self._target(stroke), -1
+        flags, target, register, count = stroke.flags, self._target(stroke), -1, stroke.count
         if stroke.matrix and not all(np.all(abs(entry) <= BIGGEST) for entry in stroke.matrix):
             raise ValueError(_TOO_EXTREME)
         if stroke.entry:
@@ -158,9 +159,11 @@ class Program:
             if stroke.memory not in self._memories:
                 self._memories[stroke.memory] = self._reserve(3)
             register, self._takes = self._memories[stroke.memory], True
+            if target == layout.SCALE:
+                count = float(stroke.paired and self._gains.setdefault(stroke.memory, len(self._gains) + 1))
         elif flags & LOOPING and (not isinstance(stroke.count, float) or stroke.count != np.inf):
             register = self._reserve(1)
-        operands = [stroke.seconds, stroke.count, *stroke.operands, *(stroke.matrix or ())]
+        operands = [stroke.seconds, count, *stroke.operands, *(stroke.matrix or ())]
         laned, ruled = stroke.lane is not None, bool(stroke.ruler or flags & OWN_RULER)
         if laned:
             operands.append(stroke.lane)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from playing import assert_angle, assert_near, played, started
 
-from shoal import Blink, Call, Emit, Hide, MoveBy, Remove, RotateBy, RotateTo, Show, Wait, sample
+from shoal import Blink, Call, Emit, Hide, MoveBy, Remove, RotateBy, RotateTo, ScaleBy, ScaleTo, Show, Wait, sample
 
 UP = MoveBy(1, (0, 100), face=True)
 
@@ -87,6 +87,18 @@ def test_a_yoyo_of_show_or_hide_leaves_the_entity_as_it_was(motion, visible):
     fish.visible = visible
     world.step(1)
     assert fish.visible == visible
+
+
+@pytest.mark.parametrize("wait", [0, 0.25, 1.125, 1.75])
+@pytest.mark.parametrize("together", [False, True])
+def test_scale_by_multiplies_the_way_back_of_a_scale_to(wait, together):
+    pulse, grow = (ScaleTo(1, 3, 5) + Wait(0.25)).yoyo(), Wait(wait) + ScaleBy(0.125, 2, 0.5)
+    world, fish, _ = started(pulse | grow if together else pulse)
+    if not together:
+        fish.do(grow)
+    for dt, expected in (2, [[4], [1.5]]), (1, [[2], [0.5]]):
+        world.step(dt)
+        assert_near([fish.scale_x, fish.scale_y], expected)
 
 
 def test_remove_waits_for_a_newer_runs_instants():
