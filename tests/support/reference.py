@@ -360,7 +360,7 @@ class Entity:
     def _end(self, run, piece):
         """Paths that end together leave the entity with the heading that they gave it together."""
         if piece.path and not self.heading_kept and any(p.face for r in self.runs for p in r.running):
-            self._turn_from(self.angle(-1e-7))
+            self._turn_from(self.angle(-1e-10))
         del run.running[piece]
 
     def _turn_from(self, heading):

@@ -116,7 +116,7 @@ class Game:
     def do(self):
         group, entities = self._pick()
         relative = self.random.random() < 0.5
-        to = set() if relative else TO_COLUMNS - {"angle"}
+        to = set() if relative else TO_COLUMNS
         text, clock = self.trees.motion(2, to), self.random.choice([None, "k"])
         elapsed, stagger = (self.random.choice([0, 0, self.random.uniform(0, 0.6)]) for _ in range(2))
         elapsed *= relative  # where a To-motion would have begun, among other runs, is not defined
