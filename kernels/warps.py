@@ -7,7 +7,7 @@ import numpy as np
 from shoal.kernels.compiler import kernel
 from shoal.kernels.curves import tiles
 from shoal.kernels.eases import PENNER, ease
-from shoal.kernels.lanes import WIDTH, Real, tracing
+from shoal.kernels.lanes import DOUBLE, WIDTH, Real, tracing
 from shoal.kernels.layout import FIRST_PENNER, NUDGED, REACHED, REVERSED, TABLE, WINDOW, Cursor, Job
 from shoal.kernels.maths import clamp
 from shoal.kernels.memory import Array, f64
@@ -15,6 +15,7 @@ from shoal.kernels.rulers import look_up
 from shoal.kernels.traces import either, traced
 
 _SLOPE_STEP = 1e-6
+_FLATTEST = 1e-8
 NUDGE = 1e-9
 
 
@@ -62,24 +63,73 @@ def _take_back(job: Job, values: Array[f64]) -> None:
         view[lane] += beyond[lane]
 
 
+def _slope_step(weight: Real) -> Real:
+    """The same time for every leaf, so that slopes which vanish together keep their ratio."""
+    return clamp(abs(weight.to(DOUBLE)) * _SLOPE_STEP, 1e-7, 1e-4)
+
+
+def _weighed(weight: Real, slope: Real) -> Real:
+    """A weight times a slope, kept well inside float32."""
+    size = clamp(abs(weight.to(DOUBLE)) * slope, 1e-24, 1e15)
+    return np.where(weight.to(DOUBLE) < 0.0, -size, size)
+
+
+@traced
+def _step_on(job: Job) -> None:
+    for lane, _, u, later, weights in _lanes(job, job.u, job.later, job.weights):
+        step = _slope_step(weights[lane])
+        later[lane] = u[lane] + np.where(u[lane] > 1 - step, -step, step)
+
+
+@traced
+def _weigh_by_slope(job: Job) -> None:
+    for lane, _, u, later, weights in _lanes(job, job.u, job.later, job.weights):
+        slope = abs(later[lane] - u[lane]) / _slope_step(weights[lane])
+        weights[lane] = _weighed(weights[lane], np.fmax(slope, _FLATTEST))
+
+
+@traced
+def _weigh_by_window(job: Job, plane: int) -> None:
+    for lane, wide, u, weights in _lanes(job, job.u, job.weights):
+        scale, shift, low, high = (wide[(plane + i) * WIDTH] for i in range(4))
+        share = u[lane] * scale + shift
+        inside = abs(clamp(share, low, high) - share) < 1e-8
+        weights[lane] = _weighed(weights[lane], np.where(inside, abs(scale), 1e-12))
+
+
 @kernel
-def _apply_stages(c: Cursor, values: Array[f64]) -> None:
+def _ease(c: Cursor, values: Array[f64], index: int, plane: int) -> None:
+    job, stage = c.job, c.job.kind.stages[index]
+    if stage == TABLE:
+        look_up(c, values, plane, False, index != 0)
+        return
+    if index:  # outside [0, 1], where an outer ease may have taken it, an ease carries on at slope 1
+        _set_aside(job, values)
+    _penner(job, values, stage - FIRST_PENNER)
+    if index:
+        _take_back(job, values)
+
+
+@kernel
+def _apply_stages(c: Cursor, weigh: bool) -> None:
+    """Each stage is weighed by itself, so leaves under one ease get the same slope from it, however flat."""
     job = c.job
     plane = job.kind.warp
     for i in range(job.kind.stage_count):
         stage = job.kind.stages[i]
         if stage == WINDOW:
-            _window(job, values, plane)
+            if weigh:
+                _weigh_by_window(job, plane)
+            _window(job, job.u, plane)
             plane += 4
-        elif stage == TABLE:
-            look_up(c, values, plane, False, i != 0)
-            plane += 1
         else:
-            if i:  # outside [0, 1], where an outer ease may have taken it, an ease carries on at slope 1
-                _set_aside(job, values)
-            _penner(job, values, stage - FIRST_PENNER)
-            if i:
-                _take_back(job, values)
+            if weigh:
+                _step_on(job)
+            _ease(c, job.u, i, plane)
+            if weigh:
+                _ease(c, job.later, i, plane)
+                _weigh_by_slope(job)
+            plane += stage == TABLE
 
 
 @traced
@@ -87,18 +137,6 @@ def start_weights(job: Job, scale: float) -> None:
     """Set each leaf's weight to its passes per second."""
     for lane, wide, weights in _lanes(job, job.weights):
         weights[lane] = wide[0] * scale
-
-
-@traced
-def _step_on(job: Job) -> None:
-    for lane, _, u, later in _lanes(job, job.u, job.later):
-        later[lane] = u[lane] + np.where(u[lane] > 1 - _SLOPE_STEP, -_SLOPE_STEP, _SLOPE_STEP)
-
-
-@traced
-def _weigh_by_slope(job: Job) -> None:
-    for lane, _, u, later, weights in _lanes(job, job.u, job.later, job.weights):
-        weights[lane] *= np.fmax(abs(later[lane] - u[lane]) * (1 / _SLOPE_STEP), 1e-12)
 
 
 @traced
@@ -122,12 +160,7 @@ def warp(c: Cursor, clock_rate: float, weigh: bool, nudged: bool) -> None:
     if weigh:
         start_weights(job, outward * (clock_rate if clock_rate > 0.0 else 1e-9))
     if kind.stage_count:
-        if weigh:
-            _step_on(job)
-        _apply_stages(c, job.u)
-        if weigh:
-            _apply_stages(c, job.later)
-            _weigh_by_slope(job)
+        _apply_stages(c, weigh)
     if kind.flags & NUDGED and not nudged:
         _nudge(job, outward)
     if kind.ruler:

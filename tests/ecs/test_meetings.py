@@ -56,6 +56,19 @@ def test_facing_has_the_last_word_over_a_rotate_to_that_ends_with_it():
     assert_angle([played(motion, 2).angle for motion in (UP | RotateTo(1, 40), RotateTo(1, 40) | UP)], -90)
 
 
+@pytest.mark.parametrize("family", ["quad", "cubic", "quint", "sine", "circ"])
+@pytest.mark.parametrize("style", ["in", "out"])
+def test_paths_under_one_ease_keep_their_weights_on_its_first_and_last_frames(family, style):
+    motion = (Wait(0.5) + MoveBy(0.5, (50, 0)) | UP).eased(f"{family}_{style}")
+    assert_angle([played(motion, dt).angle for dt in (0.997, 1, 2)], -45)
+    assert_angle([played(motion.reversed(), *steps).angle for steps in ([], [0], [0.003])], 135)
+
+
+def test_paths_that_ease_to_a_stop_together_leave_the_heading_they_had():
+    motion = Wait(0.5) + MoveBy(0.5, (25, 0)).eased("quad_out") | UP.eased("quad_out")
+    assert_angle([played(motion, dt).angle for dt in (0.99, 2)], -45)
+
+
 def test_stopping_everything_keeps_the_heading():
     world, fish, _ = started(UP | RotateTo(3, 40))
     world.step(0.5)
