@@ -93,7 +93,7 @@ def _weigh_by_window(job: Job, plane: int) -> None:
     for lane, wide, u, weights in _lanes(job, job.u, job.weights):
         scale, shift, low, high = (wide[(plane + i) * WIDTH] for i in range(4))
         share = u[lane] * scale + shift
-        inside = abs(clamp(share, low, high) - share) < 1e-8
+        inside = abs(clamp(share, low, high) - share) < 1e-6 * abs(scale)  # an ease's polynomial may miss by a hair
         weights[lane] = _weighed(weights[lane], np.where(inside, abs(scale), 1e-12))
 
 

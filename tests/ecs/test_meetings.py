@@ -64,6 +64,13 @@ def test_paths_under_one_ease_keep_their_weights_on_its_first_and_last_frames(fa
     assert_angle([played(motion.reversed(), *steps).angle for steps in ([], [0], [0.003])], 135)
 
 
+@pytest.mark.parametrize("ease", ["sine_in", "sine_out", "expo_in", "expo_out", "elastic_in", "circ_in"])
+def test_a_facing_path_that_ends_inside_an_ease_counts_in_its_last_heading(ease):
+    d = np.linspace(0.4, 0.9, 50)
+    motion = (MoveBy(d, np.outer(d, (0, 100)), face=True) | MoveBy(1, (100, 0))).eased(ease)
+    assert_angle(played(motion, 2, n=len(d)).angle, -45)
+
+
 def test_paths_that_ease_to_a_stop_together_leave_the_heading_they_had():
     motion = Wait(0.5) + MoveBy(0.5, (25, 0)).eased("quad_out") | UP.eased("quad_out")
     assert_angle([played(motion, dt).angle for dt in (0.99, 2)], -45)
