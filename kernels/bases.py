@@ -3,18 +3,7 @@
 from shoal.kernels.compiler import inline, kernel
 from shoal.kernels.intrinsics import count_bits
 from shoal.kernels.lanes import WIDTH
-from shoal.kernels.layout import (
-    LARGEST,
-    LEAF_PLANES,
-    MULTIPLIES,
-    NO_TARGET,
-    SCALE,
-    Cursor,
-    Instruction,
-    Leaf,
-    Pool,
-    Run,
-)
+from shoal.kernels.layout import LARGEST, LEAF_PLANES, MULTIPLIES, SCALE, Cursor, Instruction, Leaf, Run
 from shoal.kernels.maths import clamp
 from shoal.kernels.memory import Array, doubles, f64, floats, longs
 from shoal.kernels.pools import first_fiber, leaf_at, next_fiber, program_of, run_of, select_leaf, target_of
@@ -60,20 +49,17 @@ def bases_of(c: Cursor, target: int) -> tuple[float, float]:
     return columns.bases[c.row], columns[1].bases[c.row] if columns[1].bases else 0.0
 
 
-@inline
-def anchor(c: Cursor, pool: Pool, slot: int) -> None:
-    """Tell a leaf where its target's base now is."""
-    leaf, (x, y) = leaf_at(pool, slot)[0], bases_of(c, pool.target)
-    leaf.anchor_x, leaf.anchor_y, pool.padded = x - leaf.end_x, y - leaf.end_y, 0
-
-
-@inline
-def anchor_all(c: Cursor) -> None:
-    """`anchor` every leaf of the entity, after a change of base that `tidy` will not follow."""
-    fiber = first_fiber(c)
+@kernel
+def anchor(c: Cursor, targets: int) -> None:
+    """Tell the entity's leaves on some targets where the bases now are. The first on each carries its base."""
+    fiber, carried = first_fiber(c), 0
     while fiber:
-        if target_of(c, fiber) != NO_TARGET:
-            anchor(c, c.chunk.pools[fiber.pool], fiber.slot)
+        if targets >> target_of(c, fiber) & 1:
+            pool = c.chunk.pools[fiber.pool]
+            leaf = leaf_at(pool, fiber.slot)[0]
+            x, y = (0.0, 0.0) if carried >> pool.target & 1 else bases_of(c, pool.target)
+            leaf.anchor_x, leaf.anchor_y, pool.padded = x - leaf.end_x, y - leaf.end_y, 0
+            carried |= 1 << pool.target
         fiber = next_fiber(c, fiber)
 
 

@@ -22,6 +22,7 @@ from shoal.kernels.layout import (
     SEEKING,
     SETTLED,
     WAITING,
+    WIDE_PLANES,
     WORLD_CLOCK,
     ZERO_SPEED,
     Cursor,
@@ -63,7 +64,7 @@ def _trim(c: Cursor) -> None:
     fit(chunk.runs.bytes, chunk.runs.bytes.count)
     for i in range(chunk.pools.count):
         pool = chunk.pools[i]
-        fit(pool.due, pool.due.count)
+        fit(pool.soonest, pool.soonest.count)
         fit(pool.tiles, pool.tiles.count)
 
 
@@ -266,11 +267,11 @@ def relink(c: Cursor) -> None:
                 c.chunk.pools[fiber.pool].kind = kind
                 select_leaf(c, fiber)
                 for i in range(kind.addresses):
-                    c.job.wide[(1 + i) * WIDTH] = operand(instruction.operands, i, run.member)
+                    c.job.wide[(WIDE_PLANES + i) * WIDTH] = operand(instruction, i, run.member)
                 for plane in range(kind.extras, kind.wides):
                     if plane != kind.ruler or not kind.flags & OWN_RULER:
                         place = kind.operands + plane - kind.extras
-                        c.job.wide[plane * WIDTH] = operand(instruction.operands, place, run.member)
+                        c.job.wide[plane * WIDTH] = operand(instruction, place, run.member)
             fiber = next_fiber(c, fiber)
 
 

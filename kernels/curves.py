@@ -12,7 +12,19 @@ import numpy as np
 
 from shoal.kernels.compiler import Compiled, pending
 from shoal.kernels.lanes import DOUBLE, SINGLE, WIDTH, Lanes, Real, alike, constant, joined, mode, tracing, transposed
-from shoal.kernels.layout import DIFFERENCES, LEAF_PLANES, MANY_TURNS, MIXED, POINT, QUICK, REVERSED, SHAPE, Job
+from shoal.kernels.layout import (
+    BLOCK,
+    DIFFERENCES,
+    LEAF_PLANES,
+    MANY_TURNS,
+    MIXED,
+    POINT,
+    QUICK,
+    REVERSED,
+    SHAPE,
+    WIDE_PLANES,
+    Job,
+)
 from shoal.kernels.maths import clamp, fixed, fraction, index
 from shoal.kernels.memory import ANYTHING, WORD
 from shoal.kernels.traces import Ref, either, prefetch, repeat, traced
@@ -81,10 +93,17 @@ class Curve:
         return len(inspect.signature(cls.shape).parameters) - 1
 
 
-def tiles(job: Any) -> Iterator[tuple[Real, Any, Any]]:
-    """Loop over a block: each tile's first lane in the scratch arrays, and its narrow and wide planes."""
-    leaf, wide, stride = job.leaf, job.wide, job.kind.stride
+def tiles(job: Any, fetch: bool = False) -> Iterator[tuple[Real, Any, Any]]:
+    """Loop over a block: each tile's first lane in the scratch arrays, and its narrow and wide planes.
+
+    Three passes `fetch` a third of the next block each, so that it arrives while they are busy with arithmetic.
+    """
+    leaf, wide, stride, cold, step = job.leaf, job.wide, job.kind.stride, job.cold, job.cold_step
+    if fetch:
+        job.cold = cold + step * (BLOCK // WIDTH)
     for tile in repeat(job.count + (WIDTH - 1) >> 3):
+        for line in range(3 * fetch):
+            prefetch(Ref.to(cold + tile * step + 64 * line, ANYTHING))
         offset = tile * stride
         yield tile * WIDTH, leaf.shifted(offset, width=WIDTH), wide.shifted(offset, width=WIDTH)
 
@@ -97,7 +116,7 @@ def narrow_planes(leaf: Any) -> Any:
 def _keep(curve: type[Curve], fields: Fields, leaf: Any, wide: Any) -> None:
     for plane, name in enumerate(curve.narrow + curve.turns, LEAF_PLANES):
         narrow_planes(leaf)[plane * WIDTH] = getattr(fields, name)
-    for plane, name in enumerate(curve.wide + curve.turns, 1):
+    for plane, name in enumerate(curve.wide + curve.turns, WIDE_PLANES):
         wide[plane * WIDTH] = getattr(fields, name)
 
 
@@ -105,10 +124,11 @@ def _fields(curve: type[Curve], leaf: Any, wide: Any, way: int) -> Fields:
     fields = {}
     for plane, name in enumerate(curve.narrow + curve.turns, LEAF_PLANES):
         fields[name] = narrow_planes(leaf)[plane * WIDTH].to(SINGLE if mode().single else DOUBLE)
-    for plane, name in enumerate(curve.wide + curve.turns * (way != QUICK), 1):
+    for plane, name in enumerate(curve.wide + curve.turns * (way != QUICK), WIDE_PLANES):
         lanes = [wide.shifted(width=1)[plane * WIDTH + lane] for lane in range(wide.width)]
         narrow = fields.get(name)
-        fields[name] = joined(lanes) if plane <= curve.addresses else wide[plane * WIDTH]  # addresses go by lane
+        is_address = plane - WIDE_PLANES < curve.addresses
+        fields[name] = joined(lanes) if is_address else wide[plane * WIDTH]  # addresses are used lane by lane
         fields[name].narrow = narrow if mode().single else None
     return Fields(**fields)
 
@@ -170,13 +190,8 @@ def _point(curve: type[Curve], job: Any) -> None:
 def _block(curve: type[Curve], job: Any, way: int, eased: bool) -> None:
     outputs = [array.shifted(width=WIDTH) for array in (job.xs, job.ys, job.vxs, job.vys)]
     progress, outward = (job.narrow_u if way == QUICK else job.u).shifted(width=WIDTH), _outward(job)
-    size = WIDTH * (4 * (LEAF_PLANES + len(curve.narrow)) + 8 * (1 + len(curve.wide)) + 12 * len(curve.turns))
     with tracing(single=way != DIFFERENCES, exact=False):
-        cold, stride = job.cold, job.kind.stride
-        for lane, leaf, wide in tiles(job):
-            for fetch in either(cold):  # the next block arrives while this one is busy with arithmetic
-                for line in range(0, size if fetch else 0, 64):
-                    prefetch(Ref.to(cold + (lane >> 3) * stride + line, ANYTHING))
+        for lane, leaf, wide in tiles(job, fetch=True):
             fields = _fields(curve, leaf, wide, way)
             results = _extended(curve, progress[lane], fields, way != DIFFERENCES, outward, eased)
             for output, result in zip(outputs, results if curve.steers else results[:2], strict=False):

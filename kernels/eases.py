@@ -5,9 +5,13 @@ from collections.abc import Callable
 import numpy as np
 
 from shoal.kernels.lanes import Real
-from shoal.kernels.maths import sincos
+from shoal.kernels.maths import fit, horner, sincos
 
 Family = Callable[[Real], Real]
+
+
+_SIXTEENTH_ROOT = [1.0, *fit(lambda z: (np.exp2(-0.625 * z) - 1) / z, 1.0, 6)]
+_VERSINE = fit(lambda z: (1 - np.cos(np.pi / 2 * z**0.5) - z) / (z - z * z), 1.0, 4)
 
 
 def _rescaled(formula: Family) -> Family:
@@ -16,12 +20,26 @@ def _rescaled(formula: Family) -> Family:
     return lambda x: (formula(x) - start) * (1 / (1 - start))
 
 
+def _fade(x: Real) -> Real:
+    """2 to the power 10(x - 1), to 1e-9: a short polynomial, squared four times."""
+    power = horner(1 - x, _SIXTEENTH_ROOT)
+    for _ in range(4):
+        power = power * power
+    return power
+
+
+def _sine(x: Real) -> Real:
+    """1 - cos(πx/2), to 2e-9 and exact at the ends."""
+    square = x * x
+    return square + (square - square * square) * horner(square, _VERSINE)
+
+
 def _back(overshoot: float) -> Family:
     return lambda x: x * x * ((overshoot + 1) * x - overshoot)
 
 
 def _elastic(period: float) -> Family:
-    return _rescaled(lambda x: np.exp2(10 * (x - 1)) * sincos((x - 1) * (1 / period))[1])
+    return _rescaled(lambda x: _fade(x) * sincos((x - 1) * (1 / period))[1])
 
 
 def _bounce(x: Real) -> Real:
@@ -36,8 +54,8 @@ FAMILIES: dict[str, Family] = {
     "cubic": lambda x: x**3,
     "quart": lambda x: x**4,
     "quint": lambda x: x**5,
-    "sine": lambda x: 1 - sincos(x * 0.25)[1],
-    "expo": _rescaled(lambda x: np.exp2(10 * (x - 1))),
+    "sine": _sine,
+    "expo": _rescaled(lambda x: _fade(x)),
     "circ": lambda x: 1 - np.sqrt(np.fmax(1 - x * x, 0.0)),
     "back": _back(1.70158),
     "elastic": _elastic(0.3),

@@ -1,6 +1,6 @@
 """Commands on entities and their columns. Each takes ids, and passes over those that are dead."""
 
-from shoal.kernels.bases import anchor_all
+from shoal.kernels.bases import anchor
 from shoal.kernels.compiler import entry, inline, kernel
 from shoal.kernels.copies import copy_entity, look_ahead, stop_looking
 from shoal.kernels.following import enlist, leader_of, locate, place_followers, show_follower, turn_of
@@ -204,7 +204,7 @@ def write_one(c: Cursor, index: int, entity: int, value: float) -> None:
             column.bases[row] = (value / factor if abs(factor) > 1e-30 else value) - offset
         if target == POSITION:
             put(column, row, value)
-            anchor_all(c)
+            anchor(c, 1 << POSITION)
         else:
             c.dirty = 1 << target | (1 << ANGLE if target == FORWARD else 0)
             tidy(c, True)

@@ -4,10 +4,11 @@ from shoal.kernels.compiler import entry, inline, kernel, parallel_entry
 from shoal.kernels.following import leader_of, locate, place_followers, turn_of
 from shoal.kernels.interpreter import advance, tidy
 from shoal.kernels.intrinsics import atomic_add, atomic_get, atomic_set, copy, top_bit, warm
-from shoal.kernels.lanes import WIDTH, Number, least
+from shoal.kernels.lanes import WIDTH
 from shoal.kernels.layout import (
     ANGLE,
     CHUNK,
+    DUE,
     EMITTED,
     FACE,
     LAST,
@@ -18,6 +19,7 @@ from shoal.kernels.layout import (
     REACHED,
     REMOVED,
     ROW_MASK,
+    SUM_ROWS,
     UNCLAIMED,
     UNFINISHED,
     WAITING,
@@ -29,13 +31,12 @@ from shoal.kernels.layout import (
     Pool,
 )
 from shoal.kernels.maths import INF, lesser, turned
-from shoal.kernels.memory import Array, address, doubles, f64, i64, ints, longs
+from shoal.kernels.memory import Array, address, i64, ints, longs
 from shoal.kernels.passes import draw_pool
 from shoal.kernels.pools import leaf_at, visit
-from shoal.kernels.stores import clear_sums, store_sums
-from shoal.kernels.traces import traced
+from shoal.kernels.stores import store_sums
 from shoal.kernels.vectors import resize
-from shoal.kernels.warming import LEAF_STAGE, RUN_STAGE, warm_entity
+from shoal.kernels.warming import warm_entity
 
 _PATIENCE = 150_000
 """How many times an idle helper looks for another step before it sleeps: about a tenth of a millisecond."""
@@ -46,36 +47,32 @@ _BOUNDARY_LOAD = 30
 """A boundary costs about as much as this many leaves in the passes."""
 
 
-@traced
-def _soonest(due: Array[f64]) -> Number:
-    return least(due.shifted(width=WIDTH)[0])
-
-
 @inline
 def _list_due(c: Cursor, pool: Pool, now: float) -> None:
     """Add the rows of a pool's due leaves to `c.rows`, and find when the rest are due."""
-    earliest, rows, due, count, first_new = INF, c.rows, pool.due.data, pool.count, c.listed
+    earliest, rows, soonest, count = INF, c.rows, pool.soonest.data, pool.count
     if rows.count < c.listed + 2 * (count + WIDTH):
         resize(rows, c.listed + 2 * (count + WIDTH))
     # Without branches, which would be mispredicted: first the tiles with a leaf due, then the leaves.
     tiles, found = ints(rows.data, 4 * (c.listed + count + WIDTH)), 0
-    for first in range(0, count, WIDTH):
-        warm(address(due) + 8 * first + 1024)
-        soonest = _soonest(doubles(due, 8 * first))
-        tiles[found] = first
-        found += soonest <= now
-        earliest = lesser(earliest, soonest if soonest > now else INF)
-    listed, slots = first_new, rows.data
+    for tile in range(pool.soonest.count):
+        tiles[found] = tile
+        found += soonest[tile] <= now
+        earliest = lesser(earliest, soonest[tile] if soonest[tile] > now else INF)
     for i in range(found):
-        first = tiles[i]
-        warm(address(leaf_at(pool, first)[0]))
-        for slot in range(first, first + WIDTH):
-            slots[listed] = slot
-            listed += (due[slot] <= now) & (slot < count)
-            earliest = lesser(earliest, due[slot] if due[slot] > now else INF)
-    for i in range(first_new, listed):
-        slots[i] = leaf_at(pool, slots[i])[0].row
-        warm(address(c.store.heads) + 4 * (c.chunk.first + slots[i]))
+        leaf, wide = leaf_at(pool, WIDTH * tiles[i])
+        warm(address(leaf))
+        warm(address(wide) + 8 * DUE)
+        warm(address(wide) + 8 * DUE + 56)
+    listed, slots = c.listed, rows.data
+    for i in range(found):
+        leaf, wide = leaf_at(pool, WIDTH * tiles[i])
+        rest = INF
+        for lane in range(WIDTH):
+            slots[listed] = ints(leaf, 0)[lane]
+            listed += (wide[DUE + lane] <= now) & (WIDTH * tiles[i] + lane < count)
+            rest = lesser(rest, wide[DUE + lane] if wide[DUE + lane] > now else INF)
+        soonest[tiles[i]], earliest = rest, lesser(earliest, rest)
     pool.earliest, c.listed = earliest, listed
 
 
@@ -84,16 +81,17 @@ def _cross_boundaries(c: Cursor) -> None:
     chunk = c.chunk
     c.listed = 0
     for index in range(chunk.pools.count):
+        warm(address(chunk.pools[index].soonest.data))
+    for index in range(chunk.pools.count):
         pool = chunk.pools[index]
         clock = c.state.clocks[pool.clock]
         if pool.earliest <= clock.now + REACHED and clock.rate > 0.0:
             _list_due(c, pool, clock.now + REACHED)
     sparse = c.listed < CHUNK // 4  # then each entity's data is out of the cache, and worth fetching ahead
-    for i in range(-4 if sparse else 0, c.listed):
-        if sparse and i + 4 < c.listed:
-            warm_entity(c, chunk.first + c.rows[i + 4], RUN_STAGE)
-        if sparse and 0 <= i + 2 < c.listed:
-            warm_entity(c, chunk.first + c.rows[i + 2], LEAF_STAGE)
+    for i in range(-3 if sparse else 0, c.listed):
+        for stage in range(3 if sparse else 0):
+            if 0 <= i + 3 - stage < c.listed:
+                warm_entity(c, chunk.first + c.rows[i + 3 - stage], stage)
         row = chunk.first + c.rows[i] if i >= 0 else -1
         if row >= 0 and c.store.phases[row] != WAITING and c.store.heads[row]:
             visit(c, row)
@@ -125,15 +123,14 @@ def _draw_chunk(c: Cursor) -> int:
         target = top_bit(running)
         running ^= 1 << target
         summing = chunk.overlaps[target] > 0 or multiplied >> target & 1 != 0
-        if summing:
-            clear_sums(c, rows)
+        c.sum_plane = 4 * SUM_ROWS
         for index in range(pools.count):
             pool = pools[index]
             if pool.count and pool.target == target:
                 faces = pool.kind.flags & FACE != 0
                 moves = clocks[pool.clock].rate > 0.0 or (faces and rotating != 0)
                 if moves or summing:
-                    draw_pool(c, pool, summing, moves)
+                    draw_pool(c, pool, pools[index + 1 if index + 1 < pools.count else index], summing, moves)
                     load += pool.count
                 if moves:
                     _mark_changed(c, target)

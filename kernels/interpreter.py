@@ -189,11 +189,10 @@ def tidy(c: Cursor, wanted: bool) -> None:
                 park(c, fiber)
             elif fiber.pool >= 0:
                 pool = c.chunk.pools[fiber.pool]
-                if c.dirty >> pool.target & 1:
-                    anchor(c, pool, fiber.slot)
                 if not wanted and c.state.clocks[pool.clock].rate > 0.0:
                     running |= 1 << pool.target | (1 << ANGLE if pool.kind.flags & FACE else 0)
             fiber = next_fiber(c, fiber)
+        anchor(c, c.dirty)
         if c.hole_pool:
             close_hole(c)
         if c.dirty & ~running:

@@ -272,7 +272,7 @@ def fetched(numbers: list[float], like: Real) -> Iterator[Real]:
 
     NEON's multiply-add overwrites its addend. Copying a constant there takes a vector unit; a load does not.
     """
-    if like.width == 1:
+    if getattr(like, "width", 1) == 1:
         yield from numbers
         return
     builder, vector = mode().builder, like.value.type

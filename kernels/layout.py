@@ -9,8 +9,8 @@ from shoal.kernels.vectors import Heap
 CHUNK_BITS = 12
 CHUNK = 1 << CHUNK_BITS
 """Rows in a chunk: the unit of thread work, small enough that its columns stay in cache."""
-BLOCK = 256
-"""Leaves that go through the passes together."""
+BLOCK = 64
+"""Leaves that go through the passes together: few enough that the next block can be fetched meanwhile."""
 ROW_BITS = 26
 ROW_MASK = (1 << ROW_BITS) - 1
 """An entity's id is a serial number, never reused, above its row."""
@@ -50,8 +50,8 @@ RUNNING = 1 << 14  # only in a survey: some leaf's clock is going
 SHORTEST = 1 << 15  # a RotateTo that goes the short way round
 MARGINS = 1 << 16  # measured past its ends too, for an ease that overshoots
 
-WINDOW, TABLE, FIRST_PENNER = range(3)
-"""Stages of a time warp: scale, shift and clamp; a lookup; or one of `eases.PENNER`."""
+WINDOW, TABLE, FLIP, FIRST_PENNER = range(4)
+"""Stages of a time warp: scale, shift and clamp; a lookup; 1 - u; or one of `eases.PENNER`."""
 
 
 class Kind(Struct):
@@ -61,7 +61,7 @@ class Kind(Struct):
     target: i64
     flags: i64
     narrows: i64  # float32 planes: Leaf's, the curve's, then a lap's travel
-    wides: i64  # float64 planes: the rate, the curve's, then extras copied from operands
+    wides: i64  # float64 planes: RATE and DUE, the curve's, then extras copied from operands
     stride: i64  # bytes in a tile
     operands: i64  # how many the curve takes
     addresses: i64  # how many of those, and of its first wide planes, are addresses
@@ -79,10 +79,11 @@ class Kind(Struct):
 class Instruction(Struct):
     """One step of a program.
 
-    An operand is a number, or a NaN whose payload is the address of one number per member.
+    An operand is a number, or a NaN whose payload is the address of the first member's.
     """
 
-    op: i32
+    op: i16
+    stride: i16  # how many numbers lie between one member's and the next's
     size: i32
     register: i32  # LEAF, LOOP, AGAIN: the first of its registers. FORK, JOIN, END: a fiber
     jump: i32  # FORK, LOOP, AGAIN: where to go. JOIN: one past its last fiber. CALL: which function.
@@ -154,12 +155,14 @@ class Leaf(Struct, spacing=4 * WIDTH):
     fiber: i32
     end_x: f32
     end_y: f32
-    anchor_x: f32  # the base less `end`, so that the passes need not fetch the base
+    anchor_x: f32  # less `end`; and for the first of an entity's leaves on a target, plus the base
     anchor_y: f32
     pace: f32  # the size of its tangent, against which a cusp is judged
 
 
 LEAF_PLANES = len(Leaf.layout.fields)
+RATE, DUE, WIDE_PLANES = 0, WIDTH, 2
+"""Where a leaf's wide planes start: its passes in a second of its clock, and that clock's reading at its end."""
 
 
 class Pool(Struct):
@@ -173,7 +176,7 @@ class Pool(Struct):
     in_order: i64  # whether each leaf's row is one past that of the leaf before
     first_row: i64
     earliest: f64  # no leaf is due before this
-    due: Vec[f64]
+    soonest: Vec[f64]  # the same for each tile
     tiles: Vec[i8]
 
 
@@ -330,7 +333,8 @@ class Job(Struct):
     first: i64  # the lanes that matter are first to count
     count: i64
     first_row: i64  # if the block's rows are neighbours, the first; else -1
-    cold: i64  # where the next block is, if it should be fetched ahead
+    cold: i64  # the next block, which the passes take turns to fetch ahead
+    cold_step: i64  # how many of its bytes a pass fetches for each tile
     finite: i64
     member: i64
     at: f64  # POINT: the progress; then the point and the tangent there
@@ -377,6 +381,7 @@ class Cursor(Struct):
     state: State
     store: Store
     waits: Kind
+    sum_plane: i64  # bytes in each; a constant would cost the passes more instructions
     chunk: Chunk
     log: Log
     row: i64

@@ -25,6 +25,7 @@ from shoal.kernels.layout import (
     OWN_RULER,
     PATH,
     POSITION,
+    RATE,
     REACHED,
     READY,
     RECALLS,
@@ -87,7 +88,7 @@ def _turn_afresh(c: Cursor, heading: float) -> bool:
                 job, flags = c.job, c.job.kind.flags
                 away = wrapped(away) if flags & SHORTEST else away
                 floats(job.leaf, 4 * WIDTH * LEAF_PLANES)[0] = away if flags & REVERSED else -away
-                job.leaf.end_x, job.wide[0] = 0.0 if flags & REVERSED else -away, 1.0 / (due - now)
+                job.leaf.end_x, job.wide[RATE] = 0.0 if flags & REVERSED else -away, 1.0 / (due - now)
                 c.dirty |= 1 << ANGLE
                 return True
         fiber = next_fiber(c, fiber)
@@ -173,12 +174,12 @@ def select_scratch(c: Cursor, kind: Kind) -> None:
 @kernel
 def shape(c: Cursor, instruction: Instruction, member: int, x: float, y: float) -> tuple[float, float]:
     """Fill the selected leaf in, for an entity at (x, y), and give the travel of one pass."""
-    job, operands = c.job, instruction.operands
+    job = c.job
     kind, leaf, wide = job.kind, job.leaf, job.wide
     for i in range(kind.operands):
-        job.operands[i] = operand(operands, i, member)
+        job.operands[i] = operand(instruction, i, member)
     for plane in range(kind.extras, kind.wides):
-        wide[plane * WIDTH] = operand(operands, kind.operands + plane - kind.extras, member)
+        wide[plane * WIDTH] = operand(instruction, kind.operands + plane - kind.extras, member)
     matrix = doubles(wide, 8 * WIDTH * kind.matrix)
     if kind.matrix and kind.flags & ABSOLUTE:
         a, b, g, d = matrix[0], matrix[WIDTH], matrix[2 * WIDTH], matrix[3 * WIDTH]
@@ -284,7 +285,7 @@ def begin(c: Cursor, fiber: Fiber, instruction: Instruction) -> None:
     others_x, others_y, factor_x, factor_y = c.x, c.y, c.factor_x, c.factor_y
     if kind.factor:
         first = kind.operands + kind.factor - kind.extras
-        multiply(c, run, operand(instruction.operands, first, member), operand(instruction.operands, first + 1, member))
+        multiply(c, run, operand(instruction, first, member), operand(instruction, first + 1, member))
     shows = not silenced and (seconds > 0.0 or flags & (FACE | CHECKED) != 0)
     if shows:
         if not is_only(c, run):
@@ -330,7 +331,7 @@ def begin(c: Cursor, fiber: Fiber, instruction: Instruction) -> None:
         shift(c, run, target, passes * dx, passes * dy, flags & ABSOLUTE != 0)
     fiber.time += passes * seconds
     if shows:
-        wide[0] = run.speed / greater(seconds, 1e-9)
+        wide[RATE] = run.speed / greater(seconds, 1e-9)
         schedule(c, fiber)
         c.dirty |= 1 << target
         if target == POSITION:

@@ -36,7 +36,7 @@ _ROUNDER = {SINGLE: 1.5 * 2**23, DOUBLE: 1.5 * 2**52}
 """Adding and subtracting this rounds to a whole number, faster than the instruction for it."""
 
 
-def _fit(function: Callable[[Any], Any], reach: float, terms: int) -> list[float]:
+def fit(function: Callable[[Any], Any], reach: float, terms: int) -> list[float]:
     """The coefficients, lowest first, of a polynomial close to a function on [0, reach]."""
     return [float(c) for c in Chebyshev.interpolate(function, terms - 1, (0, reach)).convert(kind=Polynomial).coef]
 
@@ -44,15 +44,15 @@ def _fit(function: Callable[[Any], Any], reach: float, terms: int) -> list[float
 @functools.cache
 def _half_wave() -> tuple[list[float], list[float]]:
     """For z = r² and |r| ≤ 1/2: √2·sin(πr) / r and √2·cos(πr). The second is exactly 0 at the ends."""
-    sine = _fit(lambda z: 2**0.5 * np.sin(np.pi * z**0.5) / z**0.5, 0.25, 5)
-    cosine = Polynomial(_fit(lambda z: 2**0.5 * np.cos(np.pi * z**0.5) / (0.25 - z), 0.25, 4)) * Polynomial([0.25, -1])
+    sine = fit(lambda z: 2**0.5 * np.sin(np.pi * z**0.5) / z**0.5, 0.25, 5)
+    cosine = Polynomial(fit(lambda z: 2**0.5 * np.cos(np.pi * z**0.5) / (0.25 - z), 0.25, 4)) * Polynomial([0.25, -1])
     return sine, [float(c) for c in cosine.coef]
 
 
 @functools.cache
 def _arctangent() -> list[float]:
     """For z = 1 - r²: arctan(r) / r in degrees, exactly 45 at z = 0."""
-    return [45.0, *_fit(lambda z: (np.degrees(np.arctan((1 - z) ** 0.5)) / (1 - z) ** 0.5 - 45) / z, 1.0, 4)]
+    return [45.0, *fit(lambda z: (np.degrees(np.arctan((1 - z) ** 0.5)) / (1 - z) ** 0.5 - 45) / z, 1.0, 4)]
 
 
 @functools.cache
@@ -61,7 +61,8 @@ def _power_of_two() -> list[float]:
     return [float(c) for c in Chebyshev.interpolate(np.exp2, 10, (-0.5, 0.5)).convert(kind=Polynomial).coef]
 
 
-def _horner(x: Real, coefficients: list[float]) -> Real:
+def horner(x: Real, coefficients: list[float]) -> Real:
+    """A polynomial, lowest coefficient first."""
     return functools.reduce(lambda total, c: total * x + c, fetched(coefficients[::-1], x))
 
 
@@ -113,7 +114,7 @@ def _quarter_sine(turns: Real) -> Real:
     square = turns * turns
     fourth = square * square  # two short chains finish sooner than one long one
     return np.where(
-        abs(turns) == 0.25, 4 * turns, turns * (_horner(fourth, taylor[::2]) + square * _horner(fourth, taylor[1::2]))
+        abs(turns) == 0.25, 4 * turns, turns * (horner(fourth, taylor[::2]) + square * horner(fourth, taylor[1::2]))
     )
 
 
@@ -129,7 +130,7 @@ def wave(turns: Real, u: Real = 1.0) -> tuple[Real, Real]:
     if mode().exact:
         from_peak = 0.25 - abs(near)
         return _quarter_sine(UFUNCS[np.copysign](0.25 - abs(from_peak), near)), 1 - _quarter_sine(from_peak)
-    sine, cosine = (_horner(near * near, coefficients) for coefficients in _half_wave())
+    sine, cosine = (horner(near * near, coefficients) for coefficients in _half_wave())
     sine = sine * near
     return sine * cosine, sine * sine
 
@@ -140,12 +141,16 @@ def sincos(turns: Real) -> tuple[Real, Real]:
     return sine, 1 - versine
 
 
-def heading(vx: Real, vy: Real) -> Real:
-    """The clockwise direction of a velocity: degrees in [-180, 180), to 0.002°."""
+def slant(vx: Real, vy: Real) -> tuple[Real, Real]:
+    """The tangent of a velocity's angle from the nearest diagonal, and its rough speed."""
     across, up = abs(vx), abs(vy)
-    ratio = (across - up) / (across + up)  # the tangent of the angle from the diagonal
+    return (across - up) / (across + up), across + up
+
+
+def heading(vx: Real, vy: Real, ratio: Real) -> Real:
+    """The clockwise direction of a velocity with some `slant`: degrees in [-180, 180), to 0.002°."""
     one, diagonal = fetched([1.0, 45.0], vx)
-    from_vertical = diagonal + ratio * _horner(one - ratio * ratio, _arctangent())
+    from_vertical = diagonal + ratio * horner(one - ratio * ratio, _arctangent())
     degrees = -np.copysign(90 - np.copysign(from_vertical, vx), vy)
     return np.where(degrees >= 180, -180.0, degrees)
 
@@ -161,7 +166,7 @@ def _exp2(x: Real) -> Real:
     held = np.minimum(np.maximum(x.to(DOUBLE), -1022.0), 1023.0)
     rounded = held + _ROUNDER[DOUBLE]
     power = ((rounded.bits(WORD) + 1023) << 52).bits(DOUBLE)
-    return power * _horner(held - (rounded - _ROUNDER[DOUBLE]), _power_of_two())
+    return power * horner(held - (rounded - _ROUNDER[DOUBLE]), _power_of_two())
 
 
 def _from_libm(name: str) -> Callable[..., Real]:
@@ -257,4 +262,4 @@ def wrapped(degrees: float) -> float:
 @traced
 def direction(vx: float, vy: float) -> Number:
     """The clockwise direction of a vector, in degrees, as the passes find it."""
-    return heading(vx, vy) + 0.0
+    return heading(vx, vy, slant(vx, vy)[0]) + 0.0

@@ -7,12 +7,13 @@ import numpy as np
 
 from shoal.kernels.compiler import inline, kernel
 from shoal.kernels.curves import tiles
-from shoal.kernels.intrinsics import invoke, warm
+from shoal.kernels.intrinsics import invoke
 from shoal.kernels.lanes import SINGLE, WIDTH, Truth
 from shoal.kernels.layout import (
     BLOCK,
     CHECKED,
     DIFFERENCES,
+    DUE,
     FACE,
     LARGEST,
     LOOPING,
@@ -20,8 +21,8 @@ from shoal.kernels.layout import (
     MIXED,
     NUDGED,
     PATH,
-    POSITION,
     QUICK,
+    RATE,
     REVERSED,
     RUNNING,
     WIDE_TIME,
@@ -31,36 +32,23 @@ from shoal.kernels.layout import (
     Pool,
 )
 from shoal.kernels.maths import NAN, clamp, fixed, fraction, whole, wide_fraction
-from shoal.kernels.memory import Array, address, at, doubles, f64, ints
+from shoal.kernels.memory import address, at, ints
 from shoal.kernels.pools import copy_slot, leaf_at
 from shoal.kernels.probes import in_lane, mapped
-from shoal.kernels.stores import (
-    SURE,
-    Watch,
-    add_up,
-    by_tile,
-    find_headings,
-    note_doubt,
-    store_block,
-    sureness,
-    turn_round,
-)
+from shoal.kernels.stores import SURE, Watch, add_up, by_tile, note_doubt, store_block, sureness, turn_round
 from shoal.kernels.traces import either, traced
 from shoal.kernels.warps import NUDGE, warp
 
-_CACHED = 15_000
-"""With more running leaves than this, a step's data has left the cache since the last."""
-
 
 @traced
-def _tell_time(job: Job, due: Array[f64], now: float) -> None:
+def _tell_time(job: Job, now: float) -> None:
     """Fill in the laps, and the progress in the precision that the job's op takes."""
-    dues, u, narrow_u, laps = by_tile(due, job.u, job.narrow_u, job.laps)
+    u, narrow_u, laps = by_tile(job.u, job.narrow_u, job.laps)
     nudge = np.where(((job.kind.flags & NUDGED) != 0) & (job.kind.stage_count == 0), NUDGE, 0.0)  # see `warps.warp`
     for looping in either(job.kind.flags & LOOPING):
         for quick in either(job.op == QUICK):
-            for lane, _, wide in tiles(job):
-                late = (now - dues[lane]) * wide[0]
+            for lane, _, wide in tiles(job, fetch=True):
+                late = (now - wide[DUE]) * wide[RATE]
                 if looping:
                     time = fixed(late, 2**-24) if quick else late + fixed(nudge)
                     laps[lane] = whole(time, plus=1)
@@ -101,28 +89,16 @@ def _row(c: Cursor, lane: int) -> int:
     return c.chunk.first + ints(c.job.leaf, (lane >> 3) * c.job.kind.stride)[lane & (WIDTH - 1)]
 
 
-@inline
-def _warm_block(c: Cursor, pool: Pool, start: int) -> None:
-    """Fetch the times of the block after this one, and the columns that this one will store to."""
-    for line in range(0, 8 * BLOCK, 64):
-        warm(address(pool.due.data) + 8 * start + line)
-    if pool.in_order and not c.chunk.overlaps[pool.target]:
-        columns, first = c.store.columns[2 * pool.target], 4 * (c.chunk.first + c.job.leaf.row)
-        for line in range(first, first + 4 * BLOCK, 64):
-            for column in range(3 if pool.target == POSITION else 1):
-                warm(address(columns[column].values) + line)
-
-
 @kernel
-def draw_pool(c: Cursor, pool: Pool, summing: bool, running: bool) -> None:
+def draw_pool(c: Cursor, pool: Pool, after: Pool, summing: bool, running: bool) -> None:
     """Put all of a pool's leaves through the passes."""
     job, kind, clock = c.job, pool.kind, c.state.clocks[pool.clock]
     flags = kind.flags
     if not pool.padded:
-        for slot in range(pool.count, pool.due.count):
+        for slot in range(pool.count, WIDTH * pool.soonest.count):
             copy_slot(pool, slot, pool, pool.count - 1)
         pool.padded = 1
-    job.kind, job.first = kind, 0
+    job.kind, job.first, job.cold_step = kind, 0, kind.stride // 3
     weigh = summing and flags & PATH != 0
     warped = kind.stage_count != 0 or kind.ruler != 0 or flags & NUDGED != 0
     if job.finite and (flags & FACE or weigh) and not flags & MANY_TURNS:
@@ -136,10 +112,11 @@ def draw_pool(c: Cursor, pool: Pool, summing: bool, running: bool) -> None:
         job.count = BLOCK if pool.count - start > BLOCK else pool.count - start
         job.first_row = job.leaf.row if start + job.count <= whole_tiles else -1
         start += job.count
-        job.cold = address(job.leaf) + (BLOCK >> 3) * kind.stride if c.state.load > _CACHED else 0
-        if job.cold:
-            _warm_block(c, pool, start)
-        _tell_time(job, doubles(pool.due.data, 8 * (start - job.count)), clock.now)
+        ahead = (start + BLOCK >> 3) * kind.stride
+        job.cold = address(pool.tiles.data) + ahead
+        if ahead >= pool.tiles.count:
+            job.cold = address(after.tiles.data) + ahead - pool.tiles.count
+        _tell_time(job, clock.now)
         if warped or weigh:
             warp(c, clock.rate, weigh, kind.stage_count == 0)
             for lane in range(job.count, (job.count + WIDTH - 1) & -WIDTH):
@@ -159,10 +136,8 @@ def draw_pool(c: Cursor, pool: Pool, summing: bool, running: bool) -> None:
         else:
             if flags & FACE and flags & REVERSED:
                 turn_round(job)
-            if flags & FACE:
-                find_headings(job.vxs, job.vys, job.count)
             if store_block(c):
                 for lane in range(job.count):
                     pace = at(Leaf, job.leaf, (lane >> 3) * kind.stride + 4 * (lane & (WIDTH - 1))).pace
-                    if not sureness(job.vys[lane], 1.001 * pace) > 0.0:
+                    if not sureness(abs(job.vxs[lane]) + abs(job.vys[lane]), 1.001 * pace) > 0.0:
                         note_doubt(c, _row(c, lane))

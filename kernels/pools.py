@@ -4,6 +4,7 @@ from shoal.kernels.compiler import inline, kernel
 from shoal.kernels.lanes import WIDTH
 from shoal.kernels.layout import (
     CHUNK_BITS,
+    DUE,
     FIBER_SIZE,
     IN_FOCUS,
     NO_TARGET,
@@ -30,20 +31,22 @@ PAYLOAD = (1 << 51) - 1
 
 
 @inline
-def operand(place: Array[f64], index: int, member: int) -> float:
+def operand(instruction: Instruction, index: int, member: int) -> float:
     """One member's value of an instruction's operand."""
-    value = place[index]
-    return value if value == value else doubles(longs(place, 0)[index] & PAYLOAD, 0)[member]
+    value = instruction.operands[index]
+    if value == value:
+        return value
+    return doubles(longs(instruction.operands, 0)[index] & PAYLOAD, 0)[member * instruction.stride]
 
 
 @inline
 def duration_of(instruction: Instruction, member: int) -> float:
-    return operand(instruction.operands, -2, member)
+    return operand(instruction, -2, member)
 
 
 @inline
 def count_of(instruction: Instruction, member: int) -> float:
-    return operand(instruction.operands, -1, member)
+    return operand(instruction, -1, member)
 
 
 @inline
@@ -194,15 +197,18 @@ def copy_slot(pool: Pool, slot: int, source: Pool, source_slot: int) -> None:
     while plane != end:
         wide[plane] = old_wide[plane]
         plane += WIDTH
-    pool.due[slot] = source.due[source_slot]
+    pool.soonest[slot >> 3] = lesser(pool.soonest[slot >> 3], wide[DUE])
 
 
 @inline
-def _set_count(pool: Pool, count: int) -> None:
-    room = (count + WIDTH - 1) & -WIDTH
-    if room != pool.due.count:
-        resize(pool.due, room)
-        resize(pool.tiles, (room >> 3) * pool.kind.stride)
+def set_count(pool: Pool, count: int) -> None:
+    """Give a pool room for so many leaves."""
+    before, tiles = pool.soonest.count, count + WIDTH - 1 >> 3
+    if tiles != before:
+        resize(pool.soonest, tiles)
+        resize(pool.tiles, tiles * pool.kind.stride)
+        for tile in range(before, tiles):
+            pool.soonest[tile] = INF
     pool.count, pool.padded = count, 0
 
 
@@ -216,7 +222,7 @@ def close_hole(c: Cursor) -> None:
             copy_slot(pool, slot, pool, pool.count - 1)
             pool.in_order = 0
             at(Fiber, c.chunk.runs.bytes.data, leaf_at(pool, slot)[0].fiber).slot = slot
-        _set_count(pool, pool.count - 1)
+        set_count(pool, pool.count - 1)
 
 
 @inline
@@ -251,7 +257,7 @@ def claim(c: Cursor, fiber: Fiber, kind: Kind) -> None:
         fiber.slot, c.hole_pool, pool.padded = c.hole_slot, 0, 0
     else:
         fiber.slot = pool.count
-        _set_count(pool, pool.count + 1)
+        set_count(pool, pool.count + 1)
     fiber.pool = index
     select_leaf(c, fiber)
     c.job.leaf.row, c.job.leaf.fiber = c.row - c.chunk.first, offset_of(c, fiber)
@@ -264,7 +270,8 @@ def claim(c: Cursor, fiber: Fiber, kind: Kind) -> None:
 def schedule(c: Cursor, fiber: Fiber) -> None:
     """Tell a fiber's pool when it is due."""
     pool, due = c.chunk.pools[fiber.pool], due_of(run_of(fiber), fiber.time)
-    pool.due[fiber.slot] = due
+    leaf_at(pool, fiber.slot)[1][DUE] = due
+    pool.soonest[fiber.slot >> 3] = lesser(pool.soonest[fiber.slot >> 3], due)
     pool.earliest = lesser(pool.earliest, due)
     pool.padded = 0
 

@@ -12,6 +12,7 @@ from shoal.kernels.lanes import WIDTH, Number, Real
 from shoal.kernels.layout import (
     ANGLE,
     CHECKED,
+    DUE,
     FACE,
     FORWARD,
     LARGEST,
@@ -21,6 +22,7 @@ from shoal.kernels.layout import (
     PATH,
     POINT,
     POSITION,
+    RATE,
     REACHED,
     REVERSED,
     Column,
@@ -33,6 +35,7 @@ from shoal.kernels.memory import floats
 from shoal.kernels.pools import (
     first_fiber,
     is_only,
+    leaf_at,
     next_fiber,
     offset_of,
     reading,
@@ -105,14 +108,14 @@ def leaf_times(c: Cursor, fiber: Fiber) -> tuple[float, float]:
     """The reading of a leaf's clock at the cursor's moment, and the reading at which the leaf ends."""
     pool = c.chunk.pools[fiber.pool]
     now = reading(c, pool.clock, c.ago)
-    return now - c.behind if offset_of(c, run_of(fiber)) == c.only else now, pool.due[fiber.slot]
+    return now - c.behind if offset_of(c, run_of(fiber)) == c.only else now, leaf_at(pool, fiber.slot)[1][DUE]
 
 
 @kernel
 def _place_in_time(c: Cursor, fiber: Fiber) -> tuple[float, float, float, bool]:
     """Select a leaf and give its progress, laps, weight, and whether it has ended."""
     pool, job = select_leaf(c, fiber), c.job
-    kind, rate = job.kind, job.wide[0]
+    kind, rate = job.kind, job.wide[RATE]
     now, due = leaf_times(c, fiber)
     ended = due - now <= REACHED
     u, laps = (1.0, 0.0) if ended else _progress(now, due, rate)

@@ -10,6 +10,7 @@ from shoal.kernels.layout import (
     NOT_FINITE,
     PEEKING,
     POSITION,
+    RATE,
     READY,
     RELEASED,
     REMOVED,
@@ -170,7 +171,7 @@ def retime(c: Cursor, run: Run, time: float, speed: float, halted: int) -> None:
                 copy_slot(c.chunk.pools[fiber.pool], fiber.slot, c.chunk.pools[pool], slot)
                 c.hole_pool, c.hole_slot = pool + 1, slot
             select_leaf(c, fiber)
-            c.job.wide[0] *= gain
+            c.job.wide[RATE] *= gain
             schedule(c, fiber)
 
 

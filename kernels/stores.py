@@ -4,7 +4,6 @@ Where no entity of a chunk has two leaves on a target, each leaf stores its resu
 leaves add into `Cursor.sums`, and one more pass stores the totals.
 """
 
-import functools
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -29,7 +28,7 @@ from shoal.kernels.layout import (
     Cursor,
     Job,
 )
-from shoal.kernels.maths import clamp, heading, less_forward
+from shoal.kernels.maths import clamp, heading, less_forward, slant
 from shoal.kernels.memory import WORD, Array, address, f32, floats, ints
 from shoal.kernels.traces import Variable, either, prefetch, repeat, traced
 from shoal.kernels.vectors import resize
@@ -37,7 +36,7 @@ from shoal.kernels.vectors import resize
 SURE = 1e-3
 """A float32 velocity below this share of the pace has no trustworthy direction; a probe decides."""
 _SPAN = 2 * WIDTH
-_X, _Y, _VX, _VY, _PACE, _FLAGS = (plane * SUM_ROWS for plane in range(SUM_PLANES))
+_X, _Y, _VX, _VY, _PACE, _FLAGS = range(SUM_PLANES)
 """Planes of `Cursor.sums`. Off POSITION, the velocity planes hold each factor less one."""
 
 
@@ -60,11 +59,13 @@ class _Rows:
             yield cls([known], True)
             return
         each = leaf.shifted(0, leaf.layout.fields["row"].layout, 1)
-        pairs, both = leaf.shifted(0, Job.layout.fields["op"].layout, 1), (1 << 32) + 1
-        run = each[0].to(WORD) * both + (1 << 32)  # in integer registers, which are idle
-        gaps = functools.reduce(np.bitwise_or, (pairs[i] - run - 2 * i * both for i in range(WIDTH // 2)))
-        for neighbours in either(gaps == 0):
-            yield cls([each[i].to(WORD) for i in range(1 if neighbours else WIDTH)], neighbours)
+        rows = [each[lane].to(WORD) for lane in range(WIDTH)]
+        neighbours = Variable(rows[-1] - rows[0] == WIDTH - 1)
+        for may_be in either(neighbours.get()):
+            if may_be:
+                neighbours.set(every(leaf.row - counting() == each[0]))
+        for are in either(neighbours.get()):
+            yield cls(rows[:1] if are else rows, are)
 
     def get(self, array: Any) -> Real:
         return joined([array.shifted(width=self.width)[row] for row in self.rows])
@@ -89,7 +90,6 @@ class _Columns:
 
         first, axes = c.chunk.first, [column(2 * target), column(2 * target + 1)]
         self.values = [axis.values.shifted(4 * first) for axis in axes]
-        self.bases = [axis.bases.shifted(8 * first) for axis in axes]
         self.low, self.high = axes[0].low.to(SINGLE), axes[0].high.to(SINGLE)
         self.angles = column(2 * ANGLE).values.shifted(4 * first)
         self.forwards = column(2 * FORWARD).values.shifted(4 * first)
@@ -135,7 +135,7 @@ def _offsets(job: Any) -> Iterator[tuple[Real, Any, Real, Real, Real]]:
     travel, first_row = job.kind.travel * WIDTH, job.first_row
     for looping in either(travel):
         for in_order in either(first_row >= 0):
-            for lane, leaf, _ in tiles(job):
+            for lane, leaf, _ in tiles(job, fetch=True):
                 x, y = xs[lane], ys[lane]
                 if looping:
                     planes = narrow_planes(leaf)
@@ -157,31 +157,40 @@ def find_headings(vxs: Array[f32], vys: Array[f32], count: int) -> None:
     vxs, vys = vxs.shifted(width=_SPAN), vys.shifted(width=_SPAN)
     for index in repeat(count + (_SPAN - 1) >> _SPAN.bit_length() - 1):
         vx, vy = vxs[index * _SPAN], vys[index * _SPAN]
-        vys[index * _SPAN] = abs(vx) + abs(vy)
-        vxs[index * _SPAN] = heading(vx, vy)
+        lean, vys[index * _SPAN] = slant(vx, vy)
+        vxs[index * _SPAN] = heading(vx, vy, lean)
 
 
 @traced
 def store_block(c: Cursor) -> Truth:
     """Store a block's results. True if a heading is in doubt."""
     job, kind, doubt = c.job, c.job.kind, Watch()
-    columns, (directions, speeds) = _Columns(c, kind.target), by_tile(job.vxs, job.vys)
+    columns, (vxs, vys) = _Columns(c, kind.target), by_tile(job.vxs, job.vys)
     for axes, faces, turned in _variants(c, kind.target, kind.flags & FACE):
+        lean, speed = map(Variable, slant(vxs[0], vys[0]))  # found a tile ahead, as the division is slow
         for lane, leaf, row, x, y in _offsets(job):
             results = [x + leaf.anchor_x, y + leaf.anchor_y][:axes]
             if faces:
-                doubt.note(sureness(speeds[lane], leaf.pace))
+                doubt.note(sureness(speed.get(), leaf.pace))
+                direction = heading(vxs[lane], vys[lane], lean.get())
+                for variable, value in zip((lean, speed), slant(vxs[lane + WIDTH], vys[lane + WIDTH]), strict=True):
+                    variable.set(value)
+            for values in [] if row is None else [*columns.values[:axes], *[columns.angles] * faces]:
+                prefetch(values.shifted(4 * (row + 4 * BLOCK)))
             for rows in _Rows.of(leaf, row):
-                if faces:
-                    rows.set(columns.angles, columns.facing(rows, turned, directions[lane]))
                 for values, result in zip(columns.values, results, strict=False):
                     rows.set(values, result if faces else clamp(result, columns.low, columns.high))
+                if faces:
+                    rows.set(columns.angles, columns.facing(rows, turned, direction))
     return doubt.found()
 
 
-def _sums(c: Any) -> dict[int, Any]:
-    planes = {plane: c.sums.shifted(4 * plane) for plane in (_X, _Y, _VX, _VY, _PACE)}
-    return {**planes, _FLAGS: c.sums.shifted(4 * _FLAGS, c.chunk.overlaps.layout)}
+def _sums(c: Any) -> list[Any]:
+    size = c.sum_plane
+    return [
+        c.sums.shifted(plane * size, c.chunk.overlaps.layout if plane == _FLAGS else None)
+        for plane in range(SUM_PLANES)
+    ]
 
 
 @traced
@@ -193,15 +202,22 @@ def add_up(c: Cursor, flags: int) -> None:
     for multiplies in either(flags & MULTIPLIES):
         for steers in [False] if multiplies else either(flags & PATH):
             for lane, leaf, row, x, y in _offsets(job):
-                x, y = x - leaf.end_x, y - leaf.end_y
-                parts = {_VX: x, _VY: y} if multiplies else {_X: x, _Y: y}
+                if multiplies:
+                    parts = {
+                        _X: leaf.anchor_x + leaf.end_x,
+                        _Y: leaf.anchor_y + leaf.end_y,
+                        _VX: x - leaf.end_x,
+                        _VY: y - leaf.end_y,
+                    }
+                else:
+                    parts = {_X: x + leaf.anchor_x, _Y: y + leaf.anchor_y}
                 if steers:
                     weight = weights[lane]
                     parts |= {_VX: vxs[lane] * weight, _VY: vys[lane] * weight, _PACE: leaf.pace * abs(weight)}
                 real = counting() < (job.count - lane).to(marks.element)
                 for rows in _Rows.of(leaf, row):
                     for plane, part in parts.items():
-                        combine = (lambda a, b: a + b + a * b) if multiplies else np.add
+                        combine = (lambda a, b: a + b + a * b) if multiplies and plane >= _VX else np.add
                         rows.update(sums[plane], part if rows.width > 1 else np.where(real, part, 0.0), combine)
                     rows.update(sums[_FLAGS], marks, np.bitwise_or)
 
@@ -215,17 +231,15 @@ def _store_sums(c: Cursor, target: int, first: int, count: int) -> Truth:
             rows = _Rows([row], True)
             flags = rows.get(sums[_FLAGS])
             for axis, (offset, factor) in enumerate([(_X, _VX), (_Y, _VY)][:axes]):
-                bases, values = columns.bases[axis], columns.values[axis]
-                prefetch(bases.shifted(8 * (row + BLOCK)))
-                prefetch(values.shifted(4 * (row + BLOCK)))
-                value = rows.get(bases) + rows.get(sums[offset])
+                values, value = columns.values[axis], rows.get(sums[offset])
+                prefetch(values.shifted(4 * (row + 4 * BLOCK)))
                 if not faces:
                     value = clamp(value * (1 + rows.get(sums[factor])), columns.low, columns.high)
                 rows.set(values, np.where(flags & RUNNING, value, rows.get(values)))
             if faces:
                 direction, speed, pace = (rows.get(sums[plane]) for plane in (_VX, _VY, _PACE))
                 turns = (flags & (RUNNING | FACE)) == RUNNING | FACE
-                prefetch(columns.angles.shifted(4 * (row + BLOCK)))
+                prefetch(columns.angles.shifted(4 * (row + 4 * BLOCK)))
                 doubt.note(np.where(turns, sureness(speed, pace), 1.0))
                 angle = columns.facing(rows, turned, direction)
                 rows.set(columns.angles, np.where(turns, angle, rows.get(columns.angles)))
@@ -240,26 +254,23 @@ def note_doubt(c: Cursor, row: int) -> None:
     doubt.row, doubt.x, doubt.y = row, columns[0].values[row], columns[1].values[row]
 
 
-@inline
-def clear_sums(c: Cursor, rows: int) -> None:
-    """Get ready to add up a target's leaves over the chunk's first `rows`."""
-    for plane in range(SUM_PLANES):
-        zero(address(c.sums) + 4 * SUM_ROWS * plane, 4 * (rows + WIDTH))
-
-
 @kernel
 def store_sums(c: Cursor, target: int, rows: int) -> None:
-    """Store the totals of each row that has a running leaf."""
-    sums = c.sums
+    """Store the totals of each row that has a running leaf, and leave the sums at zero."""
+    vxs, vys = floats(c.sums, 4 * SUM_ROWS * _VX), floats(c.sums, 4 * SUM_ROWS * _VY)
+    paces, flags = floats(c.sums, 4 * SUM_ROWS * _PACE), ints(c.sums, 4 * SUM_ROWS * _FLAGS)
     for first in range(0, rows, BLOCK):
         count = BLOCK if rows - first > BLOCK else rows - first
-        marks = 0
-        for row in range(first, first + count):
-            marks |= ints(sums, 4 * _FLAGS)[row]
+        marks = flags[first]
+        if marks & (RUNNING | FACE) != RUNNING | FACE:
+            for row in range(first, first + count):
+                marks |= flags[row]
         if marks & FACE:
-            find_headings(floats(sums, 4 * (_VX + first)), floats(sums, 4 * (_VY + first)), count)
+            find_headings(floats(vxs, 4 * first), floats(vys, 4 * first), count)
         if marks & RUNNING and _store_sums(c, target, first, count):
             for row in range(first, first + count):
-                turns = ints(sums, 4 * _FLAGS)[row] & (RUNNING | FACE) == RUNNING | FACE
-                if turns and not sureness(sums[_VY + row], 1.001 * sums[_PACE + row]) > 0.0:
+                turns = flags[row] & (RUNNING | FACE) == RUNNING | FACE
+                if turns and not sureness(vys[row], 1.001 * paces[row]) > 0.0:
                     note_doubt(c, c.chunk.first + row)
+        for plane in range(SUM_PLANES):
+            zero(address(c.sums) + 4 * (SUM_ROWS * plane + first), 4 * BLOCK)

@@ -1,10 +1,10 @@
 """Fetching an entity's data ahead of use, when entities are visited too sparsely for the cache to keep up."""
 
-from shoal.kernels.compiler import kernel
+from shoal.kernels.compiler import inline, kernel
 from shoal.kernels.intrinsics import warm
-from shoal.kernels.layout import AGAIN, CHUNK_BITS, LOOPING, Cursor, Instruction, Run
+from shoal.kernels.layout import AGAIN, CHUNK_BITS, LEAF, LOOPING, NO_TARGET, Cursor, Fiber, Instruction, Kind, Run
 from shoal.kernels.memory import address, at, longs
-from shoal.kernels.pools import PAYLOAD, fibers_of, leaf_at, program_of
+from shoal.kernels.pools import PAYLOAD, fibers_of, program_of, run_of
 
 ROW_STAGE, RUN_STAGE, LEAF_STAGE = range(3)
 """Each stage reads what the one before it fetched."""
@@ -12,33 +12,55 @@ ROW_STAGE, RUN_STAGE, LEAF_STAGE = range(3)
 _OPERANDS = Instruction.layout.fields["operands"].offset
 
 
+@inline
+def _warm_operands(instruction: Instruction, member: int) -> None:
+    last = 0
+    for i in range(-2, (instruction.size - _OPERANDS) >> 3):
+        if instruction.operands[i] != instruction.operands[i]:
+            place = (longs(instruction.operands, 0)[i] & PAYLOAD) + 8 * member * instruction.stride
+            if place >> 6 != last:
+                warm(place)
+            last = place >> 6
+
+
+@inline
+def _warm_next(c: Cursor, row: int, fiber: Fiber, kind: Kind) -> None:
+    """Fetch what a fiber will need to leave a leaf of some kind and begin the next."""
+    run, columns = run_of(fiber), c.store.columns
+    instruction = at(Instruction, program_of(c, run), fiber.pc)
+    if kind.curve and not kind.flags & LOOPING:
+        instruction = at(Instruction, instruction, instruction.size)
+    if instruction.op == AGAIN:
+        _warm_operands(instruction, run.member)
+        instruction = at(Instruction, program_of(c, run), instruction.jump)
+    _warm_operands(instruction, run.member)
+    target = at(Kind, instruction.key, 0).target if instruction.op == LEAF else NO_TARGET
+    for axis in range(2):
+        if target != NO_TARGET:
+            warm(address(columns[2 * target + axis].bases) + 8 * row)
+        if kind.target != target and kind.curve:
+            warm(address(columns[2 * kind.target + axis].bases) + 8 * row)
+            warm(address(columns[2 * kind.target + axis].values) + 4 * row)
+
+
 @kernel
 def warm_entity(c: Cursor, row: int, stage: int) -> None:
-    """Fetch a row's head; or its oldest run and bases; or that run's leaf and its numbers for the next."""
+    """Fetch a row's head; or its oldest run; or that run's first leaf to end, and its numbers for the next."""
     store = c.store
     if stage == ROW_STAGE:
         warm(address(store.heads) + 4 * row)
-        warm(address(store.ids) + 8 * row)
+        warm(address(store.phases) + row)
     if stage == ROW_STAGE or row >= c.state.top or not store.heads[row]:
         return
     chunk = c.state.chunks[row >> CHUNK_BITS]
     run = at(Run, chunk.runs.bytes.data, store.heads[row])
     if stage == RUN_STAGE:
-        warm(address(run))
-        warm(address(run) + 64)
-        warm(address(store.columns[0].bases) + 8 * row)
-        warm(address(store.columns[1].bases) + 8 * row)
-        warm(address(store.phases) + row)
-    elif fibers_of(run).pool >= 0:
-        fiber, program = fibers_of(run), program_of(c, run)
-        pool, instruction = chunk.pools[fiber.pool], at(Instruction, program, fiber.pc)
-        warm(address(pool.due.data) + 8 * fiber.slot)
-        for line in range(0, pool.kind.stride, 64):
-            warm(address(leaf_at(pool, fiber.slot)[0]) + line)
-        if pool.kind.curve and not pool.kind.flags & LOOPING:
-            instruction = at(Instruction, instruction, instruction.size)
-        if instruction.op == AGAIN:
-            instruction = at(Instruction, program, instruction.jump)
-        for i in range(-2, (instruction.size - _OPERANDS) >> 3):
-            if instruction.operands[i] != instruction.operands[i]:
-                warm((longs(instruction.operands, 0)[i] & PAYLOAD) + 8 * run.member)
+        for line in range(0, 192, 64):
+            warm(address(run) + line)
+        return
+    fiber = fibers_of(run)
+    for index in range(1, run.fibers):
+        if fibers_of(run)[index].pool >= 0 and (fiber.pool < 0 or fibers_of(run)[index].time < fiber.time):
+            fiber = fibers_of(run)[index]
+    if fiber.pool >= 0:
+        _warm_next(c, row, fiber, chunk.pools[fiber.pool].kind)

@@ -8,7 +8,7 @@ from shoal.kernels.compiler import kernel
 from shoal.kernels.curves import tiles
 from shoal.kernels.eases import PENNER, ease
 from shoal.kernels.lanes import DOUBLE, WIDTH, Real, tracing
-from shoal.kernels.layout import FIRST_PENNER, NUDGED, REACHED, REVERSED, TABLE, WINDOW, Cursor, Job
+from shoal.kernels.layout import FIRST_PENNER, FLIP, NUDGED, RATE, REACHED, REVERSED, TABLE, WINDOW, Cursor, Job
 from shoal.kernels.maths import clamp
 from shoal.kernels.memory import Array, f64
 from shoal.kernels.rulers import look_up
@@ -39,6 +39,12 @@ def _window(job: Job, values: Array[f64], plane: int) -> None:
     for lane, wide, view in _lanes(job, values):
         scale, shift, low, high = (wide[(plane + i) * WIDTH] for i in range(4))
         view[lane] = clamp(view[lane] * scale + shift, low, high)
+
+
+@traced
+def _flip(job: Job, values: Array[f64]) -> None:
+    for lane, _, view in _lanes(job, values):
+        view[lane] = 1 - view[lane]
 
 
 @traced
@@ -122,6 +128,8 @@ def _apply_stages(c: Cursor, weigh: bool) -> None:
                 _weigh_by_window(job, plane)
             _window(job, job.u, plane)
             plane += 4
+        elif stage == FLIP:
+            _flip(job, job.u)
         else:
             if weigh:
                 _step_on(job)
@@ -136,7 +144,7 @@ def _apply_stages(c: Cursor, weigh: bool) -> None:
 def start_weights(job: Job, scale: float) -> None:
     """Set each leaf's weight to its passes per second."""
     for lane, wide, weights in _lanes(job, job.weights):
-        weights[lane] = wide[0] * scale
+        weights[lane] = wide[RATE] * scale
 
 
 @traced

@@ -13,6 +13,7 @@ from shoal.kernels.layout import (
     ABSOLUTE,
     ANGLE,
     FACE,
+    FLIP,
     LOOPING,
     MANY_TURNS,
     MARGINS,
@@ -222,7 +223,7 @@ def _backwards(leaf: Stroke, retracing: bool) -> Stroke:
         window: Any = stages[0][1]
         stages = (_window(-window[0], window[0] + window[1], *window[2:]), *stages[1:])
     else:
-        stages = (_window(-1.0, 1.0), *stages)
+        stages = stages[1:] if stages and stages[0][0] == FLIP else ((FLIP, ()), *stages)
     if leaf.factor:
         (dx, dy), (x, y) = leaf.operands, leaf.factor
         leaf = leaf._replace(operands=(dx * x, dy * y), factor=Point(1 / x, 1 / y))

@@ -14,6 +14,7 @@ from shoal.kernels import layout
 from shoal.kernels.curves import Fields
 from shoal.kernels.lanes import WIDTH
 from shoal.kernels.layout import ABSOLUTE, FACE, LOOPING, OWN_RULER
+from shoal.kernels.operands import address_of, interleave
 from shoal.motions import plans
 from shoal.motions.checks import BIGGEST, Number, frozen
 from shoal.motions.lines import Line
@@ -21,7 +22,8 @@ from shoal.motions.plans import Beat, Chain, Fork, Loop, Plan, Stroke
 from shoal.motions.tables import Table
 
 _HEAD = struct.Struct("<q8i")
-_FIELDS = struct.Struct("<4iq")
+_FIELDS = struct.Struct("<2h3iq")
+_ADDRESS = struct.Struct("<q")
 _TOO_EXTREME = "the motion's durations, rates and matrices combine to numbers too large or too small to work with"
 _NAN_BITS = 0x7FF8 << 48
 
@@ -29,7 +31,7 @@ _NAN_BITS = 0x7FF8 << 48
 @functools.cache
 def _kind(curve: Any, target: int, flags: int, extras: tuple[bool, ...] = (), stages: tuple[int, ...] = ()) -> Any:
     """The one `layout.Kind` for these; `extras` says which of matrix, lane, factor and ruler it has."""
-    kind = layout.Kind.new(target=target, flags=flags, narrows=layout.LEAF_PLANES, wides=1)
+    kind = layout.Kind.new(target=target, flags=flags, narrows=layout.LEAF_PLANES, wides=layout.WIDE_PLANES)
     if curve:
         kind.curve, kind.operands, kind.addresses = curve.code.address, curve.operand_count(), curve.addresses
         kind.narrows += len(curve.narrow) + len(curve.turns)
@@ -92,30 +94,34 @@ class Program:
         self.address = self.code.buffer_info()[0]
         del self._code, self._memories, self._gains, self._columns
 
-    def _operand(self, value: Any) -> bytes:
-        if isinstance(value, Table):
-            self._kept.append(value)
-            value = value.addresses()
-        value = frozen(value)
-        if math.isnan(
-            value if isinstance(value, float) else value.min(initial=0)
-        ):  # a kernel would take it for an address
+    def _operands(self, operands: tuple[Any, ...]) -> tuple[Any, int]:
+        """Operands as `layout.Instruction` holds them, and their stride."""
+        self._kept += operands
+        numbers = [frozen(value.addresses() if isinstance(value, Table) else value) for value in operands]
+        arrays = {i: value for i, value in enumerate(numbers) if type(value) is not float}
+        places, stride = [address_of(value, len(value)) for value in arrays.values()], 1
+        code = array("d", [0.0 if i in arrays else value for i, value in enumerate(numbers)])
+        if not all(places) or any(map(math.isnan, code)):
             raise ValueError(_TOO_EXTREME)
-        if isinstance(value, float):
-            return struct.pack("<d", value)
-        self._kept.append(value)
-        return struct.pack("<q", _NAN_BITS | value.ctypes.data)
+        if len(arrays) > 1 and (self.targets or self._loops):
+            # Members come to a later step one by one, and then should find all their numbers in one place.
+            stride, count = len(arrays), len(numbers[min(arrays)])
+            numbers = [np.empty(count * stride)]
+            first = interleave(numbers[0], count, array("q", places), stride)
+            places = list(range(first, first + 8 * stride, 8))
+        self._kept += numbers
+        for i, place in zip(arrays, places, strict=True):
+            _ADDRESS.pack_into(code, 8 * i, _NAN_BITS | place)
+        return code, stride
 
     def _emit(
         self, op: int, register: int = 0, jump: int = 0, key: int = 0, operands: tuple[Any, ...] = (0.0, 0.0)
     ) -> int:
         """Add an instruction, whose first two operands are its duration and count, and give its place."""
-        place = len(self._code)
-        self._code += _FIELDS.pack(op, _FIELDS.size + 8 * len(operands), register, jump, key)
-        if set(map(type, operands)) == {float} and not any(map(math.isnan, operands)):
-            self._code += array("d", operands)
-        else:
-            self._code += b"".join(map(self._operand, operands))
+        place, plain = len(self._code), set(map(type, operands)) == {float} and not any(map(math.isnan, operands))
+        code, stride = (array("d", operands), 1) if plain else self._operands(operands)
+        self._code += _FIELDS.pack(op, stride, _FIELDS.size + 8 * len(operands), register, jump, key)
+        self._code += code
         return place
 
     def _jump_here(self, place: int) -> None:
