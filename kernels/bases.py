@@ -28,9 +28,9 @@ def is_silenced(c: Cursor, run: Run, target: int) -> bool:
     return place != 0 and longs(run, place)[0] >> target & 1 != 0
 
 
-@kernel
-def rebase(c: Cursor, run: Run, target: int, x: float, y: float, taken: bool) -> None:
-    """Move a target's bases on a run's behalf, noting the change so that a seek can undo it."""
+@inline
+def move_bases(c: Cursor, run: Run, target: int, x: float, y: float, taken: bool) -> tuple[float, float]:
+    """Move a target's bases on a run's behalf, noting the change so that a seek can undo it. Gives them."""
     columns, row = c.store.columns[2 * target], c.row
     x, y = clamp(x, -LARGEST, LARGEST), clamp(y, -LARGEST, LARGEST)
     dx, dy, columns.bases[row] = x - columns.bases[row], 0.0, x
@@ -40,6 +40,13 @@ def rebase(c: Cursor, run: Run, target: int, x: float, y: float, taken: bool) ->
         added = sums(c, run, target)
         added[2 * taken] += dx
         added[2 * taken + 1] += dy
+    return x, y
+
+
+@kernel
+def rebase(c: Cursor, run: Run, target: int, x: float, y: float, taken: bool) -> None:
+    """`move_bases`, and mark the target's values as out of date."""
+    move_bases(c, run, target, x, y, taken)
     c.dirty |= 1 << target
 
 

@@ -25,6 +25,7 @@ from shoal.kernels.layout import (
     WIDE_PLANES,
     WORLD_CLOCK,
     ZERO_SPEED,
+    Chunk,
     Cursor,
     Instruction,
     Kind,
@@ -41,7 +42,6 @@ from shoal.kernels.pools import (
     offset_of,
     operand,
     program_of,
-    reading,
     run_at,
     run_of,
     select_leaf,
@@ -49,8 +49,9 @@ from shoal.kernels.pools import (
     visit,
 )
 from shoal.kernels.probes import facing, probe, put, travel_direction
+from shoal.kernels.ranks import LEAST, start_in_ranks
 from shoal.kernels.rulers import measure
-from shoal.kernels.runs import append_run, drop_run, let_go, reset, retime, time_of, undo
+from shoal.kernels.runs import append_run, drop_run, let_go, retime, set_off, time_of, undo
 from shoal.kernels.vectors import fit, resize
 
 STOP, PAUSE, RESUME, SET_SPEED, SEEK, GET_TIME, GET_SPEED, GET_DONE = range(8)
@@ -58,9 +59,8 @@ ANY_BATCH = 0
 
 
 @kernel
-def _trim(c: Cursor) -> None:
-    """Let go of the cursor's chunk's room to grow."""
-    chunk = c.chunk
+def _trim(chunk: Chunk) -> None:
+    """Let go of a chunk's room to grow."""
     fit(chunk.runs.bytes, chunk.runs.bytes.count)
     for i in range(chunk.pools.count):
         pool = chunk.pools[i]
@@ -79,6 +79,18 @@ def _forget_finished(c: Cursor) -> None:
         offset = after
 
 
+@inline
+def _start_one(c: Cursor, batch: int, row: int, member: int, time: float, purpose: int) -> None:
+    visit(c, row)
+    _forget_finished(c)
+    run = append_run(c, batch)
+    set_off(c, run, member, time)
+    c.only, c.purpose = offset_of(c, run), purpose
+    advance(c)
+    tidy(c, True)
+    note_move(c, row)
+
+
 @entry
 def start(
     c: Cursor, batch: int, ids: Array[i64], count: int, members: int, times: Array[f64], stride: int, purpose: int
@@ -87,26 +99,19 @@ def start(
 
     The caller has counted one use of the batch for this call, which it gives back.
     """
-    member = streak = 0
-    for i in range(count):
-        if is_alive(c, ids[i]):
-            row = ids[i] & ROW_MASK
-            visit(c, row)
-            _forget_finished(c)
-            run = append_run(c, batch)
-            run.member, run.speed, run.clock = member, 1.0, c.store.batches[batch].clock
-            run.origin = reading(c, run.clock, c.ago) - times[i * stride]
-            reset(c, run)
-            c.only, c.purpose = offset_of(c, run), purpose
-            advance(c)
-            tidy(c, True)
-            note_move(c, row)
-            streak += 1
-            if i + 1 == count or (ids[i + 1] & ROW_MASK) >> CHUNK_BITS != row >> CHUNK_BITS:
-                if streak >= CHUNK >> 3:
-                    _trim(c)
-                streak = 0
-        member = member + 1 if member + 1 < members else 0
+    i = streak = retry = 0
+    while i < count:
+        done = start_in_ranks(c, batch, ids, i, count, members, times, stride) if i >= retry else i
+        if done == i:
+            done, retry = i + 1, retry if i < retry else i + LEAST
+            if is_alive(c, ids[i]):
+                _start_one(c, batch, ids[i] & ROW_MASK, i % members, times[i * stride], purpose)
+        streak += done - i
+        chunk, i = (ids[i] & ROW_MASK) >> CHUNK_BITS, done
+        if i == count or (ids[i] & ROW_MASK) >> CHUNK_BITS != chunk:
+            if streak >= CHUNK >> 3 and chunk < c.state.chunks.count:
+                _trim(c.state.chunks[chunk])
+            streak = 0
     c.state.load += count
     let_go(c, batch)
     return sweep(c, False)

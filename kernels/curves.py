@@ -13,15 +13,19 @@ import numpy as np
 from shoal.kernels.compiler import Compiled, pending
 from shoal.kernels.lanes import DOUBLE, SINGLE, WIDTH, Lanes, Real, alike, constant, joined, mode, tracing, transposed
 from shoal.kernels.layout import (
+    ABSOLUTE,
     BLOCK,
     DIFFERENCES,
+    LARGEST,
     LEAF_PLANES,
     MANY_TURNS,
+    MAX_PLAIN_OPERANDS,
     MIXED,
     POINT,
     QUICK,
     REVERSED,
     SHAPE,
+    SHAPES,
     WIDE_PLANES,
     Job,
 )
@@ -81,6 +85,8 @@ class Curve:
     tangent: ClassVar[Any] = None
     """tangent(u, fields): the derivative of `point`, if known."""
     code: ClassVar[Compiled]
+    is_plain: ClassVar[bool] = False
+    """Whether its kernel does SHAPES. `register` sets this."""
 
     shape: ClassVar[Callable[..., Shape]]
     """shape(start, *operands). `start.x` and `.y` are the entity's place if absolute, else 0."""
@@ -165,20 +171,42 @@ def _outward(job: Any) -> Real:
     return np.where(job.kind.flags & REVERSED, -1.0, 1.0)
 
 
-def _shape(curve: type[Curve], job: Any) -> None:
-    start = Fields(x=job.x, y=job.y, member=job.member.to(DOUBLE))
-    shape = curve.shape(start, *(job.operands[i] for i in range(curve.operand_count())))
-    _keep(curve, shape.fields, job.leaf, job.wide)
+def _shape(curve: type[Curve], start: Fields, operands: list[Real], leaf: Any, wide: Any) -> tuple[Shape, Pair]:
+    """Fill in a leaf's fields. Gives its Shape with nothing left out, and its last point."""
+    shape = curve.shape(start, *operands)
+    _keep(curve, shape.fields, leaf, wide)
     last = curve.point(constant(1), shape.fields)
     if shape.pace is None:
         marks = [(0.0, 0.0), *(curve.point(constant(u), shape.fields) for u in (0.37, 0.71)), last]
         chords = [abs(a[0] - b[0]) + abs(a[1] - b[1]) for a, b in itertools.pairwise(marks)]
         shape.pace = sum(np.fmax(chord, 1e-20) for chord in chords)
-    home = shape.home or (start.x, start.y)
-    job.home_x, job.home_y = home
-    job.x, job.y = (shape.goal[0] - home[0], shape.goal[1] - home[1]) if shape.goal else last
-    job.goal_x, job.goal_y = shape.goal or (home[0] + last[0], home[1] + last[1])
+    home = shape.home = shape.home or (start.x, start.y)
+    if shape.goal:
+        return shape, (shape.goal[0] - home[0], shape.goal[1] - home[1])
+    shape.goal = home[0] + last[0], home[1] + last[1]
+    return shape, last
+
+
+def _shape_one(curve: type[Curve], job: Any) -> None:
+    start = Fields(x=job.x, y=job.y, member=job.member.to(DOUBLE))
+    operands = [job.operands[i] for i in range(curve.operand_count())]
+    shape: Any
+    shape, (job.x, job.y) = _shape(curve, start, operands, job.leaf, job.wide)
+    (job.home_x, job.home_y), (job.goal_x, job.goal_y) = shape.home, shape.goal
     job.pace, job.pieces = shape.pace, shape.pieces
+
+
+def _shape_block(curve: type[Curve], job: Any) -> None:
+    xs, ys, members, operands = (array.shifted(width=WIDTH) for array in (job.u, job.later, job.members, job.operands))
+    absolute = job.kind.flags & ABSOLUTE
+    for lane, leaf, wide in tiles(job):
+        start = Fields(x=xs[lane], y=ys[lane], member=members[lane].to(DOUBLE))
+        shape: Any
+        shape, last = _shape(
+            curve, start, [operands[i * BLOCK + lane] for i in range(curve.operand_count())], leaf, wide
+        )
+        (leaf.end_x, leaf.end_y), leaf.pace = last, np.fmin(shape.pace, LARGEST)
+        xs[lane], ys[lane] = (np.where(absolute, *ends) for ends in zip(shape.goal, last, strict=True))
 
 
 def _point(curve: type[Curve], job: Any) -> None:
@@ -198,6 +226,9 @@ def _block(curve: type[Curve], job: Any, way: int, eased: bool) -> None:
                 output[lane] = result
 
 
+_WAYS = {SHAPE: _shape_one, SHAPES: _shape_block, POINT: _point}
+
+
 def _one_of(job: Any, ways: list[int]) -> Iterator[int]:
     """Branch on the job's op. The last way serves for any that is not listed."""
     for chosen in either(job.op == ways[0]) if ways[1:] else [True]:
@@ -205,10 +236,10 @@ def _one_of(job: Any, ways: list[int]) -> Iterator[int]:
 
 
 def _serve(curve: type[Curve], job: Any) -> None:
-    ways = [SHAPE, POINT, *[QUICK] * (not curve.wide), *[DIFFERENCES] * curve.steers]
+    ways = [*[QUICK] * (not curve.wide), SHAPE, POINT, *[SHAPES] * curve.is_plain, *[DIFFERENCES] * curve.steers]
     for way in _one_of(job, ways if curve.steers and not curve.tangent else [*ways, MIXED]):
-        if way in (SHAPE, POINT):
-            (_shape if way == SHAPE else _point)(curve, job)
+        if way in _WAYS:
+            _WAYS[way](curve, job)
         else:
             for eased in [False] if curve.periodic or way == QUICK else either(job.kind.stage_count):
                 _block(curve, job, way, eased)
@@ -231,6 +262,7 @@ def build(curve: type[Curve], source: str | None) -> Compiled:
 
 def register(curve: type[Curve]) -> type[Curve]:
     """Have a built-in curve compiled and cached with the other kernels, so never in mid-game."""
+    curve.is_plain = curve.operand_count() <= MAX_PLAIN_OPERANDS
     pending.append(build(curve, Path(inspect.getfile(curve)).read_text(encoding="utf-8")))
     return curve
 

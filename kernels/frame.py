@@ -32,8 +32,9 @@ from shoal.kernels.layout import (
 )
 from shoal.kernels.maths import INF, lesser, turned
 from shoal.kernels.memory import Array, address, i64, ints, longs
-from shoal.kernels.passes import draw_pool
+from shoal.kernels.passes import draw_pool, mark_changed, place_doubts
 from shoal.kernels.pools import leaf_at, visit
+from shoal.kernels.ranks import cross_in_ranks
 from shoal.kernels.stores import store_sums
 from shoal.kernels.vectors import resize
 from shoal.kernels.warming import warm_entity
@@ -43,13 +44,15 @@ _PATIENCE = 150_000
 LEAST_SHARED = 6_000
 """Below this many running leaves a step is never shared between threads."""
 _EVENT_SIZE = Event.layout.size
+_CROWD = 32
+"""So many leaves of one pool that are due at once are worth trying in ranks."""
 _BOUNDARY_LOAD = 30
 """A boundary costs about as much as this many leaves in the passes."""
 
 
 @inline
-def _list_due(c: Cursor, pool: Pool, now: float) -> None:
-    """Add the rows of a pool's due leaves to `c.rows`, and find when the rest are due."""
+def _list_due(c: Cursor, pool: Pool, now: float) -> int:
+    """Put after `c.listed` the slots of a pool's due leaves, and give their count. Find when the rest are due."""
     earliest, rows, soonest, count = INF, c.rows, pool.soonest.data, pool.count
     if rows.count < c.listed + 2 * (count + WIDTH):
         resize(rows, c.listed + 2 * (count + WIDTH))
@@ -66,27 +69,35 @@ def _list_due(c: Cursor, pool: Pool, now: float) -> None:
         warm(address(wide) + 8 * DUE + 56)
     listed, slots = c.listed, rows.data
     for i in range(found):
-        leaf, wide = leaf_at(pool, WIDTH * tiles[i])
-        rest = INF
+        wide, rest = leaf_at(pool, WIDTH * tiles[i])[1], INF
         for lane in range(WIDTH):
-            slots[listed] = ints(leaf, 0)[lane]
+            slots[listed] = WIDTH * tiles[i] + lane
             listed += (wide[DUE + lane] <= now) & (WIDTH * tiles[i] + lane < count)
             rest = lesser(rest, wide[DUE + lane] if wide[DUE + lane] > now else INF)
         soonest[tiles[i]], earliest = rest, lesser(earliest, rest)
-    pool.earliest, c.listed = earliest, listed
+    pool.earliest = earliest
+    return listed - c.listed
 
 
 @kernel
-def _cross_boundaries(c: Cursor) -> None:
+def _cross_boundaries(c: Cursor) -> int:
+    """Play every entity of the chunk that has a leaf or a wait due. Gives how many were."""
     chunk = c.chunk
-    c.listed = 0
+    c.listed = load = 0
     for index in range(chunk.pools.count):
         warm(address(chunk.pools[index].soonest.data))
     for index in range(chunk.pools.count):
         pool = chunk.pools[index]
         clock = c.state.clocks[pool.clock]
         if pool.earliest <= clock.now + REACHED and clock.rate > 0.0:
-            _list_due(c, pool, clock.now + REACHED)
+            count = _list_due(c, pool, clock.now + REACHED)
+            slots, load = ints(c.rows.data, 4 * c.listed), load + count
+            if count >= _CROWD:
+                count = cross_in_ranks(c, index, slots, count)
+            else:
+                for i in range(count):
+                    slots[i] = leaf_at(pool, slots[i])[0].row
+            c.listed += count
     sparse = c.listed < CHUNK // 4  # then each entity's data is out of the cache, and worth fetching ahead
     for i in range(-3 if sparse else 0, c.listed):
         for stage in range(3 if sparse else 0):
@@ -97,13 +108,7 @@ def _cross_boundaries(c: Cursor) -> None:
             visit(c, row)
             advance(c)
             tidy(c, False)
-
-
-@inline
-def _mark_changed(c: Cursor, target: int) -> None:
-    columns = c.store.columns[2 * target]
-    if not columns.changed or not columns[1].changed:
-        columns.changed = columns[1].changed = 1
+    return load
 
 
 @kernel
@@ -133,19 +138,10 @@ def _draw_chunk(c: Cursor) -> int:
                     draw_pool(c, pool, pools[index + 1 if index + 1 < pools.count else index], summing, moves)
                     load += pool.count
                 if moves:
-                    _mark_changed(c, target)
-                    _mark_changed(c, ANGLE if faces else target)
+                    mark_changed(c, pool)
         if summing:
             store_sums(c, target, rows)
-    if c.doubts.count:
-        for i in range(c.doubts.count - 1, -1, -1):
-            doubt = c.doubts[i]
-            c.store.columns[0].values[doubt.row], c.store.columns[1].values[doubt.row] = doubt.x, doubt.y
-        for i in range(c.doubts.count):
-            visit(c, c.doubts[i].row)
-            c.dirty = 1 << POSITION
-            tidy(c, True)
-        resize(c.doubts, 0)
+    place_doubts(c)
     return load
 
 
@@ -158,8 +154,7 @@ def _counter(crew: Crew, which: int) -> Array[i64]:
 def _step_chunk(c: Cursor, index: int) -> int:
     c.chunk = c.state.chunks[index]
     c.log = c.chunk.log
-    _cross_boundaries(c)
-    return _BOUNDARY_LOAD * c.listed + _draw_chunk(c)
+    return _BOUNDARY_LOAD * _cross_boundaries(c) + _draw_chunk(c)
 
 
 @parallel_entry

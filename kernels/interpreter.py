@@ -1,6 +1,6 @@
 """Plays one entity's programs from boundary to boundary, in order of time."""
 
-from shoal.kernels.bases import anchor, bases_of, registers
+from shoal.kernels.bases import anchor, bases_of
 from shoal.kernels.compiler import inline, kernel
 from shoal.kernels.layout import (
     AGAIN,
@@ -36,7 +36,7 @@ from shoal.kernels.layout import (
     Kind,
 )
 from shoal.kernels.leaves import begin, finish, time_limit
-from shoal.kernels.loops import go_round
+from shoal.kernels.loops import enter_loop, go_round
 from shoal.kernels.maths import INF, greater
 from shoal.kernels.memory import at, doubles
 from shoal.kernels.pools import (
@@ -127,10 +127,8 @@ def _play(c: Cursor, fiber: Fiber, alone: bool) -> bool:
                 fiber.time += seconds
                 park(c, fiber)
         elif op == LOOP:
-            kept = registers(c, run, instruction)
-            kept[0], kept[1] = 0.0, fiber.time
-            if count_of(instruction, run.member) == 0.0:
-                after = instruction.jump
+            enter_loop(c, fiber, instruction)
+            continue
         elif op == FORK:
             child = fibers[instruction.register]
             child.pc, child.time, after, alone = after, fiber.time, instruction.jump, False

@@ -25,6 +25,7 @@ TARGETS = 62
 NO_TARGET = TARGETS
 
 MAX_OPERANDS = 64
+MAX_PLAIN_OPERANDS = 12
 MAX_STAGES = 128
 MAX_WIDE = MAX_OPERANDS + 4 * MAX_STAGES
 
@@ -49,6 +50,7 @@ MANY_TURNS = 1 << 13  # too many for finite differences
 RUNNING = 1 << 14  # only in a survey: some leaf's clock is going
 SHORTEST = 1 << 15  # a RotateTo that goes the short way round
 MARGINS = 1 << 16  # measured past its ends too, for an ease that overshoots
+PLAIN = 1 << 17  # starting it takes only its curve and the base, so a rank can; see `ranks`
 
 WINDOW, TABLE, FLIP, FIRST_PENNER = range(4)
 """Stages of a time warp: scale, shift and clamp; a lookup; 1 - u; or one of `eases.PENNER`."""
@@ -308,15 +310,15 @@ class State(Struct):
 
 # ---- One thread's scratch space.
 
-SHAPE, POINT, QUICK, MIXED, DIFFERENCES = range(5)
-"""What a curve's kernel can do: start a leaf, evaluate one, or evaluate a block in float32, in
+SHAPE, SHAPES, POINT, QUICK, MIXED, DIFFERENCES = range(6)
+"""What a curve's kernel can do: start a leaf or a block of them, evaluate one, or evaluate a block in float32, in
 float32 from float64 progress, or twice in float64."""
 
 
 class Job(Struct):
     """A request to a curve's kernel, for one leaf or for a block of them, and its answer."""
 
-    u: Annotated[Array[f64], Inline(BLOCK)]
+    u: Annotated[Array[f64], Inline(BLOCK)]  # SHAPES: with `later`, each start; then each goal or last point
     later: Annotated[Array[f64], Inline(BLOCK)]
     beyond: Annotated[Array[f64], Inline(BLOCK)]
     xs: Annotated[Array[f32], Inline(BLOCK)]
@@ -326,6 +328,7 @@ class Job(Struct):
     narrow_u: Annotated[Array[f32], Inline(BLOCK)]
     laps: Annotated[Array[f32], Inline(BLOCK)]
     weights: Annotated[Array[f32], Inline(BLOCK)]
+    members: Annotated[Array[i32], Inline(BLOCK)]
     op: i64
     kind: Kind
     leaf: Leaf
@@ -348,7 +351,7 @@ class Job(Struct):
     goal_y: f64
     pace: f64
     pieces: f64
-    operands: Annotated[Array[f64], Inline(MAX_OPERANDS)]
+    operands: Annotated[Array[f64], Inline(MAX_PLAIN_OPERANDS * BLOCK)]  # SHAPES: a block of each
 
 
 class Mark(Struct):
@@ -410,6 +413,9 @@ class Cursor(Struct):
     turn: f64  # the last angle by which a follower was turned
     turn_sin: f64
     turn_cos: f64
+    rank: Annotated[Pool, Inline()]
+    rank_rows: Annotated[Array[i32], Inline(BLOCK)]
+    rank_fibers: Annotated[Array[i32], Inline(BLOCK)]
     rows: Vec[i32]
     listed: i64  # how many of `rows` are in use
     doubts: Vec[Doubt]

@@ -72,8 +72,14 @@ from shoal.kernels.vectors import allocate, free
 
 _OVERTAKEN = -1.0
 """In a To-motion's last register: another took over from it, so a yoyo has nothing to retrace."""
-_OPEN_LAPS, _CLOSED_LAPS = 16.0, 4096.0
+OPEN_LAPS, _CLOSED_LAPS = 16.0, 4096.0
 """Passes that a looping leaf plays at a time. An open one multiplies its float32 travel by the count."""
+
+
+@inline
+def laps_at_a_time(dx: float, dy: float) -> float:
+    """How many passes a looping leaf with some travel plays before it is begun again."""
+    return OPEN_LAPS if dx != 0.0 or dy != 0.0 else _CLOSED_LAPS
 
 
 @kernel
@@ -305,7 +311,7 @@ def begin(c: Cursor, fiber: Fiber, instruction: Instruction) -> None:
         seconds *= size
     passes = 1.0
     if flags & LOOPING:
-        passes = _OPEN_LAPS if dx != 0.0 or dy != 0.0 else _CLOSED_LAPS
+        passes = laps_at_a_time(dx, dy)
         if seconds == 0.0 or time_limit(c, run) - fiber.time >= passes * seconds:
             passes += floor(greater(horizon(c, fiber) - fiber.time, 0.0) / seconds) if seconds > 0.0 else INF
         count = count_of(instruction, member)

@@ -3,7 +3,7 @@
 import math
 
 from shoal.kernels.bases import is_silenced, multiply, registers, shift
-from shoal.kernels.compiler import kernel
+from shoal.kernels.compiler import inline, kernel
 from shoal.kernels.lanes import WIDTH
 from shoal.kernels.layout import (
     ABSOLUTE,
@@ -24,6 +24,15 @@ from shoal.kernels.leaves import horizon, select_scratch, shape, time_limit
 from shoal.kernels.maths import INF, clamp, floor, greater, lesser
 from shoal.kernels.memory import at, doubles
 from shoal.kernels.pools import count_of, duration_of, program_of, run_of
+
+
+@inline
+def enter_loop(c: Cursor, fiber: Fiber, loop: Instruction) -> None:
+    """Start a loop's first pass, or skip a loop that has none."""
+    run = run_of(fiber)
+    kept = registers(c, run, loop)
+    kept[0], kept[1] = 0.0, fiber.time
+    fiber.pc = loop.jump if count_of(loop, run.member) == 0.0 else fiber.pc + loop.size
 
 
 @kernel

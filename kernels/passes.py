@@ -7,9 +7,11 @@ import numpy as np
 
 from shoal.kernels.compiler import inline, kernel
 from shoal.kernels.curves import tiles
+from shoal.kernels.interpreter import tidy
 from shoal.kernels.intrinsics import invoke
 from shoal.kernels.lanes import SINGLE, WIDTH, Truth
 from shoal.kernels.layout import (
+    ANGLE,
     BLOCK,
     CHECKED,
     DIFFERENCES,
@@ -21,6 +23,7 @@ from shoal.kernels.layout import (
     MIXED,
     NUDGED,
     PATH,
+    POSITION,
     QUICK,
     RATE,
     REVERSED,
@@ -33,10 +36,11 @@ from shoal.kernels.layout import (
 )
 from shoal.kernels.maths import NAN, clamp, fixed, fraction, whole, wide_fraction
 from shoal.kernels.memory import address, at, ints
-from shoal.kernels.pools import copy_slot, leaf_at
+from shoal.kernels.pools import copy_slot, leaf_at, visit
 from shoal.kernels.probes import in_lane, mapped
 from shoal.kernels.stores import SURE, Watch, add_up, by_tile, note_doubt, store_block, sureness, turn_round
 from shoal.kernels.traces import either, traced
+from shoal.kernels.vectors import resize
 from shoal.kernels.warps import NUDGE, warp
 
 
@@ -141,3 +145,26 @@ def draw_pool(c: Cursor, pool: Pool, after: Pool, summing: bool, running: bool) 
                     pace = at(Leaf, job.leaf, (lane >> 3) * kind.stride + 4 * (lane & (WIDTH - 1))).pace
                     if not sureness(abs(job.vxs[lane]) + abs(job.vys[lane]), 1.001 * pace) > 0.0:
                         note_doubt(c, _row(c, lane))
+
+
+@inline
+def mark_changed(c: Cursor, pool: Pool) -> None:
+    """Tell renderers that a pool has been drawn. Other threads share the flags, so they are seldom written."""
+    for target in (pool.target, ANGLE if pool.kind.flags & FACE else pool.target):
+        columns = c.store.columns[2 * target]
+        if not columns.changed or not columns[1].changed:
+            columns.changed = columns[1].changed = 1
+
+
+@kernel
+def place_doubts(c: Cursor) -> None:
+    """Have probes place the rows that the passes could not."""
+    if c.doubts.count:
+        for i in range(c.doubts.count - 1, -1, -1):
+            doubt = c.doubts[i]
+            c.store.columns[0].values[doubt.row], c.store.columns[1].values[doubt.row] = doubt.x, doubt.y
+        for i in range(c.doubts.count):
+            visit(c, c.doubts[i].row)
+            c.dirty = 1 << POSITION
+            tidy(c, True)
+        resize(c.doubts, 0)

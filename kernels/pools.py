@@ -25,7 +25,7 @@ from shoal.kernels.layout import (
 )
 from shoal.kernels.maths import INF, NAN, lesser
 from shoal.kernels.memory import Array, address, at, doubles, f64, ints, longs
-from shoal.kernels.vectors import resize
+from shoal.kernels.vectors import reserve, resize
 
 PAYLOAD = (1 << 51) - 1
 
@@ -212,16 +212,30 @@ def set_count(pool: Pool, count: int) -> None:
     pool.count, pool.padded = count, 0
 
 
+@inline
+def reserve_slots(pool: Pool, count: int) -> None:
+    """Have a pool grow to so many leaves without moving again."""
+    tiles = count + WIDTH - 1 >> 3
+    reserve(pool.soonest, tiles)
+    reserve(pool.tiles, tiles * pool.kind.stride)
+
+
+@inline
+def fill_slot(c: Cursor, pool: Pool, slot: int, last: int) -> None:
+    """Move a pool's last leaf into a slot that has been given up."""
+    if slot != last:
+        copy_slot(pool, slot, pool, last)
+        pool.in_order = 0
+        at(Fiber, c.chunk.runs.bytes.data, leaf_at(pool, slot)[0].fiber).slot = slot
+
+
 @kernel
 def close_hole(c: Cursor) -> None:
     """Fill the slot last given up with its pool's last leaf."""
     if c.hole_pool:
         pool, slot = c.chunk.pools[c.hole_pool - 1], c.hole_slot
         c.hole_pool = 0
-        if slot != pool.count - 1:
-            copy_slot(pool, slot, pool, pool.count - 1)
-            pool.in_order = 0
-            at(Fiber, c.chunk.runs.bytes.data, leaf_at(pool, slot)[0].fiber).slot = slot
+        fill_slot(c, pool, slot, pool.count - 1)
         set_count(pool, pool.count - 1)
 
 
@@ -234,10 +248,10 @@ def give_up(c: Cursor, fiber: Fiber) -> None:
     fiber.pool = READY
 
 
-@kernel
-def claim(c: Cursor, fiber: Fiber, kind: Kind) -> None:
-    """Give a fiber a slot among leaves of a kind on its run's clock, and select it."""
-    pools, clock = c.chunk.pools, run_of(fiber).clock
+@inline
+def pool_for(c: Cursor, kind: Kind, clock: int) -> int:
+    """The index of the chunk's pool for a kind and a clock. Pointers to its pools go stale."""
+    pools = c.chunk.pools
     index, empty = 0, -1
     while index < pools.count and (address(pools[index].kind) != address(kind) or pools[index].clock != clock):
         if pools[index].count == 0:
@@ -252,7 +266,23 @@ def claim(c: Cursor, fiber: Fiber, kind: Kind) -> None:
             raise MemoryError("4,096 neighbouring entities run more than 32,767 kinds of motion at once")
         pool = pools[index]
         pool.kind, pool.clock, pool.target, pool.earliest = kind, clock, kind.target, INF
-    pool = pools[index]
+    return index
+
+
+@inline
+def note_row(pool: Pool, slot: int, row: int, only: bool) -> None:
+    """Keep track of whether a pool is in order, as a slot gets a row: perhaps the `only` one so far."""
+    if only:
+        pool.first_row, pool.in_order = row, 1
+    elif row != pool.first_row + slot:
+        pool.in_order = 0
+
+
+@kernel
+def claim(c: Cursor, fiber: Fiber, kind: Kind) -> None:
+    """Give a fiber a slot among leaves of a kind on its run's clock, and select it."""
+    index = pool_for(c, kind, run_of(fiber).clock)
+    pool = c.chunk.pools[index]
     if c.hole_pool == index + 1:
         fiber.slot, c.hole_pool, pool.padded = c.hole_slot, 0, 0
     else:
@@ -261,9 +291,7 @@ def claim(c: Cursor, fiber: Fiber, kind: Kind) -> None:
     fiber.pool = index
     select_leaf(c, fiber)
     c.job.leaf.row, c.job.leaf.fiber = c.row - c.chunk.first, offset_of(c, fiber)
-    pool.in_order = pool.count == 1 or (pool.in_order != 0 and c.job.leaf.row == pool.first_row + fiber.slot)
-    if pool.count == 1:
-        pool.first_row = c.job.leaf.row
+    note_row(pool, fiber.slot, c.job.leaf.row, pool.count == 1)
 
 
 @inline

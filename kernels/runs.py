@@ -74,7 +74,7 @@ def append_run(c: Cursor, batch: int) -> Run:
     return run
 
 
-@kernel
+@inline
 def reset(c: Cursor, run: Run) -> None:
     """Put a run that is in no pool at the start of its program."""
     program = program_of(c, run)
@@ -86,6 +86,14 @@ def reset(c: Cursor, run: Run) -> None:
             doubles(run, program.quiet)[index] = 0.0
     if program.factors:
         doubles(run, program.factors)[0] = doubles(run, program.factors)[1] = 1.0
+
+
+@inline
+def set_off(c: Cursor, run: Run, member: int, time: float) -> None:
+    """Ready a new run, which at the cursor's moment is so many seconds in."""
+    run.member, run.speed, run.clock = member, 1.0, c.store.batches[run.batch].clock
+    run.origin = reading(c, run.clock, c.ago) - time
+    reset(c, run)
 
 
 @kernel

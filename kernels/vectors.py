@@ -19,12 +19,16 @@ class _AnyVec(Struct):
 
 @kernel
 def _resize(vec: _AnyVec, count: int, size: int, spare: int) -> None:
-    if count > vec.capacity or spare == 0 or (4 * count < vec.capacity and vec.capacity * size > 4096):
-        capacity = count + (count * spare >> 3)
+    reserving = spare < 0
+    shrinks = spare == 0 or (not reserving and count < vec.count and 4 * count < vec.capacity > 4096 // size)
+    if count > vec.capacity or shrinks:
+        capacity = max(count, vec.capacity * 3 >> 1) if reserving else count + (count * spare >> 3)
         data = reallocate(vec.data, capacity * size + 1)
         if data == 0:
             raise MemoryError("Shoal could not grow its storage")
         vec.data, vec.capacity = data, capacity
+    if reserving:
+        return
     if count > vec.count:
         zero(vec.data + vec.count * size, (count - vec.count) * size)
     vec.count = count
@@ -38,6 +42,10 @@ def fit(vec: "Vec[Any]", count: int) -> None:
     """Like `resize`, but keep no room to grow."""
 
 
+def reserve(vec: "Vec[Any]", count: int) -> None:
+    """Have room for so many items, leaving the length as it is."""
+
+
 def _resizing(function: Any, spare_eighths: int) -> None:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         compiled = compiled_of(_resize)
@@ -49,6 +57,7 @@ def _resizing(function: Any, spare_eighths: int) -> None:
 
 _resizing(resize, 4)
 _resizing(fit, 0)
+_resizing(reserve, -1)
 
 _EXACT_SIZES = 256
 """Blocks up to this many bytes are recycled by exact size, larger ones by the next power of two."""

@@ -25,6 +25,7 @@ _HEAD = struct.Struct("<q8i")
 _FIELDS = struct.Struct("<2h3iq")
 _ADDRESS = struct.Struct("<q")
 _TOO_EXTREME = "the motion's durations, rates and matrices combine to numbers too large or too small to work with"
+_NOT_PLAIN = layout.REVERSED | layout.RECALLS | layout.MULTIPLIES | layout.BY_LENGTH | OWN_RULER | layout.CHECKED
 _NAN_BITS = 0x7FF8 << 48
 
 
@@ -37,6 +38,7 @@ def _kind(curve: Any, target: int, flags: int, extras: tuple[bool, ...] = (), st
         kind.narrows += len(curve.narrow) + len(curve.turns)
         kind.flags |= layout.WIDE_TIME * bool(curve.wide)
         kind.wides += len(curve.wide) + len(curve.turns)
+        kind.flags |= layout.PLAIN * (curve.is_plain and not flags & _NOT_PLAIN and not any(extras[:3]))
     if flags & LOOPING and (flags & layout.REVERSED or extras[1]):
         kind.travel = kind.narrows
         kind.narrows += 2

@@ -1,0 +1,304 @@
+"""Beginning a leaf for many entities side by side.
+
+The interpreter takes one entity at a time. A *rank* is a block of entities that do nothing else and are about
+to begin the same PLAIN leaf, so none of its care is needed, and their leaves are shaped a tile at a time.
+"""
+
+from shoal.kernels.bases import bases_of, is_silenced, move_bases, registers
+from shoal.kernels.compiler import inline, kernel
+from shoal.kernels.intrinsics import atomic_add, copy, invoke
+from shoal.kernels.lanes import WIDTH
+from shoal.kernels.layout import (
+    ABSOLUTE,
+    AGAIN,
+    BLOCK,
+    CHECKED,
+    CHUNK_BITS,
+    DUE,
+    FACE,
+    LEAF,
+    LOOP,
+    LOOPING,
+    MULTIPLIES,
+    OWN_RULER,
+    PLAIN,
+    RATE,
+    REACHED,
+    READY,
+    ROW_MASK,
+    SHAPES,
+    START,
+    Cursor,
+    Fiber,
+    Instruction,
+    Kind,
+    Program,
+)
+from shoal.kernels.leaves import OPEN_LAPS, laps_at_a_time
+from shoal.kernels.loops import enter_loop, go_round
+from shoal.kernels.maths import INF, clamp, greater, lesser
+from shoal.kernels.memory import Array, address, at, f64, i32, i64
+from shoal.kernels.passes import draw_pool, mark_changed, place_doubts
+from shoal.kernels.pools import (
+    copy_slot,
+    due_of,
+    duration_of,
+    fibers_of,
+    fill_slot,
+    is_alive,
+    is_only,
+    leaf_at,
+    note_row,
+    offset_of,
+    operand,
+    park,
+    pool_for,
+    program_of,
+    reserve_slots,
+    run_at,
+    run_of,
+    set_count,
+    visit,
+)
+from shoal.kernels.runs import set_off, uses
+from shoal.kernels.vectors import allocate, reserve
+
+LEAST = 4
+"""Fewer entities than this are quicker by the interpreter."""
+
+
+@inline
+def _plain_leaf(program: Program, pc: int) -> Instruction:
+    """The PLAIN leaf that every member comes to from an instruction, at once or past a loop's edge; or null."""
+    instruction = at(Instruction, program, pc)
+    if instruction.op == LOOP and instruction.count >= 1.0:
+        instruction = at(Instruction, instruction, instruction.size)
+    elif instruction.op == AGAIN and instruction.count == INF and not instruction.duration < 0.0:
+        instruction = at(Instruction, program, instruction.jump)
+    flags = at(Kind, instruction.key, 0).flags if instruction.op == LEAF else 0
+    return instruction if flags & PLAIN and (instruction.count == INF or not flags & LOOPING) else at(Instruction, 0, 0)
+
+
+@inline
+def _fits(instruction: Instruction, member: int, late: float) -> bool:
+    """Whether a leaf takes time, and will still be running when it is so many seconds in."""
+    seconds = duration_of(instruction, member)
+    passes = OPEN_LAPS if at(Kind, instruction.key, 0).flags & LOOPING else 1.0
+    return seconds > 0.0 and passes * seconds > late
+
+
+@inline
+def _enlist(c: Cursor, fiber: Fiber, place: int) -> None:
+    """Give the cursor's entity a place in the rank, and take its ready fiber past any loop's edge."""
+    run = run_of(fiber)
+    instruction = at(Instruction, program_of(c, run), fiber.pc)
+    if instruction.op == LOOP:
+        enter_loop(c, fiber, instruction)
+    elif instruction.op == AGAIN:
+        go_round(c, fiber, instruction)
+    c.rank_rows[place], c.rank_fibers[place], c.job.members[place] = c.row, offset_of(c, fiber), run.member
+
+
+@inline
+def _fiber(c: Cursor, place: int) -> Fiber:
+    """Point the cursor at an entity of the rank, and give its fiber."""
+    c.row = c.rank_rows[place]
+    return at(Fiber, c.chunk.runs.bytes.data, c.rank_fibers[place])
+
+
+@kernel
+def _shape(c: Cursor, instruction: Instruction, count: int) -> None:
+    """Fill `c.rank` with the rank's leaves, and add their travel to the bases."""
+    kind, rank, job = at(Kind, instruction.key, 0), c.rank, c.job
+    target, absolute, columns = kind.target, kind.flags & ABSOLUTE != 0, c.store.columns[2 * kind.target]
+    rank.kind, rank.target, rank.clock, rank.soonest.count = kind, target, run_of(_fiber(c, 0)).clock, 0
+    set_count(rank, count)
+    for index in range(kind.operands):
+        for place in range(count):
+            job.operands[index * BLOCK + place] = operand(instruction, index, job.members[place])
+    for place in range(count):
+        job.u[place] = job.later[place] = 0.0
+    for place in range(count if absolute else 0):
+        fiber = _fiber(c, place)
+        kept, (x, y) = registers(c, run_of(fiber), instruction), bases_of(c, target)
+        job.u[place] = kept[0] = clamp(x, columns.low, columns.high)
+        job.later[place] = kept[1] = clamp(y, columns.low, columns.high)
+        kept[2] = 1.0 + fiber.time
+    job.op, job.kind, job.count = SHAPES, kind, count
+    job.leaf, job.wide = leaf_at(rank, 0)
+    invoke(kind.curve, job)
+    for place in range(count):
+        fiber, (leaf, wide) = _fiber(c, place), leaf_at(rank, place)
+        run, x, y, member = run_of(fiber), job.u[place], job.later[place], job.members[place]
+        passes = laps_at_a_time(x, y) if kind.flags & LOOPING else 1.0
+        if not absolute:
+            base_x, base_y = bases_of(c, target)
+            x, y = base_x + passes * x, base_y + passes * y
+        x, y = move_bases(c, run, target, x, y, absolute)
+        leaf.row, leaf.fiber = c.row - c.chunk.first, c.rank_fibers[place]
+        leaf.anchor_x, leaf.anchor_y = x - leaf.end_x, y - leaf.end_y
+        seconds = duration_of(instruction, member)
+        fiber.time += passes * seconds
+        wide[RATE], wide[DUE] = run.speed / greater(seconds, 1e-9), due_of(run, fiber.time)
+    for plane in range(kind.extras, kind.wides):
+        for place in range(count):
+            index = kind.operands + plane - kind.extras
+            leaf_at(rank, place)[1][plane * WIDTH] = operand(instruction, index, job.members[place])
+
+
+@kernel
+def _seat(c: Cursor, expected: int) -> None:
+    """Copy `c.rank` into its pool, which is about to get `expected` leaves. A fiber that has a slot keeps it."""
+    rank, stride = c.rank, c.rank.kind.stride
+    index = pool_for(c, rank.kind, rank.clock)
+    pool = c.chunk.pools[index]
+    if _fiber(c, 0).pool == READY:
+        first = pool.count
+        reserve_slots(pool, first + expected)
+        set_count(pool, first + rank.count)
+        for place in range(rank.count):
+            fiber = _fiber(c, place)
+            fiber.pool, fiber.slot = index, first + place
+            note_row(pool, first + place, c.row - c.chunk.first, first + place == 0)
+    for first in range(0, rank.count, WIDTH):
+        slot, soonest, whole = _fiber(c, first).slot, INF, first + WIDTH <= rank.count
+        whole = whole and slot % WIDTH == 0 and _fiber(c, first + WIDTH - 1).slot == slot + WIDTH - 1
+        for place in range(first, first + WIDTH if first + WIDTH < rank.count else rank.count):
+            soonest = lesser(soonest, leaf_at(rank, place)[1][DUE])
+            if not whole:
+                copy_slot(pool, _fiber(c, place).slot, rank, place)
+        if whole:
+            copy(address(leaf_at(pool, slot)[0]), address(leaf_at(rank, first)[0]), stride)
+            pool.soonest[slot >> 3] = soonest
+        pool.earliest = lesser(pool.earliest, soonest)
+    pool.padded = 0
+
+
+@inline
+def _successor(c: Cursor, fiber: Fiber, kind: Kind) -> tuple[int, Instruction]:
+    """Where a fiber goes on from when its leaf or wait ends, and the leaf that a rank could then begin."""
+    program = program_of(c, run_of(fiber))
+    ending, pc = at(Instruction, program, fiber.pc), fiber.pc
+    if kind.curve and not kind.flags & LOOPING:
+        pc += ending.size
+    leaf = _plain_leaf(program, pc)
+    keeps_heading = kind.flags & (FACE | LOOPING) == FACE and not ending.jump
+    if leaf and kind.curve and (keeps_heading or at(Kind, leaf.key, 0).target != kind.target):
+        return pc, at(Instruction, 0, 0)
+    return pc, leaf
+
+
+@kernel
+def cross_in_ranks(c: Cursor, index: int, slots: Array[i32], count: int) -> int:
+    """Take the due leaves in some rising slots of a pool on to their next. Gives how many are left over.
+
+    The rows of those, which need the interpreter, replace the first slots.
+    """
+    pools, kind, now = c.chunk.pools, c.chunk.pools[index].kind, c.state.clocks[c.chunk.pools[index].clock].now
+    batch, pc, after, size, left, instruction = -1, 0, 0, 0, 0, at(Instruction, 0, 0)
+    visit(c, c.chunk.first)
+    for i in range(count):
+        leaf, wide = leaf_at(pools[index], slots[i])
+        fiber, row = at(Fiber, c.chunk.runs.bytes.data, leaf.fiber), c.chunk.first + leaf.row
+        run = run_of(fiber)
+        if size == BLOCK or run.batch != batch or fiber.pc != pc:
+            if size:
+                _shape(c, instruction, size)
+                _seat(c, size + (count - i if size == BLOCK else 0))
+            batch, pc, size = run.batch, fiber.pc, 0
+            after, instruction = _successor(c, fiber, kind)
+        c.row = row
+        if (
+            instruction
+            and not kind.flags & (CHECKED | OWN_RULER | MULTIPLIES)
+            and is_only(c, run)
+            and _fits(instruction, run.member, (now + 2 * REACHED - wide[DUE]) * run.speed)
+            and not is_silenced(c, run, at(Kind, instruction.key, 0).target)
+        ):
+            if instruction.key != address(kind):
+                fiber.pool, leaf.fiber = READY, 0
+            fiber.pc = after
+            _enlist(c, fiber, size)
+            size += 1
+        else:
+            slots[left] = leaf.row
+            left += 1
+    if size:
+        _shape(c, instruction, size)
+        _seat(c, size)
+    pool = pools[index]
+    kept = pool.count
+    for slot in range(kept - 1, -1, -1):
+        if not leaf_at(pool, slot)[0].fiber:
+            kept -= 1
+            fill_slot(c, pool, slot, kept)
+    set_count(pool, kept)
+    return left
+
+
+@inline
+def _is_idle(c: Cursor, entity: int) -> bool:
+    """Whether an entity lives, has no run, and is no part of a callback or of following."""
+    row, rides = entity & ROW_MASK, c.state.rides
+    if not is_alive(c, entity) or c.store.heads[row] or c.store.phases[row]:
+        return False
+    return not (rides.count and (rides[row].leads or rides[row].leader))
+
+
+@kernel
+def _show(c: Cursor, instruction: Instruction, count: int, expected: int) -> None:
+    """Begin a rank's leaves between steps, and bring their values up to date."""
+    _shape(c, instruction, count)
+    _seat(c, expected)
+    rank = c.rank
+    for place in range(count):
+        note_row(rank, place, c.rank_rows[place] - c.chunk.first, place == 0)
+    draw_pool(c, rank, rank, False, True)
+    mark_changed(c, rank)
+    place_doubts(c)
+
+
+@kernel
+def start_in_ranks(
+    c: Cursor, batch: int, ids: Array[i64], first: int, count: int, members: int, times: Array[f64], stride: int
+) -> int:
+    """`commands.start` for as many entities from `first` on as are in one chunk and need no interpreter.
+
+    Gives the index of the first that is left.
+    """
+    program = c.store.batches[batch].program
+    instruction = _plain_leaf(program, START)
+    if program.fibers > 1 or not instruction:
+        return first
+    chunk, last, member = (ids[first] & ROW_MASK) >> CHUNK_BITS, first, first % members
+    while last < count and (ids[last] & ROW_MASK) >> CHUNK_BITS == chunk and _is_idle(c, ids[last]):
+        if not _fits(instruction, member, times[last * stride] + 2 * REACHED):
+            break
+        last, member = last + 1, member + 1 if member + 1 < members else 0
+    if last - first < LEAST:
+        return first
+    visit(c, ids[first] & ROW_MASK)
+    heap, size, member = c.chunk.runs, 0, first % members
+    reserve(heap.bytes, heap.bytes.count + 8 + (last - first) * program.size)
+    for i in range(first, last):
+        c.row, time = ids[i] & ROW_MASK, times[i * stride]
+        if c.store.heads[c.row]:  # it is in the group twice
+            last = i
+            break
+        c.store.heads[c.row] = allocate(heap, program.size)
+        run = run_at(c, c.store.heads[c.row])
+        run.batch = batch
+        set_off(c, run, member, time)
+        if time < -REACHED:
+            park(c, fibers_of(run))
+        else:
+            _enlist(c, fibers_of(run), size)
+            size += 1
+        if size == BLOCK:
+            _show(c, instruction, size, size + last - 1 - i)
+            size = 0
+        member = member + 1 if member + 1 < members else 0
+    if size:
+        _show(c, instruction, size, size)
+    atomic_add(uses(c, batch), last - first)
+    return last
