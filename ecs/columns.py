@@ -68,7 +68,7 @@ class Write(NamedTuple):
 
 def check(storage: Storage, name: str, value: Any, count: int, ids: Ids | None = None) -> list[Write]:
     """What writing a value to a name means. Values for the dead among `ids` may be anything."""
-    places = [storage.spec(part).place for part in COMPOUND.get(name, (name,))]
+    places = [storage.spec(part).place for part in COMPOUND[name]] if name in COMPOUND else [storage.spec(name).place]
     if name != "color" and type(value) in (float, int, bool) and -BIGGEST <= value <= BIGGEST:
         return [Write(place, float(value)) for place in places]
     shape = (3,) if name == "color" else ()
@@ -76,13 +76,14 @@ def check(storage: Storage, name: str, value: Any, count: int, ids: Ids | None =
     array = checks.floats(name, value, wanted)
     if array.shape not in (shape, (count, *shape)):
         raise ValueError(f"{name} must be {wanted}, shape {(count, *shape)}, not an array of shape {array.shape}")
-    if ids is not None and array.size and not abs(array).max() <= BIGGEST:
+    if ids is not None and array.size and not checks.most(abs(array)) <= BIGGEST:
         array = np.where(storage.alive(ids).reshape(-1, *[1] * len(shape)), array, 0.0)
     checks.in_range(name, array)
     if name == "visible":
         array = (array != 0).astype(float)
-    parts = list(array.T) if shape else [array] * len(places)
-    return [Write(place, checks.frozen(part)) for place, part in zip(places, parts, strict=True)]
+    if shape:
+        return [Write(place, checks.frozen(part)) for place, part in zip(places, array.T, strict=True)]
+    return [Write(place, array if array.ndim else float(array)) for place in places]
 
 
 def write(storage: Storage, ids: Ids, writes: list[Write]) -> None:

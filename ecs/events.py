@@ -1,16 +1,18 @@
 """What kernels report and Python acts on: callbacks, emissions, removals and faults."""
 
 import heapq
+from array import array
 from collections import Counter
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from shoal.ecs.storage import Ids, Storage
-from shoal.kernels import commands, entities, frame, layout
+from shoal.ecs.storage import BATCH_WORDS, SERIAL, Ids, Storage
+from shoal.kernels import commands, frame, layout
 from shoal.kernels.interpreter import MOST_PASSES
 from shoal.motions.checks import Floats
 from shoal.motions.instants import tag_number
@@ -22,6 +24,7 @@ MAX_CALLS = 1_000_000
 
 _TOO_FAR = f"a motion went past {layout.LARGEST:g}, so it was stopped"
 _EVENT = np.dtype(layout.Event.layout.ctype)
+_NO_EVENTS = bytes(8 * (layout.RELEASED + 1))
 Command = Callable[[Ids], int | None]
 """Acts on the living among some ids, and gives the number of events waiting."""
 
@@ -34,6 +37,7 @@ class Passes:
     x: Floats
     y: Floats
     time: Floats
+    _rows: Ids = field(repr=False)
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -63,7 +67,9 @@ class Events:
         events = np.concatenate(parts) if len(parts) > 1 else parts[0] if parts else np.empty(0, _EVENT)
         events = events[np.lexsort((events["entity"], -events["ago"]))]
         now = self._storage.clock_record(layout.WORLD_CLOCK).now
-        return Passes(events["entity"].copy(), events["x"].copy(), events["y"].copy(), now - events["ago"])
+        return Passes(
+            events["entity"].copy(), events["x"].copy(), events["y"].copy(), now - events["ago"], events["row"]
+        )
 
     def emitted(self, tag: Hashable) -> Passes:
         """The last step's passes through `Emit(tag)`."""
@@ -71,30 +77,25 @@ class Events:
         return self._passes([events[events["key"] == number] for events in self.emissions])
 
     def _hear(self, count: int) -> None:
-        storage, raw = self._storage, np.empty(count * _EVENT.itemsize, np.uint8)
-        frame.take_events(storage.cursor, raw)
-        events = raw.view(_EVENT)
-        kinds = events["what"]
-        for what, tally in enumerate(np.bincount(kinds).tolist()):
-            if not tally:
+        storage, raw, tallies = self._storage, bytearray(count * _EVENT.itemsize), array("q", _NO_EVENTS)
+        frame.take_events(storage.cursor, raw, tallies)
+        for what, (first, last) in enumerate(pairwise([0, *tallies])):
+            if first == last or (what == layout.REMOVED and not self.listeners):
                 continue
-            these = events if tally == count else events.take((kinds == what).nonzero()[0])
+            these = np.frombuffer(raw, _EVENT, last - first, first * _EVENT.itemsize)
             if what == layout.CALLED:
-                for _, batch, entity, index, ago, _, _ in these.tolist():
+                for _, batch, entity, _, index, ago, _, _ in these.tolist():
                     depth, moment = self._restarts.get(batch, (0, 0.0))
                     depth *= abs(moment - ago) <= 1e-6
-                    function = storage.started[batch].program.calls[index]
+                    function = storage.program(storage.started[batch]).calls[index]
                     heapq.heappush(self._calls, (-round(ago, 9), -depth, entity, ago, batch, function))
             elif what == layout.EMITTED:
                 self.emissions.append(these)
             elif what == layout.REMOVED:
-                if self.listeners:
-                    self._removals.append(these)
-                if 8 * len(these) > storage.state.top:
-                    entities.reorder_free_rows(storage.cursor)
+                self._removals.append(these)
             elif what == layout.NOT_FINITE:
                 failed = (
-                    storage.started[batch].program.sources.get(pc)
+                    storage.program(storage.started[batch]).sources.get(pc)
                     for batch, pc in set(these[["batch", "key"]].tolist())
                 )
                 self._errors += [path._failure() if path else ValueError(_TOO_FAR) for path in set(failed)]
@@ -106,8 +107,9 @@ class Events:
                     )
                 )
             else:
-                storage.started[these["batch"]] = None
-                storage.free_batches += sorted(these["batch"].tolist())
+                for batch in sorted(these["batch"].tolist()):
+                    storage.started[batch] = None
+                    storage.free_batches.append(batch)
 
     def after_command(self, count: int | None) -> None:
         """Hear what a command reported. Inside a step, listeners and errors wait for its end."""
@@ -127,8 +129,8 @@ class Events:
 
     def waiting(self, ids: Ids) -> NDArray[np.bool_]:
         """Which entities stand at a callback that has not been run yet."""
-        phases = self._storage.arrays["phases"].take(ids & layout.ROW_MASK, mode="clip")
-        return np.asarray((phases == layout.WAITING) & self._storage.alive(ids) & bool(self._calls))
+        phases = self._storage.arrays["phases"][self._storage.rows(ids)]  # NO_ROW finds the spare row's
+        return np.asarray((phases == layout.WAITING) & bool(self._calls))
 
     def note_start(self, batch: int) -> None:
         """A callback has started or rewound a batch, whose first Calls continue this instant's chain."""
@@ -152,7 +154,7 @@ class Events:
                     if depth and self._restarted:
                         restarts[entity, moment] += 1
                     continue
-                serial = storage.batches[batch].serial
+                serial = storage.batches[batch * BATCH_WORDS + SERIAL]
                 commands.control(storage.cursor, commands.STOP, serial, self.born[0], 1, np.zeros(1), 0)
                 if most_calls == MAX_CALLS:
                     most_restarts, most_calls = 8, 1000  # the others are likely to be as endless

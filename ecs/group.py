@@ -1,6 +1,7 @@
 """`Group`: a fixed, ordered list of a world's entities."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
@@ -8,8 +9,10 @@ from numpy.typing import NDArray
 
 from shoal.ecs import columns
 from shoal.ecs.run import Run
-from shoal.ecs.storage import COMPOUND, Ids
+from shoal.ecs.storage import BATCH_WORDS, COMPOUND, LIVE, Ids
 from shoal.kernels import commands, entities, following, layout
+from shoal.kernels.compiler import compiled_of
+from shoal.kernels.rows import NO_ROW
 from shoal.motions import checks
 from shoal.motions.checks import LONGEST, Floats, NumberLike
 from shoal.motions.motion import Motion
@@ -18,7 +21,8 @@ from shoal.motions.spelling import quoted
 if TYPE_CHECKING:
     from shoal.ecs.world import World
 
-_FROM_THE_START = np.zeros(1)
+_NONE, _FROM_THE_START, _JOIN = 0, bytes(8), layout.JOINING_LATE
+_start = compiled_of(commands.start)
 
 
 class _Column:
@@ -125,8 +129,9 @@ class Group:
 
     @property
     def rows(self) -> Ids:
-        """Each living member's index into `World.column`'s arrays."""
-        return self._ids & layout.ROW_MASK
+        """Each member's index into `World.column`'s arrays, until the next step; -1 if removed."""
+        with self.world._storage.lock:
+            return self.world._storage.rows(self._ids)
 
     @property
     def alive(self) -> NDArray[np.bool_]:
@@ -142,25 +147,25 @@ class Group:
         """
         if not isinstance(motion, Motion):
             raise TypeError(f"motion must be a Motion, not {quoted(motion)}")
-        count = len(self._ids)
+        ids, world = self._ids, self.world
+        count, storage, events = len(ids), world._storage, world._events
         if motion._members and motion._members[0] != count:
             raise ValueError(f"{motion._members[1]} has {motion._members[0]} values, but the group has {count} members")
-        if type(elapsed) is type(stagger) is int and elapsed == stagger == 0:
-            times, stride = _FROM_THE_START, 0
-        else:
+        times, stride = _FROM_THE_START, 0
+        if elapsed is not _NONE or stagger is not _NONE:
             time, delay = self._each("elapsed", elapsed), self._each("stagger", stagger)
-            times, stride = columns.strided(time - delay * np.arange(count) if np.any(delay) else time)
-        storage, events = self.world._storage, self.world._events
+            times, stride = columns.strided(
+                time if type(delay) is float and not delay else time - delay * np.arange(count)
+            )
         with storage.lock:
             slot = storage.open_batch(motion, layout.WORLD_CLOCK if clock is None else storage.clock(clock))
             run = Run(self, slot, storage.batch_serial)
             if events.stepping:
                 events.note_start(slot)
-                storage.batches[slot].live += int(events.waiting(self._ids).any())  # for the deferred part
-            events.command(
-                self._ids,
-                lambda ids: commands.start(storage.cursor, slot, ids, count, count, times, stride, layout.JOINING_LATE),
-            )
+                storage.batches[slot * BATCH_WORDS + LIVE] += int(events.waiting(ids).any())  # for the deferred part
+                events.command(ids, partial(_start.call, storage.cursor, slot, count, count, times, stride, _JOIN))
+            elif heard := _start.call(storage.cursor, slot, count, count, times, stride, _JOIN, ids):
+                events.after_command(heard)
         return run
 
     def _control(self, op: int, serial: int, value: checks.Number = 0.0) -> None:
@@ -193,10 +198,13 @@ class Group:
                 self.world.host.cloned(sources, clones)
         return Group(self.world, ids)
 
-    def _ride(self, leaders: Ids, turn: bool) -> None:
+    def _ride(self, leader: "Group | None", turn: bool) -> None:
         storage = self.world._storage
         with storage.lock:
-            if not following.follow(storage.cursor, self._ids, len(self), leaders, int(len(leaders) > 1), turn):
+            rows, leaders = self.rows, np.array([NO_ROW]) if leader is None else leader.rows
+            if leader is not None:
+                rows = np.where(leaders == NO_ROW, NO_ROW, rows)
+            if not following.follow(storage.cursor, rows, len(self), leaders, int(len(leaders) > 1), turn):
                 raise ValueError("leader would make a cycle: an entity cannot follow itself or its own followers")
 
     def follow(self, leader: "Group", turn: bool = False) -> None:
@@ -211,11 +219,11 @@ class Group:
             raise ValueError("leader belongs to another world")
         if len(leader) not in (1, len(self)):
             raise ValueError(f"leader has {len(leader)} members; give one leader, or one for each of {len(self)}")
-        self._ride(np.where(leader._ids == 0, -1, leader._ids), checks.flag("turn", turn))
+        self._ride(leader, checks.flag("turn", turn))
 
     def unfollow(self) -> None:
         """Stop following, and stay where they are."""
-        self._ride(np.zeros(1, np.int64), False)
+        self._ride(None, False)
 
     def predict(self, t: NumberLike) -> Floats:
         """Where the members will be in t seconds, as (n, 2), if no callback intervenes. NaN once removed."""

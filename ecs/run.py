@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shoal.ecs.columns import Reading
+from shoal.ecs.storage import BATCH_WORDS, HELD, SERIAL
 from shoal.kernels import commands
 from shoal.motions.checks import NumberLike
 
@@ -29,11 +30,11 @@ class Run:
 
     def __del__(self) -> None:
         try:
-            batch = self.group.world._storage.batches[self._slot]
+            batches, first = self.group.world._storage.batches, self._slot * BATCH_WORDS
+            if self._whole is None and batches[first + SERIAL] == self._serial:
+                batches[first + HELD] = 0
         except (AttributeError, IndexError):  # half unpickled, or newer than a restored snapshot
-            return
-        if self._whole is None and batch.serial == self._serial:
-            batch.held = 0
+            pass
 
     def __copy__(self) -> Self:
         return self

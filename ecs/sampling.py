@@ -51,7 +51,7 @@ def sample(motion: Motion, times: NumberLike, x: NumberLike = 0, y: NumberLike =
     )
     slot, elapsed = storage.open_batch(motion, layout.WORLD_CLOCK), np.repeat(moments, count)
     world._events.after_command(
-        commands.start(storage.cursor, slot, group._ids, len(group), count, elapsed, 1, layout.SAMPLING)
+        commands.start(storage.cursor, slot, len(group), count, elapsed, 1, layout.SAMPLING, group._ids)
     )
     read = {name: getattr(group, name) for name in (*_NAMES, *added)}
     return Samples(**{name: np.array(values).reshape(shape + values.shape[1:]) for name, values in read.items()})

@@ -2,10 +2,8 @@
 
 from typing import Any
 
-import numpy as np
-
 from shoal.ecs.events import Events
-from shoal.ecs.storage import Started, Storage, padded
+from shoal.ecs.storage import BATCH_WORDS, PROGRAM, Storage, padded
 from shoal.kernels import commands, layout, vectors
 
 
@@ -21,7 +19,7 @@ class Snapshot:
         self._arrays = {name: array[: storage.state.top].copy() for name, array in storage.arrays.items()}
         self._capacity, self._batch_serial = storage.capacity, storage.batch_serial
         self._specs, self._clocks = dict(storage.specs), dict(storage.clocks)
-        self._batches, self._free_batches = bytes(storage.batches), list(storage.free_batches)
+        self._batches, self._free_batches = storage.batches[:], list(storage.free_batches)
         self._started = storage.started.copy()
         self._emissions = list(events.emissions)
         self._moved = False  # whether the addresses in it are another process's
@@ -29,11 +27,12 @@ class Snapshot:
     @property
     def nbytes(self) -> int:
         """How much was copied."""
-        return sum(map(len, self._state)) + sum(array.nbytes for array in self._arrays.values()) + len(self._batches)
+        return (
+            sum(map(len, self._state)) + sum(array.nbytes for array in self._arrays.values()) + 8 * len(self._batches)
+        )
 
     def __getstate__(self) -> dict[str, Any]:
-        motions = [getattr(started, "motion", started) for started in self._started]
-        return {**vars(self), "_started": motions, "_moved": True}
+        return {**vars(self), "_moved": True}
 
     def apply(self, storage: Storage, events: Events) -> None:
         """Put a world in this state. Columns and clocks that it has gained since stay, at their defaults."""
@@ -45,9 +44,9 @@ class Snapshot:
         if not self._clocks.items() <= storage.clocks.items():
             storage.clocks = dict(self._clocks)
         storage.arrays = {name: padded(array, self._capacity) for name, array in self._arrays.items()}
-        storage.batches = (layout.Batch.layout.ctype * len(self._started)).from_buffer_copy(self._batches)
+        storage.batches = self._batches[:]
         storage.free_batches = list(self._free_batches)
-        storage.started = np.empty(len(self._started), object) if self._moved else self._started.copy()
+        storage.started = self._started.copy()
         storage.adopt(state)
         storage.publish()
         commands.add_clocks(storage.cursor, len(storage.clocks) + layout.WORLD_CLOCK + 1)
@@ -55,6 +54,5 @@ class Snapshot:
         if self._moved:
             for slot, motion in enumerate(self._started):
                 if motion is not None:
-                    program = motion._program(storage.tween_targets(motion))
-                    storage.started[slot], storage.batches[slot].program = (Started(motion, program), program.address)
+                    storage.batches[slot * BATCH_WORDS + PROGRAM] = storage.program(motion).address
             commands.relink(storage.cursor)

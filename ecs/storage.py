@@ -4,6 +4,7 @@ import ctypes
 import struct
 import threading
 import weakref
+from array import array
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ from numpy.typing import NDArray
 from shoal.kernels import commands, layout, vectors
 from shoal.kernels.compiler import prepare
 from shoal.kernels.lanes import WIDTH
+from shoal.kernels.rows import NO_ROW, find_rows
 from shoal.motions.motion import Motion
 from shoal.motions.programs import WAITS, Program
 from shoal.motions.spelling import unknown_name
@@ -48,14 +50,9 @@ BUILT_IN = {
 COMPOUND = {"scale": ("scale_x", "scale_y"), "color": ("red", "green", "blue")}
 """Names that stand for several columns."""
 
-_BATCH = struct.Struct("<qqqii")
-
-
-class Started(NamedTuple):
-    """A batch's motion and its code."""
-
-    motion: Motion
-    program: Program
+BATCH_WORDS = len(layout.Batch.layout.fields)
+LIVE, PROGRAM, SERIAL, _, HELD = range(BATCH_WORDS)
+_BATCH = struct.Struct(f"{BATCH_WORDS}q")
 
 
 class Storage:
@@ -72,8 +69,10 @@ class Storage:
             "phases": np.zeros(1, np.int8),
         }
         """Also, under a column's place, its values, and under that number negated less one, its bases."""
-        self.batches: Any = (layout.Batch.layout.ctype * 0)()
-        self.started: NDArray[Any] = np.empty(0, object)
+        self.batches = array("q")
+        """The words of each `layout.Batch`."""
+        self.started: list[Any] = []
+        """The motion of each batch, which keeps its program alive."""
         self.free_batches: list[int] = []
         self.batch_serial = 0
         self.store = layout.Store.new()
@@ -96,8 +95,9 @@ class Storage:
     def publish(self) -> None:
         """Tell the kernels where the arrays now are."""
         store, arrays = self.store, self.arrays
-        store.capacity, store.batches, store.targets = (len(arrays["ids"]) - 1, ctypes.addressof(self.batches), 0)
+        store.capacity, store.batches, store.targets = (len(arrays["ids"]) - 1, self.batches.buffer_info()[0], 0)
         store.ids, store.heads, store.phases = (arrays[name].ctypes.data for name in ("ids", "heads", "phases"))
+        store.marks = arrays["marks"].ctypes.data if "marks" in arrays else 0
         ctypes.memset(store.columns, 0, ctypes.sizeof(store.columns))
         for place, default, low, high in self.specs.values():
             column = store.columns[place]
@@ -125,7 +125,7 @@ class Storage:
             if needed > MAX_ENTITIES:
                 raise ValueError(f"a world holds at most {MAX_ENTITIES:,} entities, and n would make it {needed:,}")
             capacity = -(-max(needed, min(self.capacity * 5 // 4 + 256, MAX_ENTITIES)) // WIDTH) * WIDTH
-            self.arrays = {name: padded(array[: self.state.top], capacity) for name, array in self.arrays.items()}
+            self.arrays = {name: padded(rows[: self.state.top], capacity) for name, rows in self.arrays.items()}
             self.publish()
 
     def spec(self, name: str) -> ColumnSpec:
@@ -157,27 +157,43 @@ class Storage:
         """The kernels' record of a clock."""
         return layout.Clock.layout.ctype.from_address(self.state.clocks.data + number * layout.Clock.layout.size)
 
+    def program(self, motion: Motion) -> Program:
+        """A motion's code for this world."""
+        return motion._program(self.tween_targets(motion) if motion._traits.columns else {})
+
     def open_batch(self, motion: Motion, clock: int) -> int:
         """A slot for one call of `do`, with one use counted, which `commands.start` gives back."""
-        program = motion._program(self.tween_targets(motion) if motion._traits.columns else {})
+        program = motion._code or self.program(motion)
         if program.targets & ~self.targets:
             self.use(program.targets)
         if not self.free_batches:
-            count, grown = len(self.started), 2 * len(self.started) + 16
-            batches = (layout.Batch.layout.ctype * grown)()
-            ctypes.memmove(batches, self.batches, ctypes.sizeof(self.batches))
-            self.batches, self.store.batches = batches, ctypes.addressof(batches)
-            self.started = np.concatenate([self.started, np.empty(grown - count, object)])
-            self.free_batches = list(range(grown - 1, count - 1, -1))
+            count, more = len(self.started), len(self.started) + 16
+            batches = self.batches + array("q", bytes(more * _BATCH.size))
+            self.batches, self.store.batches = batches, batches.buffer_info()[0]
+            self.started += [None] * more
+            self.free_batches = list(range(count + more - 1, count - 1, -1))
         slot = self.free_batches.pop()
-        self.batch_serial += 1
-        _BATCH.pack_into(self.batches, slot * _BATCH.size, 1, program.address, self.batch_serial, clock, 1)
-        self.started[slot] = Started(motion, program)
+        self.batch_serial = serial = self.batch_serial + 1
+        _BATCH.pack_into(self.batches, slot * _BATCH.size, 1, program.address, serial, clock, 1)
+        self.started[slot] = motion
         return slot
+
+    def rows(self, ids: Ids) -> Ids:
+        """The rows of some ids; NO_ROW for the dead."""
+        rows = np.empty(len(ids), np.int64)
+        find_rows(self.cursor, ids, len(ids), rows)
+        return rows
 
     def alive(self, ids: Ids) -> NDArray[Any]:
         """Which of some ids are living entities."""
-        return np.asarray((self.arrays["ids"].take(ids & layout.ROW_MASK, mode="clip") == ids) & (ids != 0))
+        return np.asarray(self.rows(ids) != NO_ROW)
+
+    def marks(self) -> Ids:
+        """A number for each row that the world's host may use. Snapshots keep them, and they move with the rows."""
+        if "marks" not in self.arrays:
+            self.arrays["marks"] = np.zeros_like(self.arrays["ids"])
+            self.publish()
+        return self.arrays["marks"]
 
 
 def _release(states: list[Any], cursor: Any) -> None:
@@ -185,8 +201,8 @@ def _release(states: list[Any], cursor: Any) -> None:
     vectors.release(layout.Cursor, cursor)
 
 
-def padded(array: NDArray[Any], capacity: int) -> NDArray[Any]:
+def padded(rows: NDArray[Any], capacity: int) -> NDArray[Any]:
     """A copy with room for `capacity` rows and the spare one."""
-    grown = np.zeros(capacity + 1, array.dtype)
-    grown[: len(array)] = array
+    grown = np.zeros(capacity + 1, rows.dtype)
+    grown[: len(rows)] = rows
     return grown

@@ -23,7 +23,8 @@ from shoal.motions import checks
 from shoal.motions.checks import LONGEST, NumberLike
 from shoal.motions.spelling import quoted
 
-_step = compiled_of(frame.step)
+_step, _spawn = compiled_of(frame.step), compiled_of(entities.spawn)
+_ID = np.dtype(np.int64)
 
 
 def _count(name: str, value: Any, least: int) -> int:
@@ -75,18 +76,22 @@ class World:
         with self._storage.lock:
             return float(self._storage.clock_record(layout.WORLD_CLOCK).now)
 
-    def spawn(self, n: int = 1, **values: NumberLike) -> Group:
+    def spawn(self, n: int = 1, *, x: NumberLike = 0.0, y: NumberLike = 0.0, **values: NumberLike) -> Group:
         """Add n entities. Each keyword sets a column, to one value or to one for each entity."""
         storage, born = self._storage, self._events.born
         count = n if type(n) is int and n >= 0 else _count("n", n, 0)
+        if not checks.is_plain_point(x, y):
+            values, x, y = {"x": x, "y": y, **values}, 0.0, 0.0
         with storage.lock:
             writes = []
             for name in sorted(values) if "scale" in values else values:  # scale before scale_x
                 writes += columns.check(storage, name, values[name], count)
-            storage.make_room(count)
-            ids = np.empty(count, np.int64)
-            entities.spawn(storage.cursor, ids, count, layout.SETTLED if born is None else layout.IN_FOCUS)
-            columns.write(storage, ids, writes)
+            if storage.state.alive + count > storage.capacity:
+                storage.make_room(count)
+            ids = np.empty(count, _ID)
+            _spawn.call(storage.cursor, ids, count, layout.SETTLED if born is None else layout.IN_FOCUS, x, y)
+            if writes:
+                columns.write(storage, ids, writes)
             if born is not None:
                 born.append(ids)
         return Group(self, ids)

@@ -18,7 +18,6 @@ from shoal.kernels.layout import (
     PAUSED,
     POSITION,
     REWINDING,
-    ROW_MASK,
     SEEKING,
     SETTLED,
     WAITING,
@@ -35,9 +34,9 @@ from shoal.kernels.leaves import select_scratch, shape
 from shoal.kernels.maths import NAN, greater
 from shoal.kernels.memory import Array, at, f64, i64
 from shoal.kernels.pools import (
+    close_holes,
     fibers_of,
     first_fiber,
-    is_alive,
     next_fiber,
     offset_of,
     operand,
@@ -50,6 +49,7 @@ from shoal.kernels.pools import (
 )
 from shoal.kernels.probes import facing, probe, put, travel_direction
 from shoal.kernels.ranks import LEAST, start_in_ranks
+from shoal.kernels.rows import NO_ROW, row_of
 from shoal.kernels.rulers import measure
 from shoal.kernels.runs import append_run, drop_run, let_go, retime, set_off, time_of, undo
 from shoal.kernels.vectors import fit, resize
@@ -93,24 +93,24 @@ def _start_one(c: Cursor, batch: int, row: int, member: int, time: float, purpos
 
 @entry
 def start(
-    c: Cursor, batch: int, ids: Array[i64], count: int, members: int, times: Array[f64], stride: int, purpose: int
+    c: Cursor, batch: int, count: int, members: int, times: Array[f64], stride: int, purpose: int, ids: Array[i64]
 ) -> int:
     """Start a batch's program, each entity so many seconds in. Entity i is member i mod `members`.
 
     The caller has counted one use of the batch for this call, which it gives back.
     """
-    i = streak = retry = 0
+    i, streak, retry = 0, 0, 0 if count >= LEAST else count
     while i < count:
+        row = row_of(c, ids[i])
         done = start_in_ranks(c, batch, ids, i, count, members, times, stride) if i >= retry else i
         if done == i:
             done, retry = i + 1, retry if i < retry else i + LEAST
-            if is_alive(c, ids[i]):
-                _start_one(c, batch, ids[i] & ROW_MASK, i % members, times[i * stride], purpose)
-        streak += done - i
-        chunk, i = (ids[i] & ROW_MASK) >> CHUNK_BITS, done
-        if i == count or (ids[i] & ROW_MASK) >> CHUNK_BITS != chunk:
-            if streak >= CHUNK >> 3 and chunk < c.state.chunks.count:
-                _trim(c.state.chunks[chunk])
+            if row != NO_ROW:
+                _start_one(c, batch, row, i % members, times[i * stride], purpose)
+        i, streak = done, streak + done - i
+        if i == count or row_of(c, ids[i]) >> CHUNK_BITS != row >> CHUNK_BITS:
+            if streak >= CHUNK >> 3 and row != NO_ROW:
+                _trim(c.state.chunks[row >> CHUNK_BITS])
             streak = 0
     c.state.load += count
     let_go(c, batch)
@@ -175,9 +175,9 @@ def _seek(c: Cursor, offset: int, time: float) -> None:
 def control(c: Cursor, op: int, serial: int, ids: Array[i64], count: int, values: Array[f64], stride: int) -> int:
     """Act on, or ask about, each entity's run from one batch. Answers replace `values` where it has one."""
     for i in range(count):
-        if not is_alive(c, ids[i]):
+        row, value = row_of(c, ids[i]), values[i * stride]
+        if row == NO_ROW:
             continue
-        row, value = ids[i] & ROW_MASK, values[i * stride]
         visit(c, row)
         offset = c.store.heads[row]
         while offset:
@@ -214,9 +214,9 @@ def control(c: Cursor, op: int, serial: int, ids: Array[i64], count: int, values
 @entry
 def focus(c: Cursor, entity: int, ago: float) -> bool:
     """Show a waiting entity as it was at its Call's moment. False if it has been removed since."""
-    if not is_alive(c, entity):
+    row = row_of(c, entity)
+    if row == NO_ROW:
         return False
-    row = entity & ROW_MASK
     c.state.focus, c.store.phases[row] = ago, IN_FOCUS
     visit(c, row)
     touch_all(c)
@@ -230,8 +230,8 @@ def focus(c: Cursor, entity: int, ago: float) -> bool:
 def resume(c: Cursor, ids: Array[i64], count: int) -> int:
     """After a callback: play entities on to their next Call or the step's end."""
     for i in range(count):
-        if is_alive(c, ids[i]):
-            row = ids[i] & ROW_MASK
+        row = row_of(c, ids[i])
+        if row != NO_ROW:
             c.store.phases[row] = SETTLED
             visit(c, row)
             advance(c)
@@ -258,8 +258,10 @@ def relink(c: Cursor) -> None:
     for index in range(c.state.chunks.count):
         pools = c.state.chunks[index].pools
         for i in range(pools.count):
-            if pools[i].count == 0 or pools[i].target == c.waits.target:
+            if pools[i].count == pools[i].gaps or pools[i].target == c.waits.target:
                 pools[i].kind, pools[i].target = c.waits, c.waits.target
+                c.chunk = c.state.chunks[index]
+                close_holes(c, pools[i])
             pools[i].padded = 0
     for row in range(c.state.top):
         visit(c, row)

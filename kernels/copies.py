@@ -4,7 +4,7 @@ from shoal.kernels.compiler import kernel
 from shoal.kernels.interpreter import advance, tidy, touch_all
 from shoal.kernels.intrinsics import copy, top_bit
 from shoal.kernels.lanes import WIDTH
-from shoal.kernels.layout import CHUNK_BITS, NO_TARGET, OWN_RULER, PEEKING, READY, Cursor, Run
+from shoal.kernels.layout import CHUNK_BITS, NO_TARGET, OWN_RULER, PEEKING, READY, Chunk, Cursor, Run
 from shoal.kernels.maths import NAN
 from shoal.kernels.memory import address, at, longs
 from shoal.kernels.pools import claim, copy_slot, fibers_of, offset_of, schedule, survey, visit
@@ -15,15 +15,9 @@ from shoal.kernels.vectors import allocate
 
 
 @kernel
-def copy_entity(c: Cursor, source: int) -> None:
-    """Give the cursor's empty row the columns and runs of another."""
-    store, chunk = c.store, c.state.chunks[source >> CHUNK_BITS]
-    for index in range(2 * top_bit(store.targets) + 2):
-        column = store.columns[index]
-        if column.values:
-            column.bases[c.row] = column.bases[source]
-            put(column, c.row, column.values[source])
-    offset = store.heads[source]
+def copy_runs(c: Cursor, chunk: Chunk, offset: int) -> None:
+    """Give the cursor's entity, which has no runs, a copy of those that start at an offset in a chunk."""
+    store = c.store
     while offset:
         run = append_run(c, at(Run, chunk.runs.bytes.data, offset).batch)
         old = at(Run, chunk.runs.bytes.data, offset)
@@ -48,6 +42,17 @@ def copy_entity(c: Cursor, source: int) -> None:
                     ruler = allocate(c.chunk.rulers, size)
                     copy(address(c.chunk.rulers.bytes.data) + ruler, address(chunk.rulers.bytes.data) + old_ruler, size)
                     longs(c.job.wide, 0)[kind.ruler * WIDTH] = -ruler
+
+
+@kernel
+def copy_entity(c: Cursor, source: int) -> None:
+    """Give the cursor's empty row the columns and runs of another."""
+    for index in range(2 * top_bit(c.store.targets) + 2):
+        column = c.store.columns[index]
+        if column.values:
+            column.bases[c.row] = column.bases[source]
+            put(column, c.row, column.values[source])
+    copy_runs(c, c.state.chunks[source >> CHUNK_BITS], c.store.heads[source])
 
 
 @kernel

@@ -109,7 +109,7 @@ def tiles(job: Any, fetch: bool = False) -> Iterator[tuple[Real, Any, Any]]:
         job.cold = cold + step * (BLOCK // WIDTH)
     for tile in repeat(job.count + (WIDTH - 1) >> 3):
         for line in range(3 * fetch):
-            prefetch(Ref.to(cold + tile * step + 64 * line, ANYTHING))
+            prefetch(Ref.to(cold + tile * step + 64 * line, ANYTHING), keep=False)
         offset = tile * stride
         yield tile * WIDTH, leaf.shifted(offset, width=WIDTH), wide.shifted(offset, width=WIDTH)
 

@@ -7,84 +7,61 @@ from shoal.kernels.following import enlist, leader_of, locate, place_followers, 
 from shoal.kernels.frame import sweep
 from shoal.kernels.interpreter import tidy
 from shoal.kernels.intrinsics import as_single, top_bit
-from shoal.kernels.layout import (
-    ANGLE,
-    CHUNK,
-    CHUNK_BITS,
-    FORWARD,
-    POSITION,
-    ROW_BITS,
-    ROW_MASK,
-    SCALE,
-    WAITING,
-    Column,
-    Cursor,
-)
+from shoal.kernels.layout import ANGLE, FORWARD, POSITION, ROW_BITS, ROW_MASK, SCALE, WAITING, Column, Cursor
 from shoal.kernels.maths import NAN, clamp, turned
 from shoal.kernels.memory import Array, f64, i64
-from shoal.kernels.pools import is_alive, visit
+from shoal.kernels.pools import add_chunks, is_riding, visit
 from shoal.kernels.probes import probe, put, shown
-from shoal.kernels.runs import kill
+from shoal.kernels.rows import NO_ROW, row_of, take_free_row
+from shoal.kernels.runs import halt_as_shown, kill
 from shoal.kernels.vectors import resize
-from shoal.kernels.warming import warm_entity
+from shoal.kernels.warming import warm_leaving, warm_row
 
 COARSE = 65536.0
 """Above this a moving value is read by a probe, as float32 can no longer resolve a hundredth."""
 
 
 @entry
-def spawn(c: Cursor, ids: Array[i64], count: int, phase: int) -> None:
-    """Fill `ids` with new entities that have every column's default. The arrays must have room."""
-    state, store, free = c.state, c.store, c.state.free
-    reused = count if count < free.count else free.count
+def spawn(c: Cursor, ids: Array[i64], count: int, phase: int, x: float, y: float) -> None:
+    """Fill `ids` with new entities at a point, with the other columns' defaults. The arrays must have room."""
+    state, store = c.state, c.store
+    reused = count if count < state.top - state.alive else state.top - state.alive
     for i in range(count):
-        row = free[free.count - 1 - i] if i < reused else state.top + i - reused
+        row = take_free_row(c) if i < reused else state.top + i - reused
         store.ids[row] = ids[i] = (state.serial + 1 + i) << ROW_BITS | row
         store.heads[row], store.phases[row] = 0, phase
-    resize(free, free.count - reused)
     state.reused |= reused
     state.serial += count
     state.alive += count
     state.top += count - reused
-    while state.chunks.count * CHUNK < state.top:
-        resize(state.chunks, state.chunks.count + 1)
-        state.chunks[state.chunks.count - 1].first = (state.chunks.count - 1) << CHUNK_BITS
+    add_chunks(c)
     if state.rides.count and state.rides.count <= store.capacity:
         resize(state.rides, store.capacity + 1)
     for index in range(2 * top_bit(store.targets) + 2):
         column = store.columns[index]
-        values, bases, default = column.values, column.bases, column.default
+        values, bases, default = column.values, column.bases, column.default if index > 1 else y if index else x
         if values:
             column.changed = 1
-            for i in range(count):
+            for i in range(reused):
                 values[ids[i] & ROW_MASK] = bases[ids[i] & ROW_MASK] = default
+            for row in range(state.top - count + reused, state.top):
+                values[row] = bases[row] = default
 
 
 @entry
 def remove(c: Cursor, ids: Array[i64], count: int) -> int:
     """Remove entities. Gives the number of events."""
-    for i in range(count - 1, -1, -1):  # so that their rows are reused in order
-        for stage in range(3):
-            if i - 6 + 2 * stage >= 0:
-                warm_entity(c, ids[i - 6 + 2 * stage] & ROW_MASK, stage)
-        if is_alive(c, ids[i]):
-            visit(c, ids[i] & ROW_MASK)
+    for i in range(count - 1, -1, -1):  # so that their holes are filled in order
+        if i >= 8:
+            warm_row(c, ids[i - 8] & ROW_MASK)
+            warm_leaving(c, ids[i - 4] & ROW_MASK, ids[i - 2] & ROW_MASK)
+        row = row_of(c, ids[i])
+        if row != NO_ROW:
+            visit(c, row)
+            if not (c.store.phases[row] or is_riding(c, row)):
+                halt_as_shown(c)
             kill(c)
     return sweep(c, False)
-
-
-@entry
-def reorder_free_rows(c: Cursor) -> None:
-    """Give up the free rows at the top, and have the rest reused from the lowest up."""
-    state, ids, free = c.state, c.store.ids, c.state.free
-    while state.top and not ids[state.top - 1]:
-        state.top -= 1
-    resize(free, state.top - state.alive)
-    count = 0
-    for row in range(state.top - 1, -1, -1):
-        if not ids[row]:
-            free[count] = row
-            count += 1
 
 
 @entry
@@ -92,7 +69,7 @@ def clone(c: Cursor, ids: Array[i64], count: int, clones: Array[i64]) -> None:
     """Copy living entities onto ones just spawned."""
     rides = c.state.rides
     for i in range(count):
-        source, row = ids[i] & ROW_MASK, clones[i] & ROW_MASK
+        source, row = row_of(c, ids[i]), row_of(c, clones[i])
         visit(c, row)
         c.store.phases[row] = c.store.phases[source]
         copy_entity(c, source)
@@ -136,8 +113,8 @@ def read(c: Cursor, index: int, ids: Array[i64], count: int, values: Array[f64])
     column = c.store.columns[index]
     plain = c.state.followers.count == 0 and index >> 1 != SCALE
     for i in range(count):
-        row = ids[i] & ROW_MASK
-        if not is_alive(c, ids[i]):
+        row = row_of(c, ids[i])
+        if row == NO_ROW:
             values[i] = NAN
         elif not column.values:
             values[i] = column.default
@@ -152,16 +129,16 @@ def read_one(c: Cursor, index: int, entity: int) -> float:
     """One entity's value in a column; NaN if it is dead."""
     if c.state.stale:
         place_followers(c)
-    column = c.store.columns[index]
-    if not is_alive(c, entity):
+    column, row = c.store.columns[index], row_of(c, entity)
+    if row == NO_ROW:
         return NAN
-    return value_of(c, entity & ROW_MASK, index) if column.values else column.default
+    return value_of(c, row, index) if column.values else column.default
 
 
 @inline
 def note_move(c: Cursor, row: int) -> None:
     """Have followers placed before the next read, if this entity leads or follows."""
-    if c.state.followers.count and (c.state.rides[row].leads or c.state.rides[row].leader):
+    if c.state.followers.count and is_riding(c, row):
         c.state.stale = 1
 
 
@@ -182,9 +159,9 @@ def _write_follower(c: Cursor, row: int, index: int, value: float) -> None:
 @entry
 def write_one(c: Cursor, index: int, entity: int, value: float) -> None:
     """Set one entity's value in a column that exists, shifting whatever is running on it."""
-    if not is_alive(c, entity):
+    row, column, target = row_of(c, entity), c.store.columns[index], index >> 1
+    if row == NO_ROW:
         return
-    row, column, target = entity & ROW_MASK, c.store.columns[index], index >> 1
     value = clamp(value, column.low, column.high)
     note_move(c, row)
     if target <= ANGLE and leader_of(c, row):
@@ -216,8 +193,8 @@ def write(c: Cursor, index: int, ids: Array[i64], count: int, values: Array[f64]
     column, plain = c.store.columns[index], c.state.followers.count == 0
     column.changed = 1
     for i in range(count):
-        row = ids[i] & ROW_MASK
-        if plain and is_alive(c, ids[i]) and not c.store.heads[row]:
+        row = row_of(c, ids[i])
+        if plain and row != NO_ROW and not c.store.heads[row]:
             column.values[row] = column.bases[row] = clamp(values[i * stride], column.low, column.high)
         else:
             write_one(c, index, ids[i], values[i * stride])
@@ -228,8 +205,8 @@ def predict(c: Cursor, ids: Array[i64], count: int, seconds: Array[f64], stride:
     """Fill `points` with where entities will be; NaN for those that are or will be removed."""
     columns = c.store.columns
     for i in range(count):
-        row, x, y = ids[i] & ROW_MASK, NAN, NAN
-        if is_alive(c, ids[i]):
+        row, x, y = row_of(c, ids[i]), NAN, NAN
+        if row != NO_ROW:
             visit(c, row)
             ahead = seconds[i * stride] - c.ago
             if leader_of(c, row):

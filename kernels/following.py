@@ -4,11 +4,12 @@ from shoal.kernels.bases import bases_of
 from shoal.kernels.compiler import entry, inline, kernel
 from shoal.kernels.copies import look_ahead, stop_looking
 from shoal.kernels.interpreter import tidy
-from shoal.kernels.layout import ANGLE, FACE, IN_FOCUS, POSITION, ROW_MASK, WAITING, Cursor, Pose, Ride
+from shoal.kernels.layout import ANGLE, FACE, IN_FOCUS, POSITION, WAITING, Cursor, Pose, Ride
 from shoal.kernels.maths import TAU, direction, greater, turned, wrapped
 from shoal.kernels.memory import Array, i64
-from shoal.kernels.pools import is_alive, visit
+from shoal.kernels.pools import visit
 from shoal.kernels.probes import CUSP, facing, probe, put, travel_direction
+from shoal.kernels.rows import NO_ROW
 from shoal.kernels.vectors import resize
 
 _INSTANT = 1e-6
@@ -17,14 +18,14 @@ _INSTANT = 1e-6
 
 @inline
 def leader_of(c: Cursor, row: int) -> int:
-    """The id of a row's leader, or 0."""
+    """One more than the row of a row's leader; 0 if it has none."""
     return c.state.rides[row].leader if c.state.rides.count else 0
 
 
 @inline
 def turn_of(c: Cursor, ride: Ride, instant: int) -> float:
     """How far a located follower's axes are turned."""
-    return c.state.rides[ride.leader & ROW_MASK].poses[instant].angle - ride.rest if ride.turns else 0.0
+    return c.state.rides[ride.leader - 1].poses[instant].angle - ride.rest if ride.turns else 0.0
 
 
 @kernel
@@ -46,7 +47,7 @@ def _find_pose(c: Cursor, ride: Ride, instant: int) -> bool:
         ride.own_x, ride.own_y = x, y
     turn = 0.0
     if ride.leader:
-        poses = c.state.rides[ride.leader & ROW_MASK].poses
+        poses = c.state.rides[ride.leader - 1].poses
         if ride.turns:
             turn = turn_of(c, ride, instant)
             spin = wrapped(poses[1].angle - poses.angle) * (TAU / 360.0 / _INSTANT)
@@ -77,8 +78,8 @@ def locate(c: Cursor, row: int, ago: float) -> Pose:
     place = row
     rides[place].below = -1
     while rides[place].stamp != stamp and rides[place].leader:
-        rides[rides[place].leader & ROW_MASK].below = place
-        place = rides[place].leader & ROW_MASK
+        rides[rides[place].leader - 1].below = place
+        place = rides[place].leader - 1
     while place >= 0:
         ride = rides[place]
         if ride.stamp != stamp:
@@ -146,10 +147,10 @@ def place_followers(c: Cursor) -> None:
         ride, ago = state.rides[row], _present(c, row)
         if ride.leader and c.store.ids[row]:
             state.stamp += ago != 0.0
-            if c.store.ids[ride.leader & ROW_MASK] == ride.leader:
+            if c.store.ids[ride.leader - 1]:
                 _show(c, row, locate(c, row, ago))
             else:
-                gone = greater(state.rides[ride.leader & ROW_MASK].gone, ago)
+                gone = greater(state.rides[ride.leader - 1].gone, ago)
                 state.stamp += gone != ago
                 _detach(c, row, gone)
                 state.stamp += gone != ago
@@ -179,54 +180,53 @@ def enlist(c: Cursor, row: int) -> None:
 
 
 @kernel
-def _makes_cycle(c: Cursor, ids: Array[i64], count: int, leaders: Array[i64], stride: int) -> bool:
+def _makes_cycle(c: Cursor, rows: Array[i64], count: int, leaders: Array[i64], stride: int) -> bool:
     state, rides, cycle = c.state, c.state.rides, False
     for i in range(count):
-        if is_alive(c, ids[i]) and is_alive(c, leaders[i * stride]):
-            rides[ids[i] & ROW_MASK].wanted = (leaders[i * stride] & ROW_MASK) + 1
+        if rows[i] != NO_ROW:
+            rides[rows[i]].wanted = leaders[i * stride] + 1
     unseen = state.stamp
     for i in range(count):
         state.stamp += 1
-        row = ids[i] & ROW_MASK if is_alive(c, ids[i]) else -1
+        row = rows[i]
         while row >= 0 and rides[row].stamp <= unseen:
             ride = rides[row]
             ride.stamp = state.stamp
-            row = ride.wanted - 1 if ride.wanted or not ride.leader else ride.leader & ROW_MASK
+            row = (ride.wanted or ride.leader) - 1
         cycle |= row >= 0 and rides[row].stamp == state.stamp
     for i in range(count):
-        if is_alive(c, ids[i]):
-            rides[ids[i] & ROW_MASK].wanted = 0
+        if rows[i] != NO_ROW:
+            rides[rows[i]].wanted = 0
     return cycle
 
 
 @entry
-def follow(c: Cursor, ids: Array[i64], count: int, leaders: Array[i64], stride: int, turns: bool) -> bool:
-    """Put entities on leaders, or on none for a leader of 0. False, changing nothing, for a cycle."""
+def follow(c: Cursor, rows: Array[i64], count: int, leaders: Array[i64], stride: int, turns: bool) -> bool:
+    """Put rows on leaders' rows, or on none for NO_ROW. False, changing nothing, for a cycle."""
     state, columns = c.state, c.store.columns
     if state.rides.count == 0:
         resize(state.rides, c.store.capacity + 1)
     rides = state.rides
-    if _makes_cycle(c, ids, count, leaders, stride):
+    if _makes_cycle(c, rows, count, leaders, stride):
         return False
     state.stamp += 1
     for i in range(count):
-        leader = leaders[i * stride]
-        if is_alive(c, ids[i]) and (leader == 0 or is_alive(c, leader)):
-            if leader_of(c, ids[i] & ROW_MASK):
-                _detach(c, ids[i] & ROW_MASK, _present(c, ids[i] & ROW_MASK))
-            if leader:
-                rides[leader & ROW_MASK].leads = 1
+        if rows[i] != NO_ROW:
+            if leader_of(c, rows[i]):
+                _detach(c, rows[i], _present(c, rows[i]))
+            if leaders[i * stride] != NO_ROW:
+                rides[leaders[i * stride]].leads = 1
     state.stamp += 1
     moment = 0.0
     for i in range(count):
-        row, leader = ids[i] & ROW_MASK, leaders[i * stride]
-        if is_alive(c, ids[i]) and is_alive(c, leader) and not rides[row].leader:
+        row, leader = rows[i], leaders[i * stride]
+        if row != NO_ROW and leader != NO_ROW and not rides[row].leader:
             state.stamp += moment != _present(c, row)
             moment, ride = _present(c, row), rides[row]
-            pose = locate(c, leader & ROW_MASK, moment)
+            pose = locate(c, leader, moment)
             columns[0].bases[row] -= pose.x
             columns[1].bases[row] -= pose.y
-            ride.leader, ride.rest, ride.turns, ride.stamp = leader, pose.angle, turns, 0
+            ride.leader, ride.rest, ride.turns, ride.stamp = leader + 1, pose.angle, turns, 0
             enlist(c, row)
     state.stale = 1
     return True

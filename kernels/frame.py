@@ -17,8 +17,8 @@ from shoal.kernels.layout import (
     NO_TARGET,
     POSITION,
     REACHED,
+    RELEASED,
     REMOVED,
-    ROW_MASK,
     SUM_ROWS,
     UNCLAIMED,
     UNFINISHED,
@@ -32,9 +32,11 @@ from shoal.kernels.layout import (
 )
 from shoal.kernels.maths import INF, lesser, turned
 from shoal.kernels.memory import Array, address, i64, ints, longs
+from shoal.kernels.packing import is_thin, pack
 from shoal.kernels.passes import draw_pool, mark_changed, place_doubts
-from shoal.kernels.pools import leaf_at, visit
+from shoal.kernels.pools import close_holes, leaf_at, visit
 from shoal.kernels.ranks import cross_in_ranks
+from shoal.kernels.rows import free_row
 from shoal.kernels.stores import store_sums
 from shoal.kernels.vectors import resize
 from shoal.kernels.warming import warm_entity
@@ -72,7 +74,11 @@ def _list_due(c: Cursor, pool: Pool, now: float) -> int:
         wide, rest = leaf_at(pool, WIDTH * tiles[i])[1], INF
         for lane in range(WIDTH):
             slots[listed] = WIDTH * tiles[i] + lane
-            listed += (wide[DUE + lane] <= now) & (WIDTH * tiles[i] + lane < count)
+            listed += (
+                (wide[DUE + lane] <= now)
+                & (WIDTH * tiles[i] + lane < count)
+                & (leaf_at(pool, slots[listed])[0].fiber != 0)
+            )
             rest = lesser(rest, wide[DUE + lane] if wide[DUE + lane] > now else INF)
         soonest[tiles[i]], earliest = rest, lesser(earliest, rest)
     pool.earliest = earliest
@@ -118,6 +124,8 @@ def _draw_chunk(c: Cursor) -> int:
     running = multiplied = load = 0
     for index in range(pools.count):
         pool = pools[index]
+        if pool.gaps:
+            close_holes(c, pool)
         if pool.count and pool.target != NO_TARGET:
             running |= (clocks[pool.clock].rate > 0.0) << pool.target
             multiplied |= (pool.kind.flags & MULTIPLIES != 0) << pool.target
@@ -188,7 +196,7 @@ def _step_chunks(c: Cursor, crew: Crew) -> int:
     count, load, index = c.state.chunks.count, 0, 0
     if count == 1 or c.state.load < LEAST_SHARED:
         for index in range(count):
-            if c.state.chunks[index].runs.live:
+            if c.state.chunks[index].pools.count:
                 load += _step_chunk(c, index)
         return load
     crew.counters[UNFINISHED], crew.counters[LAST], crew.counters[LOAD] = count, count - 1, 0
@@ -208,22 +216,20 @@ def sweep(c: Cursor, moved: bool) -> int:
     if state.followers.count:
         for i in range(state.swept, events.count):
             event = events[i]
-            row = event.entity & ROW_MASK
+            row = event.row
             if event.what == EMITTED or event.what == REMOVED:
                 moved |= event.what == REMOVED and (state.rides[row].leads or state.rides[row].listed) != 0
                 if leader_of(c, row):
                     state.stamp += 1
-                    leader = locate(c, leader_of(c, row) & ROW_MASK, event.ago)
+                    leader = locate(c, leader_of(c, row) - 1, event.ago)
                     x, y = turned(event.x, event.y, turn_of(c, state.rides[row], 0))
                     event.x, event.y = leader.x + x, leader.y + y
         if moved:
             place_followers(c)
     for i in range(state.swept, events.count):
         if events[i].what == REMOVED:
-            row = events[i].entity & ROW_MASK
-            resize(state.free, state.free.count + 1)
-            state.free[state.free.count - 1] = row
-            state.alive -= 1
+            row = events[i].row
+            free_row(c, row)
             c.store.phases[row] = 0
             if state.rides.count:
                 state.rides[row].leader = state.rides[row].leads = state.rides[row].faced = 0
@@ -235,6 +241,8 @@ def sweep(c: Cursor, moved: bool) -> int:
 def step(c: Cursor, crew: Crew, dt: float) -> int:
     """Advance a world, with any threads that `assist` meanwhile. Gives the number of events."""
     state = c.state
+    if is_thin(c):
+        pack(c)
     for i in range(WORLD_CLOCK, state.clocks.count):
         clock = state.clocks[i]
         clock.rate = clock.next_rate
@@ -255,9 +263,15 @@ def step(c: Cursor, crew: Crew, dt: float) -> int:
 
 
 @entry
-def take_events(c: Cursor, events: Event) -> None:
-    """Move the world's events into a buffer."""
-    log = c.state.log.events
-    copy(address(events), address(log.data), log.count * _EVENT_SIZE)
+def take_events(c: Cursor, events: Event, ends: Array[i64]) -> None:
+    """Move the world's events into a buffer, sorted by what they are. `ends`, all 0, gets where each sort ends."""
+    log, total = c.state.log.events, 0
+    for i in range(log.count):
+        ends[log[i].what] += 1
+    for what in range(RELEASED + 1):
+        total, ends[what] = total + ends[what], total
+    for i in range(log.count):
+        copy(address(events[ends[log[i].what]]), address(log[i]), _EVENT_SIZE)
+        ends[log[i].what] += 1
     resize(log, 0)
     c.state.swept = 0

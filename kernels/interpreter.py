@@ -40,7 +40,6 @@ from shoal.kernels.loops import enter_loop, go_round
 from shoal.kernels.maths import INF, greater
 from shoal.kernels.memory import at, doubles
 from shoal.kernels.pools import (
-    close_hole,
     count_of,
     due_of,
     duration_of,
@@ -191,8 +190,6 @@ def tidy(c: Cursor, wanted: bool) -> None:
                     running |= 1 << pool.target | (1 << ANGLE if pool.kind.flags & FACE else 0)
             fiber = next_fiber(c, fiber)
         anchor(c, c.dirty)
-        if c.hole_pool:
-            close_hole(c)
         if c.dirty & ~running:
             settle(c, c.dirty & ~running)
         if not c.fault:

@@ -24,13 +24,20 @@ def _emitted_by(emit: Callable[..., Any]) -> Callable[[F], F]:
     return register
 
 
-def _reallocate(builder: Any, block: Any, size: Any) -> Any:
-    function_type = ir.FunctionType(WORD, [WORD, WORD])
-    function = cgutils.get_or_insert_function(builder.module, function_type, "PyMem_RawRealloc")
-    return builder.call(function, [block, size])
+def _from_python(name: str, result: Any) -> Callable[..., Any]:
+    def emit(builder: Any, *words: Any) -> Any:
+        function_type = ir.FunctionType(result, [WORD] * len(words))
+        return builder.call(cgutils.get_or_insert_function(builder.module, function_type, name), words)
+
+    return emit
 
 
-@_emitted_by(_reallocate)
+@_emitted_by(_from_python("PyMem_RawFree", ir.VoidType()))
+def deallocate(block: int) -> None:
+    """Free a block from `reallocate`, if there is one."""
+
+
+@_emitted_by(_from_python("PyMem_RawRealloc", WORD))
 def reallocate(block: int, size: int) -> int:
     """Resize a block from Python's raw allocator, which needs no GIL. Gives 0 on failure."""
     raise TypeError("reallocate() is for kernels")
@@ -50,9 +57,9 @@ def copy(to: int, source: int, size: int) -> None:
     """Copy `size` bytes between blocks that do not overlap."""
 
 
-def _atomic(operation: str) -> Callable[..., Any]:
+def _atomic(operation: str, ordering: str = "seq_cst") -> Callable[..., Any]:
     return lambda builder, place, value: builder.atomic_rmw(
-        operation, builder.bitcast(place, WORD.as_pointer()), value, "seq_cst"
+        operation, builder.bitcast(place, WORD.as_pointer()), value, ordering
     )
 
 
@@ -60,6 +67,12 @@ def _atomic(operation: str) -> Callable[..., Any]:
 def atomic_add(place: Array[i64], amount: int) -> int:
     """Add to an aligned counter that threads share, and give its former value."""
     raise TypeError("atomic_add() is for kernels")
+
+
+@_emitted_by(_atomic("add", "monotonic"))
+def tally(place: Array[i64], amount: int) -> int:
+    """`atomic_add` for a counter that guards no other data, so that it need not wait for earlier stores."""
+    raise TypeError("tally() is for kernels")
 
 
 @_emitted_by(_atomic("xchg"))
@@ -83,6 +96,12 @@ def count_bits(mask: int) -> int:
 def top_bit(mask: int) -> int:
     """The place of the highest set bit."""
     return mask.bit_length() - 1
+
+
+@_emitted_by(lambda builder, mask: builder.cttz(mask, cgutils.false_bit))
+def low_bit(mask: int) -> int:
+    """The place of the lowest set bit."""
+    return (mask & -mask).bit_length() - 1
 
 
 @_emitted_by(lambda builder, value: builder.fpext(builder.fptrunc(value, ir.FloatType()), ir.DoubleType()))

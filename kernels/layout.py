@@ -13,7 +13,7 @@ BLOCK = 64
 """Leaves that go through the passes together: few enough that the next block can be fetched meanwhile."""
 ROW_BITS = 26
 ROW_MASK = (1 << ROW_BITS) - 1
-"""An entity's id is a serial number, never reused, above its row."""
+"""An entity's id is a serial number, never reused, above the row that it was spawned in."""
 REACHED = 1e-7
 """A boundary this many seconds away counts as reached."""
 LARGEST = 1e30
@@ -50,7 +50,8 @@ MANY_TURNS = 1 << 13  # too many for finite differences
 RUNNING = 1 << 14  # only in a survey: some leaf's clock is going
 SHORTEST = 1 << 15  # a RotateTo that goes the short way round
 MARGINS = 1 << 16  # measured past its ends too, for an ease that overshoots
-PLAIN = 1 << 17  # starting it takes only its curve and the base, so a rank can; see `ranks`
+GAINS = 1 << 17  # a ScaleTo in a yoyo: its count operand says which of the run's `factors` it has to match
+PLAIN = 1 << 18  # starting it takes only its curve and the base, so a rank can; see `ranks`
 
 WINDOW, TABLE, FLIP, FIRST_PENNER = range(4)
 """Stages of a time warp: scale, shift and clamp; a lookup; 1 - u; or one of `eases.PENNER`."""
@@ -108,7 +109,7 @@ class Program(Struct):
     faces: i32
     silenced: i32  # the targets on which its To-motions are silenced
     quiet: i32  # per fiber: the time until which it looks at nothing
-    factors: i32  # the product of its ScaleBys; then, per ScaleTo in a yoyo, the gain for its way back
+    factors: i32  # the product of its ScaleBys; then the same since each GAINS leaf began; then, per ScaleTo in a yoyo, the gain for its way back
     sums: i32  # per target, what it has added: by relative motions, then by To-motions if it has any
     registers: i32
 
@@ -154,7 +155,7 @@ class Leaf(Struct, spacing=4 * WIDTH):
     """The first planes of a tile, seen from one lane. A leaf shows the base, plus its curve, less `end`."""
 
     row: i32  # within the chunk
-    fiber: i32
+    fiber: i32  # 0 in a hole
     end_x: f32
     end_y: f32
     anchor_x: f32  # less `end`; and for the first of an entity's leaves on a target, plus the base
@@ -180,6 +181,8 @@ class Pool(Struct):
     earliest: f64  # no leaf is due before this
     soonest: Vec[f64]  # the same for each tile
     tiles: Vec[i8]
+    holes: Vec[i32]  # slots that were given up, and may have been taken again
+    gaps: i64  # how many have not
 
 
 CALLED, EMITTED, REMOVED, NOT_FINITE, RUNAWAY, RELEASED = range(6)
@@ -192,6 +195,7 @@ class Event(Struct):
     what: i32
     batch: i32
     entity: i64
+    row: i64
     key: i64
     ago: f64
     x: f64
@@ -228,8 +232,8 @@ class Batch(Struct):
     live: i64  # runs that use it; first, so that it is aligned for atomics
     program: Program
     serial: i64
-    clock: i32
-    held: i32  # a Run handle exists, so finished runs are kept for `seek`
+    clock: i64
+    held: i64  # a Run handle exists, so finished runs are kept for `seek`
 
 
 class Column(Struct):
@@ -254,11 +258,11 @@ class Pose(Struct):
 class Ride(Struct):
     """A row's part in following."""
 
-    leader: i64
+    leader: i64  # one more than its leader's row
     rest: f64  # the leader's angle when following began
     gone: f64  # once removed: how long before the step's end that was
     stamp: i64  # the pass in which `poses` were found
-    below: i32  # scratch: the next row down the chain being resolved
+    below: i32  # scratch: the next row down the chain being resolved, or where packing puts this one
     wanted: i32  # scratch: one more than the row of a proposed leader
     turns: i8
     leads: i8
@@ -281,6 +285,7 @@ class Store(Struct):
     ids: Array[i64]  # 0 in a free row
     heads: Array[i32]  # the oldest run
     phases: Array[i8]
+    marks: Array[i64]  # a host's, if any, which go with their entities
     batches: Batch
     columns: Annotated[Column, Inline(2 * TARGETS)]
 
@@ -288,7 +293,8 @@ class Store(Struct):
 class State(Struct):
     """What kernels own of a world. With its Vecs and the arrays, it is the whole of a snapshot."""
 
-    top: i64  # rows ever used
+    top: i64  # one past the last row in use
+    lowest: i64  # no word of `free` before this has a bit set
     alive: i64
     serial: i64
     reused: i64  # whether rows may be out of spawn order
@@ -302,7 +308,8 @@ class State(Struct):
     chunks: Vec[Chunk]
     spare: Annotated[Chunk, Inline()]
     clocks: Vec[Clock]
-    free: Vec[i32]
+    free: Vec[i64]  # a bit for each row
+    moved: Vec[i32]  # see `rows`
     rides: Vec[Ride]
     followers: Vec[i32]
     log: Annotated[Log, Inline()]
@@ -397,8 +404,6 @@ class Cursor(Struct):
     dirty: i64  # targets whose values may be out of date
     pinned: f64  # the moment at which the heading was last kept
     fault: i64  # a fiber whose curve gave no finite point
-    hole_pool: i64  # a slot given up and not yet closed, plus one
-    hole_slot: i64
     # The last probe: the offset, factor, velocity and pace of a target's leaves together.
     x: f64
     y: f64
@@ -415,10 +420,11 @@ class Cursor(Struct):
     turn_cos: f64
     rank: Annotated[Pool, Inline()]
     rank_rows: Annotated[Array[i32], Inline(BLOCK)]
-    rank_fibers: Annotated[Array[i32], Inline(BLOCK)]
+    rank_runs: Annotated[Array[i32], Inline(BLOCK)]
     rows: Vec[i32]
     listed: i64  # how many of `rows` are in use
     doubts: Vec[Doubt]
+    old_chunks: Vec[Chunk]  # while packing
     marks: Vec[Mark]
     narrow: Annotated[Array[f32], Inline(WIDTH * (MAX_OPERANDS + 8))]  # a leaf that is in no pool
     wide: Annotated[Array[f64], Inline(WIDTH * MAX_WIDE)]

@@ -14,6 +14,7 @@ from shoal.kernels.layout import (
     BY_LENGTH,
     CHECKED,
     FACE,
+    GAINS,
     IDLE,
     JOINING,
     LARGEST,
@@ -119,6 +120,16 @@ def _keep_heading(c: Cursor, run: Run) -> None:
                 c.dirty |= 1 << ANGLE
 
 
+@inline
+def free_ruler(c: Cursor, fiber: Fiber) -> None:
+    """Give back the ruler of a fiber's leaf, if it has one of its own."""
+    kind = c.chunk.pools[fiber.pool].kind
+    if kind.flags & OWN_RULER:
+        select_leaf(c, fiber)
+        ruler = -longs(c.job.wide, 0)[kind.ruler * WIDTH]
+        free(c.chunk.rulers, ruler, at(Ruler, c.chunk.rulers.bytes.data, ruler).size)
+
+
 @kernel
 def vacate(c: Cursor, fiber: Fiber, early: bool) -> None:
     """Take a fiber out of its pool. If it is `early`, the entity keeps only what has been played."""
@@ -134,10 +145,7 @@ def vacate(c: Cursor, fiber: Fiber, early: bool) -> None:
                 shift(c, run, target, x, y, kind.flags & ABSOLUTE != 0)
             elif target == SCALE:
                 multiply(c, run, 1.0 + x, 1.0 + y)
-        if kind.flags & OWN_RULER:
-            select_leaf(c, fiber)
-            ruler = -longs(c.job.wide, 0)[kind.ruler * WIDTH]
-            free(c.chunk.rulers, ruler, at(Ruler, c.chunk.rulers.bytes.data, ruler).size)
+        free_ruler(c, fiber)
         c.chunk.overlaps[target] -= found >> 32 > 1
         c.dirty |= 1 << target
     give_up(c, fiber)
@@ -325,7 +333,7 @@ def begin(c: Cursor, fiber: Fiber, instruction: Instruction) -> None:
     elif flags & (ABSOLUTE | RECALLS) == ABSOLUTE:
         if target == SCALE:
             stretch(leaf, 1.0 / factor_x, 1.0 / factor_y)
-            if instruction.count:
+            if flags & GAINS:
                 gain = _gain(c, run, instruction)
                 gain[0], gain[1] = 1.0 / factor_x, 1.0 / factor_y
         rebase(c, run, target, goal_x / factor_x - others_x, goal_y / factor_y - others_y, True)

@@ -4,9 +4,6 @@ A `Struct` subclass lists packed fields as annotations. In a kernel a value of t
 `pool.count` reads a field, `pools[i]` is the i-th record, and it is false when null. Integers load as
 int64 and floats as float64. Python sees the same bytes through `ctypes`.
 
-A kernel must not write bytes as one field and read them as another, or as an array's items. The exception
-is a record with `spacing`, whose fields are items.
-
 Pointers need no reference counts, so a whole world reaches a kernel as one integer.
 """
 
@@ -62,8 +59,6 @@ class Field:
     count: int = 0
     indirect: bool = False
     offset: int = 0
-    family: str = "numbers"
-    """Only loads and stores of one family may overlap, which lets LLVM keep the others in registers."""
 
     @property
     def value_type(self) -> Any:
@@ -135,7 +130,7 @@ def _record(name: str, annotations: dict[str, Any], spacing: int = 0, item: Layo
     for key, member in fields.items():
         ctype = ctypes.c_int64 if member.indirect else member.layout.ctype
         members.append((key, ctype * member.count if member.count else ctype))
-        member.offset, member.family = offset, member.family if spacing else f"{name}.{key}"
+        member.offset = offset
         offset += spacing or ctypes.sizeof(members[-1][1])
     ctype = type(name, (ctypes.Structure,), {"_pack_": 1, "_fields_": members})
     return Layout(f"*{name}", ctype, item=item, fields=fields)
@@ -205,25 +200,18 @@ def _slot(context: Any, builder: Any, pointer: Any, stored: Any) -> Any:
     return builder.bitcast(pointer, context.get_value_type(stored).as_pointer())
 
 
-def _tagged(builder: Any, access: Any, member: Field) -> Any:
-    node = builder.module.add_metadata
-    family = node([member.family, node(["shoal"]), WORD(0)])
-    access.set_metadata("tbaa", node([family, family, WORD(0)]))
-    return access
-
-
 def _load(context: Any, builder: Any, pointer: Any, member: Field) -> Any:
     stored = member.layout.pointer if member.indirect else member.layout.number
     if stored is None or member.count:
         return pointer
-    value = _tagged(builder, builder.load(_slot(context, builder, pointer, stored), align=1), member)
+    value = builder.load(_slot(context, builder, pointer, stored), align=1)
     return context.cast(builder, value, stored, member.value_type)
 
 
 def _store(context: Any, builder: Any, pointer: Any, member: Field, value: Any, given: Any) -> None:
     stored = member.layout.pointer if member.indirect else member.layout.number
     value = context.cast(builder, value, given, stored)
-    _tagged(builder, builder.store(value, _slot(context, builder, pointer, stored), align=1), member)
+    builder.store(value, _slot(context, builder, pointer, stored), align=1)
 
 
 class _Fields(AttributeTemplate):  # type: ignore[misc]

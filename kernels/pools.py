@@ -9,7 +9,6 @@ from shoal.kernels.layout import (
     IN_FOCUS,
     NO_TARGET,
     READY,
-    ROW_MASK,
     RUN_SIZE,
     RUNNING,
     STEPPING,
@@ -50,8 +49,18 @@ def count_of(instruction: Instruction, member: int) -> float:
 
 
 @inline
-def is_alive(c: Cursor, entity: int) -> bool:
-    return entity & ROW_MASK < c.state.top and c.store.ids[entity & ROW_MASK] == entity and entity != 0
+def is_riding(c: Cursor, row: int) -> bool:
+    """Whether an entity follows another, or has been followed."""
+    return c.state.rides.count != 0 and (c.state.rides[row].leads or c.state.rides[row].leader) != 0
+
+
+@inline
+def add_chunks(c: Cursor) -> None:
+    """Have a chunk for every row up to the top."""
+    chunks = c.state.chunks
+    while chunks.count << CHUNK_BITS < c.state.top:
+        resize(chunks, chunks.count + 1)
+        chunks[chunks.count - 1].first = (chunks.count - 1) << CHUNK_BITS
 
 
 @kernel
@@ -74,7 +83,7 @@ def record(c: Cursor, what: int, batch: int, key: int) -> Event:
     resize(events, events.count + 1)
     event = events[events.count - 1]
     event.what, event.batch, event.key = what, batch, key
-    event.entity, event.ago = c.store.ids[c.row], c.ago
+    event.entity, event.row, event.ago = c.store.ids[c.row], c.row, c.ago
     return event
 
 
@@ -220,32 +229,62 @@ def reserve_slots(pool: Pool, count: int) -> None:
     reserve(pool.tiles, tiles * pool.kind.stride)
 
 
-@inline
-def fill_slot(c: Cursor, pool: Pool, slot: int, last: int) -> None:
-    """Move a pool's last leaf into a slot that has been given up."""
-    if slot != last:
-        copy_slot(pool, slot, pool, last)
-        pool.in_order = 0
-        at(Fiber, c.chunk.runs.bytes.data, leaf_at(pool, slot)[0].fiber).slot = slot
-
-
 @kernel
-def close_hole(c: Cursor) -> None:
-    """Fill the slot last given up with its pool's last leaf."""
-    if c.hole_pool:
-        pool, slot = c.chunk.pools[c.hole_pool - 1], c.hole_slot
-        c.hole_pool = 0
-        fill_slot(c, pool, slot, pool.count - 1)
-        set_count(pool, pool.count - 1)
+def close_holes(c: Cursor, pool: Pool) -> None:
+    """Fill a pool's holes with its last leaves."""
+    count = pool.count
+    for i in range(pool.holes.count if pool.gaps < count else 0):
+        while not leaf_at(pool, count - 1)[0].fiber:
+            count -= 1
+        slot = pool.holes[i]
+        if slot < count and not leaf_at(pool, slot)[0].fiber:
+            count -= 1
+            copy_slot(pool, slot, pool, count)
+            at(Fiber, c.chunk.runs.bytes.data, leaf_at(pool, slot)[0].fiber).slot = slot
+            pool.in_order = 0
+    set_count(pool, pool.count - pool.gaps)
+    resize(pool.holes, 0)
+    pool.gaps = 0
+
+
+@inline
+def make_hole(pool: Pool, slot: int) -> None:
+    """Give up a slot. It stays open until the next step, as another leaf often wants it."""
+    holes, leaf_at(pool, slot)[0].fiber = pool.holes, 0
+    if holes.count == holes.capacity:
+        reserve(holes, holes.count + 4)
+    holes.count += 1
+    holes[holes.count - 1] = slot
+    pool.gaps += 1
 
 
 @inline
 def give_up(c: Cursor, fiber: Fiber) -> None:
-    """Take a fiber out of its pool. The slot stays open, as the next leaf often wants the same pool."""
-    if c.hole_pool:
-        close_hole(c)
-    c.hole_pool, c.hole_slot = fiber.pool + 1, fiber.slot
+    """Take a fiber out of its pool."""
+    make_hole(c.chunk.pools[fiber.pool], fiber.slot)
     fiber.pool = READY
+
+
+@inline
+def slot_in_order(pool: Pool, row: int) -> int:
+    """The slot in which a row's leaf would keep a pool in order; negative if none."""
+    return row - pool.first_row if pool.in_order else -1
+
+
+@inline
+def take_hole(pool: Pool, slot: int) -> int:
+    """Take a slot if it is a hole, and else the newest hole, of which there must be one."""
+    holes = pool.holes
+    if not 0 <= slot < pool.count or holes[holes.count - 1] == slot:
+        slot = holes[holes.count - 1]
+        holes.count -= 1
+    while leaf_at(pool, slot)[0].fiber:
+        slot = holes[holes.count - 1]
+        holes.count -= 1
+    pool.gaps, pool.padded = pool.gaps - 1, 0
+    if not pool.gaps:
+        holes.count = 0
+    return slot
 
 
 @inline
@@ -254,12 +293,13 @@ def pool_for(c: Cursor, kind: Kind, clock: int) -> int:
     pools = c.chunk.pools
     index, empty = 0, -1
     while index < pools.count and (address(pools[index].kind) != address(kind) or pools[index].clock != clock):
-        if pools[index].count == 0:
+        if pools[index].count == pools[index].gaps:
             empty = index
         index += 1
     if index == pools.count:
         if empty >= 0:
             index = empty
+            close_holes(c, pools[index])
         elif index < 32767:
             resize(pools, index + 1)
         else:
@@ -283,8 +323,8 @@ def claim(c: Cursor, fiber: Fiber, kind: Kind) -> None:
     """Give a fiber a slot among leaves of a kind on its run's clock, and select it."""
     index = pool_for(c, kind, run_of(fiber).clock)
     pool = c.chunk.pools[index]
-    if c.hole_pool == index + 1:
-        fiber.slot, c.hole_pool, pool.padded = c.hole_slot, 0, 0
+    if pool.gaps:
+        fiber.slot = take_hole(pool, slot_in_order(pool, c.row - c.chunk.first))
     else:
         fiber.slot = pool.count
         set_count(pool, pool.count + 1)

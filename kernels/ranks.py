@@ -6,7 +6,7 @@ to begin the same PLAIN leaf, so none of its care is needed, and their leaves ar
 
 from shoal.kernels.bases import bases_of, is_silenced, move_bases, registers
 from shoal.kernels.compiler import inline, kernel
-from shoal.kernels.intrinsics import atomic_add, copy, invoke
+from shoal.kernels.intrinsics import copy, invoke, tally, warm
 from shoal.kernels.lanes import WIDTH
 from shoal.kernels.layout import (
     ABSOLUTE,
@@ -24,8 +24,6 @@ from shoal.kernels.layout import (
     PLAIN,
     RATE,
     REACHED,
-    READY,
-    ROW_MASK,
     SHAPES,
     START,
     Cursor,
@@ -33,6 +31,7 @@ from shoal.kernels.layout import (
     Instruction,
     Kind,
     Program,
+    Run,
 )
 from shoal.kernels.leaves import OPEN_LAPS, laps_at_a_time
 from shoal.kernels.loops import enter_loop, go_round
@@ -44,9 +43,9 @@ from shoal.kernels.pools import (
     due_of,
     duration_of,
     fibers_of,
-    fill_slot,
-    is_alive,
+    give_up,
     is_only,
+    is_riding,
     leaf_at,
     note_row,
     offset_of,
@@ -58,8 +57,11 @@ from shoal.kernels.pools import (
     run_at,
     run_of,
     set_count,
+    slot_in_order,
+    take_hole,
     visit,
 )
+from shoal.kernels.rows import row_of
 from shoal.kernels.runs import set_off, uses
 from shoal.kernels.vectors import allocate, reserve
 
@@ -88,22 +90,22 @@ def _fits(instruction: Instruction, member: int, late: float) -> bool:
 
 
 @inline
-def _enlist(c: Cursor, fiber: Fiber, place: int) -> None:
+def _enlist(c: Cursor, run: Run, place: int) -> None:
     """Give the cursor's entity a place in the rank, and take its ready fiber past any loop's edge."""
-    run = run_of(fiber)
+    fiber = fibers_of(run)
     instruction = at(Instruction, program_of(c, run), fiber.pc)
     if instruction.op == LOOP:
         enter_loop(c, fiber, instruction)
     elif instruction.op == AGAIN:
         go_round(c, fiber, instruction)
-    c.rank_rows[place], c.rank_fibers[place], c.job.members[place] = c.row, offset_of(c, fiber), run.member
+    c.rank_rows[place], c.rank_runs[place], c.job.members[place] = c.row, offset_of(c, run), run.member
 
 
 @inline
-def _fiber(c: Cursor, place: int) -> Fiber:
-    """Point the cursor at an entity of the rank, and give its fiber."""
-    c.row = c.rank_rows[place]
-    return at(Fiber, c.chunk.runs.bytes.data, c.rank_fibers[place])
+def _member(c: Cursor, place: int) -> tuple[Run, Fiber]:
+    """Point the cursor at an entity of the rank, and give its run and fiber."""
+    c.row, run = c.rank_rows[place], run_at(c, c.rank_runs[place])
+    return run, fibers_of(run)
 
 
 @kernel
@@ -111,7 +113,8 @@ def _shape(c: Cursor, instruction: Instruction, count: int) -> None:
     """Fill `c.rank` with the rank's leaves, and add their travel to the bases."""
     kind, rank, job = at(Kind, instruction.key, 0), c.rank, c.job
     target, absolute, columns = kind.target, kind.flags & ABSOLUTE != 0, c.store.columns[2 * kind.target]
-    rank.kind, rank.target, rank.clock, rank.soonest.count = kind, target, run_of(_fiber(c, 0)).clock, 0
+    rank.kind, rank.target, rank.clock = kind, target, _member(c, 0)[0].clock
+    rank.soonest.count = 0  # so that the tiles are sized for this kind
     set_count(rank, count)
     for index in range(kind.operands):
         for place in range(count):
@@ -119,8 +122,8 @@ def _shape(c: Cursor, instruction: Instruction, count: int) -> None:
     for place in range(count):
         job.u[place] = job.later[place] = 0.0
     for place in range(count if absolute else 0):
-        fiber = _fiber(c, place)
-        kept, (x, y) = registers(c, run_of(fiber), instruction), bases_of(c, target)
+        run, fiber = _member(c, place)
+        kept, (x, y) = registers(c, run, instruction), bases_of(c, target)
         job.u[place] = kept[0] = clamp(x, columns.low, columns.high)
         job.later[place] = kept[1] = clamp(y, columns.low, columns.high)
         kept[2] = 1.0 + fiber.time
@@ -128,14 +131,14 @@ def _shape(c: Cursor, instruction: Instruction, count: int) -> None:
     job.leaf, job.wide = leaf_at(rank, 0)
     invoke(kind.curve, job)
     for place in range(count):
-        fiber, (leaf, wide) = _fiber(c, place), leaf_at(rank, place)
-        run, x, y, member = run_of(fiber), job.u[place], job.later[place], job.members[place]
+        (run, fiber), (leaf, wide) = _member(c, place), leaf_at(rank, place)
+        x, y, member = job.u[place], job.later[place], job.members[place]
         passes = laps_at_a_time(x, y) if kind.flags & LOOPING else 1.0
         if not absolute:
             base_x, base_y = bases_of(c, target)
             x, y = base_x + passes * x, base_y + passes * y
         x, y = move_bases(c, run, target, x, y, absolute)
-        leaf.row, leaf.fiber = c.row - c.chunk.first, c.rank_fibers[place]
+        leaf.row, leaf.fiber = c.row - c.chunk.first, offset_of(c, fiber)
         leaf.anchor_x, leaf.anchor_y = x - leaf.end_x, y - leaf.end_y
         seconds = duration_of(instruction, member)
         fiber.time += passes * seconds
@@ -147,29 +150,31 @@ def _shape(c: Cursor, instruction: Instruction, count: int) -> None:
 
 
 @kernel
-def _seat(c: Cursor, expected: int) -> None:
-    """Copy `c.rank` into its pool, which is about to get `expected` leaves. A fiber that has a slot keeps it."""
-    rank, stride = c.rank, c.rank.kind.stride
-    index = pool_for(c, rank.kind, rank.clock)
+def _seat(c: Cursor, expected: int, source: int) -> None:
+    """Copy `c.rank` into its pool, which is about to get `expected` leaves. They may come from a `source` pool."""
+    rank, index = c.rank, pool_for(c, c.rank.kind, c.rank.clock)
     pool = c.chunk.pools[index]
-    if _fiber(c, 0).pool == READY:
-        first = pool.count
-        reserve_slots(pool, first + expected)
-        set_count(pool, first + rank.count)
-        for place in range(rank.count):
-            fiber = _fiber(c, place)
-            fiber.pool, fiber.slot = index, first + place
-            note_row(pool, first + place, c.row - c.chunk.first, first + place == 0)
+    count, refills = pool.count, pool.gaps
+    if rank.count > refills:
+        reserve_slots(pool, count + expected - refills)
+        set_count(pool, count + rank.count - refills)
     for first in range(0, rank.count, WIDTH):
-        slot, soonest, whole = _fiber(c, first).slot, INF, first + WIDTH <= rank.count
-        whole = whole and slot % WIDTH == 0 and _fiber(c, first + WIDTH - 1).slot == slot + WIDTH - 1
-        for place in range(first, first + WIDTH if first + WIDTH < rank.count else rank.count):
-            soonest = lesser(soonest, leaf_at(rank, place)[1][DUE])
-            if not whole:
-                copy_slot(pool, _fiber(c, place).slot, rank, place)
-        if whole:
-            copy(address(leaf_at(pool, slot)[0]), address(leaf_at(rank, first)[0]), stride)
-            pool.soonest[slot >> 3] = soonest
+        last = first + WIDTH if first + WIDTH < rank.count else rank.count
+        soonest, start, in_place = INF, 0, 0
+        for place in range(first, last):
+            fiber, (leaf, wide) = _member(c, place)[1], leaf_at(rank, place)
+            wanted = fiber.slot if index == source else slot_in_order(pool, leaf.row)
+            slot = take_hole(pool, wanted) if place < refills else count + place - refills
+            fiber.pool, fiber.slot, leaf_at(pool, slot)[0].fiber = index, slot, leaf.fiber
+            note_row(pool, slot, leaf.row, count + place == 0)
+            start = slot & -WIDTH if place == first else start
+            soonest, in_place = lesser(soonest, wide[DUE]), in_place + (slot - start == place - first)
+        if in_place == WIDTH:
+            copy(address(leaf_at(pool, start)[0]), address(leaf_at(rank, first)[0]), rank.kind.stride)
+            pool.soonest[start >> 3] = soonest
+        else:
+            for place in range(first, last):
+                copy_slot(pool, _member(c, place)[1].slot, rank, place)
         pool.earliest = lesser(pool.earliest, soonest)
     pool.padded = 0
 
@@ -201,10 +206,11 @@ def cross_in_ranks(c: Cursor, index: int, slots: Array[i32], count: int) -> int:
         leaf, wide = leaf_at(pools[index], slots[i])
         fiber, row = at(Fiber, c.chunk.runs.bytes.data, leaf.fiber), c.chunk.first + leaf.row
         run = run_of(fiber)
+        warm(address(run) + 1024)
         if size == BLOCK or run.batch != batch or fiber.pc != pc:
             if size:
                 _shape(c, instruction, size)
-                _seat(c, size + (count - i if size == BLOCK else 0))
+                _seat(c, size + (count - i if size == BLOCK else 0), index)
             batch, pc, size = run.batch, fiber.pc, 0
             after, instruction = _successor(c, fiber, kind)
         c.row = row
@@ -215,41 +221,24 @@ def cross_in_ranks(c: Cursor, index: int, slots: Array[i32], count: int) -> int:
             and _fits(instruction, run.member, (now + 2 * REACHED - wide[DUE]) * run.speed)
             and not is_silenced(c, run, at(Kind, instruction.key, 0).target)
         ):
-            if instruction.key != address(kind):
-                fiber.pool, leaf.fiber = READY, 0
+            give_up(c, fiber)
             fiber.pc = after
-            _enlist(c, fiber, size)
+            _enlist(c, run, size)
             size += 1
         else:
             slots[left] = leaf.row
             left += 1
     if size:
         _shape(c, instruction, size)
-        _seat(c, size)
-    pool = pools[index]
-    kept = pool.count
-    for slot in range(kept - 1, -1, -1):
-        if not leaf_at(pool, slot)[0].fiber:
-            kept -= 1
-            fill_slot(c, pool, slot, kept)
-    set_count(pool, kept)
+        _seat(c, size, index)
     return left
-
-
-@inline
-def _is_idle(c: Cursor, entity: int) -> bool:
-    """Whether an entity lives, has no run, and is no part of a callback or of following."""
-    row, rides = entity & ROW_MASK, c.state.rides
-    if not is_alive(c, entity) or c.store.heads[row] or c.store.phases[row]:
-        return False
-    return not (rides.count and (rides[row].leads or rides[row].leader))
 
 
 @kernel
 def _show(c: Cursor, instruction: Instruction, count: int, expected: int) -> None:
     """Begin a rank's leaves between steps, and bring their values up to date."""
     _shape(c, instruction, count)
-    _seat(c, expected)
+    _seat(c, expected, -1)
     rank = c.rank
     for place in range(count):
         note_row(rank, place, c.rank_rows[place] - c.chunk.first, place == 0)
@@ -270,18 +259,22 @@ def start_in_ranks(
     instruction = _plain_leaf(program, START)
     if program.fibers > 1 or not instruction:
         return first
-    chunk, last, member = (ids[first] & ROW_MASK) >> CHUNK_BITS, first, first % members
-    while last < count and (ids[last] & ROW_MASK) >> CHUNK_BITS == chunk and _is_idle(c, ids[last]):
+    chunk, last, member = row_of(c, ids[first]) >> CHUNK_BITS, first, first % members
+    while last < count and chunk >= 0:
+        row = row_of(c, ids[last])
+        if row >> CHUNK_BITS != chunk or c.store.heads[row] or c.store.phases[row] or is_riding(c, row):
+            break
         if not _fits(instruction, member, times[last * stride] + 2 * REACHED):
             break
         last, member = last + 1, member + 1 if member + 1 < members else 0
     if last - first < LEAST:
         return first
-    visit(c, ids[first] & ROW_MASK)
+    visit(c, chunk << CHUNK_BITS)
+    c.ago = 0.0
     heap, size, member = c.chunk.runs, 0, first % members
     reserve(heap.bytes, heap.bytes.count + 8 + (last - first) * program.size)
     for i in range(first, last):
-        c.row, time = ids[i] & ROW_MASK, times[i * stride]
+        c.row, time = row_of(c, ids[i]), times[i * stride]
         if c.store.heads[c.row]:  # it is in the group twice
             last = i
             break
@@ -292,7 +285,7 @@ def start_in_ranks(
         if time < -REACHED:
             park(c, fibers_of(run))
         else:
-            _enlist(c, fibers_of(run), size)
+            _enlist(c, run, size)
             size += 1
         if size == BLOCK:
             _show(c, instruction, size, size + last - 1 - i)
@@ -300,5 +293,5 @@ def start_in_ranks(
         member = member + 1 if member + 1 < members else 0
     if size:
         _show(c, instruction, size, size)
-    atomic_add(uses(c, batch), last - first)
+    tally(uses(c, batch), last - first)
     return last

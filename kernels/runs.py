@@ -2,11 +2,13 @@
 
 from shoal.kernels.bases import bases_of, multiply, registers, shift, sums
 from shoal.kernels.compiler import inline, kernel
-from shoal.kernels.intrinsics import atomic_add, top_bit
+from shoal.kernels.intrinsics import tally, top_bit
 from shoal.kernels.layout import (
     ANGLE,
+    FACE,
     IDLE,
     LOOPING,
+    NO_TARGET,
     NOT_FINITE,
     PEEKING,
     POSITION,
@@ -22,15 +24,18 @@ from shoal.kernels.layout import (
     Instruction,
     Run,
 )
-from shoal.kernels.leaves import interrupt
+from shoal.kernels.leaves import free_ruler, interrupt
 from shoal.kernels.maths import NAN
 from shoal.kernels.memory import Array, at, doubles, i64, longs
 from shoal.kernels.pools import (
     claim,
-    close_hole,
     copy_slot,
     fibers_of,
+    first_fiber,
+    give_up,
+    make_hole,
     moment,
+    next_fiber,
     offset_of,
     program_of,
     reading,
@@ -53,7 +58,7 @@ def uses(c: Cursor, batch: int) -> Array[i64]:
 @kernel
 def let_go(c: Cursor, batch: int) -> None:
     """Drop one use of a batch, and tell Python when it was the last."""
-    if atomic_add(uses(c, batch), -1) == 1:
+    if tally(uses(c, batch), -1) == 1:
         record(c, RELEASED, batch, 0)
 
 
@@ -68,7 +73,7 @@ def append_run(c: Cursor, batch: int) -> Run:
         run_at(c, last).next = offset
     else:
         c.store.heads[c.row] = offset
-    atomic_add(uses(c, batch), 1)
+    tally(uses(c, batch), 1)
     run = run_at(c, offset)
     run.batch = batch
     return run
@@ -118,8 +123,25 @@ def drop_runs(c: Cursor) -> None:
     """Stop and free all the entity's runs."""
     while c.store.heads[c.row]:
         drop_run(c, c.store.heads[c.row])
-    close_hole(c)
     c.fault = 0
+
+
+@inline
+def halt_as_shown(c: Cursor) -> None:
+    """Before `kill`: take an entity whose values are up to date out of its pools, with no need of probes."""
+    fiber, seen = first_fiber(c), 0
+    while fiber:
+        if fiber.pool >= 0:
+            kind = c.chunk.pools[fiber.pool].kind
+            c.chunk.overlaps[kind.target] -= kind.target != NO_TARGET and seen >> kind.target & 1
+            seen |= 1 << kind.target
+            for index in range(2 * kind.target, 2 * kind.target + (3 if kind.flags & FACE else 2 if kind.curve else 0)):
+                column = c.store.columns[index]
+                if column.values:
+                    column.bases[c.row] = column.values[c.row]
+            free_ruler(c, fiber)
+            give_up(c, fiber)
+        fiber = next_fiber(c, fiber)
 
 
 @kernel
@@ -173,11 +195,10 @@ def retime(c: Cursor, run: Run, time: float, speed: float, halted: int) -> None:
         fiber = fibers_of(run)[index]
         if fiber.pool >= 0:
             if c.chunk.pools[fiber.pool].clock != run.clock:
-                close_hole(c)
                 pool, slot = fiber.pool, fiber.slot
                 claim(c, fiber, c.chunk.pools[pool].kind)
                 copy_slot(c.chunk.pools[fiber.pool], fiber.slot, c.chunk.pools[pool], slot)
-                c.hole_pool, c.hole_slot = pool + 1, slot
+                make_hole(c.chunk.pools[pool], slot)
             select_leaf(c, fiber)
             c.job.wide[RATE] *= gain
             schedule(c, fiber)

@@ -14,12 +14,14 @@ from shoal.kernels.memory import BYTES, WORD, Layout, Pointer
 _ELEMENTS = {"float32": SINGLE, "float64": DOUBLE, "int32": INDEX, "int64": WORD}
 
 
-def prefetch(place: Any, level: int = 1) -> None:
-    """Start bringing memory into a level of the cache. The address need not be valid.
+def prefetch(place: Any, keep: bool = True) -> None:
+    """Start bringing memory into the cache, perhaps not to `keep` there. The address need not be valid.
 
     A core drops these when it has too many in flight, so they must be spread out.
     """
-    call("llvm.prefetch.p0", ir.VoidType(), Lanes(place.pointer), *(constant(n, INDEX) for n in (0, 4 - level, 1)))
+    call(
+        "llvm.prefetch.p0", ir.VoidType(), Lanes(place.pointer), *(constant(n, INDEX) for n in (0, 3 if keep else 0, 1))
+    )
 
 
 def repeat(count: Real) -> Iterator[Lanes]:

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from numba.core import types
 
 from shoal.kernels.compiler import compiled_of, emit_call, inline, kernel, primitive
-from shoal.kernels.intrinsics import reallocate, top_bit, zero
+from shoal.kernels.intrinsics import deallocate, reallocate, top_bit, zero
 from shoal.kernels.memory import WORD, Array, Inline, Layout, Struct, Vec, address, i8, i32, i64, ints
 
 
@@ -21,9 +21,12 @@ class _AnyVec(Struct):
 def _resize(vec: _AnyVec, count: int, size: int, spare: int) -> None:
     reserving = spare < 0
     shrinks = spare == 0 or (not reserving and count < vec.count and 4 * count < vec.capacity > 4096 // size)
-    if count > vec.capacity or shrinks:
+    if shrinks and count == 0:
+        deallocate(vec.data)
+        vec.data = vec.capacity = 0
+    elif count > vec.capacity or shrinks:
         capacity = max(count, vec.capacity * 3 >> 1) if reserving else count + (count * spare >> 3)
-        data = reallocate(vec.data, capacity * size + 1)
+        data = reallocate(vec.data, capacity * size)
         if data == 0:
             raise MemoryError("Shoal could not grow its storage")
         vec.data, vec.capacity = data, capacity

@@ -4,7 +4,7 @@ from shoal.kernels.compiler import inline, kernel
 from shoal.kernels.intrinsics import warm
 from shoal.kernels.layout import AGAIN, CHUNK_BITS, LEAF, LOOPING, NO_TARGET, Cursor, Fiber, Instruction, Kind, Run
 from shoal.kernels.memory import address, at, longs
-from shoal.kernels.pools import PAYLOAD, fibers_of, program_of, run_of
+from shoal.kernels.pools import PAYLOAD, fibers_of, leaf_at, program_of, run_of
 
 ROW_STAGE, RUN_STAGE, LEAF_STAGE = range(3)
 """Each stage reads what the one before it fetched."""
@@ -64,3 +64,27 @@ def warm_entity(c: Cursor, row: int, stage: int) -> None:
             fiber = fibers_of(run)[index]
     if fiber.pool >= 0:
         _warm_next(c, row, fiber, chunk.pools[fiber.pool].kind)
+
+
+@inline
+def warm_row(c: Cursor, row: int) -> None:
+    """Fetch what removing an entity first needs. The row need not exist."""
+    store = c.store
+    warm(address(store.ids) + 8 * row)
+    warm(address(store.heads) + 4 * row)
+    for index in range(3):
+        warm(address(store.columns[index].values) + 4 * row)
+
+
+@inline
+def warm_leaving(c: Cursor, later: int, sooner: int) -> None:
+    """After `warm_row`: fetch the oldest run of one row that is to be removed, and the leaf of a nearer one."""
+    for row in (later, sooner):
+        if row < c.state.top and c.store.heads[row]:
+            chunk = c.state.chunks[row >> CHUNK_BITS]
+            run = at(Run, chunk.runs.bytes.data, c.store.heads[row])
+            if row == later:
+                warm(address(run))
+                warm(address(run) + 48)
+            elif fibers_of(run).pool >= 0:
+                warm(address(leaf_at(chunk.pools[fibers_of(run).pool], fibers_of(run).slot)[0]))

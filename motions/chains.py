@@ -130,13 +130,13 @@ def _powers(controls: Floats) -> Floats:
 
 def _points(given: Any) -> dict[str, Any]:
     """A list of points, as arguments: one shared (k, 2) array, or each point by itself."""
-    if isinstance(given, str | bytes) or not isinstance(given, Iterable) or getattr(given, "ndim", 1) == 0:
+    if type(given) is not tuple and (isinstance(given, str | bytes) or not np.iterable(given)):
         raise TypeError(f"points must be a list of points, not {quoted(given)}")
     if not hasattr(given, "__len__"):
         given = [point for _, point in zip(range(MAX_POINTS + 1), given, strict=False)]
     if not 1 <= len(given) <= MAX_POINTS:
         raise ValueError(f"points must hold from 1 to {MAX_POINTS:,} points, not {len(given):,}")
-    return {f"points[{i}]": checks.point(f"points[{i}]", point) for i, point in enumerate(given)}
+    return {(name := f"points[{i}]"): checks.point(name, point) for i, point in enumerate(given)}
 
 
 class Tabled(Path):

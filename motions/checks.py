@@ -17,6 +17,7 @@ BIGGEST = 1e15
 """No number may be larger than this in size."""
 LONGEST = 1e12
 """The most seconds in a step, a late join or a seek."""
+_PLAIN = float, int
 
 
 class Point(NamedTuple):
@@ -28,6 +29,8 @@ class Point(NamedTuple):
 
 def floats(name: str, value: object, wanted: str) -> Floats:
     """`value` as a new float64 array of any shape, if it holds only real numbers."""
+    if type(value) is np.ndarray and value.dtype.kind in "biuf":
+        return value.astype(np.float64, "C")
     try:
         array = np.asarray(value)
     except (ValueError, TypeError):
@@ -42,9 +45,19 @@ def floats(name: str, value: object, wanted: str) -> Floats:
     return np.array(array, np.float64, order="C")
 
 
+def least(array: Floats) -> float:
+    """The smallest of some numbers, or NaN. On a short array this is several times quicker than `min`."""
+    return array.item(array.argmin())
+
+
+def most(array: Floats) -> float:
+    """`least`'s opposite."""
+    return array.item(array.argmax())
+
+
 def in_range(name: str, array: Floats, low: float = -BIGGEST, high: float = BIGGEST) -> Floats:
     """`array`, if all of it is finite and within bounds."""
-    if array.size and not low <= array.min() <= array.max() <= high:
+    if array.size and not low <= least(array) <= most(array) <= high:
         index = int(np.argmin((array >= low) & (array <= high)))
         bad = array.flat[index]
         rule = "finite" if not np.isfinite(bad) else f"at least {low:g}" if bad < low else f"at most {high:g}"
@@ -60,7 +73,7 @@ def frozen(array: ArrayLike) -> Number:
     kept = np.asarray(array, np.float64, order="C")
     if kept.ndim == 0:
         return float(kept)
-    kept.flags.writeable = False
+    kept.setflags(False)
     return kept
 
 
@@ -121,15 +134,20 @@ def components(name: str, value: Any, count: int, wanted: str, low: float, high:
         hint = "; np.column_stack joins separate arrays" if array.ndim == 2 and len(array) == count else ""
         given = f"an array of shape {array.shape}" if array.ndim else quoted(value)
         raise ValueError(f"{name} must be {wanted}, not {given}{hint}")
-    return [frozen(part) for part in in_range(name, array, low, high).T]
+    parts = in_range(name, array, low, high).T.copy()
+    parts.setflags(False)
+    return [parts[i] for i in range(count)] if array.ndim == 2 else list(parts.tolist())
+
+
+def is_plain_point(x: Any, y: Any) -> bool:
+    """Whether two values are Python's own numbers, and need no further check."""
+    return type(x) in _PLAIN and type(y) in _PLAIN and -BIGGEST <= x <= BIGGEST and -BIGGEST <= y <= BIGGEST
 
 
 def point(name: str, value: Any) -> Point:
     """A pair, or one for each member."""
-    if type(value) is tuple and len(value) == 2:
-        x, y = value
-        if type(x) in (float, int) and type(y) in (float, int) and abs(x) <= BIGGEST and abs(y) <= BIGGEST:
-            return Point(float(x), float(y))
+    if type(value) is tuple and len(value) == 2 and is_plain_point(*value):
+        return tuple.__new__(Point, (float(value[0]), float(value[1])))
     return Point(*components(name, value, 2, "a pair (x, y) or an (n, 2) array", -BIGGEST, BIGGEST))
 
 
@@ -142,9 +160,10 @@ def members(named: dict[str, Any]) -> tuple[int, str] | None:
     """How many members some checked values are for, and the name of one that says so; None if any number."""
     found = None
     for name, value in named.items():
-        for part in value if isinstance(value, tuple) else (value,):
-            if type(part) is np.ndarray:
-                found = agree(found, (len(part), name))
+        if type(value) is not float:
+            for part in value if isinstance(value, tuple) else (value,):
+                if type(part) is np.ndarray and (found is None or len(part) != found[0]):
+                    found = agree(found, (len(part), name))
     return found
 
 

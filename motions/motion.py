@@ -63,7 +63,7 @@ class Motion:
     __array_ufunc__ = None  # so that `counts * motion` reaches __rmul__
     _traits = Traits()
     _binding = 3  # how tightly its repr holds together: | is 0, + is 1, * is 2
-    _cached: tuple[tuple[int, ...], Program] | None = None
+    _code: Program | None = None  # if it names no added columns
     _duration: Number
     _members: tuple[int, str] | None
     _arguments: dict[str, Any]
@@ -76,11 +76,10 @@ class Motion:
         raise NotImplementedError
 
     def _program(self, columns: Mapping[str, int]) -> Program:
-        """The motion's code, for a world with these added columns."""
-        key = tuple(columns[name] for name in sorted(self._traits.columns)) if self._traits.columns else ()
-        if self._cached is None or self._cached[0] != key:
-            self._cached = key, Program(self._plan(), columns)
-        return self._cached[1]
+        """The motion's code, for a world with these added columns. It lives as long as the motion."""
+        key = f"_code {sorted(columns.items())}" if columns else "_code"
+        program: Program = vars(self).get(key) or vars(self).setdefault(key, Program(self._plan(), columns))
+        return program
 
     @property
     def duration(self) -> Any:
@@ -143,7 +142,7 @@ class Motion:
         return self
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_cached"}
+        return {name: value for name, value in vars(self).items() if not name.startswith("_code")}
 
 
 def _bracketed(motion: Motion, binding: int) -> str:
@@ -304,7 +303,9 @@ class Forever(_Wrapper):
 
 
 def _need_time(period: Number) -> None:
-    if period is not None and (period <= REACHED if isinstance(period, float) else (period <= REACHED).any()):
+    if period is not None and (
+        period <= REACHED if isinstance(period, float) else len(period) and checks.least(period) <= REACHED
+    ):
         raise ValueError(
             f"an endless loop needs a duration above zero (more than {REACHED:g} s); add a Wait, or repeat with *"
         )

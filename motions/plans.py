@@ -27,7 +27,7 @@ from shoal.kernels.layout import (
     WIDE_TIME,
     WINDOW,
 )
-from shoal.motions.checks import Number, Point
+from shoal.motions.checks import Number, Point, most
 from shoal.motions.eases import Ease, Stage
 from shoal.motions.tables import Table
 
@@ -89,8 +89,8 @@ Plan: TypeAlias = Stroke | Beat | Chain | Fork | Loop
 
 def turn_flags(turns: Number) -> int:
     """What a periodic curve needs to keep its phase: float32 holds a few turns, and differences a few hundred."""
-    most = abs(turns) if isinstance(turns, float) else float(abs(turns).max(initial=0))
-    return WIDE_TIME * (most > 4) | MANY_TURNS * (most > 300)
+    largest = abs(turns) if isinstance(turns, float) else most(abs(turns)) if len(turns) else 0
+    return WIDE_TIME * (largest > 4) | MANY_TURNS * (largest > 300)
 
 
 def total(durations: list[Number]) -> Number:

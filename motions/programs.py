@@ -5,27 +5,32 @@ import functools
 import math
 import struct
 from array import array
-from collections.abc import Callable, Mapping
-from typing import Any, cast
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
 from shoal.kernels import layout
+from shoal.kernels.compiler import compiled_of
 from shoal.kernels.curves import Fields
 from shoal.kernels.lanes import WIDTH
 from shoal.kernels.layout import ABSOLUTE, FACE, LOOPING, OWN_RULER
 from shoal.kernels.operands import address_of, interleave
 from shoal.motions import plans
-from shoal.motions.checks import BIGGEST, Number, frozen
+from shoal.motions.checks import BIGGEST, Floats, Number, frozen
 from shoal.motions.lines import Line
 from shoal.motions.plans import Beat, Chain, Fork, Loop, Plan, Stroke
 from shoal.motions.tables import Table
 
 _HEAD = struct.Struct("<q8i")
 _FIELDS = struct.Struct("<2h3iq")
+_END = _FIELDS.pack(layout.END, 1, _FIELDS.size + 16, 0, 0, 0) + bytes(16)
+_address_of = compiled_of(address_of)
 _ADDRESS = struct.Struct("<q")
 _TOO_EXTREME = "the motion's durations, rates and matrices combine to numbers too large or too small to work with"
-_NOT_PLAIN = layout.REVERSED | layout.RECALLS | layout.MULTIPLIES | layout.BY_LENGTH | OWN_RULER | layout.CHECKED
+_NOT_PLAIN = (
+    layout.GAINS | layout.REVERSED | layout.RECALLS | layout.MULTIPLIES | layout.BY_LENGTH | OWN_RULER | layout.CHECKED
+)
 _NAN_BITS = 0x7FF8 << 48
 
 
@@ -59,6 +64,22 @@ WAITS = _kind(None, layout.NO_TARGET, 0)
 """The kind of a fiber that only waits."""
 
 
+@functools.lru_cache(maxsize=256)
+def _head(targets: int, fibers: int, faces: bool, takes: bool, loops: bool, factors: int, registers: int) -> bytes:
+    """A `layout.Program`, which says where the parts of a run's record are."""
+    size, offsets = layout.RUN_SIZE + fibers * layout.FIBER_SIZE, []
+    for room in (
+        8 * takes,
+        8 * fibers * loops,
+        16 * factors,
+        targets.bit_count() * (32 if takes else 16),
+        8 * registers,
+    ):
+        offsets.append(size if room else 0)
+        size += room
+    return _HEAD.pack(targets, size, fibers, faces, *offsets)
+
+
 class Program:
     """A plan's code, and all that the code points at. The kernels must be loaded first.
 
@@ -78,51 +99,52 @@ class Program:
         self._registers = 0
         self._takes = self._loops = self._faces = False
         fibers = self._add(plan, 0, 1)
-        self._emit(layout.END)
         if self._faces and not isinstance(plan, Stroke):
             self.targets |= 1 << layout.ANGLE
-        size, offsets = layout.RUN_SIZE + fibers * layout.FIBER_SIZE, []
-        for room in (
-            8 * self._takes,
-            8 * fibers * self._loops,
-            16 * ((self.targets >> layout.SCALE & 1) + len(self._gains)),
-            self.targets.bit_count() * (32 if self._takes else 16),
-            8 * self._registers,
-        ):
-            offsets.append(size if room else 0)
-            size += room
-        _HEAD.pack_into(self._code, 0, self.targets, size, fibers, self._faces, *offsets)
-        self.code = array("B", self._code)
+        code, factors = self._code + _END, (self.targets >> layout.SCALE & 1) + len(self._gains)
+        code[: layout.START] = _head(
+            self.targets, fibers, self._faces, self._takes, self._loops, factors, self._registers
+        )
+        self.code = array("B", code)
         self.address = self.code.buffer_info()[0]
         del self._code, self._memories, self._gains, self._columns
 
-    def _operands(self, operands: tuple[Any, ...]) -> tuple[Any, int]:
+    def _operands(self, operands: list[Any]) -> tuple[Any, int]:
         """Operands as `layout.Instruction` holds them, and their stride."""
-        self._kept += operands
-        numbers = [frozen(value.addresses() if isinstance(value, Table) else value) for value in operands]
-        arrays = {i: value for i, value in enumerate(numbers) if type(value) is not float}
-        places, stride = [address_of(value, len(value)) for value in arrays.values()], 1
-        code = array("d", [0.0 if i in arrays else value for i, value in enumerate(numbers)])
-        if not all(places) or any(map(math.isnan, code)):
+        arrays = {}
+        for i, value in enumerate(operands):
+            if type(value) is not float:
+                self._kept.append(value)
+                operands[i] = value = frozen(value.addresses() if isinstance(value, Table) else value)
+                if type(value) is not float:
+                    arrays[i], operands[i] = value, 0.0
+        code, stride = array("d", operands), 1
+        if any(map(math.isnan, operands)):
             raise ValueError(_TOO_EXTREME)
-        if len(arrays) > 1 and (self.targets or self._loops):
-            # Members come to a later step one by one, and then should find all their numbers in one place.
-            stride, count = len(arrays), len(numbers[min(arrays)])
-            numbers = [np.empty(count * stride)]
-            first = interleave(numbers[0], count, array("q", places), stride)
-            places = list(range(first, first + 8 * stride, 8))
-        self._kept += numbers
-        for i, place in zip(arrays, places, strict=True):
-            _ADDRESS.pack_into(code, 8 * i, _NAN_BITS | place)
+        if arrays:
+            places, stride = self._lay_out(list(arrays.values()))
+            for i, place in zip(arrays, places, strict=True):
+                _ADDRESS.pack_into(code, 8 * i, _NAN_BITS | place)
         return code, stride
 
-    def _emit(
-        self, op: int, register: int = 0, jump: int = 0, key: int = 0, operands: tuple[Any, ...] = (0.0, 0.0)
-    ) -> int:
+    def _lay_out(self, arrays: list[Floats]) -> tuple[Sequence[int], int]:
+        """Where the first member's number from each array is, and how many on the next member's is."""
+        count, width = len(arrays[0]), len(arrays)
+        places = [_address_of.call(numbers, count) for numbers in arrays]
+        if not all(places):
+            raise ValueError(_TOO_EXTREME)
+        if width == 1 or not (self.targets or self._loops):
+            self._kept += arrays
+            return places, 1
+        # Members come to a later step one by one, and then should find all their numbers in one place.
+        self._kept.append(table := np.empty(count * width))
+        first = interleave(table, count, array("q", places), width)
+        return range(first, first + 8 * width, 8), width
+
+    def _emit(self, op: int, register: int = 0, jump: int = 0, key: int = 0, operands: list[Any] | None = None) -> int:
         """Add an instruction, whose first two operands are its duration and count, and give its place."""
-        place, plain = len(self._code), set(map(type, operands)) == {float} and not any(map(math.isnan, operands))
-        code, stride = (array("d", operands), 1) if plain else self._operands(operands)
-        self._code += _FIELDS.pack(op, stride, _FIELDS.size + 8 * len(operands), register, jump, key)
+        place, (code, stride) = len(self._code), self._operands(operands or [0.0, 0.0])
+        self._code += _FIELDS.pack(op, stride, _FIELDS.size + 8 * len(code), register, jump, key)
         self._code += code
         return place
 
@@ -151,7 +173,7 @@ class Program:
             self._emit(layout.CALL, jump=len(self.calls))
             self.calls.append(plan.payload)
         else:
-            self._emit(plan.op, key=plan.payload or 0, operands=(plan.duration, 0.0))
+            self._emit(plan.op, key=plan.payload or 0, operands=[plan.duration, 0.0])
         return spare
 
     def _target(self, stroke: Stroke) -> int:
@@ -167,8 +189,8 @@ class Program:
             if stroke.memory not in self._memories:
                 self._memories[stroke.memory] = self._reserve(3)
             register, self._takes = self._memories[stroke.memory], True
-            if target == layout.SCALE:
-                count = float(stroke.paired and self._gains.setdefault(stroke.memory, len(self._gains) + 1))
+            if target == layout.SCALE and stroke.paired:
+                flags, count = flags | layout.GAINS, float(self._gains.setdefault(stroke.memory, len(self._gains) + 1))
         elif flags & LOOPING and (not isinstance(stroke.count, float) or stroke.count != np.inf):
             register = self._reserve(1)
         operands = [stroke.seconds, count, *stroke.operands, *(stroke.matrix or ())]
@@ -183,10 +205,8 @@ class Program:
             codes.append(code)
             operands += given
         extras = (bool(stroke.matrix), laned, bool(stroke.factor), ruled)
-        kind = ctypes.addressof(_kind(cast(Any, stroke.curve), target, flags, extras, tuple(codes)))
-        place = self._emit(
-            layout.LEAF, register, bool(flags & FACE and then and _sets_heading(then)), kind, tuple(operands)
-        )
+        kind = ctypes.addressof(_kind(stroke.curve, target, flags, extras, tuple(codes)))
+        place = self._emit(layout.LEAF, register, bool(flags & FACE and then and _sets_heading(then)), kind, operands)
         self.targets |= 1 << target
         self._faces |= bool(flags & FACE)
         if stroke.source is not None:
@@ -206,7 +226,7 @@ class Program:
 
     def _add_loop(self, plan: Loop, fiber: int, spare: int) -> int:
         register, self._loops = self._reserve(2), True
-        place = self._emit(layout.LOOP, register, operands=(0.0, plan.count))
+        place = self._emit(layout.LOOP, register, operands=[0.0, plan.count])
         body = len(self._code)
         spare = self._add(plan.body, fiber, spare, plan.body if np.all(plan.count == np.inf) else None)
         skip, taken = layout.SKIP_ALWAYS, 0
@@ -218,7 +238,7 @@ class Program:
                 skip = layout.SKIP_NEVER if leaf.outcome == plans.DEPENDS else skip
                 taken |= (leaf.outcome == plans.SETS) << self._target(leaf)
         period: Number = -1.0 if plan.body.duration is None else plan.body.duration
-        self._emit(layout.AGAIN, register, body, taken, (period, plan.count, float(skip)))
+        self._emit(layout.AGAIN, register, body, taken, [period, plan.count, float(skip)])
         self._jump_here(place)
         return spare
 

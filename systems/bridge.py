@@ -75,7 +75,7 @@ class Bridge:
         links, ids = self.roster.links, removed.ids.tolist()
         self.roster.heard = 0
         if not links.entities.keys().isdisjoint(ids):
-            links.keep_last_values(removed.ids, removed.x, removed.y)
+            links.keep_last_values(removed.ids, removed._rows, removed.x, removed.y)
             for driven in self.roster.driven:
                 driven.mirror.leave_at(removed)
             self.roster.delete(ids)

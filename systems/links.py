@@ -16,8 +16,6 @@ from shoal.ecs.world import World
 from shoal.systems import rows
 
 NO_PARTS: Mapping[type, Any] = {}
-_LINKED = "linked"
-"""An array beside the world's columns, so that snapshots keep it: each row's id, if esper has it."""
 
 
 def _nothing() -> None:
@@ -52,16 +50,10 @@ class Links:
         """The group with these row ids."""
         return Group(self.world, np.fromiter(ids, np.int64))
 
-    def _marks(self) -> Ids:
-        arrays = self.world._storage.arrays
-        if _LINKED not in arrays:
-            arrays[_LINKED] = np.zeros_like(arrays["ids"])
-        return arrays[_LINKED]
-
     def remove_strays(self) -> None:
         """Remove the rows that a `restore` has revived and no esper entity has claimed."""
         self.has_strays, ids = False, self.world._storage.arrays["ids"]
-        marked = ids[(self._marks() == ids) & (ids != 0)].tolist()
+        marked = ids[(self.world._storage.marks() == ids) & (ids != 0)].tolist()
         self.group(row for row in marked if row not in self.entities).remove()
 
     def departed(self) -> dict[int, int]:
@@ -97,7 +89,7 @@ class Links:
             transforms = [t for t in transforms if t._past is None or not self._revive(t)]
             group = self.world.spawn(len(transforms))
             self.errors += rows.write_values(group, transforms)
-        self._marks()[group.rows] = group._ids
+        self.world._storage.marks()[group.rows] = group._ids
         ids, owners = self.ids, self.entities
         for transform, row in zip(transforms, group._ids.tolist(), strict=True):
             entity = owners[row] = transform._entity
@@ -131,11 +123,11 @@ class Links:
         which = [i for i, transform in enumerate(found) if transform is not None and transform._id]
         return which, [found[i] for i in which]
 
-    def keep_last_values(self, ids: Ids, x: Any, y: Any) -> None:
+    def keep_last_values(self, ids: Ids, places: Ids, x: Any, y: Any) -> None:
         """Hand their last values to the transforms of rows that have just been removed."""
         which, transforms = self.held(ids)
         if which:
-            rows.let_go(self.world, transforms, rows.left_values(self.world, ids[which], x[which], y[which]))
+            rows.let_go(self.world, transforms, rows.left_values(self.world, places[which], x[which], y[which]))
 
     def _let_go(self, transforms: list[Transform]) -> None:
         rows.let_go(self.world, transforms, rows.living_values(self.world, [t._id for t in transforms]))

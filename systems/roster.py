@@ -274,7 +274,7 @@ class Roster:
         while self.heard < len(removals):
             events = removals[self.heard]
             self.heard += 1
-            self.links.keep_last_values(events["entity"], events["x"], events["y"])
+            self.links.keep_last_values(events["entity"], events["row"], events["x"], events["y"])
 
     def delete(self, ids: list[int]) -> None:
         """Delete from esper the entities of rows that are no more."""

@@ -11,7 +11,6 @@ from shoal.ecs import columns
 from shoal.ecs.group import Group
 from shoal.ecs.storage import Ids
 from shoal.ecs.world import World
-from shoal.kernels.layout import ROW_MASK
 
 Columns = dict[str, NDArray[Any]]
 """By column, a value for each of some entities."""
@@ -67,14 +66,14 @@ def living_values(world: World, ids: Sequence[int]) -> Columns:
 
 def shown_values(world: World, ids: Ids, arrays: Mapping[Any, NDArray[Any]]) -> Columns:
     """The values of entities in arrays that a `restore` has replaced."""
-    specs = world._storage.specs.items()
-    return {name: arrays[spec.place][ids & ROW_MASK] for name, spec in specs if spec.place in arrays}
+    specs, order = world._storage.specs.items(), arrays["ids"].argsort(kind="stable")
+    rows = order.take(arrays["ids"].searchsorted(ids, sorter=order), mode="clip")
+    return {name: arrays[spec.place][rows] for name, spec in specs if spec.place in arrays}
 
 
-def left_values(world: World, ids: Ids, x: NDArray[Any], y: NDArray[Any]) -> Columns:
+def left_values(world: World, rows: Ids, x: NDArray[Any], y: NDArray[Any]) -> Columns:
     """The values that removed entities left in their rows' bases; defaults where a row is in use again."""
     arrays = world._storage.arrays
-    rows = np.minimum(ids & ROW_MASK, len(arrays["ids"]) - 1)
     named = {
         name: np.where(arrays["ids"][rows] == 0, arrays[~spec.place][rows], spec.default)
         for name, spec in world._storage.specs.items()

@@ -308,10 +308,11 @@ class TestRunControl:
 class TestHandles:
     def test_a_removed_member_never_touches_its_successor(self):
         world, old, run = started(RIGHT, n=3)
+        rows = old.rows
         old.remove()
         world.step(0.1)
         _, new, _ = started(UP, n=3, world=world)
-        assert set(new.rows) == set(old.rows)
+        assert set(new.rows) == set(rows) and set(old.rows) == {-1}
         old.x, old.alpha = np.nan, [1, 2, 3]
         old.do(RIGHT), old.stop(), old.remove(), old.follow(new[0]), run.pause(), run.seek(0.5), run.stop()
         world.step(0.5)

@@ -1,0 +1,194 @@
+"""Large groups take other routes than single entities do (ranks, holes, packing), and must end up alike."""
+
+import pickle
+
+import numpy as np
+import pytest
+from playing import assert_angle, assert_near, place
+
+from shoal import (
+    Bezier,
+    Call,
+    Circle,
+    Cycloid,
+    Ellipse,
+    Emit,
+    FadeTo,
+    JumpBy,
+    MoveBy,
+    MoveTo,
+    Remove,
+    RotateBy,
+    RotateTo,
+    ScaleTo,
+    Sine,
+    Spline,
+    Wait,
+    World,
+)
+
+N = 300
+
+
+def bend(d, k):
+    return Bezier(d, (40, k), (90, -30), (120 + k, 10), face=True)
+
+
+MOTIONS = {
+    "looping": lambda d, k: bend(d, k).forever(),
+    "many laps": lambda d, k: Sine(d / 40, (3, 0), k / 9, face=True).forever(),
+    "a cusp first": lambda d, k: Cycloid(d, k, 2, face=True),
+    "one kind": lambda d, k: (bend(d, k) + bend(d / 2, -k)).forever(),
+    "changing kinds": lambda d, k: (bend(d, k) + Circle(d, (k, 5), face=True).eased("back_out")).forever(),
+    "waits": lambda d, k: Wait(d) + Ellipse(d, (k, 9), phase=0.3) + Wait(0.1) + JumpBy(d, (k, 0), 30, 2),
+    "waypoints": lambda d, k: (MoveTo(d, (k, 0)) + MoveTo(d, (0, k), face=True)) * 3,
+    "no time": lambda d, k: MoveBy(d * (k > 40), (k, 0)) + MoveBy(d * (k < 30), (0, k), face=True) + bend(d, k),
+    "even": lambda d, k: Spline(d, [(50, 9), (70, -40), (9, 9)], even=True, face=True) + bend(d, k),
+    "other columns": lambda d, k: RotateTo(d, 9 * k) + RotateBy(d, k) + FadeTo(d, k) + FadeTo(d, 200).yoyo(),
+    "scale": lambda d, k: ScaleTo(d, k / 20).yoyo() + ScaleTo(d, 2),
+}
+
+
+def assert_alike(found, expected):
+    assert (found.alive == expected.alive).all()
+    found, expected = found[found.alive], expected[expected.alive]
+    assert_near(place(found), place(expected), 0.02)
+    assert_angle(found.angle, expected.angle, 0.05)
+    for name in "alpha", "scale_x":
+        assert_near(getattr(found, name), getattr(expected, name))
+
+
+@pytest.mark.parametrize("in_step", [True, False])
+@pytest.mark.parametrize("name", MOTIONS)
+def test_a_crowd_does_what_its_members_would_do_alone(name, in_step):
+    random = np.random.default_rng(0)
+    d, k, x = np.full(N, 0.5) if in_step else random.uniform(0.4, 0.7, N), *random.uniform(10, 60, (2, N))
+    elapsed = np.zeros(N) if in_step else random.uniform(0, 0.8, N)
+    crowd, loners = (World().spawn(N, x=x, forward=30) for _ in range(2))
+    runs = [crowd.do(MOTIONS[name](d, k), elapsed=elapsed)]
+    runs += [loners[i].do(MOTIONS[name](d[i], k[i]), elapsed=elapsed[i]) for i in range(N)]
+    loners.do(Wait(1e6))  # a second run keeps an entity out of ranks
+    for dt in 0.013, 0.21, 0.31, 0.47, 0.13, 1.7, 0.29:
+        for group in crowd, loners:
+            group.world.step(dt)
+        assert_alike(crowd, loners)
+    for run in runs:
+        run.seek(0.83)
+    assert_alike(crowd, loners)
+
+
+def test_a_crowd_may_hold_the_dead_the_busy_and_the_same_entity_twice():
+    fish = World().spawn(100)
+    fish[10:13].remove()
+    fish[40].do(MoveBy(1, (0, 10)))
+    fish[np.r_[:60, 55:100]].do(MoveBy(1, (100, 0)), stagger=0.001)
+    fish.world.step(2)
+    expected = np.full(100, 100 + 0j)
+    expected[40], expected[55:60] = 100 + 10j, 200
+    assert_near(place(fish)[fish.alive], expected[fish.alive])
+
+
+def test_newcomers_fill_the_lowest_rows_and_leave_the_others_moving():
+    world, random = World(), np.random.default_rng(1)
+    speeds = dict.fromkeys(world.spawn(9000).ids.tolist(), 0.0)
+    born = dict.fromkeys(speeds, 0.0)
+    for frame in range(30):
+        gone = world.group(random.choice(list(speeds), 700, replace=False))
+        rows = np.sort(gone.rows)
+        gone.remove()
+        new, pace = world.spawn(690), random.uniform(1, 50, 690)
+        assert new.rows.max() <= rows[-1]
+        new.do(MoveBy(1, (pace, 0)).forever() if frame % 3 else MoveBy(100, (100 * pace, 0)))
+        for key in gone.ids.tolist():
+            del speeds[key], born[key]
+        speeds.update(zip(new.ids.tolist(), pace, strict=True))
+        born.update(dict.fromkeys(new.ids.tolist(), world.time))
+        world.step(0.1)
+        travel = np.array(list(speeds.values())) * (world.time - np.array(list(born.values())))
+        assert_near(world.group(list(speeds)).x, travel, 0.01)
+
+
+HEARD = []
+
+
+def note(entity):
+    HEARD.append(entity.x[0])
+
+
+def busy(fish):
+    """Start a little of everything on a group, and give the run."""
+    k = np.linspace(10, 60, len(fish))
+    fish.x, fish.alpha, fish.fuel = k, 100 + k, k
+    fish[::2].do(Bezier(3, (9, k[::2]), (50, 0), (90, 9), even=True) | FadeTo(2, 0), clock="slow")
+    fish[1::7].follow(fish[0], turn=True)
+    fish[3::5].do(Wait(1.5) + Call(note) + Emit("gone") + Remove())
+    return fish.do(Circle(k / 20, (k, 0), face=True).forever())
+
+
+@pytest.fixture
+def pair():
+    """The scattered survivors of a large world, and the same entities in a world of their own."""
+    thinned, fresh = World(), World()
+    for world in thinned, fresh:
+        world.add_column("fuel")
+        world.clock("slow").speed = 0.5
+    everyone, kept = thinned.spawn(40_000), np.arange(40_000) % 97 == 5
+    everyone[~kept].do(Circle(1, (9, 0)).forever())
+    groups = everyone[kept], fresh.spawn(kept.sum())
+    runs = [busy(group) for group in groups]
+    for world in thinned, fresh:
+        world.step(0.4)
+    everyone[~kept].remove()
+    return *groups, runs, everyone[~kept]
+
+
+def test_survivors_are_packed_and_their_handles_go_on_working(pair):
+    survivors, fresh, runs, dead = pair
+    world = survivors.world
+    for dt in 0.3, 0.5, 0.6, 1.0:
+        heard = []
+        for group, run in zip((survivors, fresh), runs, strict=True):
+            HEARD.clear()
+            group.world.step(dt)
+            heard.append([*HEARD, *group.world.emitted("gone").x])
+            run[::3].speed = 1 + dt
+            run[5:9].seek(dt)
+            group[2::11].y += 4
+        assert_near(*heard, 0.02)
+        assert_alike(survivors, fresh)
+        assert len(world.column("x")) <= len(survivors)
+        living = survivors[survivors.alive]
+        assert_near(world.column("x")[living.rows], living.x)
+        assert (world.everyone.ids == living.ids).all() and (living.fuel == fresh[fresh.alive].fuel).all()
+    newcomers = world.spawn(30_000, x=7)
+    dead.remove()
+    assert not dead.alive.any() and (newcomers.x == 7).all()
+    assert_alike(survivors, fresh)
+
+
+def test_packing_again_finds_those_moved_before(pair):
+    survivors, fresh, _, _ = pair
+    for group in survivors, fresh:
+        group.world.step(0.1)
+    wave = survivors.world.spawn(30_000, x=np.arange(30_000))
+    wave[np.arange(30_000) % 50 > 0].remove()
+    for group in survivors, fresh:
+        group.world.step(0.1)
+    assert (wave[::50].x == np.arange(0, 30_000, 50)).all() and wave[::50].rows.max() < 1100
+    assert_alike(survivors, fresh)
+
+
+def test_snapshots_and_pickles_cross_a_packing_bit_for_bit(pair):
+    survivors, world = pair[0], pair[0].world
+    snapshots, ends = [], []
+    for _ in range(2):
+        snapshots.append(world.snapshot())
+        world.step(0.25)
+    ends.append(place(survivors))
+    for steps, snapshot in zip((2, 1), snapshots, strict=True):
+        world.restore(snapshot)
+        for group in pickle.loads(pickle.dumps(survivors)), survivors:
+            for _ in range(steps):
+                group.world.step(0.25)
+            ends.append(place(group))
+    assert (np.array(ends) == ends[0]).all()
