@@ -255,12 +255,12 @@ def add_clocks(c: Cursor, count: int) -> None:
 @entry
 def relink(c: Cursor) -> None:
     """Point pools and leaves at this process's kinds and tables, after unpickling."""
-    for index in range(c.state.chunks.count):
-        pools = c.state.chunks[index].pools
+    for index in range(c.state.chunks.count + 1):
+        c.chunk = c.state.chunks[index] if index < c.state.chunks.count else c.state.spare
+        pools = c.chunk.pools
         for i in range(pools.count):
             if pools[i].count == pools[i].gaps or pools[i].target == c.waits.target:
                 pools[i].kind, pools[i].target = c.waits, c.waits.target
-                c.chunk = c.state.chunks[index]
                 close_holes(c, pools[i])
             pools[i].padded = 0
     for row in range(c.state.top):

@@ -109,7 +109,7 @@ class Program(Struct):
     faces: i32
     silenced: i32  # the targets on which its To-motions are silenced
     quiet: i32  # per fiber: the time until which it looks at nothing
-    factors: i32  # the product of its ScaleBys; then the same since each GAINS leaf began; then, per ScaleTo in a yoyo, the gain for its way back
+    factors: i32  # the product of its ScaleBys; then, for each GAINS leaf, that since it began
     sums: i32  # per target, what it has added: by relative motions, then by To-motions if it has any
     registers: i32
 

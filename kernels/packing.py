@@ -61,8 +61,8 @@ def pack(c: Cursor) -> None:
             column.values[place], column.bases[place] = column.values[row], column.bases[row]
             place += store.ids[row] != 0
         column.changed = 1
-    old.data, old.count, old.capacity = chunks.data, chunks.count, chunks.capacity
-    chunks.data, chunks.count, chunks.capacity = at(Chunk, 0, 0), 0, 0
+    old.data, chunks.data = chunks.data, old.data
+    old.count, old.capacity, chunks.count, chunks.capacity = chunks.count, chunks.capacity, 0, 0
     top, state.top, place = state.top, state.alive, 0
     add_chunks(c)
     fit(state.free, 0)

@@ -164,7 +164,7 @@ def _seat(c: Cursor, expected: int, source: int) -> None:
         for place in range(first, last):
             fiber, (leaf, wide) = _member(c, place)[1], leaf_at(rank, place)
             wanted = fiber.slot if index == source else slot_in_order(pool, leaf.row)
-            slot = take_hole(pool, wanted) if place < refills else count + place - refills
+            slot = take_hole(pool, wanted if wanted < count else -1) if place < refills else count + place - refills
             fiber.pool, fiber.slot, leaf_at(pool, slot)[0].fiber = index, slot, leaf.fiber
             note_row(pool, slot, leaf.row, count + place == 0)
             start = slot & -WIDTH if place == first else start

@@ -73,7 +73,7 @@ def frozen(array: ArrayLike) -> Number:
     kept = np.asarray(array, np.float64, order="C")
     if kept.ndim == 0:
         return float(kept)
-    kept.setflags(False)
+    kept.setflags(write=False)
     return kept
 
 
@@ -135,7 +135,7 @@ def components(name: str, value: Any, count: int, wanted: str, low: float, high:
         given = f"an array of shape {array.shape}" if array.ndim else quoted(value)
         raise ValueError(f"{name} must be {wanted}, not {given}{hint}")
     parts = in_range(name, array, low, high).T.copy()
-    parts.setflags(False)
+    parts.setflags(write=False)
     return [parts[i] for i in range(count)] if array.ndim == 2 else list(parts.tolist())
 
 

@@ -6,7 +6,7 @@ import math
 import struct
 from array import array
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -205,7 +205,7 @@ class Program:
             codes.append(code)
             operands += given
         extras = (bool(stroke.matrix), laned, bool(stroke.factor), ruled)
-        kind = ctypes.addressof(_kind(stroke.curve, target, flags, extras, tuple(codes)))
+        kind = ctypes.addressof(_kind(cast(Any, stroke.curve), target, flags, extras, tuple(codes)))
         place = self._emit(layout.LEAF, register, bool(flags & FACE and then and _sets_heading(then)), kind, operands)
         self.targets |= 1 << target
         self._faces |= bool(flags & FACE)

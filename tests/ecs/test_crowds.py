@@ -20,6 +20,7 @@ from shoal import (
     Remove,
     RotateBy,
     RotateTo,
+    Run,
     ScaleTo,
     Sine,
     Spline,
@@ -88,24 +89,51 @@ def test_a_crowd_may_hold_the_dead_the_busy_and_the_same_entity_twice():
     assert_near(place(fish)[fish.alive], expected[fish.alive])
 
 
-def test_newcomers_fill_the_lowest_rows_and_leave_the_others_moving():
-    world, random = World(), np.random.default_rng(1)
-    speeds = dict.fromkeys(world.spawn(9000).ids.tolist(), 0.0)
-    born = dict.fromkeys(speeds, 0.0)
-    for frame in range(30):
-        gone = world.group(random.choice(list(speeds), 700, replace=False))
-        rows = np.sort(gone.rows)
-        gone.remove()
-        new, pace = world.spawn(690), random.uniform(1, 50, 690)
-        assert new.rows.max() <= rows[-1]
-        new.do(MoveBy(1, (pace, 0)).forever() if frame % 3 else MoveBy(100, (100 * pace, 0)))
-        for key in gone.ids.tolist():
-            del speeds[key], born[key]
-        speeds.update(zip(new.ids.tolist(), pace, strict=True))
-        born.update(dict.fromkeys(new.ids.tolist(), world.time))
-        world.step(0.1)
-        travel = np.array(list(speeds.values())) * (world.time - np.array(list(born.values())))
-        assert_near(world.group(list(speeds)).x, travel, 0.01)
+def test_newcomers_fill_the_lowest_rows():
+    fish = World().spawn(9000)
+    fish[np.random.default_rng(1).permutation(9000)[:700]].remove()
+    free = np.flatnonzero(~fish.alive)
+    assert [*fish.world.spawn(300).rows, *fish.world.spawn(402).rows] == [*free, 9000, 9001]
+
+
+STEADY = [
+    lambda v: MoveBy(1, (v, 0)).forever(),
+    lambda v: MoveBy(0.01, (v / 100, 0)).forever(),
+    lambda v: (MoveBy(0.3, (0.3 * v, 0)) + Sine(0.2, (0.2 * v, 0), 0)).forever(),
+    lambda v: (MoveBy(0.3, (0.3 * v, 0)) + MoveBy(0.1, (0.1 * v, 0))).forever(),
+    lambda v: MoveBy(50, (20 * v, 0)) | Sine(50, (30 * v, 0), 0),
+]
+"""Ways of going right at v units a second."""
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_crowds_that_come_and_go_keep_their_pace(seed):
+    world, random = World(), np.random.default_rng(seed)
+    most, ways = (9000, 60, 300, 20)[seed % 4], random.choice(STEADY, random.integers(1, 4))
+    fish, x, v, moving, runs = world.spawn(0), np.zeros(0), np.zeros(0), np.zeros(0, bool), []
+    for _ in range(60):
+        first, last = np.sort(random.integers(len(fish) + 1, size=2))
+        some = np.arange(first, last) if random.random() < 0.5 else np.flatnonzero(random.random(len(fish)) < 0.4)
+        action = random.choice(["spawn", "spawn", "remove", "remove", "stop", "pause", "step", "step"])
+        if action == "spawn":
+            speeds, late = random.uniform(1, 9, random.integers(most)), random.choice([0, 0.05, 0.7])
+            runs.append(world.spawn(len(speeds)).do(random.choice(ways)(speeds), elapsed=late))
+            fish = world.group([*fish.ids, *runs[-1].group.ids])
+            x, v, moving = np.r_[x, late * speeds], np.r_[v, speeds], np.r_[moving, speeds > 0]
+        elif action == "remove":
+            fish[some].remove()
+            fish, x, v, moving = (part[fish.alive] for part in (fish, x, v, moving))
+        elif action == "stop":
+            fish[some].stop()
+            v[some] = 0
+        elif action == "pause":
+            moving[some] = go = random.random() < 0.6
+            for run in runs:
+                (Run.resume if go else Run.pause)(run.on(fish[some]))
+        else:
+            world.step(dt := random.uniform(0, 0.4))
+            x += dt * v * moving
+        assert_near(fish.x, x, 0.01)
 
 
 HEARD = []
