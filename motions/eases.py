@@ -21,6 +21,8 @@ Stage = tuple[int, tuple[object, ...]]
 """A stage of a time warp: its code in `kernels.layout`, and its operands."""
 
 _GRID = np.linspace(0, 1, 8193)
+_NEAR_END = 2.0 ** -np.arange(13, 21)
+"""Extra knots, so that a table's slope is right at its ends, where a last heading is kept."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -67,7 +69,7 @@ _NAMED = {"linear": Ease("'linear'", (), np.asarray)} | {
 
 @functools.lru_cache(maxsize=64)
 def _css_curve(*handles: float) -> Ease:
-    s = np.linspace(0, 1, 4097)
+    s = np.union1d(np.linspace(0, 1, 4097), [_NEAR_END, 1 - _NEAR_END])
     x, y = (3 * s * (1 - s) * ((1 - s) * a + s * b) + s**3 for a, b in (handles[::2], handles[1::2]))
     knots, kept = np.unique(x, return_index=True)
     return _tabled(f"cubic_bezier({', '.join(f'{h:.15g}' for h in handles)})", knots, y[kept])
@@ -93,7 +95,12 @@ def _sampled(function: Callable[[float], float]) -> Ease:
     if abs(start) > 2e-3 or abs(end - 1) > 2e-3:
         raise ValueError(f"ease {name} must give 0 at 0 and 1 at 1, not {start:g} and {end:g}")
     knots, lines = fit_pieces(evaluate, 1, lambda _: np.array(1e-7))
-    return _tabled(name, knots, np.concatenate([[0.0], lines[1:, 0, 0], [1.0]]))
+    values = np.concatenate([[0.0], lines[1:, 0, 0], [1.0]])
+    if abs(start) + abs(end - 1) < 1e-12:
+        extra = np.concatenate([_NEAR_END, 1 - _NEAR_END])
+        knots, kept = np.unique(np.concatenate([knots, extra]), return_index=True)
+        values = np.concatenate([values, evaluate(extra)[:, 0]])[kept]
+    return _tabled(name, knots, values)
 
 
 def as_ease(given: object) -> Ease:

@@ -4,7 +4,22 @@ import numpy as np
 import pytest
 from playing import assert_angle, assert_near, played, started
 
-from shoal import Blink, Call, Emit, Hide, MoveBy, Remove, RotateBy, RotateTo, ScaleBy, ScaleTo, Show, Wait, sample
+from shoal import (
+    Blink,
+    Call,
+    Emit,
+    Hide,
+    MoveBy,
+    Remove,
+    RotateBy,
+    RotateTo,
+    ScaleBy,
+    ScaleTo,
+    Show,
+    Wait,
+    cubic_bezier,
+    sample,
+)
 
 UP = MoveBy(1, (0, 100), face=True)
 
@@ -69,6 +84,11 @@ def test_a_facing_path_that_ends_inside_an_ease_counts_in_its_last_heading(ease)
     d = np.linspace(0.4, 0.9, 50)
     motion = (MoveBy(d, np.outer(d, (0, 100)), face=True) | MoveBy(1, (100, 0))).eased(ease)
     assert_angle(played(motion, 2, n=len(d)).angle, -45)
+
+
+@pytest.mark.parametrize("ease", [lambda u: u * u * (3 - 2 * u), cubic_bezier(0, 0, 0.58, 1)], ids=["function", "css"])
+def test_a_sampled_ease_comes_to_a_stop_as_its_formula_does(ease):
+    assert_angle(played(UP.eased(ease) | MoveBy(2, (10, 0)), 2).angle, 0)
 
 
 def test_paths_that_ease_to_a_stop_together_leave_the_heading_they_had():
