@@ -17,14 +17,35 @@ from typing import Any, TypeVar, cast, get_args, get_origin
 import numba
 from llvmlite import binding
 from numba.core import caching, cgutils, types
+from numba.core.compiler import CompilerBase, DefaultPassBuilder
 from numba.core.compiler_lock import global_compiler_lock
+from numba.core.typed_passes import InlineOverloads, NopythonRewrites
 from numba.core.typing.templates import AbstractTemplate, infer_global
-from numba.extending import lower_builtin, register_jitable
+from numba.core.untyped_passes import InlineClosureLikes, InlineInlinables, WithLifting
+from numba.extending import lower_builtin
 
 F = TypeVar("F", bound=Callable[..., Any])
 R = TypeVar("R")
 
-_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+class _Pipeline(CompilerBase):  # type: ignore[misc]
+    """numba's own, less the passes for arrays and closures, which kernels do not have."""
+
+    def define_pipelines(self) -> list[Any]:
+        manager = DefaultPassBuilder.define_nopython_pipeline(self.state)
+        needless = NopythonRewrites, InlineClosureLikes, InlineOverloads, InlineInlinables, WithLifting
+        manager.passes = [step for step in manager.passes if step[0] not in needless]
+        manager.finalize()
+        return [manager]
+
+
+_OPTIONS = {
+    "_nrt": False,
+    "error_model": "numpy",
+    "no_cfunc_wrapper": True,
+    "no_cpython_wrapper": True,
+    "pipeline_class": _Pipeline,
+}
 _PLAIN_TYPES = {int: types.int64, float: types.float64, bool: types.boolean, None: types.none}
 
 
@@ -110,7 +131,7 @@ class Compiled:
     def __init__(self, function: Callable[..., Any], source: str | None = "", **options: bool) -> None:
         self.function = function
         self.source = source
-        self.options = {**_OPTIONS, "no_cpython_wrapper": True, **options}
+        self.options = {**_OPTIONS, **options}
         self.signature = signature_of(function)
         self.symbol = f"{function.__module__}.{function.__qualname__}"
         self.address = 0
@@ -199,4 +220,7 @@ def parallel_entry(function: Callable[..., R]) -> Callable[..., R]:
 
 def inline(function: F) -> F:
     """A small helper that is copied into its callers. Python can still call it as it is."""
-    return cast(F, register_jitable(forceinline=True, **_OPTIONS)(function))
+    # `register_jitable` would compile it again for each set of options that a caller has.
+    dispatcher = vars(function)["dispatcher"] = numba.njit(forceinline=True, **_OPTIONS)(function)
+    infer_global(function, types.Dispatcher(dispatcher))
+    return function

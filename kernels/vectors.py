@@ -25,7 +25,7 @@ def _resize(vec: _AnyVec, count: int, size: int, spare: int) -> None:
         deallocate(vec.data)
         vec.data = vec.capacity = 0
     elif count > vec.capacity or shrinks:
-        capacity = max(count, vec.capacity * 3 >> 1) if reserving else count + (count * spare >> 3)
+        capacity = count if reserving and 2 * count > 3 * vec.capacity else count + (count * abs(spare) >> 3)
         data = reallocate(vec.data, capacity * size)
         if data == 0:
             raise MemoryError("Shoal could not grow its storage")
@@ -60,7 +60,7 @@ def _resizing(function: Any, spare_eighths: int) -> None:
 
 _resizing(resize, 4)
 _resizing(fit, 0)
-_resizing(reserve, -1)
+_resizing(reserve, -4)
 
 _EXACT_SIZES = 256
 """Blocks up to this many bytes are recycled by exact size, larger ones by the next power of two."""
