@@ -164,7 +164,9 @@ def test_ctrl_c_in_a_callback_finishes_the_step():
     assert_near(place(fish), 100 + 50j)
 
 
-def test_ctrl_c_at_any_moment_of_a_step_leaves_a_usable_world():
+def test_ctrl_c_at_any_moment_of_a_step_leaves_a_usable_world(request):
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores Ctrl-C
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, inherited))
     world, random = World(), np.random.default_rng(0)
     fish = world.spawn(40)
     fish.do((MoveBy(np.linspace(0.05, 0.1, 40), (0, 0)) + Call(len) + Emit("e")).forever())
