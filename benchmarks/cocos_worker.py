@@ -75,6 +75,7 @@ def time_starts(which, seconds):
         "swim": lambda: Swim(swim.kind, swim.rate, swim.gone, swim.c),
         "same bezier": lambda: bezier,
         "new bezier": _bezier,
+        "looping bezier": lambda: actions.Repeat(bezier),
     }[which]
     while spent < seconds:
         idle = [CocosNode() for _ in range(50)]

@@ -85,12 +85,11 @@ def starts(options):
     """`spawn` and `do`, against starting a cocos2d action on a node that exists already."""
     n = options.one(100_000)
     with CocosPeer(five_curves(5)) as cocos:
-        bulk = {
-            "Shoal": partial(populated, five_curves(n)),
-            "cocos2d": cocos.contender("time_starts", "swim"),
-        }
-        times = race(bulk, options.seconds)
-        yield lead(f"the mix at {count(n)} in a new world, each", times | {"Shoal": times["Shoal"] / n}, 500, 1)
+        for which, action in ("swim", "a lean custom action"), ("looping bezier", "Repeat(Bezier)"):
+            bulk = {"Shoal": partial(populated, five_curves(n)), "cocos2d": cocos.contender("time_starts", which)}
+            times = race(bulk, options.seconds)
+            measure = f"the mix at {count(n)} in a new world, each, against {action}"
+            yield lead(measure, times | {"Shoal": times["Shoal"] / n}, 500, 1)
         for reuse, measure in (True, "one Bezier, made before"), (False, "one Bezier, making it too"):
             ours = SimpleNamespace(mean_frame=partial(_time_single_starts, reuse))
             theirs = cocos.contender("time_starts", "same bezier" if reuse else "new bezier")

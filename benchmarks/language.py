@@ -6,7 +6,7 @@ import numpy as np
 from harness import at_most, count, listed, main
 from worlds import age, cost, started_singly, touring
 
-from shoal import FadeTo, RotateBy, ScaleTo, Sine, Wait, World
+from shoal import FadeOut, FadeTo, RotateBy, ScaleTo, Sine, Wait, World
 from shoal.workload import DT, five_curves, populated, time_frames
 
 N = 100_000
@@ -37,11 +37,14 @@ def sequences(options):
 def parallel(options):
     """Motions in parallel, against a lone path."""
 
-    def motion(swarm):
-        wiggle, fade = Sine(swarm.duration, (0, 0), 6, waves=8), FadeTo(swarm.duration / 2, 80).yoyo()
-        return (swarm.path() | wiggle | fade).forever()
+    def motion(fade_of, swarm):
+        wiggle = Sine(swarm.duration, (0, 0), 6, waves=8)
+        return (swarm.path() | wiggle | fade_of(swarm.duration)).forever()
 
-    yield cost("a path, a wiggle and a fade", age(_doing(options.one(N), motion)[0], 10), 3, options.seconds)
+    fades = {"a fade": FadeOut, "a fade that goes and returns": lambda duration: FadeTo(duration / 2, 80).yoyo()}
+    for name, fade_of in fades.items():
+        world, _ = _doing(options.one(N), partial(motion, fade_of))
+        yield cost(f"a path, a wiggle and {name}", age(world, 10), 3, options.seconds)
 
 
 def boundary(options):
