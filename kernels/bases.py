@@ -3,7 +3,7 @@
 from shoal.kernels.compiler import inline, kernel
 from shoal.kernels.intrinsics import count_bits
 from shoal.kernels.lanes import WIDTH
-from shoal.kernels.layout import LARGEST, LEAF_PLANES, MULTIPLIES, SCALE, Cursor, Instruction, Leaf, Run
+from shoal.kernels.layout import LARGEST, LEAF_PLANES, MULTIPLIES, SCALE, Cursor, Instruction, Leaf, Program, Run
 from shoal.kernels.maths import clamp
 from shoal.kernels.memory import Array, doubles, f64, floats, longs
 from shoal.kernels.pools import first_fiber, leaf_at, next_fiber, program_of, run_of, select_leaf, target_of
@@ -15,11 +15,15 @@ def registers(c: Cursor, run: Run, instruction: Instruction) -> Array[f64]:
 
 
 @inline
+def sums_offset(program: Program, target: int) -> int:
+    place = count_bits(program.targets & ((1 << target) - 1)) if target else 0
+    return program.sums + place * (32 if program.silenced else 16)
+
+
+@inline
 def sums(c: Cursor, run: Run, target: int) -> Array[f64]:
     """What a run has added to a target: x and y by relative motions, then by To-motions."""
-    program = program_of(c, run)
-    place = count_bits(program.targets & ((1 << target) - 1)) if target else 0
-    return doubles(run, program.sums + place * (32 if program.silenced else 16))
+    return doubles(run, sums_offset(program_of(c, run), target))
 
 
 @inline
@@ -29,24 +33,24 @@ def is_silenced(c: Cursor, run: Run, target: int) -> bool:
 
 
 @inline
-def move_bases(c: Cursor, run: Run, target: int, x: float, y: float, taken: bool) -> tuple[float, float]:
-    """Move a target's bases on a run's behalf, noting the change so that a seek can undo it. Gives them."""
-    columns, row = c.store.columns[2 * target], c.row
+def move_bases(xs: Array[f64], ys: Array[f64], row: int, added: Array[f64], x: float, y: float) -> tuple[float, float]:
+    """Move a row's bases, and give them. The change is `added` to a run's sums, if any, so that a seek can undo it."""
     x, y = clamp(x, -LARGEST, LARGEST), clamp(y, -LARGEST, LARGEST)
-    dx, dy, columns.bases[row] = x - columns.bases[row], 0.0, x
-    if columns[1].bases:
-        dy, columns[1].bases[row] = y - columns[1].bases[row], y
-    if program_of(c, run).targets >> target & 1:
-        added = sums(c, run, target)
-        added[2 * taken] += dx
-        added[2 * taken + 1] += dy
+    dx, dy, xs[row] = x - xs[row], 0.0, x
+    if ys:
+        dy, ys[row] = y - ys[row], y
+    if added:
+        added[0] += dx
+        added[1] += dy
     return x, y
 
 
 @kernel
 def rebase(c: Cursor, run: Run, target: int, x: float, y: float, taken: bool) -> None:
-    """`move_bases`, and mark the target's values as out of date."""
-    move_bases(c, run, target, x, y, taken)
+    """Move a target's bases on a run's behalf, and mark its values as out of date."""
+    columns, noted = c.store.columns[2 * target], program_of(c, run).targets >> target & 1
+    added = doubles(sums(c, run, target), 16 * taken) if noted else doubles(0, 0)
+    move_bases(columns.bases, columns[1].bases, c.row, added, x, y)
     c.dirty |= 1 << target
 
 

@@ -19,6 +19,7 @@ from shoal.kernels.layout import (
     REACHED,
     RELEASED,
     REMOVED,
+    RUNNING,
     SUM_ROWS,
     UNCLAIMED,
     UNFINISHED,
@@ -28,16 +29,18 @@ from shoal.kernels.layout import (
     Crew,
     Cursor,
     Event,
+    Leaf,
     Pool,
 )
 from shoal.kernels.maths import INF, lesser, turned
-from shoal.kernels.memory import Array, address, i64, ints, longs
+from shoal.kernels.memory import Array, Vec, address, at, i32, i64, ints, longs
 from shoal.kernels.packing import is_thin, pack
-from shoal.kernels.passes import draw_pool, mark_changed, place_doubts
+from shoal.kernels.passes import GIVES, SUMS, TAKES, block_size, draw_pool, mark_changed, place_doubts
 from shoal.kernels.pools import close_holes, leaf_at, visit
 from shoal.kernels.ranks import cross_in_ranks
 from shoal.kernels.rows import free_row
-from shoal.kernels.stores import store_sums
+from shoal.kernels.stacks import stack_height
+from shoal.kernels.sums import store_sums
 from shoal.kernels.vectors import resize
 from shoal.kernels.warming import warm_entity
 
@@ -53,56 +56,70 @@ _BOUNDARY_LOAD = 30
 
 
 @inline
-def _list_due(c: Cursor, pool: Pool, now: float) -> int:
-    """Put after `c.listed` the slots of a pool's due leaves, and give their count. Find when the rest are due."""
-    earliest, rows, soonest, count = INF, c.rows, pool.soonest.data, pool.count
-    if rows.count < c.listed + 2 * (count + WIDTH):
-        resize(rows, c.listed + 2 * (count + WIDTH))
-    # Without branches, which would be mispredicted: first the tiles with a leaf due, then the leaves.
-    tiles, found = ints(rows.data, 4 * (c.listed + count + WIDTH)), 0
-    for tile in range(pool.soonest.count):
+def _find_due_tiles(c: Cursor, pool: Pool, now: float, listed: int) -> int:
+    """Put in `c.tiles`, after so many others, a pool's tiles that may have a leaf due. Gives the new total."""
+    soonest, count, found = pool.soonest.data, pool.soonest.count, listed
+    if c.tiles.count <= listed + count:
+        resize(c.tiles, listed + count + 1)
+    tiles = c.tiles.data
+    for tile in range(count):  # without branches, which would be mispredicted
         tiles[found] = tile
         found += soonest[tile] <= now
-        earliest = lesser(earliest, soonest[tile] if soonest[tile] > now else INF)
-    for i in range(found):
+    if found == listed:
+        earliest = INF
+        for tile in range(count):
+            earliest = lesser(earliest, soonest[tile])
+        pool.earliest = earliest
+    for i in range(listed, found):
         leaf, wide = leaf_at(pool, WIDTH * tiles[i])
-        warm(address(leaf))
-        warm(address(wide) + 8 * DUE)
-        warm(address(wide) + 8 * DUE + 56)
+        for place in (address(leaf), address(leaf) + 56, address(wide) + 8 * DUE, address(wide) + 8 * DUE + 56):
+            warm(place)
+    pool.due_tiles = found - listed
+    return found
+
+
+@inline
+def _list_due(c: Cursor, pool: Pool, now: float, tiles: Array[i32]) -> int:
+    """Put after `c.listed` the slots of the due leaves in some of a pool's tiles, and give their count."""
+    rows, soonest, count = c.rows, pool.soonest.data, pool.count
+    if rows.count <= c.listed + WIDTH * pool.due_tiles:
+        resize(rows, c.listed + WIDTH * pool.due_tiles + 1)
     listed, slots = c.listed, rows.data
-    for i in range(found):
-        wide, rest = leaf_at(pool, WIDTH * tiles[i])[1], INF
-        for lane in range(WIDTH):
-            slots[listed] = WIDTH * tiles[i] + lane
-            listed += (
-                (wide[DUE + lane] <= now)
-                & (WIDTH * tiles[i] + lane < count)
-                & (leaf_at(pool, slots[listed])[0].fiber != 0)
-            )
-            rest = lesser(rest, wide[DUE + lane] if wide[DUE + lane] > now else INF)
-        soonest[tiles[i]], earliest = rest, lesser(earliest, rest)
-    pool.earliest = earliest
+    for i in range(pool.due_tiles):
+        first = WIDTH * tiles[i]
+        if first < count:  # a pool that had only holes may have been given to another kind since
+            (leaf, wide), rest = leaf_at(pool, first), INF
+            for lane in range(WIDTH):
+                slots[listed] = first + lane
+                listed += (wide[DUE + lane] <= now) & (first + lane < count) & (at(Leaf, leaf, 4 * lane).fiber != 0)
+                rest = lesser(rest, wide[DUE + lane] if wide[DUE + lane] > now else INF)
+            soonest[tiles[i]] = rest
     return listed - c.listed
 
 
 @kernel
 def _cross_boundaries(c: Cursor) -> int:
     """Play every entity of the chunk that has a leaf or a wait due. Gives how many were."""
-    chunk = c.chunk
-    c.listed = load = 0
-    for index in range(chunk.pools.count):
-        warm(address(chunk.pools[index].soonest.data))
-    for index in range(chunk.pools.count):
-        pool = chunk.pools[index]
-        clock = c.state.clocks[pool.clock]
+    pools, chunk, found = c.chunk.pools, c.chunk, 0
+    c.listed = load = seen = 0
+    for index in range(pools.count):
+        warm(address(pools[index].soonest.data))
+    for index in range(pools.count):
+        pool, clock = pools[index], c.state.clocks[pools[index].clock]
+        pool.due_tiles = 0
         if pool.earliest <= clock.now + REACHED and clock.rate > 0.0:
-            count = _list_due(c, pool, clock.now + REACHED)
-            slots, load = ints(c.rows.data, 4 * c.listed), load + count
+            found = _find_due_tiles(c, pool, clock.now + REACHED, found)
+    for index in range(pools.count if found else 0):
+        pool = pools[index]
+        if pool.due_tiles:
+            count = _list_due(c, pool, c.state.clocks[pool.clock].now + REACHED, ints(c.tiles.data, 4 * seen))
+            slots, load, seen = ints(c.rows.data, 4 * c.listed), load + count, seen + pool.due_tiles
             if count >= _CROWD:
                 count = cross_in_ranks(c, index, slots, count)
             else:
                 for i in range(count):
                     slots[i] = leaf_at(pool, slots[i])[0].row
+                    warm(address(c.store.heads) + 4 * (chunk.first + slots[i]))
             c.listed += count
     sparse = c.listed < CHUNK // 4  # then each entity's data is out of the cache, and worth fetching ahead
     for i in range(-3 if sparse else 0, c.listed):
@@ -117,11 +134,57 @@ def _cross_boundaries(c: Cursor) -> int:
     return load
 
 
+@inline
+def _pool_after(pools: Vec[Pool], index: int) -> Pool:
+    """The pool that is likely to be drawn after another. Targets are drawn from the highest down."""
+    target, best, nearest = pools[index].target, index, -1
+    for other in range(pools.count if pools.count < 64 else 0):
+        theirs = pools[other].target
+        if pools[other].count and nearest < theirs < target + (other > index):
+            best, nearest = other, theirs
+    return pools[best]
+
+
+@inline
+def _draw_stack(c: Cursor, target: int, height: int, count: int, faces: int) -> None:
+    pools, size = c.chunk.pools, block_size(c)
+    for start in range(0, count, size):
+        level = 0
+        for index in range(pools.count):
+            pool = pools[index]
+            if pool.count and pool.target == target:
+                level += 1
+                role = faces | TAKES * (level > 1) | GIVES * (level < height)
+                draw_pool(c, pool, pool, start, start + size if start + size < count else count, role)
+
+
+@kernel
+def _draw_target(c: Cursor, target: int, summing: bool, faces: int, rotating: bool) -> int:
+    """Bring a target's values up to date. If anything is `rotating`, even a frozen path faces, to override it."""
+    pools, height, shown, load = c.chunk.pools, stack_height(c, target) if summing else 0, False, 0
+    c.sum_plane = 4 * SUM_ROWS
+    for index in range(pools.count):
+        pool = pools[index]
+        if pool.count and pool.target == target:
+            moves = c.state.clocks[pool.clock].rate > 0.0 or (pool.kind.flags & FACE != 0 and rotating)
+            if (moves or summing) and not height:
+                role = SUMS | faces | RUNNING * moves if summing else 0
+                draw_pool(c, pool, _pool_after(pools, index), 0, pool.count, role)
+            if moves:
+                mark_changed(c, pool)
+            shown, load = shown or moves, load + pool.count * (moves or summing)
+    if height and shown:
+        _draw_stack(c, target, height, load // height, faces)
+    elif summing and not height:
+        store_sums(c, target, CHUNK if c.state.top - c.chunk.first > CHUNK else c.state.top - c.chunk.first)
+    return load
+
+
 @kernel
 def _draw_chunk(c: Cursor) -> int:
     """Bring the values of every running leaf's target up to date. Gives how many leaves that took."""
     chunk, clocks, pools = c.chunk, c.state.clocks, c.chunk.pools
-    running = multiplied = load = 0
+    running = multiplied = faces = load = 0
     for index in range(pools.count):
         pool = pools[index]
         if pool.gaps:
@@ -129,26 +192,14 @@ def _draw_chunk(c: Cursor) -> int:
         if pool.count and pool.target != NO_TARGET:
             running |= (clocks[pool.clock].rate > 0.0) << pool.target
             multiplied |= (pool.kind.flags & MULTIPLIES != 0) << pool.target
-    rotating = running >> ANGLE & 1  # then facing must override it, even where the path is frozen
+            faces |= pool.kind.flags & FACE
+    rotating = running >> ANGLE & 1
     running |= rotating << POSITION
-    rows = CHUNK if c.state.top - chunk.first > CHUNK else c.state.top - chunk.first
     while running:
         target = top_bit(running)
         running ^= 1 << target
         summing = chunk.overlaps[target] > 0 or multiplied >> target & 1 != 0
-        c.sum_plane = 4 * SUM_ROWS
-        for index in range(pools.count):
-            pool = pools[index]
-            if pool.count and pool.target == target:
-                faces = pool.kind.flags & FACE != 0
-                moves = clocks[pool.clock].rate > 0.0 or (faces and rotating != 0)
-                if moves or summing:
-                    draw_pool(c, pool, pools[index + 1 if index + 1 < pools.count else index], summing, moves)
-                    load += pool.count
-                if moves:
-                    mark_changed(c, pool)
-        if summing:
-            store_sums(c, target, rows)
+        load += _draw_target(c, target, summing, faces if target == POSITION else 0, rotating != 0)
     place_doubts(c)
     return load
 

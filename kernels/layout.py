@@ -11,6 +11,8 @@ CHUNK = 1 << CHUNK_BITS
 """Rows in a chunk: the unit of thread work, small enough that its columns stay in cache."""
 BLOCK = 64
 """Leaves that go through the passes together: few enough that the next block can be fetched meanwhile."""
+LONG_BLOCK = 256
+"""The same in a world of one chunk, which is in the cache already."""
 ROW_BITS = 26
 ROW_MASK = (1 << ROW_BITS) - 1
 """An entity's id is a serial number, never reused, above the row that it was spawned in."""
@@ -180,6 +182,7 @@ class Pool(Struct):
     first_row: i64
     earliest: f64  # no leaf is due before this
     soonest: Vec[f64]  # the same for each tile
+    due_tiles: i64  # while boundaries are found: how many of `Cursor.tiles` are its
     tiles: Vec[i8]
     holes: Vec[i32]  # slots that were given up, and may have been taken again
     gaps: i64  # how many have not
@@ -322,19 +325,28 @@ SHAPE, SHAPES, POINT, QUICK, MIXED, DIFFERENCES = range(6)
 float32 from float64 progress, or twice in float64."""
 
 
+_Wide = Annotated[Array[f64], Inline(LONG_BLOCK + WIDTH)]
+_Narrow = Annotated[Array[f32], Inline(LONG_BLOCK + 2 * WIDTH)]
+
+
 class Job(Struct):
     """A request to a curve's kernel, for one leaf or for a block of them, and its answer."""
 
-    u: Annotated[Array[f64], Inline(BLOCK)]  # SHAPES: with `later`, each start; then each goal or last point
-    later: Annotated[Array[f64], Inline(BLOCK)]
-    beyond: Annotated[Array[f64], Inline(BLOCK)]
-    xs: Annotated[Array[f32], Inline(BLOCK)]
-    ys: Annotated[Array[f32], Inline(BLOCK)]
-    vxs: Annotated[Array[f32], Inline(BLOCK)]
-    vys: Annotated[Array[f32], Inline(BLOCK)]
-    narrow_u: Annotated[Array[f32], Inline(BLOCK)]
-    laps: Annotated[Array[f32], Inline(BLOCK)]
-    weights: Annotated[Array[f32], Inline(BLOCK)]
+    u: _Wide  # SHAPES: with `later`, each start; then each goal or last point
+    later: _Wide
+    beyond: _Wide
+    xs: _Narrow
+    ys: _Narrow
+    vxs: _Narrow
+    vys: _Narrow
+    narrow_u: _Narrow
+    laps: _Narrow
+    weights: _Narrow
+    carried_x: _Narrow  # the totals of the pools below this one in a stack; see `stacks`
+    carried_y: _Narrow
+    carried_vx: _Narrow
+    carried_vy: _Narrow
+    carried_pace: _Narrow
     members: Annotated[Array[i32], Inline(BLOCK)]
     op: i64
     kind: Kind
@@ -345,6 +357,8 @@ class Job(Struct):
     first_row: i64  # if the block's rows are neighbours, the first; else -1
     cold: i64  # the next block, which the passes take turns to fetch ahead
     cold_step: i64  # how many of its bytes a pass fetches for each tile
+    paces: Array[f32]  # where the first tile's paces are, and the bytes from those to the next's
+    pace_step: i64
     finite: i64
     member: i64
     at: f64  # POINT: the progress; then the point and the tangent there
@@ -386,8 +400,7 @@ SUM_PLANES, SUM_ROWS = 6, CHUNK + 2 * WIDTH
 class Cursor(Struct):
     """A thread's place in a world: the entity and the moment it is working on."""
 
-    sums: Annotated[Array[f32], Inline(SUM_PLANES * SUM_ROWS)]
-    job: Annotated[Job, Inline()]
+    job: Annotated[Job, Inline()]  # first, as small offsets take fewer instructions
     state: State
     store: Store
     waits: Kind
@@ -421,6 +434,7 @@ class Cursor(Struct):
     rank: Annotated[Pool, Inline()]
     rank_rows: Annotated[Array[i32], Inline(BLOCK)]
     rank_runs: Annotated[Array[i32], Inline(BLOCK)]
+    tiles: Vec[i32]
     rows: Vec[i32]
     listed: i64  # how many of `rows` are in use
     doubts: Vec[Doubt]
@@ -428,6 +442,7 @@ class Cursor(Struct):
     marks: Vec[Mark]
     narrow: Annotated[Array[f32], Inline(WIDTH * (MAX_OPERANDS + 8))]  # a leaf that is in no pool
     wide: Annotated[Array[f64], Inline(WIDTH * MAX_WIDE)]
+    sums: Annotated[Array[f32], Inline(SUM_PLANES * SUM_ROWS)]
 
 
 UNCLAIMED, UNFINISHED, LAST, LOAD, WATCHING = range(5)

@@ -152,8 +152,11 @@ class Struct(metaclass=_StructMeta):
 
     @classmethod
     def new(cls, **values: Any) -> Any:
-        """A zeroed record owned by Python. Kernels accept it in place of a pointer."""
-        return cls.layout.ctype(**values)
+        """A zeroed record owned by Python, starting on a cache line. Kernels accept it in place of a pointer."""
+        room = ctypes.create_string_buffer(cls.layout.size + 64)
+        record = cls.layout.ctype.from_buffer(room, -ctypes.addressof(room) % 64)
+        record.__init__(**values)
+        return record
 
     if TYPE_CHECKING:
 

@@ -14,10 +14,12 @@ from shoal.kernels.layout import (
     ANGLE,
     BLOCK,
     CHECKED,
+    CHUNK,
     DIFFERENCES,
     DUE,
     FACE,
     LARGEST,
+    LONG_BLOCK,
     LOOPING,
     MANY_TURNS,
     MIXED,
@@ -35,13 +37,22 @@ from shoal.kernels.layout import (
     Pool,
 )
 from shoal.kernels.maths import NAN, clamp, fixed, fraction, whole, wide_fraction
-from shoal.kernels.memory import address, at, ints
+from shoal.kernels.memory import address, floats, ints
 from shoal.kernels.pools import copy_slot, leaf_at, visit
 from shoal.kernels.probes import in_lane, mapped
-from shoal.kernels.stores import SURE, Watch, add_up, by_tile, note_doubt, store_block, sureness, turn_round
+from shoal.kernels.stacks import give_totals, stand_still, take_totals
+from shoal.kernels.stores import SURE, Watch, by_tile, note_doubt, store_block, sureness, turn_round
+from shoal.kernels.sums import add_up
 from shoal.kernels.traces import either, traced
 from shoal.kernels.vectors import resize
-from shoal.kernels.warps import NUDGE, warp
+from shoal.kernels.warps import NUDGE, start_weights, warp
+
+SUMS, TAKES, GIVES = 1 << 32, 1 << 33, 1 << 34
+"""A pool's role: it adds into `sums`, or has a pool below or above it in a stack. With none, it stores its own results.
+A role also has FACE if any pool on the target has, and RUNNING if this one is to be shown."""
+_PAST_THE_CACHE = 1 << 18
+"""So many rows are read from main memory, and must be fetched further ahead."""
+_PACE = Leaf.layout.fields["pace"].offset
 
 
 @traced
@@ -49,6 +60,8 @@ def _tell_time(job: Job, now: float) -> None:
     """Fill in the laps, and the progress in the precision that the job's op takes."""
     u, narrow_u, laps = by_tile(job.u, job.narrow_u, job.laps)
     nudge = np.where(((job.kind.flags & NUDGED) != 0) & (job.kind.stage_count == 0), NUDGE, 0.0)  # see `warps.warp`
+    (ones,) = by_tile(job.beyond)
+    ones[0] = 1 + nudge  # see `lanes.fetched`
     for looping in either(job.kind.flags & LOOPING):
         for quick in either(job.op == QUICK):
             for lane, _, wide in tiles(job, fetch=True):
@@ -60,7 +73,7 @@ def _tell_time(job: Job, now: float) -> None:
                 elif quick:
                     narrow_u[lane] = clamp((late + 1).to(SINGLE), 0.0, 1.0)
                 else:
-                    u[lane] = clamp(late + (1 + nudge), nudge, 1 - nudge)
+                    u[lane] = clamp(late + ones[0], nudge, 1 - nudge)
 
 
 @traced
@@ -93,38 +106,48 @@ def _row(c: Cursor, lane: int) -> int:
     return c.chunk.first + ints(c.job.leaf, (lane >> 3) * c.job.kind.stride)[lane & (WIDTH - 1)]
 
 
+@inline
+def block_size(c: Cursor) -> int:
+    """How many leaves go through the passes together."""
+    return LONG_BLOCK if c.state.top <= CHUNK else BLOCK
+
+
 @kernel
-def draw_pool(c: Cursor, pool: Pool, after: Pool, summing: bool, running: bool) -> None:
-    """Put all of a pool's leaves through the passes."""
+def draw_pool(c: Cursor, pool: Pool, after: Pool, start: int, stop: int, role: int) -> None:
+    """Put a pool's leaves from one slot to another through the passes. `after` is the pool to fetch ahead."""
     job, kind, clock = c.job, pool.kind, c.state.clocks[pool.clock]
-    flags = kind.flags
+    flags, size = kind.flags, block_size(c)
     if not pool.padded:
         for slot in range(pool.count, WIDTH * pool.soonest.count):
             copy_slot(pool, slot, pool, pool.count - 1)
         pool.padded = 1
-    job.kind, job.first, job.cold_step = kind, 0, kind.stride // 3
-    weigh = summing and flags & PATH != 0
+    job.kind, job.first, job.cold_step = kind, 0, kind.stride // 3 if size == BLOCK else 0
+    faces = (flags | role) & FACE != 0
+    weigh = faces and role & (SUMS | TAKES | GIVES) != 0 and flags & PATH != 0
     warped = kind.stage_count != 0 or kind.ruler != 0 or flags & NUDGED != 0
     if job.finite and (flags & FACE or weigh) and not flags & MANY_TURNS:
         job.op = DIFFERENCES
     else:
         job.op = MIXED if warped or flags & WIDE_TIME else QUICK
     whole_tiles = pool.count & -WIDTH if pool.in_order else 0  # these need no look at their rows
-    start = 0
-    while start < pool.count:
+    # Scattered stores, and a stack's other pools, push out what is fetched too early.
+    lead = BLOCK if c.state.top > _PAST_THE_CACHE or (pool.in_order and not role & (TAKES | GIVES)) else 0
+    while start < stop:
         job.leaf, job.wide = leaf_at(pool, start)
-        job.count = BLOCK if pool.count - start > BLOCK else pool.count - start
-        job.first_row = job.leaf.row if start + job.count <= whole_tiles else -1
+        job.count = size if stop - start > size else stop - start
+        job.first_row = pool.first_row + start if start + job.count <= whole_tiles else -1
         start += job.count
-        ahead = (start + BLOCK >> 3) * kind.stride
+        ahead = (start + lead >> 3) * kind.stride if size == BLOCK else 0
         job.cold = address(pool.tiles.data) + ahead
         if ahead >= pool.tiles.count:
             job.cold = address(after.tiles.data) + ahead - pool.tiles.count
         _tell_time(job, clock.now)
-        if warped or weigh:
+        if weigh and not warped:
+            start_weights(job, clock.rate)
+        if warped:
             warp(c, clock.rate, weigh, kind.stage_count == 0)
             for lane in range(job.count, (job.count + WIDTH - 1) & -WIDTH):
-                job.u[lane] = job.u[job.count - 1]
+                job.u[lane], job.weights[lane] = job.u[job.count - 1], job.weights[job.count - 1]
         invoke(kind.curve, job)
         if kind.lane:
             _take_lanes(job)
@@ -135,16 +158,26 @@ def draw_pool(c: Cursor, pool: Pool, after: Pool, summing: bool, running: bool) 
                 if not abs(job.xs[lane]) + abs(job.ys[lane]) < LARGEST:
                     note_doubt(c, _row(c, lane))
                     job.xs[lane] = job.ys[lane] = 0.0
-        if summing:
-            add_up(c, flags | RUNNING if running else flags)
-        else:
-            if flags & FACE and flags & REVERSED:
-                turn_round(job)
-            if store_block(c):
-                for lane in range(job.count):
-                    pace = at(Leaf, job.leaf, (lane >> 3) * kind.stride + 4 * (lane & (WIDTH - 1))).pace
-                    if not sureness(abs(job.vxs[lane]) + abs(job.vys[lane]), 1.001 * pace) > 0.0:
-                        note_doubt(c, _row(c, lane))
+        if role & SUMS:
+            add_up(c, flags & ~(0 if weigh else PATH) | role & RUNNING)
+            continue
+        job.paces, job.pace_step = floats(job.leaf, _PACE), kind.stride
+        if role & (TAKES | GIVES):
+            if faces and not weigh:
+                stand_still(job)
+            if role & TAKES:
+                take_totals(job, faces)
+                job.paces, job.pace_step = job.carried_pace, 4 * WIDTH
+            if role & GIVES:
+                give_totals(job, faces, not role & TAKES)
+                continue
+        elif faces and flags & REVERSED:
+            turn_round(job)
+        if store_block(c, faces):
+            for lane in range(job.count):
+                pace = floats(job.paces, (lane >> 3) * job.pace_step)[lane & (WIDTH - 1)]
+                if not sureness(abs(job.vxs[lane]) + abs(job.vys[lane]), 1.001 * pace) > 0.0:
+                    note_doubt(c, _row(c, lane))
 
 
 @inline

@@ -27,6 +27,9 @@ from shoal.kernels.memory import Array, address, at, doubles, f64, ints, longs
 from shoal.kernels.vectors import reserve, resize
 
 PAYLOAD = (1 << 51) - 1
+DURATION, COUNT = -2, -1
+"""An instruction's first two operands, which lie before its array of the rest."""
+_OPERANDS = Instruction.layout.fields["operands"].offset
 
 
 @inline
@@ -40,12 +43,21 @@ def operand(instruction: Instruction, index: int, member: int) -> float:
 
 @inline
 def duration_of(instruction: Instruction, member: int) -> float:
-    return operand(instruction, -2, member)
+    return operand(instruction, DURATION, member)
 
 
 @inline
 def count_of(instruction: Instruction, member: int) -> float:
-    return operand(instruction, -1, member)
+    return operand(instruction, COUNT, member)
+
+
+@inline
+def table_of(instruction: Instruction) -> int:
+    """Where the first of an instruction's per-member operands is; 0 if it has none."""
+    for index in range(DURATION, (instruction.size - _OPERANDS) >> 3):
+        if instruction.operands[index] != instruction.operands[index]:
+            return longs(instruction.operands, 0)[index] & PAYLOAD
+    return 0
 
 
 @inline

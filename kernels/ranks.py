@@ -4,7 +4,7 @@ The interpreter takes one entity at a time. A *rank* is a block of entities that
 to begin the same PLAIN leaf, so none of its care is needed, and their leaves are shaped a tile at a time.
 """
 
-from shoal.kernels.bases import bases_of, is_silenced, move_bases, registers
+from shoal.kernels.bases import bases_of, is_silenced, move_bases, registers, sums_offset
 from shoal.kernels.compiler import inline, kernel
 from shoal.kernels.intrinsics import copy, invoke, tally, warm
 from shoal.kernels.lanes import WIDTH
@@ -24,21 +24,26 @@ from shoal.kernels.layout import (
     PLAIN,
     RATE,
     REACHED,
+    RUN_SIZE,
     SHAPES,
     START,
     Cursor,
     Fiber,
     Instruction,
+    Job,
     Kind,
+    Leaf,
     Program,
     Run,
 )
 from shoal.kernels.leaves import OPEN_LAPS, laps_at_a_time
 from shoal.kernels.loops import enter_loop, go_round
 from shoal.kernels.maths import INF, clamp, greater, lesser
-from shoal.kernels.memory import Array, address, at, f64, i32, i64
+from shoal.kernels.memory import Array, address, at, doubles, f64, i32, i64, longs
 from shoal.kernels.passes import draw_pool, mark_changed, place_doubts
 from shoal.kernels.pools import (
+    DURATION,
+    PAYLOAD,
     copy_slot,
     due_of,
     duration_of,
@@ -49,7 +54,6 @@ from shoal.kernels.pools import (
     leaf_at,
     note_row,
     offset_of,
-    operand,
     park,
     pool_for,
     program_of,
@@ -58,12 +62,14 @@ from shoal.kernels.pools import (
     run_of,
     set_count,
     slot_in_order,
+    table_of,
     take_hole,
     visit,
 )
 from shoal.kernels.rows import row_of
 from shoal.kernels.runs import set_off, uses
 from shoal.kernels.vectors import allocate, reserve
+from shoal.kernels.warming import warm_slot
 
 LEAST = 4
 """Fewer entities than this are quicker by the interpreter."""
@@ -109,6 +115,19 @@ def _member(c: Cursor, place: int) -> tuple[Run, Fiber]:
 
 
 @kernel
+def _gather(job: Job, instruction: Instruction, index: int, values: Array[f64]) -> None:
+    """Each member's value of an operand."""
+    count, value, stride = job.count, instruction.operands[index], instruction.stride
+    if value == value:
+        for place in range(count):
+            values[place] = value
+    else:
+        numbers = doubles(longs(instruction.operands, 0)[index] & PAYLOAD, 0)
+        for place in range(count):
+            values[place] = numbers[job.members[place] * stride]
+
+
+@kernel
 def _shape(c: Cursor, instruction: Instruction, count: int) -> None:
     """Fill `c.rank` with the rank's leaves, and add their travel to the bases."""
     kind, rank, job = at(Kind, instruction.key, 0), c.rank, c.job
@@ -116,9 +135,9 @@ def _shape(c: Cursor, instruction: Instruction, count: int) -> None:
     rank.kind, rank.target, rank.clock = kind, target, _member(c, 0)[0].clock
     rank.soonest.count = 0  # so that the tiles are sized for this kind
     set_count(rank, count)
+    job.op, job.kind, job.count = SHAPES, kind, count
     for index in range(kind.operands):
-        for place in range(count):
-            job.operands[index * BLOCK + place] = operand(instruction, index, job.members[place])
+        _gather(job, instruction, index, doubles(job.operands, 8 * BLOCK * index))
     for place in range(count):
         job.u[place] = job.later[place] = 0.0
     for place in range(count if absolute else 0):
@@ -127,26 +146,35 @@ def _shape(c: Cursor, instruction: Instruction, count: int) -> None:
         job.u[place] = kept[0] = clamp(x, columns.low, columns.high)
         job.later[place] = kept[1] = clamp(y, columns.low, columns.high)
         kept[2] = 1.0 + fiber.time
-    job.op, job.kind, job.count = SHAPES, kind, count
     job.leaf, job.wide = leaf_at(rank, 0)
     invoke(kind.curve, job)
+    _gather(job, instruction, DURATION, job.beyond)
+    looping, table, stride = kind.flags & LOOPING != 0, table_of(instruction), 8 * instruction.stride
+    program = program_of(c, _member(c, 0)[0])
+    xs, ys, undoing, ahead = columns.bases, columns[1].bases, sums_offset(program, target), BLOCK * program.size
+    runs, first_row, tiles, step = c.chunk.runs.bytes.data, c.chunk.first, address(rank.tiles.data), kind.stride
+    wides = tiles + 4 * WIDTH * kind.narrows
     for place in range(count):
-        (run, fiber), (leaf, wide) = _member(c, place), leaf_at(rank, place)
-        x, y, member = job.u[place], job.later[place], job.members[place]
-        passes = laps_at_a_time(x, y) if kind.flags & LOOPING else 1.0
+        row, run, tile, lane = c.rank_rows[place], at(Run, runs, c.rank_runs[place]), (place >> 3) * step, place & 7
+        fiber, leaf, wide = fibers_of(run), at(Leaf, tiles, tile + 4 * lane), doubles(wides, tile + 8 * lane)
+        for line in (0, 64):  # the next rank's entities are likely to be those that follow
+            warm(address(run) + ahead + line)
+            warm(table + stride * (job.members[place] + BLOCK) + line)
+        warm(address(xs) + 8 * (row + BLOCK))
+        warm(address(ys) + 8 * (row + BLOCK))
+        x, y, seconds = job.u[place], job.later[place], job.beyond[place]
+        passes = laps_at_a_time(x, y) if looping else 1.0
         if not absolute:
-            base_x, base_y = bases_of(c, target)
-            x, y = base_x + passes * x, base_y + passes * y
-        x, y = move_bases(c, run, target, x, y, absolute)
-        leaf.row, leaf.fiber = c.row - c.chunk.first, offset_of(c, fiber)
+            x, y = xs[row] + passes * x, (ys[row] if ys else 0.0) + passes * y
+        x, y = move_bases(xs, ys, row, doubles(run, undoing + 16 * absolute), x, y)
+        leaf.row, leaf.fiber = row - first_row, c.rank_runs[place] + RUN_SIZE
         leaf.anchor_x, leaf.anchor_y = x - leaf.end_x, y - leaf.end_y
-        seconds = duration_of(instruction, member)
         fiber.time += passes * seconds
         wide[RATE], wide[DUE] = run.speed / greater(seconds, 1e-9), due_of(run, fiber.time)
     for plane in range(kind.extras, kind.wides):
+        _gather(job, instruction, kind.operands + plane - kind.extras, job.beyond)
         for place in range(count):
-            index = kind.operands + plane - kind.extras
-            leaf_at(rank, place)[1][plane * WIDTH] = operand(instruction, index, job.members[place])
+            leaf_at(rank, place)[1][plane * WIDTH] = job.beyond[place]
 
 
 @kernel
@@ -163,6 +191,8 @@ def _seat(c: Cursor, expected: int, source: int) -> None:
         soonest, start, in_place = INF, 0, 0
         for place in range(first, last):
             fiber, (leaf, wide) = _member(c, place)[1], leaf_at(rank, place)
+            if index != source and pool.holes.count > 4 and place < refills:
+                warm_slot(pool, pool.holes[pool.holes.count - 5])
             wanted = fiber.slot if index == source else slot_in_order(pool, leaf.row)
             slot = take_hole(pool, wanted if wanted < count else -1) if place < refills else count + place - refills
             fiber.pool, fiber.slot, leaf_at(pool, slot)[0].fiber = index, slot, leaf.fiber
@@ -200,26 +230,27 @@ def cross_in_ranks(c: Cursor, index: int, slots: Array[i32], count: int) -> int:
     The rows of those, which need the interpreter, replace the first slots.
     """
     pools, kind, now = c.chunk.pools, c.chunk.pools[index].kind, c.state.clocks[c.chunk.pools[index].clock].now
-    batch, pc, after, size, left, instruction = -1, 0, 0, 0, 0, at(Instruction, 0, 0)
+    batch, pc, after, takes, size, left, instruction = -1, 0, 0, 0, 0, 0, at(Instruction, 0, 0)
     visit(c, c.chunk.first)
     for i in range(count):
         leaf, wide = leaf_at(pools[index], slots[i])
         fiber, row = at(Fiber, c.chunk.runs.bytes.data, leaf.fiber), c.chunk.first + leaf.row
         run = run_of(fiber)
-        warm(address(run) + 1024)
+        warm(address(leaf) + 4 * kind.stride)
+        warm(address(wide) + 4 * kind.stride + 8 * DUE)
         if size == BLOCK or run.batch != batch or fiber.pc != pc:
             if size:
                 _shape(c, instruction, size)
                 _seat(c, size + (count - i if size == BLOCK else 0), index)
             batch, pc, size = run.batch, fiber.pc, 0
-            after, instruction = _successor(c, fiber, kind)
+            (after, instruction), takes = _successor(c, fiber, kind), program_of(c, run).silenced
         c.row = row
         if (
             instruction
             and not kind.flags & (CHECKED | OWN_RULER | MULTIPLIES)
             and is_only(c, run)
             and _fits(instruction, run.member, (now + 2 * REACHED - wide[DUE]) * run.speed)
-            and not is_silenced(c, run, at(Kind, instruction.key, 0).target)
+            and not (takes and is_silenced(c, run, at(Kind, instruction.key, 0).target))
         ):
             give_up(c, fiber)
             fiber.pc = after
@@ -242,7 +273,7 @@ def _show(c: Cursor, instruction: Instruction, count: int, expected: int) -> Non
     rank = c.rank
     for place in range(count):
         note_row(rank, place, c.rank_rows[place] - c.chunk.first, place == 0)
-    draw_pool(c, rank, rank, False, True)
+    draw_pool(c, rank, rank, 0, count, 0)
     mark_changed(c, rank)
     place_doubts(c)
 

@@ -1,8 +1,4 @@
-"""The last passes, which put a block's results into the columns.
-
-Where no entity of a chunk has two leaves on a target, each leaf stores its result directly. Otherwise
-leaves add into `Cursor.sums`, and one more pass stores the totals.
-"""
+"""The last pass, which puts a block's results into the columns."""
 
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -11,33 +7,15 @@ import numpy as np
 
 from shoal.kernels.compiler import inline, kernel
 from shoal.kernels.curves import narrow_planes, tiles
-from shoal.kernels.intrinsics import zero
 from shoal.kernels.lanes import SINGLE, WIDTH, Real, Truth, constant, counting, every, joined
-from shoal.kernels.layout import (
-    ANGLE,
-    BLOCK,
-    FACE,
-    FORWARD,
-    MULTIPLIES,
-    PATH,
-    POSITION,
-    RUNNING,
-    SUM_PLANES,
-    SUM_ROWS,
-    Column,
-    Cursor,
-    Job,
-)
+from shoal.kernels.layout import ANGLE, BLOCK, FORWARD, Column, Cursor, Job
 from shoal.kernels.maths import clamp, heading, less_forward, slant
-from shoal.kernels.memory import WORD, Array, address, f32, floats, ints
-from shoal.kernels.traces import Variable, either, prefetch, repeat, traced
+from shoal.kernels.memory import WORD
+from shoal.kernels.traces import Variable, either, prefetch, traced
 from shoal.kernels.vectors import resize
 
 SURE = 1e-3
 """A float32 velocity below this share of the pace has no trustworthy direction; a probe decides."""
-_SPAN = 2 * WIDTH
-_X, _Y, _VX, _VY, _PACE, _FLAGS = range(SUM_PLANES)
-"""Planes of `Cursor.sums`. Off POSITION, the velocity planes hold each factor less one."""
 
 
 def by_tile(*arrays: Any) -> list[Any]:
@@ -45,7 +23,7 @@ def by_tile(*arrays: Any) -> list[Any]:
     return [array.shifted(width=WIDTH) for array in arrays]
 
 
-class _Rows:
+class Rows:
     """A tile's rows: one vector access if they are neighbours, else one access for each lane."""
 
     def __init__(self, rows: Real, neighbours: bool) -> None:
@@ -53,7 +31,7 @@ class _Rows:
         self.rows = rows
 
     @classmethod
-    def of(cls, leaf: Any, known: Real = None) -> Iterator["_Rows"]:
+    def of(cls, leaf: Any, known: Real = None) -> Iterator["Rows"]:
         """Branch on whether a tile's rows are neighbours, unless they are `known` to be, from that row on."""
         if known is not None:
             yield cls([known], True)
@@ -81,7 +59,7 @@ class _Rows:
             view[row] = combine(view[row], value)
 
 
-class _Columns:
+class Columns:
     """A target's columns from the chunk's first row on, loaded ahead of a loop."""
 
     def __init__(self, c: Any, target: Real) -> None:
@@ -94,7 +72,7 @@ class _Columns:
         self.angles = column(2 * ANGLE).values.shifted(4 * first)
         self.forwards = column(2 * FORWARD).values.shifted(4 * first)
 
-    def facing(self, rows: _Rows, turned: bool, direction: Real) -> Real:
+    def facing(self, rows: Rows, turned: bool, direction: Real) -> Real:
         return less_forward(direction, rows.get(self.forwards)) if turned else direction
 
 
@@ -117,7 +95,7 @@ class Watch:
         return ~every(self._least.get() > 0)
 
 
-def _variants(c: Any, target: Real, faces: Real) -> Iterator[tuple[int, bool, bool]]:
+def variants(c: Any, target: Real, faces: Real) -> Iterator[tuple[int, bool, bool]]:
     """Branch once on how many columns there are, whether to face, and whether `forward` is in use."""
     for facing in either(faces):
         if facing:
@@ -129,7 +107,7 @@ def _variants(c: Any, target: Real, faces: Real) -> Iterator[tuple[int, bool, bo
                 yield 1 + pair, False, False
 
 
-def _offsets(job: Any) -> Iterator[tuple[Real, Any, Real, Real, Real]]:
+def offsets(job: Any) -> Iterator[tuple[Real, Any, Real, Real, Real]]:
     """Loop over a block: each tile's first lane, leaves, row if known, and points with their laps added."""
     xs, ys, laps = by_tile(job.xs, job.ys, job.laps)
     travel, first_row = job.kind.travel * WIDTH, job.first_row
@@ -152,97 +130,27 @@ def turn_round(job: Job) -> None:
 
 
 @traced
-def find_headings(vxs: Array[f32], vys: Array[f32], count: int) -> None:
-    """Replace velocities by directions and rough speeds. Several tiles at once hide the long latency."""
-    vxs, vys = vxs.shifted(width=_SPAN), vys.shifted(width=_SPAN)
-    for index in repeat(count + (_SPAN - 1) >> _SPAN.bit_length() - 1):
-        vx, vy = vxs[index * _SPAN], vys[index * _SPAN]
-        lean, vys[index * _SPAN] = slant(vx, vy)
-        vxs[index * _SPAN] = heading(vx, vy, lean)
-
-
-@traced
-def store_block(c: Cursor) -> Truth:
+def store_block(c: Cursor, facing: bool) -> Truth:
     """Store a block's results. True if a heading is in doubt."""
     job, kind, doubt = c.job, c.job.kind, Watch()
-    columns, (vxs, vys) = _Columns(c, kind.target), by_tile(job.vxs, job.vys)
-    for axes, faces, turned in _variants(c, kind.target, kind.flags & FACE):
+    columns, (vxs, vys) = Columns(c, kind.target), by_tile(job.vxs, job.vys)
+    paces, pace_step = job.paces, job.pace_step
+    for axes, faces, turned in variants(c, kind.target, facing):
         lean, speed = map(Variable, slant(vxs[0], vys[0]))  # found a tile ahead, as the division is slow
-        for lane, leaf, row, x, y in _offsets(job):
+        for lane, leaf, row, x, y in offsets(job):
             results = [x + leaf.anchor_x, y + leaf.anchor_y][:axes]
             if faces:
-                doubt.note(sureness(speed.get(), leaf.pace))
+                doubt.note(sureness(speed.get(), paces.shifted((lane >> 3) * pace_step, width=WIDTH)[0]))
                 direction = heading(vxs[lane], vys[lane], lean.get())
                 for variable, value in zip((lean, speed), slant(vxs[lane + WIDTH], vys[lane + WIDTH]), strict=True):
                     variable.set(value)
             for values in [] if row is None else [*columns.values[:axes], *[columns.angles] * faces]:
                 prefetch(values.shifted(4 * (row + 4 * BLOCK)))
-            for rows in _Rows.of(leaf, row):
+            for rows in Rows.of(leaf, row):
                 for values, result in zip(columns.values, results, strict=False):
                     rows.set(values, result if faces else clamp(result, columns.low, columns.high))
                 if faces:
                     rows.set(columns.angles, columns.facing(rows, turned, direction))
-    return doubt.found()
-
-
-def _sums(c: Any) -> list[Any]:
-    size = c.sum_plane
-    return [
-        c.sums.shifted(plane * size, c.chunk.overlaps.layout if plane == _FLAGS else None)
-        for plane in range(SUM_PLANES)
-    ]
-
-
-@traced
-def add_up(c: Cursor, flags: int) -> None:
-    """Add a block's results to the sums of its rows."""
-    job, sums = c.job, _sums(c)
-    vxs, vys, weights = by_tile(job.vxs, job.vys, job.weights)
-    marks = (counting() * 0 + flags).to(counting().element)
-    for multiplies in either(flags & MULTIPLIES):
-        for steers in [False] if multiplies else either(flags & PATH):
-            for lane, leaf, row, x, y in _offsets(job):
-                if multiplies:
-                    parts = {
-                        _X: leaf.anchor_x + leaf.end_x,
-                        _Y: leaf.anchor_y + leaf.end_y,
-                        _VX: x - leaf.end_x,
-                        _VY: y - leaf.end_y,
-                    }
-                else:
-                    parts = {_X: x + leaf.anchor_x, _Y: y + leaf.anchor_y}
-                if steers:
-                    weight = weights[lane]
-                    parts |= {_VX: vxs[lane] * weight, _VY: vys[lane] * weight, _PACE: leaf.pace * abs(weight)}
-                real = counting() < (job.count - lane).to(marks.element)
-                for rows in _Rows.of(leaf, row):
-                    for plane, part in parts.items():
-                        combine = (lambda a, b: a + b + a * b) if multiplies and plane >= _VX else np.add
-                        rows.update(sums[plane], part if rows.width > 1 else np.where(real, part, 0.0), combine)
-                    rows.update(sums[_FLAGS], marks, np.bitwise_or)
-
-
-@traced
-def _store_sums(c: Cursor, target: int, first: int, count: int) -> Truth:
-    columns, sums, doubt = _Columns(c, target), _sums(c), Watch()
-    for axes, faces, turned in _variants(c, target, target == POSITION):
-        for index in repeat(count + (WIDTH - 1) >> 3):
-            row = first + index * WIDTH
-            rows = _Rows([row], True)
-            flags = rows.get(sums[_FLAGS])
-            for axis, (offset, factor) in enumerate([(_X, _VX), (_Y, _VY)][:axes]):
-                values, value = columns.values[axis], rows.get(sums[offset])
-                prefetch(values.shifted(4 * (row + 4 * BLOCK)))
-                if not faces:
-                    value = clamp(value * (1 + rows.get(sums[factor])), columns.low, columns.high)
-                rows.set(values, np.where(flags & RUNNING, value, rows.get(values)))
-            if faces:
-                direction, speed, pace = (rows.get(sums[plane]) for plane in (_VX, _VY, _PACE))
-                turns = (flags & (RUNNING | FACE)) == RUNNING | FACE
-                prefetch(columns.angles.shifted(4 * (row + 4 * BLOCK)))
-                doubt.note(np.where(turns, sureness(speed, pace), 1.0))
-                angle = columns.facing(rows, turned, direction)
-                rows.set(columns.angles, np.where(turns, angle, rows.get(columns.angles)))
     return doubt.found()
 
 
@@ -252,25 +160,3 @@ def note_doubt(c: Cursor, row: int) -> None:
     resize(c.doubts, c.doubts.count + 1)
     doubt, columns = c.doubts[c.doubts.count - 1], c.store.columns
     doubt.row, doubt.x, doubt.y = row, columns[0].values[row], columns[1].values[row]
-
-
-@kernel
-def store_sums(c: Cursor, target: int, rows: int) -> None:
-    """Store the totals of each row that has a running leaf, and leave the sums at zero."""
-    vxs, vys = floats(c.sums, 4 * SUM_ROWS * _VX), floats(c.sums, 4 * SUM_ROWS * _VY)
-    paces, flags = floats(c.sums, 4 * SUM_ROWS * _PACE), ints(c.sums, 4 * SUM_ROWS * _FLAGS)
-    for first in range(0, rows, BLOCK):
-        count = BLOCK if rows - first > BLOCK else rows - first
-        marks = flags[first]
-        if marks & (RUNNING | FACE) != RUNNING | FACE:
-            for row in range(first, first + count):
-                marks |= flags[row]
-        if marks & FACE:
-            find_headings(floats(vxs, 4 * first), floats(vys, 4 * first), count)
-        if marks & RUNNING and _store_sums(c, target, first, count):
-            for row in range(first, first + count):
-                turns = flags[row] & (RUNNING | FACE) == RUNNING | FACE
-                if turns and not sureness(vys[row], 1.001 * paces[row]) > 0.0:
-                    note_doubt(c, c.chunk.first + row)
-        for plane in range(SUM_PLANES):
-            zero(address(c.sums) + 4 * (SUM_ROWS * plane + first), 4 * BLOCK)

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from numba.core import types
 
 from shoal.kernels.compiler import compiled_of, emit_call, inline, kernel, primitive
-from shoal.kernels.intrinsics import deallocate, reallocate, top_bit, zero
+from shoal.kernels.intrinsics import deallocate, reallocate, top_bit, warm, zero
 from shoal.kernels.memory import WORD, Array, Inline, Layout, Struct, Vec, address, i8, i32, i64, ints
 
 
@@ -89,6 +89,7 @@ def allocate(heap: Heap, size: int) -> int:
     offset = heap.recycled[group]
     if offset:
         heap.recycled[group] = ints(heap.bytes.data, offset)[0]
+        warm(address(heap.bytes.data) + heap.recycled[group])
         zero(address(heap.bytes.data) + offset, size)
     else:
         offset = heap.bytes.count or 8

@@ -2,25 +2,33 @@
 
 from shoal.kernels.compiler import inline, kernel
 from shoal.kernels.intrinsics import warm
-from shoal.kernels.layout import AGAIN, CHUNK_BITS, LEAF, LOOPING, NO_TARGET, Cursor, Fiber, Instruction, Kind, Run
-from shoal.kernels.memory import address, at, longs
-from shoal.kernels.pools import PAYLOAD, fibers_of, leaf_at, program_of, run_of
+from shoal.kernels.layout import (
+    AGAIN,
+    CHUNK_BITS,
+    LEAF,
+    LOOPING,
+    NO_TARGET,
+    Cursor,
+    Fiber,
+    Instruction,
+    Kind,
+    Pool,
+    Run,
+)
+from shoal.kernels.memory import address, at
+from shoal.kernels.pools import fibers_of, leaf_at, program_of, run_of, table_of
 
 ROW_STAGE, RUN_STAGE, LEAF_STAGE = range(3)
 """Each stage reads what the one before it fetched."""
 
-_OPERANDS = Instruction.layout.fields["operands"].offset
-
 
 @inline
 def _warm_operands(instruction: Instruction, member: int) -> None:
-    last = 0
-    for i in range(-2, (instruction.size - _OPERANDS) >> 3):
-        if instruction.operands[i] != instruction.operands[i]:
-            place = (longs(instruction.operands, 0)[i] & PAYLOAD) + 8 * member * instruction.stride
-            if place >> 6 != last:
-                warm(place)
-            last = place >> 6
+    """A later step's numbers lie together for each member."""
+    table = table_of(instruction)
+    if table:
+        for part in (0, 4, 8):
+            warm(table + instruction.stride * (8 * member + part) - (part >> 3))
 
 
 @inline
@@ -58,7 +66,9 @@ def warm_entity(c: Cursor, row: int, stage: int) -> None:
         for line in range(0, 192, 64):
             warm(address(run) + line)
         return
-    fiber = fibers_of(run)
+    fiber, size = fibers_of(run), program_of(c, run).size
+    for line in range(192, (size if size < 512 else 512) + 56, 64):
+        warm(address(run) + line)
     for index in range(1, run.fibers):
         if fibers_of(run)[index].pool >= 0 and (fiber.pool < 0 or fibers_of(run)[index].time < fiber.time):
             fiber = fibers_of(run)[index]
@@ -67,13 +77,23 @@ def warm_entity(c: Cursor, row: int, stage: int) -> None:
 
 
 @inline
+def warm_slot(pool: Pool, slot: int) -> None:
+    """Fetch the tile of a slot."""
+    tile = address(pool.tiles.data) + (slot >> 3) * pool.kind.stride
+    for line in range(0, pool.kind.stride + 56, 64):
+        warm(tile + line)
+
+
+@inline
 def warm_row(c: Cursor, row: int) -> None:
     """Fetch what removing an entity first needs. The row need not exist."""
     store = c.store
     warm(address(store.ids) + 8 * row)
     warm(address(store.heads) + 4 * row)
+    warm(address(store.phases) + row)
     for index in range(3):
         warm(address(store.columns[index].values) + 4 * row)
+        warm(address(store.columns[index].bases) + 8 * row)
 
 
 @inline
@@ -87,4 +107,5 @@ def warm_leaving(c: Cursor, later: int, sooner: int) -> None:
                 warm(address(run))
                 warm(address(run) + 48)
             elif fibers_of(run).pool >= 0:
+                warm(address(program_of(c, run)))
                 warm(address(leaf_at(chunk.pools[fibers_of(run).pool], fibers_of(run).slot)[0]))

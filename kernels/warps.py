@@ -7,7 +7,7 @@ import numpy as np
 from shoal.kernels.compiler import kernel
 from shoal.kernels.curves import tiles
 from shoal.kernels.eases import PENNER, ease
-from shoal.kernels.lanes import DOUBLE, WIDTH, Real, tracing
+from shoal.kernels.lanes import DOUBLE, SINGLE, WIDTH, Real, tracing
 from shoal.kernels.layout import FIRST_PENNER, FLIP, NUDGED, RATE, REACHED, REVERSED, TABLE, WINDOW, Cursor, Job
 from shoal.kernels.maths import clamp
 from shoal.kernels.memory import Array, f64
@@ -141,10 +141,11 @@ def _apply_stages(c: Cursor, weigh: bool) -> None:
 
 
 @traced
-def start_weights(job: Job, scale: float) -> None:
+def start_weights(job: Job, clock_rate: float) -> None:
     """Set each leaf's weight to its passes per second."""
+    scale = np.where(clock_rate > 0.0, clock_rate, 1e-9) * np.where(job.kind.flags & REVERSED, -1.0, 1.0)
     for lane, wide, weights in _lanes(job, job.weights):
-        weights[lane] = wide[RATE] * scale
+        weights[lane] = wide[RATE].to(SINGLE) * scale
 
 
 @traced
@@ -166,7 +167,7 @@ def warp(c: Cursor, clock_rate: float, weigh: bool, nudged: bool) -> None:
     kind = job.kind
     outward = -1.0 if kind.flags & REVERSED else 1.0
     if weigh:
-        start_weights(job, outward * (clock_rate if clock_rate > 0.0 else 1e-9))
+        start_weights(job, clock_rate)
     if kind.stage_count:
         _apply_stages(c, weigh)
     if kind.flags & NUDGED and not nudged:
