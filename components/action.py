@@ -1,8 +1,8 @@
 """`Action`: one entity's motions, as a component."""
 
 from itertools import groupby
-from operator import attrgetter, itemgetter
-from typing import Any, final
+from operator import itemgetter
+from typing import Any, cast, final
 
 import numpy as np
 
@@ -13,6 +13,8 @@ from shoal.ecs.run import Run
 from shoal.ecs.world import World
 from shoal.motions.motion import Motion
 
+_AT_ONCE = 0
+
 
 @final
 class Action(Part):
@@ -22,17 +24,25 @@ class Action(Part):
     Removing or replacing the component stops the entity's motions.
     """
 
-    __slots__ = ("_member", "_motion", "_orders", "_run")
-    _orders: tuple[Order, ...]
+    __slots__ = ("_member", "_motion", "_run", "_waiting")
+    _waiting: tuple[Order, ...] | None
+    """Its orders; None, which is quicker to make and compare, if there is just a plain one for `_motion`."""
     _run: Run | None
     """The latest run, perhaps as a larger group has it."""
     _member: int
     """The id to narrow that run to when it is asked for; 0 if it is this entity's alone."""
 
     def __init__(self, motion: Motion | None = None, *, elapsed: float = 0, clock: str | None = None) -> None:
-        self._orders = () if motion is None else (checked_order(motion, elapsed, clock),)
+        if isinstance(motion, Motion) and elapsed is _AT_ONCE and clock is None and not motion._members:
+            self._waiting = None
+        else:
+            self._waiting = () if motion is None else (checked_order(motion, elapsed, clock),)
         self._motion, self._run, self._member = motion, None, 0
         Part.__init__(self)
+
+    @property
+    def _orders(self) -> tuple[Order, ...]:
+        return ((cast(Motion, self._motion), 0, None, None),) if self._waiting is None else self._waiting
 
     def __repr__(self) -> str:
         return "Action()" if self._motion is None else f"Action({self._motion!r})"
@@ -43,19 +53,19 @@ class Action(Part):
     def __setstate__(self, state: dict[str, Any]) -> None:
         Action.__init__(self)
         if orders := tuple(state["orders"]):
-            self._orders, self._motion = orders, orders[-1][0]
+            self._waiting, self._motion = orders, orders[-1][0]
             if len(orders) > 1:
                 self._give_handle()
 
     def _started(self, motion: Motion | None, run: Run | None, member: int) -> None:
         """Take as the latest a run that this entity has a share in."""
-        self._motion, self._run, self._member = motion, run, member
+        self._waiting, self._motion, self._run, self._member = self._orders, motion, run, member
 
     def _give_handle(self) -> Run:
         """Make the last order the latest run."""
         *earlier, (motion, elapsed, clock, _) = self._orders
         self._run = handle = EarlyRun(elapsed)
-        self._orders = *earlier, (motion, elapsed, clock, handle)
+        self._waiting = *earlier, (motion, elapsed, clock, handle)
         return handle
 
     def _row(self) -> Group | None:
@@ -89,7 +99,7 @@ class Action(Part):
         """Start a motion alongside those that are running; the arguments are those of `Group.do`."""
         order, row = checked_order(motion, elapsed, clock), self._row()
         if row is None:
-            self._orders += (order,)
+            self._waiting = *self._orders, order
             if self._cohort is not None:
                 Part.__init__(self)  # a spare may have taken another's place, so have it looked for as if new
             run = self._give_handle()
@@ -104,7 +114,7 @@ class Action(Part):
             if self._run is None:
                 self._give_handle()
             cancel(self._orders)
-            self._orders = ()
+            self._waiting = ()
         if (row := self._row()) is not None:
             row.stop()
 
@@ -112,14 +122,14 @@ class Action(Part):
 def start_waiting(world: World, actions: list[Action]) -> list[Exception]:
     """Start the motions of actions that have just got rows, in bulk where alike. Gives the errors."""
     batches: dict[tuple[int, Motion, str | None], tuple[list[Action], list[Order]]] = {}
-    for orders, salvo in groupby(actions, attrgetter("_orders")):
+    for _, salvo in groupby(actions, lambda action: action._motion if action._waiting is None else action._waiting):
         alike = list(salvo)
-        for turn, order in enumerate(filter(is_wanted, orders)):
+        for turn, order in enumerate(filter(is_wanted, alike[0]._orders)):
             owners, own = batches.setdefault((turn, order[0], order[2]), ([], []))
             owners += alike
             own += [order] * len(alike)
     for action in actions:
-        action._orders = ()
+        action._waiting = ()
     errors = []
     for key in sorted(batches, key=itemgetter(0)):
         owners, own = batches[key]
@@ -138,11 +148,11 @@ def _carry_out(world: World, actions: list[Action], orders: list[Order]) -> None
     motion, elapsed, clock, handle = orders[0]
     ids, are_alike = [action._id for action in actions], orders.count(orders[0]) == len(orders)
     times = elapsed if are_alike else np.array([elapsed for _, elapsed, _, _ in orders], float)
-    run = Group(world, np.array(ids)).do(motion, times, clock=clock)
+    run = Group(world, np.fromiter(ids, np.int64, len(ids))).do(motion, times, clock=clock)
     if handle is not None or not are_alike:
         for i, (_, _, _, handle) in enumerate(orders):
             if handle is not None:
                 handle.become(run[i])
-    for i, action in enumerate(actions):
+    for action in actions:
         if action._run is None:
-            action._run, action._member = run, ids[i]
+            action._run, action._member = run, action._id

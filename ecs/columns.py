@@ -1,15 +1,20 @@
 """Reading and writing columns by name, with the checks that users' values need."""
 
+import struct
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from shoal.ecs.events import Events
 from shoal.ecs.storage import COMPOUND, Ids, Storage
 from shoal.kernels import entities
+from shoal.kernels.compiler import compiled_of
 from shoal.motions import checks
 from shoal.motions.checks import BIGGEST, Floats, Number
+
+_write, _write_one = compiled_of(entities.write), compiled_of(entities.write_one)
+_NUMBER = struct.Struct("d")
 
 
 class Reading(np.ndarray[Any, Any]):
@@ -59,18 +64,21 @@ def read(storage: Storage, events: Events, ids: Ids, name: str) -> Reading:
     return reading
 
 
-class Write(NamedTuple):
-    """Checked values for one column."""
-
-    place: int
-    values: Number
+Write = tuple[int, Number]
+"""A column's place, and checked values for it."""
 
 
 def check(storage: Storage, name: str, value: Any, count: int, ids: Ids | None = None) -> list[Write]:
     """What writing a value to a name means. Values for the dead among `ids` may be anything."""
     places = [storage.spec(part).place for part in COMPOUND[name]] if name in COMPOUND else [storage.spec(name).place]
     if name != "color" and type(value) in (float, int, bool) and -BIGGEST <= value <= BIGGEST:
-        return [Write(place, float(value)) for place in places]
+        return [(place, float(value)) for place in places]
+    if type(value) is np.ndarray and value.shape == (count,) and name != "color" and name != "visible":
+        try:
+            return [(place, checks.number(name, value)) for place in places]
+        except ValueError:
+            if ids is None:
+                raise
     shape = (3,) if name == "color" else ()
     wanted = "(red, green, blue) or one such for each member" if shape else "a number or one for each member"
     array = checks.floats(name, value, wanted)
@@ -82,8 +90,16 @@ def check(storage: Storage, name: str, value: Any, count: int, ids: Ids | None =
     if name == "visible":
         array = (array != 0).astype(float)
     if shape:
-        return [Write(place, checks.frozen(part)) for place, part in zip(places, array.T, strict=True)]
-    return [Write(place, array if array.ndim else float(array)) for place in places]
+        return [(place, checks.frozen(part)) for place, part in zip(places, array.T, strict=True)]
+    return [(place, array if array.ndim else float(array)) for place in places]
+
+
+def check_all(storage: Storage, values: dict[str, Any], count: int) -> list[Write]:
+    """`check` for several names at once."""
+    writes = []
+    for name in sorted(values) if "scale" in values else values:  # scale before scale_x
+        writes += check(storage, name, values[name], count)
+    return writes
 
 
 def write(storage: Storage, ids: Ids, writes: list[Write]) -> None:
@@ -92,11 +108,11 @@ def write(storage: Storage, ids: Ids, writes: list[Write]) -> None:
         if not storage.targets >> (place >> 1) & 1:
             storage.use(1 << (place >> 1))
         if len(ids) == 1 and type(values) is float:
-            entities.write_one(storage.cursor, place, ids.item(), values)
+            _write_one.call(storage.cursor, place, ids.item(), values)
         else:
-            entities.write(storage.cursor, place, ids, len(ids), *strided(values))
+            _write.call(storage.cursor, place, ids, len(ids), *strided(values))
 
 
 def strided(values: Number) -> tuple[Any, int]:
     """A Number as kernels take it: a buffer, and the step from one member's value to the next."""
-    return (np.array([values]), 0) if isinstance(values, float) else (values, 1)
+    return (_NUMBER.pack(values), 0) if isinstance(values, float) else (values, 1)

@@ -21,7 +21,7 @@ from shoal.motions.spelling import quoted
 if TYPE_CHECKING:
     from shoal.ecs.world import World
 
-_NONE, _FROM_THE_START, _JOIN = 0, bytes(8), layout.JOINING_LATE
+_NONE, _FROM_THE_START, _JOIN, _WORLD_CLOCK = 0, bytes(8), layout.JOINING_LATE, layout.WORLD_CLOCK
 _start = compiled_of(commands.start)
 
 
@@ -116,7 +116,7 @@ class Group:
     def _each(self, name: str, value: object, high: float = LONGEST) -> checks.Number:
         """A checked number from 0 up, or one for each member."""
         checked = checks.number(name, value, 0, high)
-        if not isinstance(checked, float) and len(checked) != len(self):
+        if not isinstance(checked, float) and len(checked) != len(self._ids):
             raise ValueError(f"{name} has {len(checked)} values, but the group has {len(self)} members")
         return checked
 
@@ -149,16 +149,16 @@ class Group:
             raise TypeError(f"motion must be a Motion, not {quoted(motion)}")
         ids, world = self._ids, self.world
         count, storage, events = len(ids), world._storage, world._events
-        if motion._members and motion._members[0] != count:
-            raise ValueError(f"{motion._members[1]} has {motion._members[0]} values, but the group has {count} members")
+        if (members := motion._members) and members[0] != count:
+            raise ValueError(f"{members[1]} has {members[0]} values, but the group has {count} members")
         times, stride = _FROM_THE_START, 0
         if elapsed is not _NONE or stagger is not _NONE:
-            time, delay = self._each("elapsed", elapsed), self._each("stagger", stagger)
-            times, stride = columns.strided(
-                time if type(delay) is float and not delay else time - delay * np.arange(count)
-            )
+            time = self._each("elapsed", elapsed)
+            if stagger is not _NONE:
+                time = time - self._each("stagger", stagger) * np.arange(count)
+            times, stride = columns.strided(time)
         with storage.lock:
-            slot = storage.open_batch(motion, layout.WORLD_CLOCK if clock is None else storage.clock(clock))
+            slot = storage.open_batch(motion, _WORLD_CLOCK if clock is None else storage.clock(clock))
             run = Run(self, slot, storage.batch_serial)
             if events.stepping:
                 events.note_start(slot)

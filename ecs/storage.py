@@ -52,7 +52,7 @@ COMPOUND = {"scale": ("scale_x", "scale_y"), "color": ("red", "green", "blue")}
 
 BATCH_WORDS = len(layout.Batch.layout.fields)
 LIVE, PROGRAM, SERIAL, _, HELD = range(BATCH_WORDS)
-_BATCH = struct.Struct(f"{BATCH_WORDS}q")
+_BATCH_SIZE, _write_batch = layout.Batch.layout.size, struct.Struct(f"{BATCH_WORDS}q").pack_into
 
 
 class Storage:
@@ -168,13 +168,13 @@ class Storage:
             self.use(program.targets)
         if not self.free_batches:
             count, more = len(self.started), len(self.started) + 16
-            batches = self.batches + array("q", bytes(more * _BATCH.size))
+            batches = self.batches + array("q", bytes(more * _BATCH_SIZE))
             self.batches, self.store.batches = batches, batches.buffer_info()[0]
             self.started += [None] * more
             self.free_batches = list(range(count + more - 1, count - 1, -1))
         slot = self.free_batches.pop()
         self.batch_serial = serial = self.batch_serial + 1
-        _BATCH.pack_into(self.batches, slot * _BATCH.size, 1, program.address, serial, clock, 1)
+        _write_batch(self.batches, slot * _BATCH_SIZE, 1, program.address, serial, clock, 1)
         self.started[slot] = motion
         return slot
 

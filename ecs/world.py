@@ -20,11 +20,11 @@ from shoal.ecs.storage import BUILT_IN, COMPOUND, MAX_ADDED_COLUMNS, ColumnSpec,
 from shoal.kernels import entities, following, frame, layout, queries
 from shoal.kernels.compiler import compiled_of
 from shoal.motions import checks
-from shoal.motions.checks import LONGEST, NumberLike
+from shoal.motions.checks import BIGGEST, LONGEST, NumberLike
 from shoal.motions.spelling import quoted
 
 _step, _spawn = compiled_of(frame.step), compiled_of(entities.spawn)
-_ID = np.dtype(np.int64)
+_ID, _empty = np.dtype(np.int64), np.empty
 
 
 def _count(name: str, value: Any, least: int) -> int:
@@ -80,16 +80,15 @@ class World:
         """Add n entities. Each keyword sets a column, to one value or to one for each entity."""
         storage, born = self._storage, self._events.born
         count = n if type(n) is int and n >= 0 else _count("n", n, 0)
-        if not checks.is_plain_point(x, y):
+        plain = (type(x) is float or type(x) is int) and (type(y) is float or type(y) is int)
+        if not (plain and -BIGGEST <= x <= BIGGEST and -BIGGEST <= y <= BIGGEST):  # type: ignore[operator]
             values, x, y = {"x": x, "y": y, **values}, 0.0, 0.0
         with storage.lock:
-            writes = []
-            for name in sorted(values) if "scale" in values else values:  # scale before scale_x
-                writes += columns.check(storage, name, values[name], count)
+            writes = columns.check_all(storage, values, count) if values else None
             if storage.state.alive + count > storage.capacity:
                 storage.make_room(count)
-            ids = np.empty(count, _ID)
-            _spawn.call(storage.cursor, ids, count, layout.SETTLED if born is None else layout.IN_FOCUS, x, y)
+            ids = _empty(count, _ID)
+            _spawn.call(storage.cursor, ids, count, born is not None, x, y)
             if writes:
                 columns.write(storage, ids, writes)
             if born is not None:

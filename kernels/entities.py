@@ -7,7 +7,19 @@ from shoal.kernels.following import enlist, leader_of, locate, place_followers, 
 from shoal.kernels.frame import sweep
 from shoal.kernels.interpreter import tidy
 from shoal.kernels.intrinsics import as_single, top_bit
-from shoal.kernels.layout import ANGLE, FORWARD, POSITION, ROW_BITS, ROW_MASK, SCALE, WAITING, Column, Cursor
+from shoal.kernels.layout import (
+    ANGLE,
+    FORWARD,
+    IN_FOCUS,
+    POSITION,
+    ROW_BITS,
+    ROW_MASK,
+    SCALE,
+    SETTLED,
+    WAITING,
+    Column,
+    Cursor,
+)
 from shoal.kernels.maths import NAN, clamp, turned
 from shoal.kernels.memory import Array, f64, i64
 from shoal.kernels.pools import add_chunks, is_riding, visit
@@ -22,14 +34,14 @@ COARSE = 65536.0
 
 
 @entry
-def spawn(c: Cursor, ids: Array[i64], count: int, phase: int, x: float, y: float) -> None:
+def spawn(c: Cursor, ids: Array[i64], count: int, in_focus: bool, x: float, y: float) -> None:
     """Fill `ids` with new entities at a point, with the other columns' defaults. The arrays must have room."""
     state, store = c.state, c.store
     reused = count if count < state.top - state.alive else state.top - state.alive
     for i in range(count):
         row = take_free_row(c) if i < reused else state.top + i - reused
         store.ids[row] = ids[i] = (state.serial + 1 + i) << ROW_BITS | row
-        store.heads[row], store.phases[row] = 0, phase
+        store.heads[row], store.phases[row] = 0, IN_FOCUS if in_focus else SETTLED
     state.reused |= reused
     state.serial += count
     state.alive += count
@@ -52,9 +64,9 @@ def spawn(c: Cursor, ids: Array[i64], count: int, phase: int, x: float, y: float
 def remove(c: Cursor, ids: Array[i64], count: int) -> int:
     """Remove entities. Gives the number of events."""
     for i in range(count - 1, -1, -1):  # so that their holes are filled in order
-        if i >= 8:
-            warm_row(c, ids[i - 8] & ROW_MASK)
-            warm_leaving(c, ids[i - 4] & ROW_MASK, ids[i - 2] & ROW_MASK)
+        if i >= 12:
+            warm_row(c, ids[i - 12] & ROW_MASK)
+            warm_leaving(c, ids[i - 8] & ROW_MASK, ids[i - 3] & ROW_MASK)
         row = row_of(c, ids[i])
         if row != NO_ROW:
             visit(c, row)

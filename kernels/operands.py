@@ -1,7 +1,18 @@
-"""Laying out the arrays of a program's per-member numbers."""
+"""Checking and laying out the arrays of a program's per-member numbers."""
 
 from shoal.kernels.compiler import entry
 from shoal.kernels.memory import Array, address, doubles, f64, i64
+
+
+@entry
+def copy_within(parts: Array[f64], rows: Array[f64], count: int, width: int, low: float, high: float) -> bool:
+    """Copy a table of so many rows a column at a time. False if a number is NaN or out of bounds."""
+    sound = True
+    for part in range(width):
+        for i in range(count):
+            number = parts[part * count + i] = rows[i * width + part]
+            sound &= (low <= number) & (number <= high)
+    return sound
 
 
 @entry

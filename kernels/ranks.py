@@ -69,7 +69,6 @@ from shoal.kernels.pools import (
 from shoal.kernels.rows import row_of
 from shoal.kernels.runs import set_off, uses
 from shoal.kernels.vectors import allocate, reserve
-from shoal.kernels.warming import warm_slot
 
 LEAST = 4
 """Fewer entities than this are quicker by the interpreter."""
@@ -191,8 +190,6 @@ def _seat(c: Cursor, expected: int, source: int) -> None:
         soonest, start, in_place = INF, 0, 0
         for place in range(first, last):
             fiber, (leaf, wide) = _member(c, place)[1], leaf_at(rank, place)
-            if index != source and pool.holes.count > 4 and place < refills:
-                warm_slot(pool, pool.holes[pool.holes.count - 5])
             wanted = fiber.slot if index == source else slot_in_order(pool, leaf.row)
             slot = take_hole(pool, wanted if wanted < count else -1) if place < refills else count + place - refills
             fiber.pool, fiber.slot, leaf_at(pool, slot)[0].fiber = index, slot, leaf.fiber
@@ -268,6 +265,9 @@ def cross_in_ranks(c: Cursor, index: int, slots: Array[i32], count: int) -> int:
 @kernel
 def _show(c: Cursor, instruction: Instruction, count: int, expected: int) -> None:
     """Begin a rank's leaves between steps, and bring their values up to date."""
+    pool = c.chunk.pools[pool_for(c, at(Kind, instruction.key, 0), _member(c, 0)[0].clock)]
+    for i in range(pool.holes.count - 1, pool.holes.count - 1 - count if pool.holes.count > count else -1, -1):
+        warm(address(leaf_at(pool, pool.holes[i])[0]) + 4 * WIDTH)
     _shape(c, instruction, count)
     _seat(c, expected, -1)
     rank = c.rank

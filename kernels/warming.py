@@ -12,7 +12,6 @@ from shoal.kernels.layout import (
     Fiber,
     Instruction,
     Kind,
-    Pool,
     Run,
 )
 from shoal.kernels.memory import address, at
@@ -77,14 +76,6 @@ def warm_entity(c: Cursor, row: int, stage: int) -> None:
 
 
 @inline
-def warm_slot(pool: Pool, slot: int) -> None:
-    """Fetch the tile of a slot."""
-    tile = address(pool.tiles.data) + (slot >> 3) * pool.kind.stride
-    for line in range(0, pool.kind.stride + 56, 64):
-        warm(tile + line)
-
-
-@inline
 def warm_row(c: Cursor, row: int) -> None:
     """Fetch what removing an entity first needs. The row need not exist."""
     store = c.store
@@ -107,5 +98,5 @@ def warm_leaving(c: Cursor, later: int, sooner: int) -> None:
                 warm(address(run))
                 warm(address(run) + 48)
             elif fibers_of(run).pool >= 0:
-                warm(address(program_of(c, run)))
+                warm(address(c.store.batches[run.batch]))
                 warm(address(leaf_at(chunk.pools[fibers_of(run).pool], fibers_of(run).slot)[0]))

@@ -17,6 +17,8 @@ from shoal.motions.tables import Table, fit_equal_pieces
 MAX_POINTS = 300_000
 """The most points in a path."""
 _MAX_TABLE_BYTES = 4 << 30
+_NAME = "points[{}]".format
+_FIRST_NAMES = list(map(_NAME, range(16)))
 _BEZIER_TO_POWERS = np.array([[1, 0, 0, 0], [-3, 3, 0, 0], [3, -6, 3, 0], [-1, 3, -3, 1]], float)
 
 
@@ -136,7 +138,8 @@ def _points(given: Any) -> dict[str, Any]:
         given = [point for _, point in zip(range(MAX_POINTS + 1), given, strict=False)]
     if not 1 <= len(given) <= MAX_POINTS:
         raise ValueError(f"points must hold from 1 to {MAX_POINTS:,} points, not {len(given):,}")
-    return {(name := f"points[{i}]"): checks.point(name, point) for i, point in enumerate(given)}
+    names = _FIRST_NAMES if len(given) <= len(_FIRST_NAMES) else list(map(_NAME, range(len(given))))
+    return dict(zip(names, map(checks.point, names, given), strict=False))
 
 
 class Tabled(Path):

@@ -5,6 +5,8 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from shoal.kernels.compiler import compiled_of
+from shoal.kernels.operands import copy_within
 from shoal.motions.spelling import quoted
 
 Floats: TypeAlias = NDArray[np.float64]
@@ -17,7 +19,8 @@ BIGGEST = 1e15
 """No number may be larger than this in size."""
 LONGEST = 1e12
 """The most seconds in a step, a late join or a seek."""
-_PLAIN = float, int
+_FLOAT = np.dtype(np.float64)
+_copy_within, _new = compiled_of(copy_within), tuple.__new__
 
 
 class Point(NamedTuple):
@@ -30,7 +33,7 @@ class Point(NamedTuple):
 def floats(name: str, value: object, wanted: str) -> Floats:
     """`value` as a new float64 array of any shape, if it holds only real numbers."""
     if type(value) is np.ndarray and value.dtype.kind in "biuf":
-        return value.astype(np.float64, "C")
+        return value.astype(_FLOAT, "C")
     try:
         array = np.asarray(value)
     except (ValueError, TypeError):
@@ -66,6 +69,15 @@ def in_range(name: str, array: Floats, low: float = -BIGGEST, high: float = BIGG
     return array
 
 
+def _parts(name: str, array: Floats, width: int, low: float, high: float) -> Floats:
+    """A read-only copy of an (n,) array, or of an (n, width) one transposed, if all of it is within bounds."""
+    parts = np.empty(array.shape[::-1])
+    if not _copy_within.call(parts, np.ascontiguousarray(array), len(array), width, low, high):
+        in_range(name, array, low, high)
+    parts.setflags(write=False)
+    return parts
+
+
 def frozen(array: ArrayLike) -> Number:
     """A computed value as a Number."""
     if type(array) is float:
@@ -81,10 +93,13 @@ def number(name: str, value: object, low: float = -BIGGEST, high: float = BIGGES
     """A number, or one for each member."""
     if (type(value) is float or type(value) is int) and low <= value <= high:
         return float(value)
-    array = floats(name, value, "a number or an (n,) array")
-    if array.ndim > 1:
+    is_ready = type(value) is np.ndarray and value.dtype is _FLOAT
+    array: Any = value if is_ready else floats(name, value, "a number or an (n,) array")
+    if array.ndim == 1:
+        return _parts(name, array, 1, low, high)
+    if array.ndim:
         raise ValueError(f"{name} must be a number or an (n,) array, not an array of shape {array.shape}")
-    return frozen(in_range(name, array, low, high))
+    return float(in_range(name, array, low, high))
 
 
 def scalar(name: str, value: object, low: float = -BIGGEST, high: float = BIGGEST) -> float:
@@ -127,28 +142,30 @@ def flag(name: str, value: object) -> bool:
 
 def components(name: str, value: Any, count: int, wanted: str, low: float, high: float) -> list[Number]:
     """The parts of a tuple of `count` numbers, or the columns of an (n, count) array."""
-    if isinstance(value, tuple | list) and len(value) == count and any(np.ndim(item) == 0 for item in value):
+    if type(value) is np.ndarray and value.dtype is _FLOAT:
+        array = value
+    elif isinstance(value, tuple | list) and len(value) == count and any(np.ndim(item) == 0 for item in value):
         return [number(name, item, low, high) for item in value]
-    array = floats(name, value, wanted)
+    else:
+        array = floats(name, value, wanted)
     if array.ndim not in (1, 2) or array.shape[-1] != count:
         hint = "; np.column_stack joins separate arrays" if array.ndim == 2 and len(array) == count else ""
         given = f"an array of shape {array.shape}" if array.ndim else quoted(value)
         raise ValueError(f"{name} must be {wanted}, not {given}{hint}")
-    parts = in_range(name, array, low, high).T.copy()
-    parts.setflags(write=False)
-    return [parts[i] for i in range(count)] if array.ndim == 2 else list(parts.tolist())
-
-
-def is_plain_point(x: Any, y: Any) -> bool:
-    """Whether two values are Python's own numbers, and need no further check."""
-    return type(x) in _PLAIN and type(y) in _PLAIN and -BIGGEST <= x <= BIGGEST and -BIGGEST <= y <= BIGGEST
+    if array.ndim == 1:
+        return list(in_range(name, array, low, high).tolist())
+    parts = _parts(name, array, count, low, high)
+    return [parts[0], parts[1]] if count == 2 else list(parts)
 
 
 def point(name: str, value: Any) -> Point:
     """A pair, or one for each member."""
-    if type(value) is tuple and len(value) == 2 and is_plain_point(*value):
-        return tuple.__new__(Point, (float(value[0]), float(value[1])))
-    return Point(*components(name, value, 2, "a pair (x, y) or an (n, 2) array", -BIGGEST, BIGGEST))
+    if type(value) is tuple and len(value) == 2:
+        x, y = value
+        plain = (type(x) is float or type(x) is int) and (type(y) is float or type(y) is int)
+        if plain and -BIGGEST <= x <= BIGGEST and -BIGGEST <= y <= BIGGEST:
+            return _new(Point, (float(x), float(y)))
+    return _new(Point, components(name, value, 2, "a pair (x, y) or an (n, 2) array", -BIGGEST, BIGGEST))
 
 
 def color(name: str, value: object, low: float = 0) -> tuple[Number, ...]:
@@ -160,10 +177,13 @@ def members(named: dict[str, Any]) -> tuple[int, str] | None:
     """How many members some checked values are for, and the name of one that says so; None if any number."""
     found = None
     for name, value in named.items():
-        if type(value) is not float:
+        if type(value) is not float and type(value) is not bool:
             for part in value if isinstance(value, tuple) else (value,):
-                if type(part) is np.ndarray and (found is None or len(part) != found[0]):
-                    found = agree(found, (len(part), name))
+                if type(part) is np.ndarray:
+                    if found is None:
+                        found = len(part), name
+                    elif len(part) != found[0]:
+                        agree(found, (len(part), name))
     return found
 
 

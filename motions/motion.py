@@ -1,5 +1,6 @@
 """`Motion`, and the ways of combining motions."""
 
+import functools
 import inspect
 import math
 from collections.abc import Callable, Mapping
@@ -77,8 +78,8 @@ class Motion:
 
     def _program(self, columns: Mapping[str, int]) -> Program:
         """The motion's code, for a world with these added columns. It lives as long as the motion."""
-        key = f"_code {sorted(columns.items())}" if columns else "_code"
-        program: Program = vars(self).get(key) or vars(self).setdefault(key, Program(self._plan(), columns))
+        key, own = f"_code {sorted(columns.items())}" if columns else "_code", self.__dict__
+        program: Program = own.get(key) or own.setdefault(key, Program(self._plan(), columns))
         return program
 
     @property
@@ -161,6 +162,11 @@ def _within_limits(traits: Traits) -> Traits:
     return traits
 
 
+@functools.lru_cache(maxsize=256)
+def _wrapped(traits: Traits, **changes: Any) -> Traits:
+    return _within_limits(traits._replace(depth=traits.depth + 1, **changes))
+
+
 class _Series(Motion):
     """Several motions. `a + b + c` keeps its operands as given, so building a long one is linear."""
 
@@ -234,9 +240,9 @@ class _Wrapper(Motion):
     """One motion, changed. It prints as the method call that makes it."""
 
     def _wrap(self, motion: Motion, duration: Number, arguments: dict[str, Any], **changes: Any) -> None:
-        self._keep(duration, **arguments)
-        self._motion, self._members = motion, checks.agree(motion._members, self._members)
-        self._traits = _within_limits(motion._traits._replace(depth=motion._traits.depth + 1, **changes))
+        self._motion, self._duration, self._arguments = motion, duration, arguments
+        self._members = checks.agree(motion._members, checks.members(arguments)) if arguments else motion._members
+        self._traits = _wrapped(motion._traits, **changes)
 
     def __repr__(self) -> str:
         arguments = ", ".join(map(show, self._arguments.values()))

@@ -74,9 +74,12 @@ class Path(Motion):
         if (d is None) == (speed is None):
             raise ValueError("give a path either a duration d, or d=None and speed=")
         options: dict[str, Any] = {}
-        for name, value in (("face", face), ("even", even), ("absolute", absolute)):
-            if value is not False and checks.flag(name, value):
-                options[name] = True
+        if face is not False and checks.flag("face", face):
+            options["face"] = True
+        if even is not False and checks.flag("even", even):
+            options["even"] = True
+        if absolute is not False and checks.flag("absolute", absolute):
+            options["absolute"] = True
         if speed is not None:
             options["speed"] = checks.positive("speed", speed)
         if lane is not None:
@@ -150,19 +153,21 @@ class Path(Motion):
         seconds, lane = self._duration, given.get("lane")
         if seconds is None:
             flags, seconds = flags | layout.BY_LENGTH, 1 / given["speed"]
+        flags, source = flags | layout.ABSOLUTE * self._absolute, self if self._checked else None
+        outcome = self._outcome if lane is None or self._anchored else plans.DEPENDS
         return Stroke(
             curve,
             layout.POSITION,
-            flags | layout.ABSOLUTE * self._absolute,
+            flags,
             self._duration,
             seconds,
             operands,
             lane=lane,
             ruler=ruler,
             entry=self._entry,
-            outcome=self._outcome if lane is None or self._anchored else plans.DEPENDS,
+            outcome=outcome,
             memory=object(),
-            source=self if self._checked else None,
+            source=source,
         )
 
     def _failure(self) -> Exception:

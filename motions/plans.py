@@ -147,7 +147,8 @@ def loop(body: Plan, count: Number) -> Plan:
     """A plan over and over. A lone relative leaf does that by itself, in the passes."""
     duration = None if body.duration is None else body.duration * count
     if isinstance(body, Stroke) and not body.flags & ABSOLUTE and body.factor is None:
-        return body._replace(flags=body.flags | LOOPING, count=body.count * count, duration=duration)
+        curve, target, flags, _, seconds, operands, passes = body[:7]  # `_replace` takes several times as long
+        return Stroke._make((curve, target, flags | LOOPING, duration, seconds, operands, passes * count, *body[7:]))
     if isinstance(body, Fork) and np.all(count == math.inf) and duration is not None and _keep_step(body):
         return Fork([loop(part, count) for part in body.parts], duration)
     return Loop(body, count, duration)

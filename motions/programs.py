@@ -6,6 +6,7 @@ import math
 import struct
 from array import array
 from collections.abc import Callable, Mapping, Sequence
+from itertools import repeat
 from typing import Any, cast
 
 import numpy as np
@@ -17,7 +18,7 @@ from shoal.kernels.lanes import WIDTH
 from shoal.kernels.layout import ABSOLUTE, FACE, LOOPING, OWN_RULER
 from shoal.kernels.operands import address_of, interleave
 from shoal.motions import plans
-from shoal.motions.checks import BIGGEST, Floats, Number, frozen
+from shoal.motions.checks import BIGGEST, Floats, Number
 from shoal.motions.lines import Line
 from shoal.motions.plans import Beat, Chain, Fork, Loop, Plan, Stroke
 from shoal.motions.tables import Table
@@ -26,7 +27,7 @@ _HEAD = struct.Struct("<q8i")
 _FIELDS = struct.Struct("<2h3iq")
 _END = _FIELDS.pack(layout.END, 1, _FIELDS.size + 16, 0, 0, 0) + bytes(16)
 _address_of = compiled_of(address_of)
-_ADDRESS = struct.Struct("<q")
+_FLOAT = np.dtype(np.float64)
 _TOO_EXTREME = "the motion's durations, rates and matrices combine to numbers too large or too small to work with"
 _NOT_PLAIN = (
     layout.GAINS | layout.REVERSED | layout.RECALLS | layout.MULTIPLIES | layout.BY_LENGTH | OWN_RULER | layout.CHECKED
@@ -86,6 +87,23 @@ class Program:
     `columns` gives the target of each column that the plan names.
     """
 
+    __slots__ = (
+        "_code",
+        "_columns",
+        "_faces",
+        "_gains",
+        "_kept",
+        "_loops",
+        "_memories",
+        "_registers",
+        "_takes",
+        "address",
+        "calls",
+        "code",
+        "sources",
+        "targets",
+    )
+
     def __init__(self, plan: Plan, columns: Mapping[str, int]) -> None:
         self.calls: list[Callable[[Any], object]] = []
         self.sources: dict[int, Any] = {}
@@ -111,26 +129,28 @@ class Program:
 
     def _operands(self, operands: list[Any]) -> tuple[Any, int]:
         """Operands as `layout.Instruction` holds them, and their stride."""
-        arrays = {}
+        indexes, arrays, stride = [], [], 1
         for i, value in enumerate(operands):
             if type(value) is not float:
                 self._kept.append(value)
-                operands[i] = value = frozen(value.addresses() if isinstance(value, Table) else value)
-                if type(value) is not float:
-                    arrays[i], operands[i] = value, 0.0
-        code, stride = array("d", operands), 1
-        if any(map(math.isnan, operands)):
+                value = np.asarray(value.addresses() if type(value) is Table else value, _FLOAT, "C")
+                operands[i] = 0.0 if value.ndim else float(value)
+                if value.ndim:
+                    indexes.append(i)
+                    arrays.append(value)
+        code = array("d", operands)
+        if math.isnan(sum(operands)) and any(map(math.isnan, operands)):
             raise ValueError(_TOO_EXTREME)
         if arrays:
-            places, stride = self._lay_out(list(arrays.values()))
-            for i, place in zip(arrays, places, strict=True):
-                _ADDRESS.pack_into(code, 8 * i, _NAN_BITS | place)
+            (places, stride), words = self._lay_out(arrays), memoryview(code).cast("B").cast("q")
+            for i, place in zip(indexes, places, strict=True):
+                words[i] = _NAN_BITS | place
         return code, stride
 
     def _lay_out(self, arrays: list[Floats]) -> tuple[Sequence[int], int]:
         """Where the first member's number from each array is, and how many on the next member's is."""
         count, width = len(arrays[0]), len(arrays)
-        places = [_address_of.call(numbers, count) for numbers in arrays]
+        places = list(map(_address_of.call, arrays, repeat(count)))
         if not all(places):
             raise ValueError(_TOO_EXTREME)
         if width == 1 or not (self.targets or self._loops):
@@ -180,35 +200,40 @@ class Program:
         return self._columns[stroke.target] if isinstance(stroke.target, str) else stroke.target
 
     def _add_stroke(self, stroke: Stroke, then: Plan | None = None) -> None:
-        flags, target, register, count = stroke.flags, self._target(stroke), -1, stroke.count
-        if stroke.matrix and not all(np.all(abs(entry) <= BIGGEST) for entry in stroke.matrix):
-            raise ValueError(_TOO_EXTREME)
+        curve, _, flags, _, seconds, shape, count, stages, matrix, lane, factor, ruler = stroke[:12]
+        target, register, operands = self._target(stroke), -1, [seconds, count, *shape]
+        if matrix:
+            if not all(np.all(abs(entry) <= BIGGEST) for entry in matrix):
+                raise ValueError(_TOO_EXTREME)
+            operands += matrix
         if stroke.entry:
-            self._add_stroke(Stroke(Line, target, 0, 0.0, 0.0, stroke.entry, matrix=stroke.matrix))
+            self._add_stroke(Stroke(Line, target, 0, 0.0, 0.0, stroke.entry, matrix=matrix))
         if flags & ABSOLUTE:
             if stroke.memory not in self._memories:
                 self._memories[stroke.memory] = self._reserve(3)
             register, self._takes = self._memories[stroke.memory], True
             if target == layout.SCALE and stroke.paired:
-                flags, count = flags | layout.GAINS, float(self._gains.setdefault(stroke.memory, len(self._gains) + 1))
-        elif flags & LOOPING and (not isinstance(stroke.count, float) or stroke.count != np.inf):
+                flags |= layout.GAINS
+                operands[1] = float(self._gains.setdefault(stroke.memory, len(self._gains) + 1))
+        elif flags & LOOPING and (not isinstance(count, float) or count != math.inf):
             register = self._reserve(1)
-        operands = [stroke.seconds, count, *stroke.operands, *(stroke.matrix or ())]
-        laned, ruled = stroke.lane is not None, bool(stroke.ruler or flags & OWN_RULER)
+        laned, ruled = lane is not None, bool(ruler or flags & OWN_RULER)
+        codes: tuple[int, ...] = ()
         if laned:
-            operands.append(stroke.lane)
-        operands += stroke.factor or ()
+            operands.append(lane)
+        if factor:
+            operands += factor
         if ruled:
-            operands.append(stroke.ruler or 0.0)
-        codes = []
-        for code, given in stroke.stages:
-            codes.append(code)
+            operands.append(ruler or 0.0)
+        for code, given in stages:
+            codes += (code,)
             operands += given
-        extras = (bool(stroke.matrix), laned, bool(stroke.factor), ruled)
-        kind = ctypes.addressof(_kind(cast(Any, stroke.curve), target, flags, extras, tuple(codes)))
+        kind = ctypes.addressof(
+            _kind(cast(Any, curve), target, flags, (bool(matrix), laned, bool(factor), ruled), codes)
+        )
         place = self._emit(layout.LEAF, register, bool(flags & FACE and then and _sets_heading(then)), kind, operands)
         self.targets |= 1 << target
-        self._faces |= bool(flags & FACE)
+        self._faces |= flags & FACE != 0
         if stroke.source is not None:
             self.sources[place] = stroke.source
 

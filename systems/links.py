@@ -98,7 +98,8 @@ class Links:
             action._id = ids[action._entity]
         if len(actions) < len(entities):
             self.lacking[Action].update(filterfalse(self.parts[Action].__contains__, entities))
-        self.lacking[Transform].difference_update(entities)
+        if self.lacking[Transform]:
+            self.lacking[Transform].difference_update(entities)
         self.version += 1
         for listener in self.on_attach:
             try:
@@ -147,7 +148,8 @@ class Links:
                 ids.append(row)
                 if (transform := transforms.pop(entity)()) is not None and transform._id:
                     held.append(transform)
-        self.lacking[Action].difference_update(entities)
+        if self.lacking[Action]:
+            self.lacking[Action].difference_update(entities)
         self.version += bool(ids)
         return ids, held
 

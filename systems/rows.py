@@ -1,5 +1,6 @@
 """Moving values between transforms and a world's rows, many at a time."""
 
+from array import array
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -34,7 +35,7 @@ def write_values(group: Group, transforms: Sequence[Transform], reset: bool = Fa
         for name, values in named.items():
             group._write(name, values)
     else:  # transforms have checked their values
-        writes = [columns.Write(storage.specs[name].place, np.array(values, float)) for name, values in named.items()]
+        writes = [(storage.specs[name].place, array("d", values)) for name, values in named.items()]
         with storage.lock:
             columns.write(storage, group._ids, writes)
     return errors
@@ -58,10 +59,10 @@ def let_go(world: World, transforms: Sequence[Transform], named: Columns) -> Non
 
 def living_values(world: World, ids: Sequence[int]) -> Columns:
     """All the values of some living entities."""
-    storage, array = world._storage, np.array(ids)
+    storage, living = world._storage, np.array(ids)
     with storage.lock:
         names = filter(world.has_column, storage.specs)
-        return {name: columns._read_plain(storage, world._events, array, name) for name in names}
+        return {name: columns._read_plain(storage, world._events, living, name) for name in names}
 
 
 def shown_values(world: World, ids: Ids, arrays: Mapping[Any, NDArray[Any]]) -> Columns:
