@@ -153,6 +153,6 @@ def _carry_out(world: World, actions: list[Action], orders: list[Order]) -> None
         for i, (_, _, _, handle) in enumerate(orders):
             if handle is not None:
                 handle.become(run[i])
-    for action in actions:
+    for action, member in zip(actions, ids, strict=True):
         if action._run is None:
-            action._run, action._member = run, action._id
+            action._run, action._member = run, member

@@ -188,9 +188,9 @@ class Events:
         finally:
             if self._calls:
                 self._storage.arrays["phases"][:] = layout.SETTLED
-            self.stepping, self.born = False, None
             for pending in (self._calls, self._deferred, self._restarts, self.overlay):
                 pending.clear()
+            self.stepping, self.born = False, None
         self._conclude()
 
     def _wake_the_forgotten(self) -> None:

@@ -2,12 +2,12 @@
 
 import ctypes
 import struct
-import threading
 import weakref
 from array import array
 from typing import Any, NamedTuple
 
 import numpy as np
+from fastrlock.rlock import FastRLock
 from numpy.typing import NDArray
 
 from shoal.kernels import commands, layout, vectors
@@ -60,7 +60,7 @@ class Storage:
 
     def __init__(self, finite: bool) -> None:
         prepare()
-        self.lock = threading.RLock()
+        self.lock = FastRLock()
         self.specs = dict(BUILT_IN)
         self.clocks: dict[str, int] = {}
         self.arrays: dict[Any, NDArray[Any]] = {

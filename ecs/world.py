@@ -19,11 +19,13 @@ from shoal.ecs.snapshot import Snapshot
 from shoal.ecs.storage import BUILT_IN, COMPOUND, MAX_ADDED_COLUMNS, ColumnSpec, Ids, Storage
 from shoal.kernels import entities, following, frame, layout, queries
 from shoal.kernels.compiler import compiled_of
+from shoal.kernels.frame import LEAST_SHARED
+from shoal.kernels.layout import CHUNK
 from shoal.motions import checks
 from shoal.motions.checks import BIGGEST, LONGEST, NumberLike
 from shoal.motions.spelling import quoted
 
-_step, _spawn = compiled_of(frame.step), compiled_of(entities.spawn)
+_step, _step_in_company, _spawn = map(compiled_of, (frame.step, frame.step_in_company, entities.spawn))
 _ID, _empty = np.dtype(np.int64), np.empty
 
 
@@ -108,16 +110,17 @@ class World:
                 raise RuntimeError("step was called inside a callback; a step cannot be nested")
             if events.emissions:
                 events.emissions = []
-            if storage.state.load >= frame.LEAST_SHARED:
+            step = _step
+            if storage.capacity > CHUNK and storage.state.load >= LEAST_SHARED:
                 self._team.offer(storage.state.load)
-            unheard = True
+                step = _step_in_company
             try:
                 events.stepping = True
-                unheard = _step.call(storage.cursor, self._crew, dt)
-                if not unheard:
-                    events.stepping = False
+                if step.call(storage.cursor, self._crew, dt):
+                    events.finish_step(self.dispatch or self._call)
+                events.stepping = False
             finally:
-                if unheard or events.stepping:
+                if events.stepping:  # Ctrl-C came where `finish_step` could not see it
                     events.finish_step(self.dispatch or self._call)
 
     def _call(self, function: Callable[[Any], object], entity: int) -> None:

@@ -105,9 +105,10 @@ def tiles(job: Any, fetch: bool = False) -> Iterator[tuple[Real, Any, Any]]:
     Three passes `fetch` a third of the next block each, so that it arrives while they are busy with arithmetic.
     """
     leaf, wide, stride, cold, step = job.leaf, job.wide, job.kind.stride, job.cold, job.cold_step
+    count = job.count + (WIDTH - 1) >> 3
     if fetch:
-        job.cold = cold + step * (BLOCK // WIDTH)
-    for tile in repeat(job.count + (WIDTH - 1) >> 3):
+        job.cold = cold + step * count
+    for tile in repeat(count):
         for line in range(3 * fetch):
             prefetch(Ref.to(cold + tile * step + 64 * line, ANYTHING), keep=False)
         offset = tile * stride

@@ -288,9 +288,9 @@ def sweep(c: Cursor, moved: bool) -> int:
     return events.count
 
 
-@parallel_entry
+@entry
 def step(c: Cursor, crew: Crew, dt: float) -> int:
-    """Advance a world, with any threads that `assist` meanwhile. Gives the number of events."""
+    """Advance a world. Gives the number of events."""
     state = c.state
     if is_thin(c):
         pack(c)
@@ -311,6 +311,12 @@ def step(c: Cursor, crew: Crew, dt: float) -> int:
             copy(address(events[before]), address(theirs.data), theirs.count * _EVENT_SIZE)
             resize(theirs, 0)
     return sweep(c, True)
+
+
+@parallel_entry
+def step_in_company(c: Cursor, crew: Crew, dt: float) -> int:
+    """`step`, letting other threads run, and `assist`. For a short step, getting the GIL back could take longer."""
+    return step(c, crew, dt)
 
 
 @entry

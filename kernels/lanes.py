@@ -259,6 +259,7 @@ UFUNCS: dict[Any, Callable[..., Real]] = {
     np.not_equal: _comparison("!="),
     np.bitwise_and: _bitwise("and_"),
     np.bitwise_or: _bitwise("or_"),
+    np.bitwise_xor: _bitwise("xor"),
     np.left_shift: _bitwise("shl"),
     np.right_shift: _bitwise("lshr"),
     np.invert: _bitwise("not_"),

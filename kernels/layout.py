@@ -325,8 +325,8 @@ SHAPE, SHAPES, POINT, QUICK, MIXED, DIFFERENCES = range(6)
 float32 from float64 progress, or twice in float64."""
 
 
-_Wide = Annotated[Array[f64], Inline(LONG_BLOCK + WIDTH)]
-_Narrow = Annotated[Array[f32], Inline(LONG_BLOCK + 2 * WIDTH)]
+_Wide = Annotated[Array[f64], Inline(LONG_BLOCK)]
+_Narrow = Annotated[Array[f32], Inline(LONG_BLOCK)]
 
 
 class Job(Struct):

@@ -147,11 +147,16 @@ def slant(vx: Real, vy: Real) -> tuple[Real, Real]:
     return (across - up) / (across + up), across + up
 
 
+def _times_sign(x: Real, other: Real) -> Real:
+    word, sign = (INDEX, -(1 << 31)) if x.element == SINGLE else (WORD, -(1 << 63))
+    return (x.bits(word) ^ (other.bits(word) & sign)).bits(x.element)
+
+
 def heading(vx: Real, vy: Real, ratio: Real) -> Real:
     """The clockwise direction of a velocity with some `slant`: degrees in [-180, 180), to 0.002°."""
     one, diagonal = fetched([1.0, 45.0], vx)
     from_vertical = diagonal + ratio * horner(one - ratio * ratio, _arctangent())
-    degrees = -np.copysign(90 - np.copysign(from_vertical, vx), vy)
+    degrees = _times_sign(np.copysign(from_vertical, vx) - 90, vy)
     return np.where(degrees >= 180, -180.0, degrees)
 
 

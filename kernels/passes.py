@@ -137,7 +137,7 @@ def draw_pool(c: Cursor, pool: Pool, after: Pool, start: int, stop: int, role: i
         job.count = size if stop - start > size else stop - start
         job.first_row = pool.first_row + start if start + job.count <= whole_tiles else -1
         start += job.count
-        ahead = (start + lead >> 3) * kind.stride if size == BLOCK else 0
+        ahead = (start + lead + WIDTH - 1 >> 3) * kind.stride if size == BLOCK else 0
         job.cold = address(pool.tiles.data) + ahead
         if ahead >= pool.tiles.count:
             job.cold = address(after.tiles.data) + ahead - pool.tiles.count
