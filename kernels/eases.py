@@ -73,8 +73,7 @@ def ease(family: Family, style: int, x: Real) -> Real:
         return family(x)
     if style == OUT:
         return 1 - family(1 - x)
-    half = 0.5 * family(2 * np.fmin(x, 1 - x))
-    return np.where(x < 0.5, half, 1 - half)
+    return 0.5 + np.copysign(0.5 - 0.5 * family(1 - 2 * abs(x - 0.5)), x - 0.5)
 
 
 PENNER: dict[str, tuple[Family, int]] = {

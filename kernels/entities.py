@@ -87,7 +87,8 @@ def clone(c: Cursor, ids: Array[i64], count: int, clones: Array[i64]) -> None:
         copy_entity(c, source)
         if leader_of(c, source):
             ride, model = rides[row], rides[source]
-            ride.leader, ride.rest, ride.turns = model.leader, model.rest, model.turns
+            ride.leader, ride.turns = model.leader, model.turns
+            ride.rest, ride.rest_sin, ride.rest_cos = model.rest, model.rest_sin, model.rest_cos
             enlist(c, row)
 
 

@@ -4,16 +4,18 @@ from shoal.kernels.bases import bases_of
 from shoal.kernels.compiler import entry, inline, kernel
 from shoal.kernels.copies import look_ahead, stop_looking
 from shoal.kernels.interpreter import tidy
-from shoal.kernels.layout import ANGLE, FACE, IN_FOCUS, POSITION, WAITING, Cursor, Pose, Ride
+from shoal.kernels.layout import ANGLE, CHUNK_BITS, FACE, IN_FOCUS, POSITION, WAITING, Cursor, Pose, Ride
 from shoal.kernels.maths import TAU, direction, greater, turned, wrapped
 from shoal.kernels.memory import Array, i64
 from shoal.kernels.pools import visit
 from shoal.kernels.probes import CUSP, facing, probe, put, travel_direction
 from shoal.kernels.rows import NO_ROW
+from shoal.kernels.stores import sureness
 from shoal.kernels.vectors import resize
 
 _INSTANT = 1e-6
 """The time over which a leader's rate of turn is measured."""
+_IN_DOUBT = -1
 
 
 @inline
@@ -29,43 +31,49 @@ def turn_of(c: Cursor, ride: Ride, instant: int) -> float:
 
 
 @kernel
-def _find_pose(c: Cursor, ride: Ride, instant: int) -> bool:
-    """Work out the pose of the cursor's entity, whose leader's is known. True if it faces."""
-    pose = ride.poses[instant]
+def _find_pose(c: Cursor, ride: Ride, instant: int, drawn: bool) -> int:
+    """Work out the pose of the cursor's entity, whose leader's is known. Gives 1 if it faces, and else 0.
+
+    Its own motion comes from the passes if it is `drawn`. Gives _IN_DOUBT if that leaves no sure heading.
+    """
+    pose, moves = ride.poses[instant], drawn or c.store.heads[c.row] != 0
+    x, y, vx, vy, pace, faces = ride.own_x, ride.own_y, ride.own_vx, ride.own_vy, ride.own_pace, ride.own_flags & FACE
     pose.angle = bases_of(c, ANGLE)[0]
-    x, y = bases_of(c, POSITION)
-    vx = vy = pace = 0.0
-    faces = False
-    if c.store.heads[c.row]:
+    if moves and not (drawn and faces):
         probe(c, ANGLE)
         pose.angle += c.x
-        probe(c, POSITION)
-        x, y, vx, vy, pace, faces = x + c.x, y + c.y, c.vx, c.vy, c.pace, c.flags & FACE != 0
-        if c.fault:
-            x, y, vx, vy, faces = ride.own_x, ride.own_y, 0.0, 0.0, False
-    if instant == 0 and c.row != c.store.capacity:
-        ride.own_x, ride.own_y = x, y
+    if not drawn:
+        (x, y), vx, vy, pace, faces = bases_of(c, POSITION), 0.0, 0.0, 0.0, 0
+        if moves:
+            probe(c, POSITION)
+            x, y, vx, vy, pace, faces = x + c.x, y + c.y, c.vx, c.vy, c.pace, c.flags & FACE
+            if c.fault:
+                x, y, vx, vy, faces = ride.own_x, ride.own_y, 0.0, 0.0, 0
+        if instant == 0 and c.row != c.store.capacity:
+            ride.own_x, ride.own_y = x, y
     turn = 0.0
     if ride.leader:
         poses = c.state.rides[ride.leader - 1].poses
+        leader = poses[instant]
         if ride.turns:
             turn = turn_of(c, ride, instant)
             spin = wrapped(poses[1].angle - poses.angle) * (TAU / 360.0 / _INSTANT)
-            if turn != c.turn or turn == 0.0:  # a leader's followers mostly share one
-                c.turn = turn
-                c.turn_sin, c.turn_cos = turned(0.0, 1.0, turn)
-            x, y = x * c.turn_cos + y * c.turn_sin, y * c.turn_cos - x * c.turn_sin
-            vx, vy = vx * c.turn_cos + vy * c.turn_sin, vy * c.turn_cos - vx * c.turn_sin
+            sin = leader.sin * ride.rest_cos - leader.cos * ride.rest_sin
+            cos = leader.cos * ride.rest_cos + leader.sin * ride.rest_sin
+            x, y, vx, vy = x * cos + y * sin, y * cos - x * sin, vx * cos + vy * sin, vy * cos - vx * sin
             vx, vy = vx + spin * y, vy - spin * x
-        leader = poses[instant]
         x, y, vx, vy = x + leader.x, y + leader.y, vx + leader.vx, vy + leader.vy
     pose.x, pose.y, pose.vx, pose.vy = x, y, vx, vy
     pose.angle += turn
     if faces:
+        if drawn and not sureness(abs(vx) + abs(vy), pace) > 0.0:
+            return _IN_DOUBT
         travel = direction(vx, vy) if abs(vx) + abs(vy) > CUSP * pace else travel_direction(c) + turn
         if travel == travel:
             pose.angle = facing(c, travel)
-    return faces
+    if ride.leads:
+        pose.sin, pose.cos = turned(0.0, 1.0, pose.angle)
+    return faces != 0
 
 
 @kernel
@@ -90,7 +98,10 @@ def locate(c: Cursor, row: int, ago: float) -> Pose:
             else:
                 visit(c, place)
             c.ago = ago
-            faces = _find_pose(c, ride, 0)
+            drawn = ride.drawn == c.state.drawing != 0 and ago == 0.0 and not (ahead or ride.leads)
+            faces = _find_pose(c, ride, 0, drawn)
+            if faces == _IN_DOUBT:
+                faces = _find_pose(c, ride, 0, False)
             if ride.faced and not faces and ago == 0.0 and not ahead:
                 # Its last facing path has ended: keep the heading it showed, not that of its own path.
                 angles = c.store.columns[2 * ANGLE]
@@ -100,7 +111,7 @@ def locate(c: Cursor, row: int, ago: float) -> Pose:
                 ride.faced = faces and ride.leader != 0
             if ride.leads:
                 c.ago = ago - _INSTANT
-                _find_pose(c, ride, 1)
+                _find_pose(c, ride, 1, False)
             if ahead:
                 stop_looking(c)
         place = ride.below
@@ -142,6 +153,8 @@ def place_followers(c: Cursor) -> None:
     state, followers, kept = c.state, c.state.followers, 0
     state.stale = 0
     state.stamp += 1
+    for i in range(state.chunks.count):
+        state.chunks[i].followers = 0
     for i in range(followers.count):
         row = followers[i]
         ride, ago = state.rides[row], _present(c, row)
@@ -157,6 +170,7 @@ def place_followers(c: Cursor) -> None:
             state.stamp += ago != 0.0
         ride.listed = ride.leader != 0 and c.store.ids[row] != 0
         if ride.listed:
+            state.chunks[row >> CHUNK_BITS].followers += 1
             followers[kept] = row
             kept += 1
     resize(followers, kept)
@@ -226,7 +240,8 @@ def follow(c: Cursor, rows: Array[i64], count: int, leaders: Array[i64], stride:
             pose = locate(c, leader, moment)
             columns[0].bases[row] -= pose.x
             columns[1].bases[row] -= pose.y
-            ride.leader, ride.rest, ride.turns, ride.stamp = leader + 1, pose.angle, turns, 0
+            ride.leader, ride.turns, ride.stamp = leader + 1, turns, 0
+            ride.rest, ride.rest_sin, ride.rest_cos = pose.angle, pose.sin, pose.cos
             enlist(c, row)
     state.stale = 1
     return True

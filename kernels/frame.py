@@ -40,7 +40,7 @@ from shoal.kernels.pools import close_holes, leaf_at, visit
 from shoal.kernels.ranks import cross_in_ranks
 from shoal.kernels.rows import free_row
 from shoal.kernels.stacks import stack_height
-from shoal.kernels.sums import store_sums
+from shoal.kernels.sums import store_sums, tells_followers
 from shoal.kernels.vectors import resize
 from shoal.kernels.warming import warm_entity
 
@@ -161,7 +161,8 @@ def _draw_stack(c: Cursor, target: int, height: int, count: int, faces: int) -> 
 @kernel
 def _draw_target(c: Cursor, target: int, summing: bool, faces: int, rotating: bool) -> int:
     """Bring a target's values up to date. If anything is `rotating`, even a frozen path faces, to override it."""
-    pools, height, shown, load = c.chunk.pools, stack_height(c, target) if summing else 0, False, 0
+    height = stack_height(c, target) if summing and not tells_followers(c, target) else 0
+    pools, shown, load = c.chunk.pools, False, 0
     c.sum_plane = 4 * SUM_ROWS
     for index in range(pools.count):
         pool = pools[index]
@@ -198,7 +199,7 @@ def _draw_chunk(c: Cursor) -> int:
     while running:
         target = top_bit(running)
         running ^= 1 << target
-        summing = chunk.overlaps[target] > 0 or multiplied >> target & 1 != 0
+        summing = chunk.overlaps[target] > 0 or multiplied >> target & 1 != 0 or tells_followers(c, target)
         load += _draw_target(c, target, summing, faces if target == POSITION else 0, rotating != 0)
     place_doubts(c)
     return load
@@ -302,6 +303,7 @@ def step(c: Cursor, crew: Crew, dt: float) -> int:
             now = clock.now + gain
             clock.now, clock.carry = now, gain - (now - clock.now)
     state.runaway = 0
+    state.drawing += 1
     state.load = _step_chunks(c, crew)
     c.log, events = state.log, state.log.events
     for i in range(state.chunks.count):
@@ -310,7 +312,9 @@ def step(c: Cursor, crew: Crew, dt: float) -> int:
             resize(events, before + theirs.count)
             copy(address(events[before]), address(theirs.data), theirs.count * _EVENT_SIZE)
             resize(theirs, 0)
-    return sweep(c, True)
+    heard = sweep(c, True)
+    state.drawing += 1
+    return heard
 
 
 @parallel_entry

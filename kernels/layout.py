@@ -213,6 +213,7 @@ class Chunk(Struct):
     """The motions of CHUNK neighbouring rows."""
 
     first: i64
+    followers: i64  # how many it had when they were last placed
     runs: Annotated[Heap, Inline()]
     rulers: Annotated[Heap, Inline()]
     pools: Vec[Pool]
@@ -256,6 +257,8 @@ class Pose(Struct):
     angle: f64
     vx: f64
     vy: f64
+    sin: f64  # of a leader's angle
+    cos: f64
 
 
 class Ride(Struct):
@@ -263,6 +266,8 @@ class Ride(Struct):
 
     leader: i64  # one more than its leader's row
     rest: f64  # the leader's angle when following began
+    rest_sin: f64
+    rest_cos: f64
     gone: f64  # once removed: how long before the step's end that was
     stamp: i64  # the pass in which `poses` were found
     below: i32  # scratch: the next row down the chain being resolved, or where packing puts this one
@@ -273,7 +278,12 @@ class Ride(Struct):
     faced: i8
     own_x: f64  # its last offset from the leader
     own_y: f64
-    poses: Annotated[Pose, Inline(2)]  # now, and an instant later
+    drawn: i64  # the `State.drawing` in which the passes found that offset, and these
+    own_vx: f32
+    own_vy: f32
+    own_pace: f32
+    own_flags: i32
+    poses: Annotated[Pose, Inline(2)]  # now, and for a leader an instant later
 
 
 SETTLED, IN_FOCUS, WAITING = range(3)
@@ -306,6 +316,7 @@ class State(Struct):
     focus: f64  # how long before the step's end the current callback's moment is
     stale: i64  # followers need placing
     stamp: i64
+    drawing: i64  # changes as a step begins and ends
     swept: i64  # events whose rows are already freed
     runaway: i64
     chunks: Vec[Chunk]
@@ -428,9 +439,6 @@ class Cursor(Struct):
     heaviest: f64
     ending: i64
     flags: i64
-    turn: f64  # the last angle by which a follower was turned
-    turn_sin: f64
-    turn_cos: f64
     rank: Annotated[Pool, Inline()]
     rank_rows: Annotated[Array[i32], Inline(BLOCK)]
     rank_runs: Annotated[Array[i32], Inline(BLOCK)]

@@ -50,6 +50,13 @@ def _half_wave() -> tuple[list[float], list[float]]:
 
 
 @functools.cache
+def _whole_wave() -> list[float]:
+    """For z = r² and |r| ≤ 1/2: sin(2πr) / r, which is 0 at the ends."""
+    rest = Polynomial(fit(lambda z: np.sin(TAU * z**0.5) / z**0.5 / (0.25 - z), 0.25, 5))
+    return [float(c) for c in (rest * Polynomial([0.25, -1])).coef]
+
+
+@functools.cache
 def _arctangent() -> list[float]:
     """For z = 1 - r²: arctan(r) / r in degrees, exactly 45 at z = 0."""
     return [45.0, *fit(lambda z: (np.degrees(np.arctan((1 - z) ** 0.5)) / (1 - z) ** 0.5 - 45) / z, 1.0, 4)]
@@ -135,6 +142,14 @@ def wave(turns: Real, u: Real = 1.0) -> tuple[Real, Real]:
     return sine * cosine, sine * sine
 
 
+def _sine(radians: Real) -> Real:
+    """In the passes, a sine by itself takes a third less work than `wave`'s, and is as smooth."""
+    if mode().exact:
+        return wave(1 / TAU, radians)[0]
+    near = cycle(1 / TAU, radians)
+    return near * horner(near * near, _whole_wave())
+
+
 def sincos(turns: Real) -> tuple[Real, Real]:
     """Sine and cosine of an angle in turns."""
     sine, versine = wave(turns)
@@ -198,7 +213,7 @@ _LIBM = "tan arcsin arccos arctan arctan2 sinh cosh tanh arcsinh arccosh arctanh
 UFUNCS.update({getattr(np, name): _from_libm(name.replace("arc", "a")) for name in _LIBM.split()})
 UFUNCS.update(
     {
-        np.sin: lambda x: wave(1 / TAU, x)[0],
+        np.sin: _sine,
         np.cos: lambda x: 1 - wave(1 / TAU, x)[1],
         np.exp2: _exp2,
         np.exp: lambda x: _exp2(x * math.log2(math.e)),

@@ -18,6 +18,7 @@ from shoal.kernels.layout import (
     DIFFERENCES,
     DUE,
     FACE,
+    FIRST_PENNER,
     LARGEST,
     LONG_BLOCK,
     LOOPING,
@@ -45,7 +46,7 @@ from shoal.kernels.stores import SURE, Watch, by_tile, note_doubt, store_block, 
 from shoal.kernels.sums import add_up
 from shoal.kernels.traces import either, traced
 from shoal.kernels.vectors import resize
-from shoal.kernels.warps import NUDGE, start_weights, warp
+from shoal.kernels.warps import NUDGE, apply_penner, start_weights, warp
 
 SUMS, TAKES, GIVES = 1 << 32, 1 << 33, 1 << 34
 """A pool's role: it adds into `sums`, or has a pool below or above it in a stack. With none, it stores its own results.
@@ -60,20 +61,20 @@ def _tell_time(job: Job, now: float) -> None:
     """Fill in the laps, and the progress in the precision that the job's op takes."""
     u, narrow_u, laps = by_tile(job.u, job.narrow_u, job.laps)
     nudge = np.where(((job.kind.flags & NUDGED) != 0) & (job.kind.stage_count == 0), NUDGE, 0.0)  # see `warps.warp`
-    (ones,) = by_tile(job.beyond)
-    ones[0] = 1 + nudge  # see `lanes.fetched`
+    (addend,) = by_tile(job.beyond)  # loaded each time; see `lanes.fetched`
     for looping in either(job.kind.flags & LOOPING):
+        addend[0] = fixed(nudge) if looping else 1 + nudge
         for quick in either(job.op == QUICK):
             for lane, _, wide in tiles(job, fetch=True):
                 late = (now - wide[DUE]) * wide[RATE]
                 if looping:
-                    time = fixed(late, 2**-24) if quick else late + fixed(nudge)
+                    time = fixed(late, 2**-24) if quick else late + addend[0]
                     laps[lane] = whole(time, plus=1)
                     (narrow_u if quick else u)[lane] = fraction(time) if quick else wide_fraction(time)
                 elif quick:
-                    narrow_u[lane] = clamp((late + 1).to(SINGLE), 0.0, 1.0)
+                    narrow_u[lane] = clamp((late + addend[0]).to(SINGLE), 0.0, 1.0)
                 else:
-                    u[lane] = clamp(late + ones[0], nudge, 1 - nudge)
+                    u[lane] = clamp(late + addend[0], nudge, 1 - nudge)
 
 
 @traced
@@ -125,6 +126,9 @@ def draw_pool(c: Cursor, pool: Pool, after: Pool, start: int, stop: int, role: i
     faces = (flags | role) & FACE != 0
     weigh = faces and role & (SUMS | TAKES | GIVES) != 0 and flags & PATH != 0
     warped = kind.stage_count != 0 or kind.ruler != 0 or flags & NUDGED != 0
+    only_eased = (
+        kind.stage_count == 1 and kind.stages[0] >= FIRST_PENNER and not (weigh or kind.ruler or flags & NUDGED)
+    )
     if job.finite and (flags & FACE or weigh) and not flags & MANY_TURNS:
         job.op = DIFFERENCES
     else:
@@ -144,7 +148,9 @@ def draw_pool(c: Cursor, pool: Pool, after: Pool, start: int, stop: int, role: i
         _tell_time(job, clock.now)
         if weigh and not warped:
             start_weights(job, clock.rate)
-        if warped:
+        elif only_eased:
+            apply_penner(job, job.u, kind.stages[0])
+        elif warped:
             warp(c, clock.rate, weigh, kind.stage_count == 0)
             for lane in range(job.count, (job.count + WIDTH - 1) & -WIDTH):
                 job.u[lane], job.weights[lane] = job.u[job.count - 1], job.weights[job.count - 1]
@@ -158,6 +164,8 @@ def draw_pool(c: Cursor, pool: Pool, after: Pool, start: int, stop: int, role: i
                 if not abs(job.xs[lane]) + abs(job.ys[lane]) < LARGEST:
                     note_doubt(c, _row(c, lane))
                     job.xs[lane] = job.ys[lane] = 0.0
+        if faces and flags & REVERSED:
+            turn_round(job)
         if role & SUMS:
             add_up(c, flags & ~(0 if weigh else PATH) | role & RUNNING)
             continue
@@ -171,8 +179,6 @@ def draw_pool(c: Cursor, pool: Pool, after: Pool, start: int, stop: int, role: i
             if role & GIVES:
                 give_totals(job, faces, not role & TAKES)
                 continue
-        elif faces and flags & REVERSED:
-            turn_round(job)
         if store_block(c, faces):
             for lane in range(job.count):
                 pace = floats(job.paces, (lane >> 3) * job.pace_step)[lane & (WIDTH - 1)]
@@ -198,6 +204,8 @@ def place_doubts(c: Cursor) -> None:
             c.store.columns[0].values[doubt.row], c.store.columns[1].values[doubt.row] = doubt.x, doubt.y
         for i in range(c.doubts.count):
             visit(c, c.doubts[i].row)
+            if c.state.rides.count:
+                c.state.rides[c.row].drawn = 0
             c.dirty = 1 << POSITION
             tidy(c, True)
         resize(c.doubts, 0)

@@ -45,7 +45,7 @@ def take_totals(job: Job, faces: bool) -> None:
             if facing:
                 weight = weights[lane]
                 vxs[lane], vys[lane] = vxs[lane] * weight + vx[lane], vys[lane] * weight + vy[lane]
-                pace[lane] += leaf.pace * abs(weight)
+                pace[lane] += leaf.pace * weight
 
 
 @traced
@@ -59,7 +59,7 @@ def give_totals(job: Job, faces: bool, lowest: bool) -> None:
             weight = weights[lane] if weighs else 1.0
             vx[lane], vy[lane] = vxs[lane] * weight, vys[lane] * weight
             if weighs:
-                pace[lane] = leaf.pace * abs(weight)
+                pace[lane] = leaf.pace * weight
 
 
 @traced

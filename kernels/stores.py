@@ -123,10 +123,11 @@ def offsets(job: Any) -> Iterator[tuple[Real, Any, Real, Real, Real]]:
 
 @traced
 def turn_round(job: Job) -> None:
-    """Negate a block's tangents."""
-    vxs, vys = by_tile(job.vxs, job.vys)
+    """Negate a reversed block's tangents, and its weights, which makes those positive."""
+    arrays = by_tile(job.vxs, job.vys, job.weights)
     for lane, _, _ in tiles(job):
-        vxs[lane], vys[lane] = -vxs[lane], -vys[lane]
+        for array in arrays:
+            array[lane] = -array[lane]
 
 
 @traced

@@ -7,10 +7,22 @@ from typing import Any
 
 import numpy as np
 
-from shoal.kernels.compiler import kernel
+from shoal.kernels.compiler import inline, kernel
 from shoal.kernels.intrinsics import zero
 from shoal.kernels.lanes import WIDTH, Truth, counting
-from shoal.kernels.layout import BLOCK, FACE, MULTIPLIES, PATH, POSITION, RUNNING, SUM_PLANES, SUM_ROWS, Cursor
+from shoal.kernels.layout import (
+    BLOCK,
+    CHECKED,
+    CHUNK,
+    FACE,
+    MULTIPLIES,
+    PATH,
+    POSITION,
+    RUNNING,
+    SUM_PLANES,
+    SUM_ROWS,
+    Cursor,
+)
 from shoal.kernels.maths import clamp, heading, slant
 from shoal.kernels.memory import Array, address, f32, floats, ints
 from shoal.kernels.stores import Columns, Rows, Watch, by_tile, note_doubt, offsets, sureness, variants
@@ -59,7 +71,7 @@ def add_up(c: Cursor, flags: int) -> None:
                     parts = {_X: x + leaf.anchor_x, _Y: y + leaf.anchor_y}
                 if steers:
                     weight = weights[lane]
-                    parts |= {_VX: vxs[lane] * weight, _VY: vys[lane] * weight, _PACE: leaf.pace * abs(weight)}
+                    parts |= {_VX: vxs[lane] * weight, _VY: vys[lane] * weight, _PACE: leaf.pace * weight}
                 real = counting() < (job.count - lane).to(marks.element)
                 for rows in Rows.of(leaf, row):
                     for plane, part in parts.items():
@@ -92,6 +104,23 @@ def _store_sums(c: Cursor, target: int, first: int, count: int) -> Truth:
     return doubt.found()
 
 
+@inline
+def tells_followers(c: Cursor, target: int) -> bool:
+    """Whether the chunk has so many followers that summing their own motion beats probing each."""
+    return target == POSITION and c.chunk.followers >= CHUNK >> 4
+
+
+@inline
+def _tell_followers(c: Cursor, first: int, count: int) -> None:
+    for row in range(first, first + count):
+        ride, sums = c.state.rides[c.chunk.first + row], floats(c.sums, 4 * row)
+        flags = ints(sums, 0)[SUM_ROWS * _FLAGS]
+        if flags & (RUNNING | CHECKED) == RUNNING and ride.leader:  # a failing path must leave the last offset
+            ride.own_x, ride.own_y = sums[SUM_ROWS * _X], sums[SUM_ROWS * _Y]
+            ride.own_vx, ride.own_vy = sums[SUM_ROWS * _VX], sums[SUM_ROWS * _VY]
+            ride.own_pace, ride.own_flags, ride.drawn = sums[SUM_ROWS * _PACE], flags, c.state.drawing
+
+
 @kernel
 def store_sums(c: Cursor, target: int, rows: int) -> None:
     """Store the totals of each row that has a running leaf, and leave the sums at zero."""
@@ -103,6 +132,8 @@ def store_sums(c: Cursor, target: int, rows: int) -> None:
         if marks & (RUNNING | FACE) != RUNNING | FACE:
             for row in range(first, first + count):
                 marks |= flags[row]
+        if tells_followers(c, target):
+            _tell_followers(c, first, count)
         if marks & FACE:
             _find_headings(floats(vxs, 4 * first), floats(vys, 4 * first), count)
         if marks & RUNNING and _store_sums(c, target, first, count):

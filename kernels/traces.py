@@ -38,6 +38,19 @@ def either(condition: Real) -> Iterator[bool]:
                 yield holds
 
 
+def one_of(number: Real, choices: dict[int, R]) -> Iterator[R]:
+    """A jump in the compiled code: the loop's body is traced for each choice, and runs for that with the number."""
+    builder = mode().builder
+    after = builder.append_basic_block()
+    jump = builder.switch(number.value, after)
+    for key, choice in choices.items():
+        jump.add_case(key, block := builder.append_basic_block())
+        builder.position_at_end(block)
+        yield choice
+        builder.branch(after)
+    builder.position_at_end(after)
+
+
 class Variable:
     """Lanes that a compiled loop updates. It lives in registers."""
 

@@ -12,7 +12,7 @@ from shoal.kernels.layout import FIRST_PENNER, FLIP, NUDGED, RATE, REACHED, REVE
 from shoal.kernels.maths import clamp
 from shoal.kernels.memory import Array, f64
 from shoal.kernels.rulers import look_up
-from shoal.kernels.traces import either, traced
+from shoal.kernels.traces import one_of, traced
 
 _SLOPE_STEP = 1e-6
 _FLATTEST = 1e-8
@@ -48,12 +48,17 @@ def _flip(job: Job, values: Array[f64]) -> None:
 
 
 @traced
-def _penner(job: Job, values: Array[f64], number: int) -> None:
+def _penner(job: Job, values: Array[f64], stage: int) -> None:
     with tracing(exact=False):
-        for index, (family, style) in enumerate(PENNER.values()):
-            for chosen in either(number == index):
-                for lane, _, view in _lanes(job, values) if chosen else ():
-                    view[lane] = ease(family, style, view[lane])
+        for family, style in one_of(stage, dict(enumerate(PENNER.values(), FIRST_PENNER))):
+            for lane, _, view in _lanes(job, values):
+                view[lane] = ease(family, style, view[lane])
+
+
+@kernel
+def apply_penner(job: Job, values: Array[f64], stage: int) -> None:
+    """Pass a block's values, which are within [0, 1], through a named ease."""
+    _penner(job, values, stage)
 
 
 @traced
@@ -111,7 +116,7 @@ def _ease(c: Cursor, values: Array[f64], index: int, plane: int) -> None:
         return
     if index:  # outside [0, 1], where an outer ease may have taken it, an ease carries on at slope 1
         _set_aside(job, values)
-    _penner(job, values, stage - FIRST_PENNER)
+    apply_penner(job, values, stage)
     if index:
         _take_back(job, values)
 

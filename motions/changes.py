@@ -10,7 +10,7 @@ from shoal.kernels.lanes import Real
 from shoal.kernels.maths import cycle, sincos, wave
 from shoal.motions import checks, plans
 from shoal.motions.checks import Number, NumberLike, Point, PointLike
-from shoal.motions.lines import Line
+from shoal.motions.lines import Ramp
 from shoal.motions.motion import Motion, Traits
 from shoal.motions.path import MOST_TURNS
 from shoal.motions.plans import Plan, Stroke, turn_flags
@@ -21,7 +21,7 @@ class Change(Motion):
     """A motion of one or more targets, each along a curve."""
 
     _absolute = False
-    _curve: type[Curve] = Line
+    _curve: type[Curve] = Ramp
     _flags = 0
 
     def __init__(self, d: NumberLike, strokes: dict[int | str, tuple[Number, ...]], **arguments: Any) -> None:
@@ -50,11 +50,11 @@ class RotateBy(Change):
 
 
 @register
-class ShortTurn(Line):
+class ShortTurn(Ramp):
     @staticmethod
     def shape(start: Fields, x: Real, y: Real) -> Shape:
         whole_turns = 360 * np.rint((x - start.x) / 360)
-        shape = Line.shape(Fields(x=start.x + whole_turns, y=start.y), x, y)
+        shape = Ramp.shape(Fields(x=start.x + whole_turns, y=start.y), x, y)
         shape.home = (start.x + whole_turns, start.y)
         return shape
 
@@ -66,7 +66,7 @@ class RotateTo(Change):
 
     def __init__(self, d: NumberLike, degrees: NumberLike, shortest: bool = True) -> None:
         checked, shortest = checks.number("degrees", degrees), checks.flag("shortest", shortest)
-        self._curve, self._flags = (ShortTurn, layout.SHORTEST) if shortest else (Line, 0)
+        self._curve, self._flags = (ShortTurn, layout.SHORTEST) if shortest else (Ramp, 0)
         super().__init__(d, {layout.ANGLE: (checked, 0.0)}, degrees=checked, shortest=shortest)
 
 

@@ -1,4 +1,4 @@
-"""The straight line, which every plain change of a column also follows."""
+"""The straight line, as a path and as the plain change of a column."""
 
 import numpy as np
 
@@ -23,3 +23,10 @@ class Line(Curve):
     @staticmethod
     def tangent(u: Real, by: Fields) -> Pair:
         return by.x, by.y
+
+
+@register
+class Ramp(Line):
+    """The line of a column that nothing faces along."""
+
+    steers = False

@@ -1,4 +1,4 @@
-"""Large groups take other routes than single entities do (ranks, holes, packing), and must end up alike."""
+"""Large groups take other routes than single entities do (ranks, stacks, holes, packing), and must end up alike."""
 
 import pickle
 
@@ -26,6 +26,7 @@ from shoal import (
     Spline,
     Wait,
     World,
+    sample,
 )
 
 N = 300
@@ -76,6 +77,53 @@ def test_a_crowd_does_what_its_members_would_do_alone(name, in_step):
     for run in runs:
         run.seek(0.83)
     assert_alike(crowd, loners)
+
+
+STACKS = {
+    "a wiggle": lambda d, k: (bend(d, k) | Sine(d, (0, 0), k / 9, waves=8)).forever(),
+    "three, one reversed": lambda d, k: Circle(9 * d, (k, 5)) | bend(9 * d, k).reversed() | MoveBy(9, (0, 400)),
+    "not a path": lambda d, k: JumpBy(9 * d, (k, 0), 30, 2) | bend(9 * d, k).eased("sine_in_out"),
+    "none facing": lambda d, k: MoveBy(9 * d, (k, 3)) | Circle(9 * d, (k, 5)).eased("back_out"),
+    "rulers": lambda d, k: Spline(9 * d, [(50, 9), (70, -40)], even=True) | Ellipse(9, (k, 9), even=True, face=True),
+    "turns": lambda d, k: RotateBy(9 * d, k) | RotateBy(9 * d, 3 * k).eased("quad_in"),
+    "restarting": lambda d, k: (Wait(d) + (bend(d, k) | Circle(d, (k / 9, 1)))).forever(),
+}
+
+
+@pytest.mark.parametrize("n", [3, 299, 4500])
+@pytest.mark.parametrize("name", STACKS)
+def test_a_crowds_parallel_motions_add_up_as_samples_of_them_do(name, n):
+    random = np.random.default_rng(1)
+    motion = STACKS[name](random.uniform(0.4, 0.7, n), random.uniform(10, 60, n))
+    crowd = World().spawn(n, forward=30)
+    crowd.do(motion)
+    for dt in 0.113, 0.61, 0.93, 1.7:
+        crowd.world.step(dt)
+        expected = sample(motion, crowd.world.time, forward=30)
+        assert_near(place(crowd), place(expected), 0.02)
+        assert_angle(crowd.angle, expected.angle, 0.05)
+
+
+@pytest.mark.parametrize("turn", [True, False])
+@pytest.mark.parametrize("name", ["looping", "a cusp first", "waits", "waypoints", "other columns"])
+def test_a_crowd_of_followers_does_what_smaller_ones_would(name, turn):
+    d, k = np.random.default_rng(2).uniform((0.4, 10), (0.7, 60), (N, 2)).T
+
+    def school(part):
+        world = World()
+        leaders, followers = world.spawn(2), world.spawn(len(d[part]), x=k[part])
+        leaders[0].do(Circle(2.9, (80, 0), face=True).forever())
+        followers.follow(leaders[np.arange(len(followers)) % 2], turn=turn)
+        followers.do(MOTIONS[name](d[part], k[part]))
+        return followers
+
+    parts = slice(0, N // 2), slice(N // 2, N)
+    crowd, *halves = map(school, (slice(0, N), *parts))
+    for dt in 0.013, 0.21, 0.31, 0.47, 0.13, 1.7:
+        for group in crowd, *halves:
+            group.world.step(dt)
+        for part, half in zip(parts, halves, strict=True):
+            assert_alike(crowd[part], half)
 
 
 def test_a_crowd_may_hold_the_dead_the_busy_and_the_same_entity_twice():
