@@ -17,8 +17,10 @@ from typing import Any, TypeVar, cast, get_args, get_origin
 import numba
 from llvmlite import binding
 from numba.core import caching, cgutils, types
-from numba.core.compiler import CompilerBase, DefaultPassBuilder
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import CompilerBase, DefaultPassBuilder, Flags, compile_extra
 from numba.core.compiler_lock import global_compiler_lock
+from numba.core.registry import cpu_target
 from numba.core.typed_passes import InlineOverloads, NopythonRewrites
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.core.untyped_passes import InlineClosureLikes, InlineInlinables, WithLifting
@@ -44,7 +46,6 @@ _OPTIONS = {
     "error_model": "numpy",
     "no_cfunc_wrapper": True,
     "no_cpython_wrapper": True,
-    "pipeline_class": _Pipeline,
 }
 _PLAIN_TYPES = {int: types.int64, float: types.float64, bool: types.boolean, None: types.none}
 
@@ -139,7 +140,7 @@ class Compiled:
 
     def load(self, announce: Callable[[], object] = lambda: None) -> None:
         """Read the machine code from the cache, or call `announce` and compile it."""
-        self.dispatcher = numba.njit(**self.options)(self.function)
+        self.dispatcher = numba.njit(pipeline_class=_Pipeline, **self.options)(self.function)
         cached = False
         if self.source is not None:
             with suppress(RuntimeError):  # no folder is writable
@@ -218,9 +219,32 @@ def parallel_entry(function: Callable[..., R]) -> Callable[..., R]:
     return _link(function, no_cpython_wrapper=False, nogil=True)
 
 
+class _Unfinished(JITCodeLibrary):  # type: ignore[misc]
+    """Code that is only ever copied into other functions, and is optimised and assembled there."""
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+
 def inline(function: F) -> F:
     """A small helper that is copied into its callers. Python can still call it as it is."""
-    # `register_jitable` would compile it again for each set of options that a caller has.
-    dispatcher = vars(function)["dispatcher"] = numba.njit(forceinline=True, **_OPTIONS)(function)
-    infer_global(function, types.Dispatcher(dispatcher))
+
+    @functools.cache
+    def compiled(*kinds: Any) -> Any:
+        flags, context = Flags(), cpu_target.target_context
+        cpu_target.options.parse_as_flags(flags, {**_OPTIONS, "nopython": True, "forceinline": True})
+        flags.no_compile, library = True, _Unfinished(context.codegen(), function.__qualname__)
+        return compile_extra(
+            cpu_target.typing_context, context, function, kinds, None, flags, {}, library, pipeline_class=_Pipeline
+        )
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        result = compiled(*signature.args)
+        context.add_linking_libs([result.library])
+        return context.call_internal(builder, result.fndesc, signature, arguments)
+
+    primitive(function, lambda *kinds: compiled(*kinds).signature, emit)
     return function
