@@ -70,21 +70,21 @@ Write = tuple[int, Number]
 
 def check(storage: Storage, name: str, value: Any, count: int, ids: Ids | None = None) -> list[Write]:
     """What writing a value to a name means. Values for the dead among `ids` may be anything."""
-    places = [storage.spec(part).place for part in COMPOUND[name]] if name in COMPOUND else [storage.spec(name).place]
-    if name != "color" and type(value) in (float, int, bool) and -BIGGEST <= value <= BIGGEST:
-        return [(place, float(value)) for place in places]
-    if type(value) is np.ndarray and value.shape == (count,) and name != "color" and name != "visible":
+    if type(value) is np.ndarray and value.shape == (count,) and name in storage.specs and name != "visible":
         try:
-            return [(place, checks.number(name, value)) for place in places]
+            return [(storage.specs[name].place, checks.number(name, value))]
         except ValueError:
             if ids is None:
                 raise
+    places = [storage.spec(part).place for part in COMPOUND.get(name, (name,))]
+    if name != "color" and type(value) in (float, int, bool) and -BIGGEST <= value <= BIGGEST:
+        return [(place, float(value)) for place in places]
     shape = (3,) if name == "color" else ()
     wanted = "(red, green, blue) or one such for each member" if shape else "a number or one for each member"
     array = checks.floats(name, value, wanted)
     if array.shape not in (shape, (count, *shape)):
         raise ValueError(f"{name} must be {wanted}, shape {(count, *shape)}, not an array of shape {array.shape}")
-    if ids is not None and array.size and not checks.most(abs(array)) <= BIGGEST:
+    if ids is not None and array.size and not abs(array).max() <= BIGGEST:
         array = np.where(storage.alive(ids).reshape(-1, *[1] * len(shape)), array, 0.0)
     checks.in_range(name, array)
     if name == "visible":

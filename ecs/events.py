@@ -3,7 +3,7 @@
 import heapq
 from array import array
 from collections import Counter
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Any
@@ -27,6 +27,13 @@ _EVENT = np.dtype(layout.Event.layout.ctype)
 _NO_EVENTS = bytes(8 * (layout.RELEASED + 1))
 Command = Callable[[Ids], int | None]
 """Acts on the living among some ids, and gives the number of events waiting."""
+
+
+def first_of(errors: Sequence[BaseException]) -> BaseException:
+    """The first of some errors, with a note that counts the rest."""
+    if len(errors) > 1:
+        errors[0].add_note(f"{len(errors) - 1} more went wrong, the last being {errors[-1]!r}")
+    return errors[0]
 
 
 @dataclass(frozen=True)
@@ -210,6 +217,4 @@ class Events:
                 except Exception as error:
                     errors.append(error)
         if errors:
-            if len(errors) > 1:
-                errors[0].add_note(f"{len(errors) - 1} more went wrong in the same step, the last being {errors[-1]!r}")
-            raise errors[0]
+            raise first_of(errors)

@@ -1,208 +1,37 @@
 """One step of a world: clocks, then each chunk by whichever thread claims it, then the bookkeeping."""
 
+from shoal.kernels.boundaries import cross_boundaries
 from shoal.kernels.compiler import entry, inline, kernel, parallel_entry
+from shoal.kernels.drawing import draw_chunk
 from shoal.kernels.following import leader_of, locate, place_followers, turn_of
-from shoal.kernels.interpreter import advance, tidy
-from shoal.kernels.intrinsics import atomic_add, atomic_get, atomic_set, copy, top_bit, warm
-from shoal.kernels.lanes import WIDTH
+from shoal.kernels.intrinsics import atomic_add, atomic_get, atomic_set, copy
 from shoal.kernels.layout import (
-    ANGLE,
-    CHUNK,
-    DUE,
     EMITTED,
-    FACE,
     LAST,
     LOAD,
-    MULTIPLIES,
-    NO_TARGET,
-    POSITION,
-    REACHED,
     RELEASED,
     REMOVED,
-    RUNNING,
-    SUM_ROWS,
     UNCLAIMED,
     UNFINISHED,
-    WAITING,
     WATCHING,
     WORLD_CLOCK,
     Crew,
     Cursor,
     Event,
-    Leaf,
-    Pool,
 )
-from shoal.kernels.maths import INF, lesser, turned
-from shoal.kernels.memory import Array, Vec, address, at, i32, i64, ints, longs
+from shoal.kernels.maths import turned
+from shoal.kernels.memory import Array, address, i64, longs
 from shoal.kernels.packing import is_thin, pack
-from shoal.kernels.passes import GIVES, SUMS, TAKES, block_size, draw_pool, mark_changed, place_doubts
-from shoal.kernels.pools import close_holes, leaf_at, visit
-from shoal.kernels.ranks import cross_in_ranks
 from shoal.kernels.rows import free_row
-from shoal.kernels.stacks import stack_height
-from shoal.kernels.sums import store_sums, tells_followers
 from shoal.kernels.vectors import resize
-from shoal.kernels.warming import warm_entity
 
 _PATIENCE = 150_000
 """How many times an idle helper looks for another step before it sleeps: about a tenth of a millisecond."""
 LEAST_SHARED = 6_000
 """Below this many running leaves a step is never shared between threads."""
 _EVENT_SIZE = Event.layout.size
-_CROWD = 32
-"""So many leaves of one pool that are due at once are worth trying in ranks."""
 _BOUNDARY_LOAD = 30
 """A boundary costs about as much as this many leaves in the passes."""
-
-
-@inline
-def _find_due_tiles(c: Cursor, pool: Pool, now: float, listed: int) -> int:
-    """Put in `c.tiles`, after so many others, a pool's tiles that may have a leaf due. Gives the new total."""
-    soonest, count, found = pool.soonest.data, pool.soonest.count, listed
-    if c.tiles.count <= listed + count:
-        resize(c.tiles, listed + count + 1)
-    tiles = c.tiles.data
-    for tile in range(count):  # without branches, which would be mispredicted
-        tiles[found] = tile
-        found += soonest[tile] <= now
-    if found == listed:
-        earliest = INF
-        for tile in range(count):
-            earliest = lesser(earliest, soonest[tile])
-        pool.earliest = earliest
-    for i in range(listed, found):
-        leaf, wide = leaf_at(pool, WIDTH * tiles[i])
-        for place in (address(leaf), address(leaf) + 56, address(wide) + 8 * DUE, address(wide) + 8 * DUE + 56):
-            warm(place)
-    pool.due_tiles = found - listed
-    return found
-
-
-@inline
-def _list_due(c: Cursor, pool: Pool, now: float, tiles: Array[i32]) -> int:
-    """Put after `c.listed` the slots of the due leaves in some of a pool's tiles, and give their count."""
-    rows, soonest, count = c.rows, pool.soonest.data, pool.count
-    if rows.count <= c.listed + WIDTH * pool.due_tiles:
-        resize(rows, c.listed + WIDTH * pool.due_tiles + 1)
-    listed, slots = c.listed, rows.data
-    for i in range(pool.due_tiles):
-        first = WIDTH * tiles[i]
-        if first < count:  # a pool that had only holes may have been given to another kind since
-            (leaf, wide), rest = leaf_at(pool, first), INF
-            for lane in range(WIDTH):
-                slots[listed] = first + lane
-                listed += (wide[DUE + lane] <= now) & (first + lane < count) & (at(Leaf, leaf, 4 * lane).fiber != 0)
-                rest = lesser(rest, wide[DUE + lane] if wide[DUE + lane] > now else INF)
-            soonest[tiles[i]] = rest
-    return listed - c.listed
-
-
-@kernel
-def _cross_boundaries(c: Cursor) -> int:
-    """Play every entity of the chunk that has a leaf or a wait due. Gives how many were."""
-    pools, chunk, found = c.chunk.pools, c.chunk, 0
-    c.listed = load = seen = 0
-    for index in range(pools.count):
-        warm(address(pools[index].soonest.data))
-    for index in range(pools.count):
-        pool, clock = pools[index], c.state.clocks[pools[index].clock]
-        pool.due_tiles = 0
-        if pool.earliest <= clock.now + REACHED and clock.rate > 0.0:
-            found = _find_due_tiles(c, pool, clock.now + REACHED, found)
-    for index in range(pools.count if found else 0):
-        pool = pools[index]
-        if pool.due_tiles:
-            count = _list_due(c, pool, c.state.clocks[pool.clock].now + REACHED, ints(c.tiles.data, 4 * seen))
-            slots, load, seen = ints(c.rows.data, 4 * c.listed), load + count, seen + pool.due_tiles
-            if count >= _CROWD:
-                count = cross_in_ranks(c, index, slots, count)
-            else:
-                for i in range(count):
-                    slots[i] = leaf_at(pool, slots[i])[0].row
-                    warm(address(c.store.heads) + 4 * (chunk.first + slots[i]))
-            c.listed += count
-    sparse = c.listed < CHUNK // 4  # then each entity's data is out of the cache, and worth fetching ahead
-    for i in range(-3 if sparse else 0, c.listed):
-        for stage in range(3 if sparse else 0):
-            if 0 <= i + 3 - stage < c.listed:
-                warm_entity(c, chunk.first + c.rows[i + 3 - stage], stage)
-        row = chunk.first + c.rows[i] if i >= 0 else -1
-        if row >= 0 and c.store.phases[row] != WAITING and c.store.heads[row]:
-            visit(c, row)
-            advance(c)
-            tidy(c, False)
-    return load
-
-
-@inline
-def _pool_after(pools: Vec[Pool], index: int) -> Pool:
-    """The pool that is likely to be drawn after another. Targets are drawn from the highest down."""
-    target, best, nearest = pools[index].target, index, -1
-    for other in range(pools.count if pools.count < 64 else 0):
-        theirs = pools[other].target
-        if pools[other].count and nearest < theirs < target + (other > index):
-            best, nearest = other, theirs
-    return pools[best]
-
-
-@inline
-def _draw_stack(c: Cursor, target: int, height: int, count: int, faces: int) -> None:
-    pools, size = c.chunk.pools, block_size(c)
-    for start in range(0, count, size):
-        level = 0
-        for index in range(pools.count):
-            pool = pools[index]
-            if pool.count and pool.target == target:
-                level += 1
-                role = faces | TAKES * (level > 1) | GIVES * (level < height)
-                draw_pool(c, pool, pool, start, start + size if start + size < count else count, role)
-
-
-@kernel
-def _draw_target(c: Cursor, target: int, summing: bool, faces: int, rotating: bool) -> int:
-    """Bring a target's values up to date. If anything is `rotating`, even a frozen path faces, to override it."""
-    height = stack_height(c, target) if summing and not tells_followers(c, target) else 0
-    pools, shown, load = c.chunk.pools, False, 0
-    c.sum_plane = 4 * SUM_ROWS
-    for index in range(pools.count):
-        pool = pools[index]
-        if pool.count and pool.target == target:
-            moves = c.state.clocks[pool.clock].rate > 0.0 or (pool.kind.flags & FACE != 0 and rotating)
-            if (moves or summing) and not height:
-                role = SUMS | faces | RUNNING * moves if summing else 0
-                draw_pool(c, pool, _pool_after(pools, index), 0, pool.count, role)
-            if moves:
-                mark_changed(c, pool)
-            shown, load = shown or moves, load + pool.count * (moves or summing)
-    if height and shown:
-        _draw_stack(c, target, height, load // height, faces)
-    elif summing and not height:
-        store_sums(c, target, CHUNK if c.state.top - c.chunk.first > CHUNK else c.state.top - c.chunk.first)
-    return load
-
-
-@kernel
-def _draw_chunk(c: Cursor) -> int:
-    """Bring the values of every running leaf's target up to date. Gives how many leaves that took."""
-    chunk, clocks, pools = c.chunk, c.state.clocks, c.chunk.pools
-    running = multiplied = faces = load = 0
-    for index in range(pools.count):
-        pool = pools[index]
-        if pool.gaps:
-            close_holes(c, pool)
-        if pool.count and pool.target != NO_TARGET:
-            running |= (clocks[pool.clock].rate > 0.0) << pool.target
-            multiplied |= (pool.kind.flags & MULTIPLIES != 0) << pool.target
-            faces |= pool.kind.flags & FACE
-    rotating = running >> ANGLE & 1
-    running |= rotating << POSITION
-    while running:
-        target = top_bit(running)
-        running ^= 1 << target
-        summing = chunk.overlaps[target] > 0 or multiplied >> target & 1 != 0 or tells_followers(c, target)
-        load += _draw_target(c, target, summing, faces if target == POSITION else 0, rotating != 0)
-    place_doubts(c)
-    return load
 
 
 @inline
@@ -214,7 +43,7 @@ def _counter(crew: Crew, which: int) -> Array[i64]:
 def _step_chunk(c: Cursor, index: int) -> int:
     c.chunk = c.state.chunks[index]
     c.log = c.chunk.log
-    return _BOUNDARY_LOAD * _cross_boundaries(c) + _draw_chunk(c)
+    return _BOUNDARY_LOAD * cross_boundaries(c) + draw_chunk(c)
 
 
 @parallel_entry

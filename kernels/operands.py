@@ -1,6 +1,7 @@
 """Checking and laying out the arrays of a program's per-member numbers."""
 
 from shoal.kernels.compiler import entry
+from shoal.kernels.maths import INF, greater, lesser
 from shoal.kernels.memory import Array, address, doubles, f64, i64
 
 
@@ -13,6 +14,15 @@ def copy_within(parts: Array[f64], rows: Array[f64], count: int, width: int, low
             number = parts[part * count + i] = rows[i * width + part]
             sound &= (low <= number) & (number <= high)
     return sound
+
+
+@entry
+def size_range(numbers: Array[f64], count: int) -> tuple[float, float]:
+    """The smallest and the largest size among some finite numbers."""
+    least, most = INF, 0.0
+    for i in range(count):
+        least, most = lesser(least, abs(numbers[i])), greater(most, abs(numbers[i]))
+    return least, most
 
 
 @entry

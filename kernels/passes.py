@@ -1,6 +1,6 @@
 """The hot loop: a pool's leaves go through short vector passes, a block at a time.
 
-Time (float64), then the curve (float32), then the columns; see `stores`.
+Time (float64), then the curve (float32), then the columns; see `stores`, `stacks` and `sums`.
 """
 
 import numpy as np

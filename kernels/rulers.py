@@ -26,7 +26,7 @@ class Ruler(Struct):
     size: i32
     shift: i32
     index: i32
-    spare: i32
+    padding: i32  # keeps the marks aligned
 
 
 _HEAD, _MARK = Ruler.layout.size, Mark.layout.size

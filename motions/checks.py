@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from shoal.kernels.compiler import compiled_of
-from shoal.kernels.operands import copy_within
+from shoal.kernels.operands import copy_within, size_range
 from shoal.motions.spelling import quoted
 
 Floats: TypeAlias = NDArray[np.float64]
@@ -20,7 +20,7 @@ BIGGEST = 1e15
 LONGEST = 1e12
 """The most seconds in a step, a late join or a seek."""
 _FLOAT = np.dtype(np.float64)
-_copy_within, _new = compiled_of(copy_within), tuple.__new__
+_copy_within, _size_range, _new = compiled_of(copy_within), compiled_of(size_range), tuple.__new__
 
 
 class Point(NamedTuple):
@@ -48,19 +48,17 @@ def floats(name: str, value: object, wanted: str) -> Floats:
     return np.array(array, np.float64, order="C")
 
 
-def least(array: Floats) -> float:
-    """The smallest of some numbers, or NaN. On a short array this is several times quicker than `min`."""
-    return array.item(array.argmin())
-
-
-def most(array: Floats) -> float:
-    """`least`'s opposite."""
-    return array.item(array.argmax())
+def sizes(value: Number) -> tuple[float, float]:
+    """The smallest and the largest size that any member has. For an array, NumPy would take far longer to start."""
+    if isinstance(value, float):
+        return abs(value), abs(value)
+    found: tuple[float, float] = _size_range.call(np.ascontiguousarray(value, _FLOAT), value.size)
+    return found
 
 
 def in_range(name: str, array: Floats, low: float = -BIGGEST, high: float = BIGGEST) -> Floats:
     """`array`, if all of it is finite and within bounds."""
-    if array.size and not low <= least(array) <= most(array) <= high:
+    if array.size and not low <= array.item(array.argmin()) <= array.item(array.argmax()) <= high:
         index = int(np.argmin((array >= low) & (array <= high)))
         bad = array.flat[index]
         rule = "finite" if not np.isfinite(bad) else f"at least {low:g}" if bad < low else f"at most {high:g}"

@@ -309,9 +309,7 @@ class Forever(_Wrapper):
 
 
 def _need_time(period: Number) -> None:
-    if period is not None and (
-        period <= REACHED if isinstance(period, float) else len(period) and checks.least(period) <= REACHED
-    ):
+    if period is not None and checks.sizes(period)[0] <= REACHED:
         raise ValueError(
             f"an endless loop needs a duration above zero (more than {REACHED:g} s); add a Wait, or repeat with *"
         )

@@ -27,7 +27,7 @@ from shoal.kernels.layout import (
     WIDE_TIME,
     WINDOW,
 )
-from shoal.motions.checks import Number, Point, most
+from shoal.motions.checks import Number, Point, sizes
 from shoal.motions.eases import Ease, Stage
 from shoal.motions.tables import Table
 
@@ -89,7 +89,7 @@ Plan: TypeAlias = Stroke | Beat | Chain | Fork | Loop
 
 def turn_flags(turns: Number) -> int:
     """What a periodic curve needs to keep its phase: float32 holds a few turns, and differences a few hundred."""
-    largest = abs(turns) if isinstance(turns, float) else most(abs(turns)) if len(turns) else 0
+    largest = sizes(turns)[1]
     return WIDE_TIME * (largest > 4) | MANY_TURNS * (largest > 300)
 
 
@@ -145,7 +145,7 @@ def _keep_step(fork: Fork) -> bool:
 
 def loop(body: Plan, count: Number) -> Plan:
     """A plan over and over. A lone relative leaf does that by itself, in the passes."""
-    duration = None if body.duration is None else body.duration * count
+    duration = None if body.duration is None else count if count is math.inf else body.duration * count
     if isinstance(body, Stroke) and not body.flags & ABSOLUTE and body.factor is None:
         curve, target, flags, _, seconds, operands, passes = body[:7]  # `_replace` takes several times as long
         return Stroke._make((curve, target, flags | LOOPING, duration, seconds, operands, passes * count, *body[7:]))

@@ -14,6 +14,7 @@ from shoal.components import part as parts
 from shoal.components.action import Action
 from shoal.components.prefab import Prefab
 from shoal.components.transform import Transform
+from shoal.ecs.events import first_of
 from shoal.ecs.group import Group
 from shoal.ecs.world import World
 from shoal.systems.driven import Driven
@@ -102,9 +103,7 @@ class Roster:
         """Raise the first thing that has gone wrong since this was last called."""
         if self.links.errors:
             errors, self.links.errors = self.links.errors, []
-            if len(errors) > 1:
-                errors[0].add_note(f"{len(errors) - 1} more went wrong, the last being {errors[-1]!r}")
-            raise errors[0]
+            raise first_of(errors)
 
     def look_around(self) -> None:
         """Take in new entities and let go of lost parts, as far as that needs no search."""
