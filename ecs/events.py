@@ -2,7 +2,7 @@
 
 import heapq
 from array import array
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from shoal.ecs.storage import BATCH_WORDS, SERIAL, Ids, Storage
 from shoal.kernels import commands, frame, layout
+from shoal.kernels.compiler import compiled_of
 from shoal.kernels.interpreter import MOST_PASSES
 from shoal.motions.checks import Floats
 from shoal.motions.instants import tag_number
@@ -25,6 +26,7 @@ MAX_CALLS = 1_000_000
 _TOO_FAR = f"a motion went past {layout.LARGEST:g}, so it was stopped"
 _EVENT = np.dtype(layout.Event.layout.ctype)
 _NO_EVENTS = bytes(8 * (layout.RELEASED + 1))
+_focus, _resume = compiled_of(commands.focus), compiled_of(commands.resume)
 Command = Callable[[Ids], int | None]
 """Acts on the living among some ids, and gives the number of events waiting."""
 
@@ -145,8 +147,8 @@ class Events:
         self._restarted = True
 
     def _run_callbacks(self, deliver: Callable[[Any, int], object]) -> None:
-        storage, counts = self._storage, Counter[int]()
-        restarts = Counter[tuple[int, float]]()  # a chain that branches grows wide long before it grows deep
+        storage, counts = self._storage, defaultdict[int, int](int)
+        restarts = defaultdict[tuple[int, float], int](int)  # a chain that branches grows wide before it grows deep
         most_restarts, most_calls = MAX_RESTARTS, MAX_CALLS
         while self._calls:
             moment, depth, entity, ago, batch, function = heapq.heappop(self._calls)
@@ -154,7 +156,7 @@ class Events:
             self._depth = max(-depth, restarts[entity, moment]) if depth else 0
             counts[entity] += 1
             try:
-                if not commands.focus(storage.cursor, entity, ago):
+                if not _focus.call(storage.cursor, entity, ago):
                     continue
                 if self._depth <= most_restarts and counts[entity] <= most_calls:
                     deliver(function, entity)
@@ -174,7 +176,7 @@ class Events:
                 self._errors.append(error)
             finally:
                 ids, self.born = np.concatenate(self.born) if len(self.born) > 1 else self.born[0], None
-                self.after_command(commands.resume(storage.cursor, ids, len(ids)))
+                self.after_command(_resume.call(storage.cursor, ids, len(ids)))
 
     def finish_step(self, deliver: Callable[[Any, int], object]) -> None:
         """Do Python's part of a step. After one Ctrl-C it still finishes; after a second it gives up."""

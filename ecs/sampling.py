@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from shoal.ecs.group import Group
 from shoal.ecs.storage import BUILT_IN, COMPOUND
 from shoal.ecs.world import World
 from shoal.kernels import commands, layout
@@ -53,5 +54,13 @@ def sample(motion: Motion, times: NumberLike, x: NumberLike = 0, y: NumberLike =
     world._events.after_command(
         commands.start(storage.cursor, slot, len(group), count, elapsed, 1, layout.SAMPLING, group._ids)
     )
-    read = {name: getattr(group, name) for name in (*_NAMES, *added)}
-    return Samples(**{name: np.array(values).reshape(shape + values.shape[1:]) for name, values in read.items()})
+    return Samples(**{name: _read(group, name, shape) for name in (*_NAMES, *added)})
+
+
+def _read(group: Group, name: str, shape: tuple[int, ...]) -> Any:
+    parts = COMPOUND.get(name, (name,))
+    if len(group) > 1 and not any(map(group.world.has_column, parts)):  # so all are at the default
+        values = getattr(group[0], name)[0]
+        return np.full(shape + values.shape, values.flat[0])
+    values = getattr(group, name)
+    return np.array(values).reshape(shape + values.shape[1:])
