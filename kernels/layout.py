@@ -12,7 +12,7 @@ CHUNK = 1 << CHUNK_BITS
 BLOCK = 64
 """Leaves that go through the passes together: few enough that the next block can be fetched meanwhile."""
 LONG_BLOCK = 256
-"""The same in a world of one chunk, which is in the cache already."""
+"""The same in a world of a few chunks, which is in the cache already."""
 ROW_BITS = 26
 ROW_MASK = (1 << ROW_BITS) - 1
 """An entity's id is a serial number, never reused, above the row that it was spawned in."""

@@ -110,7 +110,7 @@ def _row(c: Cursor, lane: int) -> int:
 @inline
 def block_size(c: Cursor) -> int:
     """How many leaves go through the passes together."""
-    return LONG_BLOCK if c.state.top <= CHUNK else BLOCK
+    return LONG_BLOCK if c.state.top <= 4 * CHUNK else BLOCK
 
 
 @kernel

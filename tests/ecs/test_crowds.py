@@ -90,7 +90,7 @@ STACKS = {
 }
 
 
-@pytest.mark.parametrize("n", [3, 299, 4500])
+@pytest.mark.parametrize("n", [3, 299, 17_000])
 @pytest.mark.parametrize("name", STACKS)
 def test_a_crowds_parallel_motions_add_up_as_samples_of_them_do(name, n):
     random = np.random.default_rng(1)
