@@ -8,7 +8,7 @@ import shoal
 import shoal.scenes
 
 MADE_BY_SHOAL = [
-    *(shoal.Clock, shoal.Ease, shoal.Group, shoal.Motion, shoal.Path, shoal.Run, shoal.Snapshot),
+    *(shoal.Clock, shoal.Ease, shoal.Group, shoal.Motion, shoal.Path, shoal.Run, shoal.Samples, shoal.Snapshot),
     *(shoal.scenes.Cohort, shoal.scenes.Label, shoal.scenes.Scene, shoal.scenes.Species, shoal.scenes.Trail),
 ]
 """Classes whose constructors are not for games."""
