@@ -7,9 +7,9 @@ The first and last marks are straight, and serve for overshoot however far it go
 
 from shoal.kernels.compiler import entry, inline, kernel
 from shoal.kernels.curves import STEP
-from shoal.kernels.intrinsics import bits_of, copy, invoke, top_bit, warm
+from shoal.kernels.intrinsics import bits_of, copy, invoke, top_bit
 from shoal.kernels.lanes import WIDTH, Number
-from shoal.kernels.layout import MARGINS, OWN_RULER, POINT, Cursor, Job, Mark
+from shoal.kernels.layout import MARGINS, POINT, Cursor, Job, Mark
 from shoal.kernels.maths import INF, clamp, length, lesser
 from shoal.kernels.memory import Array, Struct, address, at, f64, i32, ints, longs
 from shoal.kernels.vectors import resize
@@ -87,21 +87,6 @@ def _look_up_in_one(ruler: Ruler, values: Array[f64], count: int) -> None:
         values[lane] = mark.u + (mark.slope + mark.bend * past) * past
 
 
-@inline
-def _warm_own_rulers(heap: int, places: int, stride: int, values: Array[f64], count: int) -> None:
-    """Fetch a block's rulers' heads, then their indexes, then their marks, so that the waits overlap."""
-    for stage in range(3):
-        for lane in range(count):
-            ruler = at(Ruler, heap - longs(places, (lane >> 3) * stride)[lane & (WIDTH - 1)], 0)
-            offset = 0
-            if stage:
-                offset = ruler.index + 4 * (bits_of(clamp(values[lane], 0.0, 1.0) + 1.0) - _ONE >> ruler.shift)
-            if stage == 2:
-                offset = ints(ruler, offset)[0]
-                warm(address(ruler) + offset + _MARK)
-            warm(address(ruler) + offset)
-
-
 @kernel
 def look_up(c: Cursor, values: Array[f64], plane: int, weigh: bool, overshoots: bool) -> None:
     """Pass a block's values through each leaf's ruler; if `weigh`, scale its weight by the slope."""
@@ -116,8 +101,6 @@ def look_up(c: Cursor, values: Array[f64], plane: int, weigh: bool, overshoots: 
         if first > 0 and not differs:
             _look_up_in_one(at(Ruler, first, 0), values, job.count)
             return
-    if job.count > WIDTH and plane == job.kind.ruler and job.kind.flags & OWN_RULER:
-        _warm_own_rulers(own, places, stride, values, job.count)
     for lane in range(job.first, job.count):
         place = longs(places, (lane >> 3) * stride)[lane & (WIDTH - 1)]
         ruler = at(Ruler, place if place > 0 else own - place, 0)
