@@ -31,7 +31,7 @@ from shoal.kernels.layout import (
 )
 from shoal.kernels.maths import clamp, fixed, fraction, index
 from shoal.kernels.memory import ANYTHING, WORD
-from shoal.kernels.traces import Ref, either, prefetch, repeat, traced
+from shoal.kernels.traces import Ref, either, one_of, prefetch, repeat, traced
 
 Pair = tuple[Real, Real]
 PIECE_SIZE = 192
@@ -168,7 +168,8 @@ def _extended(curve: type[Curve], u: Real, fields: Fields, exact: bool, outward:
     return [np.where(beyond == 0, x, x + vx * beyond), np.where(beyond == 0, y, y + vy * beyond), vx, vy]
 
 
-def _outward(job: Any) -> Real:
+def sense_of(job: Any) -> Real:
+    """-1 for a reversed leaf, and else 1."""
     return np.where(job.kind.flags & REVERSED, -1.0, 1.0)
 
 
@@ -213,12 +214,12 @@ def _shape_block(curve: type[Curve], job: Any) -> None:
 def _point(curve: type[Curve], job: Any) -> None:
     fields = _fields(curve, job.leaf, job.wide, POINT)
     for finite in either((job.finite != 0) & ((job.kind.flags & MANY_TURNS) == 0)) if curve.tangent else [True]:
-        job.x, job.y, job.vx, job.vy = _extended(curve, job.at, fields, not finite, _outward(job), eased=True)
+        job.x, job.y, job.vx, job.vy = _extended(curve, job.at, fields, not finite, sense_of(job), eased=True)
 
 
 def _block(curve: type[Curve], job: Any, way: int, eased: bool) -> None:
     outputs = [array.shifted(width=WIDTH) for array in (job.xs, job.ys, job.vxs, job.vys)]
-    progress, outward = (job.narrow_u if way == QUICK else job.u).shifted(width=WIDTH), _outward(job)
+    progress, outward = (job.narrow_u if way == QUICK else job.u).shifted(width=WIDTH), sense_of(job)
     with tracing(single=way != DIFFERENCES, exact=False):
         for lane, leaf, wide in tiles(job, fetch=True):
             fields = _fields(curve, leaf, wide, way)
@@ -230,15 +231,10 @@ def _block(curve: type[Curve], job: Any, way: int, eased: bool) -> None:
 _WAYS = {SHAPE: _shape_one, SHAPES: _shape_block, POINT: _point}
 
 
-def _one_of(job: Any, ways: list[int]) -> Iterator[int]:
-    """Branch on the job's op. The last way serves for any that is not listed."""
-    for chosen in either(job.op == ways[0]) if ways[1:] else [True]:
-        yield from ways[:1] if chosen else _one_of(job, ways[1:])
-
-
 def _serve(curve: type[Curve], job: Any) -> None:
     ways = [*[QUICK] * (not curve.wide), SHAPE, POINT, *[SHAPES] * curve.is_plain, *[DIFFERENCES] * curve.steers]
-    for way in _one_of(job, ways if curve.steers and not curve.tangent else [*ways, MIXED]):
+    ways += [] if curve.steers and not curve.tangent else [MIXED]
+    for way in one_of(job.op, {way: way for way in ways}):
         if way in _WAYS:
             _WAYS[way](curve, job)
         else:

@@ -26,19 +26,23 @@ from shoal.kernels.maths import INF, NAN, lesser
 from shoal.kernels.memory import Array, address, at, doubles, f64, ints, longs
 from shoal.kernels.vectors import reserve, resize
 
-PAYLOAD = (1 << 51) - 1
+_PAYLOAD = (1 << 51) - 1
 DURATION, COUNT = -2, -1
 """An instruction's first two operands, which lie before its array of the rest."""
 _OPERANDS = Instruction.layout.fields["operands"].offset
 
 
 @inline
+def numbers_of(instruction: Instruction, index: int) -> Array[f64]:
+    """The members' values of an operand that is not one number for all."""
+    return doubles(longs(instruction.operands, 0)[index] & _PAYLOAD, 0)
+
+
+@inline
 def operand(instruction: Instruction, index: int, member: int) -> float:
     """One member's value of an instruction's operand."""
     value = instruction.operands[index]
-    if value == value:
-        return value
-    return doubles(longs(instruction.operands, 0)[index] & PAYLOAD, 0)[member * instruction.stride]
+    return value if value == value else numbers_of(instruction, index)[member * instruction.stride]
 
 
 @inline
@@ -56,7 +60,7 @@ def table_of(instruction: Instruction) -> int:
     """Where the first of an instruction's per-member operands is; 0 if it has none."""
     for index in range(DURATION, (instruction.size - _OPERANDS) >> 3):
         if instruction.operands[index] != instruction.operands[index]:
-            return longs(instruction.operands, 0)[index] & PAYLOAD
+            return address(numbers_of(instruction, index))
     return 0
 
 

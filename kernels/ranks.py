@@ -24,7 +24,6 @@ from shoal.kernels.layout import (
     PLAIN,
     RATE,
     REACHED,
-    RUN_SIZE,
     SHAPES,
     START,
     Cursor,
@@ -32,18 +31,16 @@ from shoal.kernels.layout import (
     Instruction,
     Job,
     Kind,
-    Leaf,
     Program,
     Run,
 )
 from shoal.kernels.leaves import OPEN_LAPS, laps_at_a_time
 from shoal.kernels.loops import enter_loop, go_round
 from shoal.kernels.maths import INF, clamp, greater, lesser
-from shoal.kernels.memory import Array, address, at, doubles, f64, i32, i64, longs
+from shoal.kernels.memory import Array, address, at, doubles, f64, i32, i64
 from shoal.kernels.passes import draw_pool, mark_changed, place_doubts
 from shoal.kernels.pools import (
     DURATION,
-    PAYLOAD,
     copy_slot,
     due_of,
     duration_of,
@@ -53,6 +50,7 @@ from shoal.kernels.pools import (
     is_riding,
     leaf_at,
     note_row,
+    numbers_of,
     offset_of,
     park,
     pool_for,
@@ -121,7 +119,7 @@ def _gather(job: Job, instruction: Instruction, index: int, values: Array[f64]) 
         for place in range(count):
             values[place] = value
     else:
-        numbers = doubles(longs(instruction.operands, 0)[index] & PAYLOAD, 0)
+        numbers = numbers_of(instruction, index)
         for place in range(count):
             values[place] = numbers[job.members[place] * stride]
 
@@ -151,11 +149,8 @@ def _shape(c: Cursor, instruction: Instruction, count: int) -> None:
     looping, table, stride = kind.flags & LOOPING != 0, table_of(instruction), 8 * instruction.stride
     program = program_of(c, _member(c, 0)[0])
     xs, ys, undoing, ahead = columns.bases, columns[1].bases, sums_offset(program, target), BLOCK * program.size
-    runs, first_row, tiles, step = c.chunk.runs.bytes.data, c.chunk.first, address(rank.tiles.data), kind.stride
-    wides = tiles + 4 * WIDTH * kind.narrows
     for place in range(count):
-        row, run, tile, lane = c.rank_rows[place], at(Run, runs, c.rank_runs[place]), (place >> 3) * step, place & 7
-        fiber, leaf, wide = fibers_of(run), at(Leaf, tiles, tile + 4 * lane), doubles(wides, tile + 8 * lane)
+        (run, fiber), (leaf, wide), row = _member(c, place), leaf_at(rank, place), c.rank_rows[place]
         for line in (0, 64):  # the next rank's entities are likely to be those that follow
             warm(address(run) + ahead + line)
             warm(table + stride * (job.members[place] + BLOCK) + line)
@@ -166,7 +161,7 @@ def _shape(c: Cursor, instruction: Instruction, count: int) -> None:
         if not absolute:
             x, y = xs[row] + passes * x, (ys[row] if ys else 0.0) + passes * y
         x, y = move_bases(xs, ys, row, doubles(run, undoing + 16 * absolute), x, y)
-        leaf.row, leaf.fiber = row - first_row, c.rank_runs[place] + RUN_SIZE
+        leaf.row, leaf.fiber = row - c.chunk.first, offset_of(c, fiber)
         leaf.anchor_x, leaf.anchor_y = x - leaf.end_x, y - leaf.end_y
         fiber.time += passes * seconds
         wide[RATE], wide[DUE] = run.speed / greater(seconds, 1e-9), due_of(run, fiber.time)

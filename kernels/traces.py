@@ -39,12 +39,15 @@ def either(condition: Real) -> Iterator[bool]:
 
 
 def one_of(number: Real, choices: dict[int, R]) -> Iterator[R]:
-    """A jump in the compiled code: the loop's body is traced for each choice, and runs for that with the number."""
+    """A jump in the compiled code: the loop's body is traced for each choice, and runs for that with the number.
+
+    The last choice serves for any number that is not listed.
+    """
     builder = mode().builder
-    after = builder.append_basic_block()
-    jump = builder.switch(number.value, after)
-    for key, choice in choices.items():
-        jump.add_case(key, block := builder.append_basic_block())
+    *blocks, after = (builder.append_basic_block() for _ in range(len(choices) + 1))
+    jump = builder.switch(number.value, blocks[-1])
+    for (key, choice), block in zip(choices.items(), blocks, strict=True):
+        jump.add_case(key, block)
         builder.position_at_end(block)
         yield choice
         builder.branch(after)

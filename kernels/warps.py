@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from shoal.kernels.compiler import kernel
-from shoal.kernels.curves import tiles
+from shoal.kernels.curves import sense_of, tiles
 from shoal.kernels.eases import PENNER, ease
 from shoal.kernels.lanes import DOUBLE, SINGLE, WIDTH, Real, tracing
 from shoal.kernels.layout import FIRST_PENNER, FLIP, NUDGED, RATE, REACHED, REVERSED, TABLE, WINDOW, Cursor, Job
@@ -148,7 +148,7 @@ def _apply_stages(c: Cursor, weigh: bool) -> None:
 @traced
 def start_weights(job: Job, clock_rate: float) -> None:
     """Set each leaf's weight to its passes per second."""
-    scale = np.where(clock_rate > 0.0, clock_rate, 1e-9) * np.where(job.kind.flags & REVERSED, -1.0, 1.0)
+    scale = np.where(clock_rate > 0.0, clock_rate, 1e-9) * sense_of(job)
     for lane, wide, weights in _lanes(job, job.weights):
         weights[lane] = wide[RATE].to(SINGLE) * scale
 

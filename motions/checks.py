@@ -30,10 +30,10 @@ class Point(NamedTuple):
     y: Number
 
 
-def floats(name: str, value: object, wanted: str) -> Floats:
-    """`value` as a new float64 array of any shape, if it holds only real numbers."""
+def floats(name: str, value: object, wanted: str, copy: bool = True) -> Floats:
+    """`value` as a contiguous float64 array of any shape, if it holds only real numbers. It is new if a `copy`."""
     if type(value) is np.ndarray and value.dtype.kind in "biuf":
-        return value.astype(_FLOAT, "C")
+        return value.astype(_FLOAT, "C", copy=copy)
     try:
         array = np.asarray(value)
     except (ValueError, TypeError):
@@ -70,7 +70,7 @@ def in_range(name: str, array: Floats, low: float = -BIGGEST, high: float = BIGG
 def _parts(name: str, array: Floats, width: int, low: float, high: float) -> Floats:
     """A read-only copy of an (n,) array, or of an (n, width) one transposed, if all of it is within bounds."""
     parts = np.empty(array.shape[::-1])
-    if not _copy_within.call(parts, np.ascontiguousarray(array), len(array), width, low, high):
+    if not _copy_within.call(parts, array, len(array), width, low, high):
         in_range(name, array, low, high)
     parts.setflags(write=False)
     return parts
@@ -91,8 +91,7 @@ def number(name: str, value: object, low: float = -BIGGEST, high: float = BIGGES
     """A number, or one for each member."""
     if (type(value) is float or type(value) is int) and low <= value <= high:
         return float(value)
-    is_ready = type(value) is np.ndarray and value.dtype is _FLOAT
-    array: Any = value if is_ready else floats(name, value, "a number or an (n,) array")
+    array = floats(name, value, "a number or an (n,) array", copy=False)
     if array.ndim == 1:
         return _parts(name, array, 1, low, high)
     if array.ndim:
@@ -140,12 +139,9 @@ def flag(name: str, value: object) -> bool:
 
 def components(name: str, value: Any, count: int, wanted: str, low: float, high: float) -> list[Number]:
     """The parts of a tuple of `count` numbers, or the columns of an (n, count) array."""
-    if type(value) is np.ndarray and value.dtype is _FLOAT:
-        array = value
-    elif isinstance(value, tuple | list) and len(value) == count and any(np.ndim(item) == 0 for item in value):
+    if isinstance(value, tuple | list) and len(value) == count and any(np.ndim(item) == 0 for item in value):
         return [number(name, item, low, high) for item in value]
-    else:
-        array = floats(name, value, wanted)
+    array = floats(name, value, wanted, copy=False)
     if array.ndim not in (1, 2) or array.shape[-1] != count:
         hint = "; np.column_stack joins separate arrays" if array.ndim == 2 and len(array) == count else ""
         given = f"an array of shape {array.shape}" if array.ndim else quoted(value)
@@ -175,13 +171,10 @@ def members(named: dict[str, Any]) -> tuple[int, str] | None:
     """How many members some checked values are for, and the name of one that says so; None if any number."""
     found = None
     for name, value in named.items():
-        if type(value) is not float and type(value) is not bool:
+        if type(value) is not float:
             for part in value if isinstance(value, tuple) else (value,):
-                if type(part) is np.ndarray:
-                    if found is None:
-                        found = len(part), name
-                    elif len(part) != found[0]:
-                        agree(found, (len(part), name))
+                if type(part) is np.ndarray and (found is None or len(part) != found[0]):
+                    found = agree(found, (len(part), name))
     return found
 
 

@@ -74,12 +74,9 @@ class Path(Motion):
         if (d is None) == (speed is None):
             raise ValueError("give a path either a duration d, or d=None and speed=")
         options: dict[str, Any] = {}
-        if face is not False and checks.flag("face", face):
-            options["face"] = True
-        if even is not False and checks.flag("even", even):
-            options["even"] = True
-        if absolute is not False and checks.flag("absolute", absolute):
-            options["absolute"] = True
+        for name, value in (("face", face), ("even", even), ("absolute", absolute)):
+            if value is not False and checks.flag(name, value):
+                options[name] = True
         if speed is not None:
             options["speed"] = checks.positive("speed", speed)
         if lane is not None:
@@ -153,21 +150,19 @@ class Path(Motion):
         seconds, lane = self._duration, given.get("lane")
         if seconds is None:
             flags, seconds = flags | layout.BY_LENGTH, 1 / given["speed"]
-        flags, source = flags | layout.ABSOLUTE * self._absolute, self if self._checked else None
-        outcome = self._outcome if lane is None or self._anchored else plans.DEPENDS
         return Stroke(
             curve,
             layout.POSITION,
-            flags,
+            flags | layout.ABSOLUTE * self._absolute,
             self._duration,
             seconds,
             operands,
             lane=lane,
             ruler=ruler,
             entry=self._entry,
-            outcome=outcome,
+            outcome=self._outcome if lane is None or self._anchored else plans.DEPENDS,
             memory=object(),
-            source=source,
+            source=self if self._checked else None,
         )
 
     def _failure(self) -> Exception:

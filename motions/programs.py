@@ -200,40 +200,35 @@ class Program:
         return self._columns[stroke.target] if isinstance(stroke.target, str) else stroke.target
 
     def _add_stroke(self, stroke: Stroke, then: Plan | None = None) -> None:
-        curve, _, flags, _, seconds, shape, count, stages, matrix, lane, factor, ruler = stroke[:12]
-        target, register, operands = self._target(stroke), -1, [seconds, count, *shape]
-        if matrix:
-            if not all(np.all(abs(entry) <= BIGGEST) for entry in matrix):
-                raise ValueError(_TOO_EXTREME)
-            operands += matrix
+        flags, target, register, count = stroke.flags, self._target(stroke), -1, stroke.count
+        if stroke.matrix and not all(np.all(abs(entry) <= BIGGEST) for entry in stroke.matrix):
+            raise ValueError(_TOO_EXTREME)
         if stroke.entry:
-            self._add_stroke(Stroke(Line, target, 0, 0.0, 0.0, stroke.entry, matrix=matrix))
+            self._add_stroke(Stroke(Line, target, 0, 0.0, 0.0, stroke.entry, matrix=stroke.matrix))
         if flags & ABSOLUTE:
             if stroke.memory not in self._memories:
                 self._memories[stroke.memory] = self._reserve(3)
             register, self._takes = self._memories[stroke.memory], True
             if target == layout.SCALE and stroke.paired:
-                flags |= layout.GAINS
-                operands[1] = float(self._gains.setdefault(stroke.memory, len(self._gains) + 1))
-        elif flags & LOOPING and (not isinstance(count, float) or count != math.inf):
+                flags, count = flags | layout.GAINS, float(self._gains.setdefault(stroke.memory, len(self._gains) + 1))
+        elif flags & LOOPING and (not isinstance(stroke.count, float) or stroke.count != np.inf):
             register = self._reserve(1)
-        laned, ruled = lane is not None, bool(ruler or flags & OWN_RULER)
-        codes: tuple[int, ...] = ()
+        operands = [stroke.seconds, count, *stroke.operands, *(stroke.matrix or ())]
+        laned, ruled = stroke.lane is not None, bool(stroke.ruler or flags & OWN_RULER)
         if laned:
-            operands.append(lane)
-        if factor:
-            operands += factor
+            operands.append(stroke.lane)
+        operands += stroke.factor or ()
         if ruled:
-            operands.append(ruler or 0.0)
-        for code, given in stages:
-            codes += (code,)
+            operands.append(stroke.ruler or 0.0)
+        codes = []
+        for code, given in stroke.stages:
+            codes.append(code)
             operands += given
-        kind = ctypes.addressof(
-            _kind(cast(Any, curve), target, flags, (bool(matrix), laned, bool(factor), ruled), codes)
-        )
+        extras = (bool(stroke.matrix), laned, bool(stroke.factor), ruled)
+        kind = ctypes.addressof(_kind(cast(Any, stroke.curve), target, flags, extras, tuple(codes)))
         place = self._emit(layout.LEAF, register, bool(flags & FACE and then and _sets_heading(then)), kind, operands)
         self.targets |= 1 << target
-        self._faces |= flags & FACE != 0
+        self._faces |= bool(flags & FACE)
         if stroke.source is not None:
             self.sources[place] = stroke.source
 
