@@ -70,12 +70,8 @@ Write = tuple[int, Number]
 
 def check(storage: Storage, name: str, value: Any, count: int, ids: Ids | None = None) -> list[Write]:
     """What writing a value to a name means. Values for the dead among `ids` may be anything."""
-    if type(value) is np.ndarray and value.shape == (count,) and name in storage.specs and name != "visible":
-        try:
-            return [(storage.specs[name].place, checks.number(name, value))]
-        except ValueError:
-            if ids is None:
-                raise
+    if name in storage.specs and name != "visible" and checks.is_ready(value, count):
+        return [(storage.specs[name].place, value if ids is None else value.copy())]  # a command may have to wait
     places = [storage.spec(part).place for part in COMPOUND.get(name, (name,))]
     if name != "color" and type(value) in (float, int, bool) and -BIGGEST <= value <= BIGGEST:
         return [(place, float(value)) for place in places]

@@ -151,8 +151,12 @@ class Group:
         count, storage, events = len(ids), world._storage, world._events
         if (members := motion._members) and members[0] != count:
             raise ValueError(f"{members[1]} has {members[0]} values, but the group has {count} members")
-        times, stride = _FROM_THE_START, 0
-        if elapsed is not _NONE or stagger is not _NONE:
+        times: Any
+        if elapsed is _NONE and stagger is _NONE:
+            times, stride = _FROM_THE_START, 0
+        elif stagger is _NONE and not events.stepping and checks.is_ready(elapsed, count, 0, LONGEST):
+            times, stride = elapsed, 1
+        else:
             time = self._each("elapsed", elapsed)
             if stagger is not _NONE:
                 time = time - self._each("stagger", stagger) * np.arange(count)
@@ -181,9 +185,9 @@ class Group:
 
     def remove(self) -> None:
         """Remove the members from the world, at once."""
-        storage = self.world._storage
+        storage, events, ids = self.world._storage, self.world._events, self._ids
         with storage.lock:
-            self.world._events.after_command(entities.remove(storage.cursor, self._ids, len(self._ids)))
+            events.after_command(entities.remove(storage.cursor, ids, len(ids), bool(events.listeners)))
 
     def clone(self) -> "Group":
         """New entities with the members' columns, leaders and motions in flight. A removed member stays so."""

@@ -51,7 +51,7 @@ COMPOUND = {"scale": ("scale_x", "scale_y"), "color": ("red", "green", "blue")}
 """Names that stand for several columns."""
 
 BATCH_WORDS = len(layout.Batch.layout.fields)
-LIVE, PROGRAM, SERIAL, _, HELD = range(BATCH_WORDS)
+LIVE, PROGRAM, SERIAL, _, HELD, _ = range(BATCH_WORDS)
 _BATCH_SIZE, _write_batch = layout.Batch.layout.size, struct.Struct(f"{BATCH_WORDS}q").pack_into
 
 
@@ -124,7 +124,7 @@ class Storage:
         if needed > self.capacity:
             if needed > MAX_ENTITIES:
                 raise ValueError(f"a world holds at most {MAX_ENTITIES:,} entities, and n would make it {needed:,}")
-            capacity = -(-max(needed, min(self.capacity * 5 // 4 + 256, MAX_ENTITIES)) // WIDTH) * WIDTH
+            capacity = -(-max(needed, min(2 * self.capacity + 256, MAX_ENTITIES)) // WIDTH) * WIDTH
             self.arrays = {name: padded(rows[: self.state.top], capacity) for name, rows in self.arrays.items()}
             self.publish()
 
@@ -174,7 +174,7 @@ class Storage:
             self.free_batches = list(range(count + more - 1, count - 1, -1))
         slot = self.free_batches.pop()
         self.batch_serial = serial = self.batch_serial + 1
-        _write_batch(self.batches, slot * _BATCH_SIZE, 1, program.address, serial, clock, 1)
+        _write_batch(self.batches, slot * _BATCH_SIZE, 1, program.address, serial, clock, 1, program.size)
         self.started[slot] = motion
         return slot
 

@@ -10,12 +10,15 @@ from queue import SimpleQueue
 from typing import Any
 
 from shoal.kernels import frame
-from shoal.kernels.layout import WATCHING, Cursor
+from shoal.kernels.layout import PATIENCE, WATCHING, Cursor
 
 _LOAD_TO_WAKE = 15_000
 """Leaves that a sleeping helper must get for waking it to pay."""
 _LOAD_TO_SHARE = 3_000
 """The same when steps come back to back, so that a helper stays awake between them."""
+_SHORTEST_WAIT, _LONGEST_WAIT = 1e-4, 1e-3
+"""Seconds for which a helper looks for another step before it sleeps: longer if they have been coming quickly."""
+_LOOKS_A_SECOND = 1.5e9
 
 _crews: SimpleQueue[Any] = SimpleQueue()
 _helpers: list[threading.Thread] = []
@@ -60,7 +63,9 @@ class Team:
     def offer(self, load: int) -> None:
         """Wake the helpers that a step of this load can use."""
         now = time.perf_counter()
-        hurried, self._last = now - self._last < 1e-4 + 1e-8 * load, now
+        soon = _SHORTEST_WAIT + 1e-8 * load
+        hurried, self._last = now - self._last < soon, now
+        self._counters[PATIENCE] = int(_LOOKS_A_SECOND * (min(soon, _LONGEST_WAIT) if hurried else _SHORTEST_WAIT))
         wanted = min(self.helpers, load // (_LOAD_TO_SHARE if hurried else _LOAD_TO_WAKE) - 1)
         while len(_helpers) < wanted:
             _helpers.append(threading.Thread(target=_help, args=(_crews,), name="shoal", daemon=True))

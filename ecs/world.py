@@ -25,7 +25,8 @@ from shoal.motions import checks
 from shoal.motions.checks import BIGGEST, LONGEST, NumberLike
 from shoal.motions.spelling import quoted
 
-_step, _step_in_company, _spawn = map(compiled_of, (frame.step, frame.step_in_company, entities.spawn))
+_step, _step_in_company = compiled_of(frame.step), compiled_of(frame.step_in_company)
+_spawn, _spawn_apart = compiled_of(entities.spawn), compiled_of(entities.spawn_apart)
 _ID, _empty = np.dtype(np.int64), np.empty
 
 
@@ -80,17 +81,21 @@ class World:
 
     def spawn(self, n: int = 1, *, x: NumberLike = 0.0, y: NumberLike = 0.0, **values: NumberLike) -> Group:
         """Add n entities. Each keyword sets a column, to one value or to one for each entity."""
-        storage, born = self._storage, self._events.born
+        storage, born, spawn = self._storage, self._events.born, _spawn
         count = n if type(n) is int and n >= 0 else _count("n", n, 0)
         plain = (type(x) is float or type(x) is int) and (type(y) is float or type(y) is int)
         if not (plain and -BIGGEST <= x <= BIGGEST and -BIGGEST <= y <= BIGGEST):  # type: ignore[operator]
-            values, x, y = {"x": x, "y": y, **values}, 0.0, 0.0
+            if checks.is_ready(x, count) and checks.is_ready(y, count):
+                spawn = _spawn_apart
+            else:
+                values, x, y = {"x": x, "y": y, **values}, 0.0, 0.0
         with storage.lock:
             writes = columns.check_all(storage, values, count) if values else None
-            if storage.state.alive + count > storage.capacity:
+            if count > storage.capacity:
                 storage.make_room(count)
             ids = _empty(count, _ID)
-            _spawn.call(storage.cursor, ids, count, born is not None, x, y)
+            while not spawn.call(storage.cursor, ids, count, born is not None, x, y):
+                storage.make_room(count)
             if writes:
                 columns.write(storage, ids, writes)
             if born is not None:

@@ -9,6 +9,7 @@ from shoal.kernels.interpreter import tidy
 from shoal.kernels.intrinsics import as_single, top_bit
 from shoal.kernels.layout import (
     ANGLE,
+    BLOCK,
     FORWARD,
     IN_FOCUS,
     POSITION,
@@ -21,21 +22,32 @@ from shoal.kernels.layout import (
     Cursor,
 )
 from shoal.kernels.maths import NAN, clamp, turned
-from shoal.kernels.memory import Array, f64, i64
+from shoal.kernels.memory import Array, f64, i64, longs
 from shoal.kernels.pools import add_chunks, is_riding, visit
 from shoal.kernels.probes import probe, put, shown
-from shoal.kernels.rows import NO_ROW, row_of, take_free_row
-from shoal.kernels.runs import halt_as_shown, kill
+from shoal.kernels.rows import NO_ROW, free_row, row_of, take_free_row
+from shoal.kernels.runs import drop_runs, halt_as_shown, kill, vanish
 from shoal.kernels.vectors import resize
-from shoal.kernels.warming import warm_leaving, warm_row
+from shoal.kernels.warming import fetch_leaving
 
 COARSE = 65536.0
 """Above this a moving value is read by a probe, as float32 can no longer resolve a hundredth."""
 
 
-@entry
-def spawn(c: Cursor, ids: Array[i64], count: int, in_focus: bool, x: float, y: float) -> None:
-    """Fill `ids` with new entities at a point, with the other columns' defaults. The arrays must have room."""
+@inline
+def _fill(c: Cursor, index: int, ids: Array[i64], count: int, reused: int, value: float) -> None:
+    """Give a column of new entities one value. The first so many have reused rows, and the rest are at the top."""
+    column, top = c.store.columns[index], c.state.top
+    values, bases, column.changed = column.values, column.bases, 1
+    for i in range(reused):
+        values[ids[i] & ROW_MASK] = bases[ids[i] & ROW_MASK] = value
+    for row in range(top - count + reused, top):
+        values[row] = bases[row] = value
+
+
+@kernel
+def _add_entities(c: Cursor, ids: Array[i64], count: int, in_focus: bool) -> int:
+    """Fill `ids` with new entities, which have every default but no position. Gives how many have reused rows."""
     state, store = c.state, c.store
     reused = count if count < state.top - state.alive else state.top - state.alive
     for i in range(count):
@@ -49,30 +61,55 @@ def spawn(c: Cursor, ids: Array[i64], count: int, in_focus: bool, x: float, y: f
     add_chunks(c)
     if state.rides.count and state.rides.count <= store.capacity:
         resize(state.rides, store.capacity + 1)
-    for index in range(2 * top_bit(store.targets) + 2):
-        column = store.columns[index]
-        values, bases, default = column.values, column.bases, column.default if index > 1 else y if index else x
-        if values:
-            column.changed = 1
-            for i in range(reused):
-                values[ids[i] & ROW_MASK] = bases[ids[i] & ROW_MASK] = default
-            for row in range(state.top - count + reused, state.top):
-                values[row] = bases[row] = default
+    for index in range(2, 2 * top_bit(store.targets) + 2):
+        if store.columns[index].values:
+            _fill(c, index, ids, count, reused, store.columns[index].default)
+    return reused
 
 
 @entry
-def remove(c: Cursor, ids: Array[i64], count: int) -> int:
-    """Remove entities. Gives the number of events."""
+def spawn(c: Cursor, ids: Array[i64], count: int, in_focus: bool, x: float, y: float) -> bool:
+    """Fill `ids` with new entities at a point. False if the arrays have no room."""
+    if c.state.alive + count > c.store.capacity:
+        return False
+    reused = _add_entities(c, ids, count, in_focus)
+    for index in range(2):
+        _fill(c, index, ids, count, reused, y if index else x)
+    return True
+
+
+@entry
+def spawn_apart(c: Cursor, ids: Array[i64], count: int, in_focus: bool, xs: Array[f64], ys: Array[f64]) -> bool:
+    """`spawn`, with a point for each."""
+    if c.state.alive + count > c.store.capacity:
+        return False
+    _add_entities(c, ids, count, in_focus)
+    for index in range(2):
+        column, given = c.store.columns[index], ys if index else xs
+        values, bases, column.changed = column.values, column.bases, 1
+        for i in range(count):
+            values[ids[i] & ROW_MASK] = bases[ids[i] & ROW_MASK] = given[i]
+    return True
+
+
+@entry
+def remove(c: Cursor, ids: Array[i64], count: int, heard: bool) -> int:
+    """Remove entities, of which Python may want to have `heard`. Gives the number of events."""
     for i in range(count - 1, -1, -1):  # so that their holes are filled in order
-        if i >= 12:
-            warm_row(c, ids[i - 12] & ROW_MASK)
-            warm_leaving(c, ids[i - 8] & ROW_MASK, ids[i - 3] & ROW_MASK)
+        if (i + 1) % BLOCK == 0 or i + 1 == count:
+            fetch_leaving(c, longs(ids, 8 * (i - i % BLOCK)), i % BLOCK + 1, heard)
         row = row_of(c, ids[i])
         if row != NO_ROW:
             visit(c, row)
-            if not (c.store.phases[row] or is_riding(c, row)):
-                halt_as_shown(c)
-            kill(c)
+            plain = not (c.store.phases[row] or is_riding(c, row))
+            if plain:
+                halt_as_shown(c, heard)
+            if heard or not plain:
+                kill(c)
+            else:
+                drop_runs(c)
+                vanish(c)
+                free_row(c, row)
     return sweep(c, False)
 
 

@@ -9,6 +9,7 @@ from shoal.kernels.layout import (
     EMITTED,
     LAST,
     LOAD,
+    PATIENCE,
     RELEASED,
     REMOVED,
     UNCLAIMED,
@@ -25,8 +26,6 @@ from shoal.kernels.packing import is_thin, pack
 from shoal.kernels.rows import free_row
 from shoal.kernels.vectors import resize
 
-_PATIENCE = 150_000
-"""How many times an idle helper looks for another step before it sleeps: about a tenth of a millisecond."""
 LEAST_SHARED = 6_000
 """Below this many running leaves a step is never shared between threads."""
 _EVENT_SIZE = Event.layout.size
@@ -48,13 +47,13 @@ def _step_chunk(c: Cursor, index: int) -> int:
 
 @parallel_entry
 def assist(c: Cursor, crew: Crew) -> None:
-    """Step chunks from the last down, until no step has come for a moment.
+    """Step chunks from the last down, until the crew's PATIENCE of looks have found no step.
 
     The stepping thread works from the first up, so each core keeps its chunks in its own cache. A helper
     that comes late touches nothing but `crew`.
     """
     atomic_add(_counter(crew, WATCHING), 1)
-    patience = _PATIENCE
+    patience = crew.counters[PATIENCE]
     while patience:
         patience -= 1
         if atomic_get(_counter(crew, UNCLAIMED)) > 0 and atomic_add(_counter(crew, UNCLAIMED), -1) > 0:
@@ -62,7 +61,7 @@ def assist(c: Cursor, crew: Crew) -> None:
             c.job.finite = c.state.finite
             atomic_add(_counter(crew, LOAD), _step_chunk(c, atomic_add(_counter(crew, LAST), -1)))
             atomic_add(_counter(crew, UNFINISHED), -1)
-            patience = _PATIENCE
+            patience = crew.counters[PATIENCE]
     atomic_add(_counter(crew, WATCHING), -1)
 
 

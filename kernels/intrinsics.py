@@ -116,6 +116,12 @@ def bits_of(value: float) -> int:
     raise TypeError("bits_of() is for kernels")
 
 
+@_emitted_by(lambda builder, bits: builder.bitcast(bits, ir.DoubleType()))
+def from_bits(bits: int) -> float:
+    """The float with some bits."""
+    raise TypeError("from_bits() is for kernels")
+
+
 def _warm(builder: Any, place: Any) -> None:
     with tracing(builder=builder):
         prefetch(Ref.to(Lanes(place), ANYTHING))
@@ -124,6 +130,14 @@ def _warm(builder: Any, place: Any) -> None:
 @_emitted_by(_warm)
 def warm(place: int) -> None:
     """Start bringing an address into the cache. It need not be valid."""
+
+
+@_emitted_by(lambda builder, place: builder.load_atomic(builder.inttoptr(place, BYTES), "monotonic", 1))
+def touch(place: int) -> None:
+    """Read a valid address, to have it in the cache.
+
+    A core may drop a `warm`, but not this. A tight loop of them fetches scattered lines three times as fast.
+    """
 
 
 def invoke(function: int, argument: object) -> None:

@@ -238,6 +238,7 @@ class Batch(Struct):
     serial: i64
     clock: i64
     held: i64  # a Run handle exists, so finished runs are kept for `seek`
+    size: i64  # its program's, which freeing a run would otherwise have to fetch
 
 
 class Column(Struct):
@@ -453,7 +454,7 @@ class Cursor(Struct):
     sums: Annotated[Array[f32], Inline(SUM_PLANES * SUM_ROWS)]
 
 
-UNCLAIMED, UNFINISHED, LAST, LOAD, WATCHING = range(5)
+UNCLAIMED, UNFINISHED, LAST, LOAD, WATCHING, PATIENCE = range(6)
 
 
 class Crew(Struct):

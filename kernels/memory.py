@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Generic, Self, TypeV
 
 import numba
 import numpy as np
-from llvmlite import ir
+from llvmlite import binding, ir
 from numba.core import cgutils, types
 from numba.core.imputils import lower_getattr_generic, lower_setattr_generic
 from numba.core.typing.templates import AbstractTemplate, AttributeTemplate, infer_getattr, infer_global
@@ -282,13 +282,26 @@ _operator(bool, types.boolean, lambda _, builder, __, values: cgutils.is_not_nul
 _operator(operator.not_, types.boolean, lambda _, builder, __, values: cgutils.is_null(builder, values[0]))
 
 
+_ARRAY_DATA, _ARRAY_FLAGS = object.__basicsize__, object.__basicsize__ + 48
+"""Where NumPy's ABI puts an array's address, and its flags, of which the lowest says that it is contiguous.
+Asking an array for a buffer takes longer than most small kernels do."""
+binding.add_symbol("shoal_ndarray", id(np.ndarray))
+
+
 def _unbox(_: Pointer, given: Any, c: Any) -> Any:
     """An int is an address; anything else must lend a contiguous buffer that outlives the call."""
     builder, api = c.builder, c.pyapi
     result = cgutils.alloca_once_value(builder, BYTES(None))
     failed = cgutils.alloca_once_value(builder, cgutils.false_bit)
-    is_int = builder.icmp_unsigned("==", api.get_type(given), api.get_c_object("PyLong_Type"))
-    with builder.if_else(is_int) as (integer, other):
+    kind = api.get_type(given)
+    is_int = builder.icmp_unsigned("==", kind, api.get_c_object("PyLong_Type"))
+    is_array = cgutils.alloca_once_value(builder, cgutils.false_bit)
+    inside = builder.bitcast(given, BYTES)
+    with builder.if_then(builder.icmp_unsigned("==", kind, api.get_c_object("shoal_ndarray"))):
+        flags = builder.load(builder.bitcast(_offset(builder, inside, _ARRAY_FLAGS), ir.IntType(32).as_pointer()))
+        builder.store(builder.trunc(flags, ir.IntType(1)), is_array)
+        builder.store(builder.load(builder.bitcast(_offset(builder, inside, _ARRAY_DATA), BYTES.as_pointer())), result)
+    with builder.if_then(builder.not_(builder.load(is_array))), builder.if_else(is_int) as (integer, other):
         with integer:
             builder.store(api.long_as_voidptr(given), result)
         with other:

@@ -1,19 +1,38 @@
 """Checking and laying out the arrays of a program's per-member numbers."""
 
-from shoal.kernels.compiler import entry
+from shoal.kernels.compiler import entry, inline
+from shoal.kernels.intrinsics import from_bits
+from shoal.kernels.layout import BLOCK
 from shoal.kernels.maths import INF, greater, lesser
-from shoal.kernels.memory import Array, address, doubles, f64, i64
+from shoal.kernels.memory import Array, address, doubles, f64, longs
+
+_NAN_BITS, _PAYLOAD = 0x7FF8 << 48, (1 << 51) - 1
+
+
+@inline
+def numbers_behind(operands: Array[f64], index: int) -> Array[f64]:
+    """The members' values of an operand that is not one number for all."""
+    return doubles(longs(operands, 0)[index] & _PAYLOAD, 0)
+
+
+@entry
+def all_within(numbers: Array[f64], count: int, low: float, high: float) -> bool:
+    """False if one of some numbers is NaN or out of bounds."""
+    sound = 0
+    for i in range(count):
+        sound += (low <= numbers[i]) & (numbers[i] <= high)
+    return sound == count
 
 
 @entry
 def copy_within(parts: Array[f64], rows: Array[f64], count: int, width: int, low: float, high: float) -> bool:
-    """Copy a table of so many rows a column at a time. False if a number is NaN or out of bounds."""
-    sound = True
-    for part in range(width):
+    """Copy a table of so many rows a column at a time, and say whether they are `all_within` bounds."""
+    for i in range(count if width == 2 else 0):
+        parts[i], parts[count + i] = rows[2 * i], rows[2 * i + 1]
+    for part in range(0 if width == 2 else width):
         for i in range(count):
-            number = parts[part * count + i] = rows[i * width + part]
-            sound &= (low <= number) & (number <= high)
-    return sound
+            parts[part * count + i] = rows[i * width + part]
+    return all_within(parts, count * width, low, high)
 
 
 @entry
@@ -26,18 +45,21 @@ def size_range(numbers: Array[f64], count: int) -> tuple[float, float]:
 
 
 @entry
-def address_of(numbers: Array[f64], count: int) -> int:
-    """Where some numbers are; 0 if one is NaN, which `pools.operand` would take for an address."""
-    sound = True
-    for i in range(count):
-        sound &= numbers[i] == numbers[i]
-    return address(numbers) if sound else 0
+def operand_for(numbers: Array[f64], count: int) -> float:
+    """The operand that stands for the members' numbers; 0 if one is NaN, which would be taken for an address."""
+    return from_bits(_NAN_BITS | address(numbers)) if all_within(numbers, count, -INF, INF) else 0.0
 
 
 @entry
-def interleave(table: Array[f64], count: int, sources: Array[i64], width: int) -> int:
-    """Fill a table with a row for each member, from the arrays at some addresses. Gives its own address."""
-    for member in range(count):
-        for i in range(width):
-            table[member * width + i] = doubles(sources[i], 0)[member]
-    return address(table)
+def interleave(table: Array[f64], count: int, width: int, operands: Array[f64], total: int) -> None:
+    """Move the numbers behind `width` of some operands into a table with a row for each member."""
+    for first in range(0, count, BLOCK):
+        column = 0
+        for index in range(total):
+            if operands[index] != operands[index]:
+                numbers = numbers_behind(operands, index)
+                for member in range(first, first + BLOCK if first + BLOCK < count else count):
+                    table[member * width + column] = numbers[member]
+                if first + BLOCK >= count:
+                    operands[index] = from_bits(_NAN_BITS | address(table) + 8 * column)
+                column += 1

@@ -23,26 +23,20 @@ from shoal.kernels.layout import (
     Run,
 )
 from shoal.kernels.maths import INF, NAN, lesser
-from shoal.kernels.memory import Array, address, at, doubles, f64, ints, longs
+from shoal.kernels.memory import Array, address, at, doubles, f64, ints
+from shoal.kernels.operands import numbers_behind
 from shoal.kernels.vectors import reserve, resize
 
-_PAYLOAD = (1 << 51) - 1
 DURATION, COUNT = -2, -1
 """An instruction's first two operands, which lie before its array of the rest."""
 _OPERANDS = Instruction.layout.fields["operands"].offset
 
 
 @inline
-def numbers_of(instruction: Instruction, index: int) -> Array[f64]:
-    """The members' values of an operand that is not one number for all."""
-    return doubles(longs(instruction.operands, 0)[index] & _PAYLOAD, 0)
-
-
-@inline
 def operand(instruction: Instruction, index: int, member: int) -> float:
     """One member's value of an instruction's operand."""
     value = instruction.operands[index]
-    return value if value == value else numbers_of(instruction, index)[member * instruction.stride]
+    return value if value == value else numbers_behind(instruction.operands, index)[member * instruction.stride]
 
 
 @inline
@@ -60,7 +54,7 @@ def table_of(instruction: Instruction) -> int:
     """Where the first of an instruction's per-member operands is; 0 if it has none."""
     for index in range(DURATION, (instruction.size - _OPERANDS) >> 3):
         if instruction.operands[index] != instruction.operands[index]:
-            return address(numbers_of(instruction, index))
+            return address(numbers_behind(instruction.operands, index))
     return 0
 
 

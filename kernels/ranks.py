@@ -6,7 +6,7 @@ to begin the same PLAIN leaf, so none of its care is needed, and their leaves ar
 
 from shoal.kernels.bases import bases_of, is_silenced, move_bases, registers, sums_offset
 from shoal.kernels.compiler import inline, kernel
-from shoal.kernels.intrinsics import copy, invoke, tally, warm
+from shoal.kernels.intrinsics import copy, invoke, tally, touch, warm
 from shoal.kernels.lanes import WIDTH
 from shoal.kernels.layout import (
     ABSOLUTE,
@@ -38,6 +38,7 @@ from shoal.kernels.leaves import OPEN_LAPS, laps_at_a_time
 from shoal.kernels.loops import enter_loop, go_round
 from shoal.kernels.maths import INF, clamp, greater, lesser
 from shoal.kernels.memory import Array, address, at, doubles, f64, i32, i64
+from shoal.kernels.operands import numbers_behind
 from shoal.kernels.passes import draw_pool, mark_changed, place_doubts
 from shoal.kernels.pools import (
     DURATION,
@@ -50,11 +51,11 @@ from shoal.kernels.pools import (
     is_riding,
     leaf_at,
     note_row,
-    numbers_of,
     offset_of,
     park,
     pool_for,
     program_of,
+    reading,
     reserve_slots,
     run_at,
     run_of,
@@ -66,7 +67,7 @@ from shoal.kernels.pools import (
 )
 from shoal.kernels.rows import row_of
 from shoal.kernels.runs import set_off, uses
-from shoal.kernels.vectors import allocate, reserve
+from shoal.kernels.vectors import allocate, reserve, take_block
 
 LEAST = 4
 """Fewer entities than this are quicker by the interpreter."""
@@ -119,7 +120,7 @@ def _gather(job: Job, instruction: Instruction, index: int, values: Array[f64]) 
         for place in range(count):
             values[place] = value
     else:
-        numbers = numbers_of(instruction, index)
+        numbers = numbers_behind(instruction.operands, index)
         for place in range(count):
             values[place] = numbers[job.members[place] * stride]
 
@@ -262,7 +263,7 @@ def _show(c: Cursor, instruction: Instruction, count: int, expected: int) -> Non
     """Begin a rank's leaves between steps, and bring their values up to date."""
     pool = c.chunk.pools[pool_for(c, at(Kind, instruction.key, 0), _member(c, 0)[0].clock)]
     for i in range(pool.holes.count - 1, pool.holes.count - 1 - count if pool.holes.count > count else -1, -1):
-        warm(address(leaf_at(pool, pool.holes[i])[0]) + 4 * WIDTH)
+        touch(address(leaf_at(pool, pool.holes[i])[0]) + 4 * WIDTH)
     _shape(c, instruction, count)
     _seat(c, expected, -1)
     rank = c.rank
@@ -299,20 +300,30 @@ def start_in_ranks(
     c.ago = 0.0
     heap, size, member = c.chunk.runs, 0, first % members
     reserve(heap.bytes, heap.bytes.count + 8 + (last - first) * program.size)
+    now = reading(c, c.store.batches[batch].clock, 0.0)
     for i in range(first, last):
-        c.row, time = row_of(c, ids[i]), times[i * stride]
-        if c.store.heads[c.row]:  # it is in the group twice
+        row, time = row_of(c, ids[i]), times[i * stride]
+        if c.store.heads[row]:  # it is in the group twice
             last = i
             break
-        c.store.heads[c.row] = allocate(heap, program.size)
-        run = run_at(c, c.store.heads[c.row])
-        run.batch = batch
-        set_off(c, run, member, time)
-        if time < -REACHED:
-            park(c, fibers_of(run))
-        else:
-            _enlist(c, run, size)
+        if size and time >= -REACHED:  # a copy of the rank's first
+            c.store.heads[row] = offset = take_block(heap, program.size)
+            run = run_at(c, offset)
+            copy(address(run), address(run_at(c, c.rank_runs[0])), program.size)
+            run.member, run.origin = member, now - time
+            c.rank_rows[size], c.rank_runs[size], c.job.members[size] = row, offset, member
             size += 1
+        else:
+            c.row = row
+            c.store.heads[row] = allocate(heap, program.size)
+            run = run_at(c, c.store.heads[row])
+            run.batch = batch
+            set_off(c, run, member, time)
+            if time < -REACHED:
+                park(c, fibers_of(run))
+            else:
+                _enlist(c, run, 0)
+                size = 1
         if size == BLOCK:
             _show(c, instruction, size, size + last - 1 - i)
             size = 0

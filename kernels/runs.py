@@ -65,7 +65,7 @@ def let_go(c: Cursor, batch: int) -> None:
 @kernel
 def append_run(c: Cursor, batch: int) -> Run:
     """A zeroed record, linked in as the entity's newest run. Pointers to the chunk's runs go stale."""
-    offset = allocate(c.chunk.runs, c.store.batches[batch].program.size)
+    offset = allocate(c.chunk.runs, c.store.batches[batch].size)
     last = c.store.heads[c.row]
     if last:
         while run_at(c, last).next:
@@ -114,7 +114,7 @@ def drop_run(c: Cursor, offset: int) -> None:
             before = run_at(c, before).next
         run_at(c, before).next = run.next
     batch = run.batch
-    free(c.chunk.runs, offset, program_of(c, run).size)
+    free(c.chunk.runs, offset, c.store.batches[batch].size)
     let_go(c, batch)
 
 
@@ -127,21 +127,36 @@ def drop_runs(c: Cursor) -> None:
 
 
 @inline
-def halt_as_shown(c: Cursor) -> None:
-    """Before `kill`: take an entity whose values are up to date out of its pools, with no need of probes."""
+def halt_as_shown(c: Cursor, remembered: bool) -> None:
+    """Take an entity that is going, and whose values are up to date, out of its pools, with no need of probes.
+
+    If it is to be `remembered`, its bases are left where it is shown.
+    """
     fiber, seen = first_fiber(c), 0
     while fiber:
         if fiber.pool >= 0:
             kind = c.chunk.pools[fiber.pool].kind
             c.chunk.overlaps[kind.target] -= kind.target != NO_TARGET and seen >> kind.target & 1
             seen |= 1 << kind.target
-            for index in range(2 * kind.target, 2 * kind.target + (3 if kind.flags & FACE else 2 if kind.curve else 0)):
+            columns = 0 if not (remembered and kind.curve) else 3 if kind.flags & FACE else 2
+            for index in range(2 * kind.target, 2 * kind.target + columns):
                 column = c.store.columns[index]
                 if column.values:
                     column.bases[c.row] = column.values[c.row]
             free_ruler(c, fiber)
             give_up(c, fiber)
         fiber = next_fiber(c, fiber)
+
+
+@inline
+def vanish(c: Cursor) -> None:
+    """Show the row of an entity that has no runs as free."""
+    columns, row = c.store.columns, c.row
+    c.store.ids[row] = c.dirty = 0
+    put(columns[2 * POSITION], row, NAN)
+    put(columns[2 * POSITION + 1], row, NAN)
+    if columns[2 * VISIBLE].values:
+        put(columns[2 * VISIBLE], row, 0.0)
 
 
 @kernel
@@ -155,10 +170,7 @@ def kill(c: Cursor) -> None:
     if c.purpose != PEEKING:
         event = record(c, REMOVED, 0, 0)
         event.x, event.y = bases_of(c, POSITION)
-    c.store.ids[c.row] = c.dirty = 0
-    for column in (2 * POSITION, 2 * POSITION + 1, 2 * VISIBLE):
-        if c.store.columns[column].values:
-            put(c.store.columns[column], c.row, 0.0 if column == 2 * VISIBLE else NAN)
+    vanish(c)
 
 
 @kernel

@@ -7,8 +7,8 @@ from typing import Annotated, Any
 from numba.core import types
 
 from shoal.kernels.compiler import compiled_of, emit_call, inline, kernel, primitive
-from shoal.kernels.intrinsics import deallocate, reallocate, top_bit, warm, zero
-from shoal.kernels.memory import WORD, Array, Inline, Layout, Struct, Vec, address, i8, i32, i64, ints
+from shoal.kernels.intrinsics import deallocate, reallocate, top_bit, zero
+from shoal.kernels.memory import WORD, Array, Inline, Layout, Struct, Vec, address, at, i8, i32, i64
 
 
 class _AnyVec(Struct):
@@ -66,12 +66,24 @@ _EXACT_SIZES = 256
 """Blocks up to this many bytes are recycled by exact size, larger ones by the next power of two."""
 
 
+_LISTED = 10
+"""How many free blocks one of them lists. No block is smaller than a `_FreeList`."""
+
+
 class Heap(Struct):
     """Blocks known by their offsets, which survive growth and copying. Offset 0 is no block."""
 
     bytes: Vec[i8]
     live: i64
-    recycled: Annotated[Array[i32], Inline(96)]
+    recycled: Annotated[Array[i32], Inline(96)]  # each size's first `_FreeList`
+
+
+class _FreeList(Struct):
+    """A free block that lists others. In a plain chain, each would have to be fetched to find the next."""
+
+    next: i32
+    count: i32
+    offsets: Annotated[Array[i32], Inline(_LISTED)]
 
 
 @inline
@@ -82,21 +94,34 @@ def _size_class(size: int) -> tuple[int, int]:
     return (_EXACT_SIZES >> 2) + power - 8, 1 << power
 
 
-@kernel
-def allocate(heap: Heap, size: int) -> int:
-    """The offset of a new zeroed block, whose size is a multiple of 4."""
+@inline
+def take_block(heap: Heap, size: int) -> int:
+    """The offset of a new block, whose size is a multiple of 4. Its bytes may be anything."""
     group, size = _size_class(size)
     offset = heap.recycled[group]
     if offset:
-        heap.recycled[group] = ints(heap.bytes.data, offset)[0]
-        warm(address(heap.bytes.data) + heap.recycled[group])
-        zero(address(heap.bytes.data) + offset, size)
+        listing = at(_FreeList, heap.bytes.data, offset)
+        if listing.count:
+            listing.count -= 1
+            offset = listing.offsets[listing.count]
+        else:
+            heap.recycled[group] = listing.next
     else:
         offset = heap.bytes.count or 8
         if offset + size >= 1 << 31:
             raise MemoryError("the motions of 4,096 neighbouring entities need more than 2 GiB")
-        resize(heap.bytes, offset + size)
+        if offset + size > heap.bytes.capacity:
+            resize(heap.bytes, offset + size)
+        heap.bytes.count = offset + size
     heap.live += 1
+    return offset
+
+
+@kernel
+def allocate(heap: Heap, size: int) -> int:
+    """`take_block`, zeroed."""
+    offset = take_block(heap, size)
+    zero(address(heap.bytes.data) + offset, size)
     return offset
 
 
@@ -104,8 +129,14 @@ def allocate(heap: Heap, size: int) -> int:
 def free(heap: Heap, offset: int, size: int) -> None:
     """Give a block back. When it is the last, the heap lets go of its memory."""
     group = _size_class(size)[0]
-    ints(heap.bytes.data, offset)[0] = heap.recycled[group]
-    heap.recycled[group] = offset
+    first = heap.recycled[group]
+    listing = at(_FreeList, heap.bytes.data, first)
+    if first and listing.count < _LISTED:
+        listing.offsets[listing.count] = offset
+        listing.count += 1
+    else:
+        listing = at(_FreeList, heap.bytes.data, offset)
+        listing.next, listing.count, heap.recycled[group] = first, 0, offset
     heap.live -= 1
     if heap.live == 0:
         resize(heap.bytes, 0)

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from shoal.kernels.compiler import compiled_of
-from shoal.kernels.operands import copy_within, size_range
+from shoal.kernels.operands import all_within, copy_within, size_range
 from shoal.motions.spelling import quoted
 
 Floats: TypeAlias = NDArray[np.float64]
@@ -20,7 +20,8 @@ BIGGEST = 1e15
 LONGEST = 1e12
 """The most seconds in a step, a late join or a seek."""
 _FLOAT = np.dtype(np.float64)
-_copy_within, _size_range, _new = compiled_of(copy_within), compiled_of(size_range), tuple.__new__
+_all_within, _copy_within, _size_range = map(compiled_of, (all_within, copy_within, size_range))
+_ARRAY, _contiguous, _empty, _new = np.ndarray, np.ascontiguousarray, np.empty, tuple.__new__
 
 
 class Point(NamedTuple):
@@ -52,7 +53,7 @@ def sizes(value: Number) -> tuple[float, float]:
     """The smallest and the largest size that any member has. For an array, NumPy would take far longer to start."""
     if isinstance(value, float):
         return abs(value), abs(value)
-    found: tuple[float, float] = _size_range.call(np.ascontiguousarray(value, _FLOAT), value.size)
+    found: tuple[float, float] = _size_range.call(_contiguous(value, _FLOAT), value.size)
     return found
 
 
@@ -67,15 +68,6 @@ def in_range(name: str, array: Floats, low: float = -BIGGEST, high: float = BIGG
     return array
 
 
-def _parts(name: str, array: Floats, width: int, low: float, high: float) -> Floats:
-    """A read-only copy of an (n,) array, or of an (n, width) one transposed, if all of it is within bounds."""
-    parts = np.empty(array.shape[::-1])
-    if not _copy_within.call(parts, array, len(array), width, low, high):
-        in_range(name, array, low, high)
-    parts.setflags(write=False)
-    return parts
-
-
 def frozen(array: ArrayLike) -> Number:
     """A computed value as a Number."""
     if type(array) is float:
@@ -87,16 +79,29 @@ def frozen(array: ArrayLike) -> Number:
     return kept
 
 
-def number(name: str, value: object, low: float = -BIGGEST, high: float = BIGGEST) -> Number:
+def is_ready(value: Any, count: int, low: float = -BIGGEST, high: float = BIGGEST) -> bool:
+    """Whether a value is so many numbers within bounds, laid out so that a kernel can read them where they are."""
+    if type(value) is not _ARRAY or value.dtype is not _FLOAT or value.strides != (8,) or len(value) != count:
+        return False
+    sound: bool = _all_within.call(value, count, low, high)
+    return sound
+
+
+def number(name: str, value: Any, low: float = -BIGGEST, high: float = BIGGEST) -> Number:
     """A number, or one for each member."""
-    if (type(value) is float or type(value) is int) and low <= value <= high:
+    kind = type(value)
+    if (kind is float or kind is int) and low <= value <= high:
         return float(value)
-    array = floats(name, value, "a number or an (n,) array", copy=False)
-    if array.ndim == 1:
-        return _parts(name, array, 1, low, high)
-    if array.ndim:
-        raise ValueError(f"{name} must be a number or an (n,) array, not an array of shape {array.shape}")
-    return float(in_range(name, array, low, high))
+    ready = kind is _ARRAY and value.dtype is _FLOAT
+    array = value.copy() if ready else floats(name, value, "a number or an (n,) array")
+    if array.ndim != 1:
+        if array.ndim:
+            raise ValueError(f"{name} must be a number or an (n,) array, not an array of shape {array.shape}")
+        return float(in_range(name, array, low, high))
+    if not _all_within.call(array, len(array), low, high):
+        in_range(name, array, low, high)
+    array.setflags(False)
+    return array
 
 
 def scalar(name: str, value: object, low: float = -BIGGEST, high: float = BIGGEST) -> float:
@@ -137,6 +142,16 @@ def flag(name: str, value: object) -> bool:
     raise TypeError(f"{name} must be True or False, not {quoted(value)}")
 
 
+def _columns(name: str, array: Floats, width: int, low: float, high: float) -> Floats:
+    """A read-only, transposed copy of a contiguous (n, width) array, if all of it is within bounds."""
+    count = len(array)
+    parts = _empty((width, count))
+    if not _copy_within.call(parts, array, count, width, low, high):
+        in_range(name, array, low, high)
+    parts.setflags(False)
+    return parts
+
+
 def components(name: str, value: Any, count: int, wanted: str, low: float, high: float) -> list[Number]:
     """The parts of a tuple of `count` numbers, or the columns of an (n, count) array."""
     if isinstance(value, tuple | list) and len(value) == count and any(np.ndim(item) == 0 for item in value):
@@ -148,8 +163,7 @@ def components(name: str, value: Any, count: int, wanted: str, low: float, high:
         raise ValueError(f"{name} must be {wanted}, not {given}{hint}")
     if array.ndim == 1:
         return list(in_range(name, array, low, high).tolist())
-    parts = _parts(name, array, count, low, high)
-    return [parts[0], parts[1]] if count == 2 else list(parts)
+    return list(_columns(name, array, count, low, high))
 
 
 def point(name: str, value: Any) -> Point:
@@ -159,6 +173,9 @@ def point(name: str, value: Any) -> Point:
         plain = (type(x) is float or type(x) is int) and (type(y) is float or type(y) is int)
         if plain and -BIGGEST <= x <= BIGGEST and -BIGGEST <= y <= BIGGEST:
             return _new(Point, (float(x), float(y)))
+    elif type(value) is _ARRAY and value.dtype is _FLOAT and value.shape[1:] == (2,):
+        parts = _columns(name, _contiguous(value), 2, -BIGGEST, BIGGEST)
+        return _new(Point, (parts[0], parts[1]))
     return _new(Point, components(name, value, 2, "a pair (x, y) or an (n, 2) array", -BIGGEST, BIGGEST))
 
 
@@ -169,12 +186,19 @@ def color(name: str, value: object, low: float = 0) -> tuple[Number, ...]:
 
 def members(named: dict[str, Any]) -> tuple[int, str] | None:
     """How many members some checked values are for, and the name of one that says so; None if any number."""
-    found = None
+    found, count = None, -1
     for name, value in named.items():
-        if type(value) is not float:
-            for part in value if isinstance(value, tuple) else (value,):
-                if type(part) is np.ndarray and (found is None or len(part) != found[0]):
-                    found = agree(found, (len(part), name))
+        kind = type(value)
+        if kind is Point:  # two arrays in a point came from one
+            value = value[type(value[0]) is float]
+            kind = type(value)
+        if kind is _ARRAY:
+            if len(value) != count:
+                count = len(value)
+                found = agree(found, (count, name)) if found else (count, name)
+        elif kind is tuple:
+            for part in value:
+                found = agree(found, members({name: part}))
     return found
 
 

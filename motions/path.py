@@ -74,9 +74,12 @@ class Path(Motion):
         if (d is None) == (speed is None):
             raise ValueError("give a path either a duration d, or d=None and speed=")
         options: dict[str, Any] = {}
-        for name, value in (("face", face), ("even", even), ("absolute", absolute)):
-            if value is not False and checks.flag(name, value):
-                options[name] = True
+        if face is True or (face is not False and checks.flag("face", face)):
+            options["face"] = True
+        if even is not False and checks.flag("even", even):
+            options["even"] = True
+        if absolute is not False and checks.flag("absolute", absolute):
+            options["absolute"] = True
         if speed is not None:
             options["speed"] = checks.positive("speed", speed)
         if lane is not None:

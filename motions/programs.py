@@ -6,7 +6,6 @@ import math
 import struct
 from array import array
 from collections.abc import Callable, Mapping, Sequence
-from itertools import repeat
 from typing import Any, cast
 
 import numpy as np
@@ -16,9 +15,9 @@ from shoal.kernels.compiler import compiled_of
 from shoal.kernels.curves import Fields
 from shoal.kernels.lanes import WIDTH
 from shoal.kernels.layout import ABSOLUTE, FACE, LOOPING, OWN_RULER
-from shoal.kernels.operands import address_of, interleave
+from shoal.kernels.operands import interleave, operand_for
 from shoal.motions import plans
-from shoal.motions.checks import BIGGEST, Floats, Number
+from shoal.motions.checks import BIGGEST, Number
 from shoal.motions.lines import Line
 from shoal.motions.plans import Beat, Chain, Fork, Loop, Plan, Stroke
 from shoal.motions.tables import Table
@@ -26,13 +25,13 @@ from shoal.motions.tables import Table
 _HEAD = struct.Struct("<q8i")
 _FIELDS = struct.Struct("<2h3iq")
 _END = _FIELDS.pack(layout.END, 1, _FIELDS.size + 16, 0, 0, 0) + bytes(16)
-_address_of = compiled_of(address_of)
+_operand_for, _as_array = compiled_of(operand_for), np.asarray
+_NO_SOURCES: Mapping[int, Any] = {}
 _FLOAT = np.dtype(np.float64)
 _TOO_EXTREME = "the motion's durations, rates and matrices combine to numbers too large or too small to work with"
 _NOT_PLAIN = (
     layout.GAINS | layout.REVERSED | layout.RECALLS | layout.MULTIPLIES | layout.BY_LENGTH | OWN_RULER | layout.CHECKED
 )
-_NAN_BITS = 0x7FF8 << 48
 
 
 @functools.cache
@@ -87,31 +86,90 @@ class Program:
     `columns` gives the target of each column that the plan names.
     """
 
-    __slots__ = (
-        "_code",
-        "_columns",
-        "_faces",
-        "_gains",
-        "_kept",
-        "_loops",
-        "_memories",
-        "_registers",
-        "_takes",
-        "address",
-        "calls",
-        "code",
-        "sources",
-        "targets",
-    )
+    __slots__ = ("_kept", "address", "calls", "code", "size", "sources", "targets")
 
     def __init__(self, plan: Plan, columns: Mapping[str, int]) -> None:
+        form = opening = None
+        self._kept: list[object] = []
+        self.calls: Sequence[Callable[[Any], object]] = ()
+        self.sources: Mapping[int, Any] = _NO_SOURCES
+        """The motion behind each leaf that can fail, by its place in the code."""
+        if type(plan) is Stroke and type(plan.target) is int and not (plan.entry or plan.source or plan.paired):
+            extras, stages, operands = _spell(plan)
+            form = plan.curve, plan.target, plan.flags, extras, stages, _is_counted(plan)
+            opening = _openings.get(form)
+        if opening:
+            start, self.targets, self.size = opening
+            self.code = array("B", start + _pack(operands, self._kept) + _END)
+        else:
+            assembler = _Assembler(plan, columns, self._kept)
+            self.code, self.targets = array("B", assembler.code), assembler.targets
+            self.calls, self.sources = assembler.calls, assembler.sources
+            self.size = _HEAD.unpack_from(self.code)[1]
+            """Bytes in the record of one run."""
+            if form:
+                _openings[form] = bytes(self.code[: layout.START + _FIELDS.size]), self.targets, self.size
+        self.address = self.code.buffer_info()[0]
+
+
+_openings: dict[object, tuple[bytes, int, int]] = {}
+"""For each form of lone stroke that has been met: the code before its operands, its targets and its size."""
+
+
+def _is_counted(stroke: Stroke) -> bool:
+    """Whether a stroke has to count its passes."""
+    return bool(stroke.flags & LOOPING) and (not isinstance(stroke.count, float) or stroke.count != math.inf)
+
+
+def _spell(stroke: Stroke) -> tuple[tuple[bool, ...], tuple[int, ...], list[Any]]:
+    """A stroke's extras and stages, as `_kind` takes them, and all its operands."""
+    operands, matrix, stages = [stroke.seconds, stroke.count, *stroke.operands], stroke.matrix, stroke.stages
+    laned, ruled = stroke.lane is not None, bool(stroke.ruler or stroke.flags & OWN_RULER)
+    if matrix:
+        if not all(np.all(abs(entry) <= BIGGEST) for entry in matrix):
+            raise ValueError(_TOO_EXTREME)
+        operands += matrix
+    if laned:
+        operands.append(stroke.lane)
+    if stroke.factor:
+        operands += stroke.factor
+    if ruled:
+        operands.append(stroke.ruler or 0.0)
+    codes: tuple[int, ...] = ()
+    for code, given in stages:
+        codes += (code,)
+        operands += given
+    return (matrix is not None, laned, stroke.factor is not None, ruled), codes, operands
+
+
+def _pack(operands: list[Any], kept: list[object]) -> "array[float]":
+    """Operands as `layout.Instruction` holds them. What they point at is added to `kept`."""
+    for i, value in enumerate(operands):
+        if type(value) is not float:
+            if type(value) is Table:
+                kept.append(value)
+                value = value.addresses()
+            value = _as_array(value, _FLOAT, "C")
+            if value.ndim:
+                kept.append(value)
+                operands[i] = operand = _operand_for.call(value, len(value))
+                if operand:
+                    continue
+                raise ValueError(_TOO_EXTREME)
+            operands[i] = value = float(value)
+        if value != value:
+            raise ValueError(_TOO_EXTREME)
+    return array("d", operands)
+
+
+class _Assembler:
+    """Writes the `code` of a `Program`."""
+
+    def __init__(self, plan: Plan, columns: Mapping[str, int], kept: list[object]) -> None:
+        self.code, self.targets = bytearray(layout.START), 0
         self.calls: list[Callable[[Any], object]] = []
         self.sources: dict[int, Any] = {}
-        """The motion behind each leaf that can fail, by its place in the code."""
-        self.targets = 0
-        self._columns = columns
-        self._code = bytearray(layout.START)
-        self._kept: list[object] = []
+        self._columns, self._kept = columns, kept
         self._memories: dict[object, int] = {}
         self._gains: dict[object, int] = {}
         self._registers = 0
@@ -119,57 +177,35 @@ class Program:
         fibers = self._add(plan, 0, 1)
         if self._faces and not isinstance(plan, Stroke):
             self.targets |= 1 << layout.ANGLE
-        code, factors = self._code + _END, (self.targets >> layout.SCALE & 1) + len(self._gains)
-        code[: layout.START] = _head(
+        factors = (self.targets >> layout.SCALE & 1) + len(self._gains)
+        self.code += _END
+        self.code[: layout.START] = _head(
             self.targets, fibers, self._faces, self._takes, self._loops, factors, self._registers
         )
-        self.code = array("B", code)
-        self.address = self.code.buffer_info()[0]
-        del self._code, self._memories, self._gains, self._columns
 
     def _operands(self, operands: list[Any]) -> tuple[Any, int]:
-        """Operands as `layout.Instruction` holds them, and their stride."""
-        indexes, arrays, stride = [], [], 1
-        for i, value in enumerate(operands):
-            if type(value) is not float:
-                self._kept.append(value)
-                value = np.asarray(value.addresses() if type(value) is Table else value, _FLOAT, "C")
-                operands[i] = 0.0 if value.ndim else float(value)
-                if value.ndim:
-                    indexes.append(i)
-                    arrays.append(value)
-        code = array("d", operands)
-        if math.isnan(sum(operands)) and any(map(math.isnan, operands)):
-            raise ValueError(_TOO_EXTREME)
-        if arrays:
-            (places, stride), words = self._lay_out(arrays), memoryview(code).cast("B").cast("q")
-            for i, place in zip(indexes, places, strict=True):
-                words[i] = _NAN_BITS | place
-        return code, stride
-
-    def _lay_out(self, arrays: list[Floats]) -> tuple[Sequence[int], int]:
-        """Where the first member's number from each array is, and how many on the next member's is."""
-        count, width = len(arrays[0]), len(arrays)
-        places = list(map(_address_of.call, arrays, repeat(count)))
-        if not all(places):
-            raise ValueError(_TOO_EXTREME)
-        if width == 1 or not (self.targets or self._loops):
-            self._kept += arrays
-            return places, 1
+        """`_pack`, and how many numbers lie between one member's and the next's."""
+        kept: list[Any] = []
+        code = _pack(operands, kept)
+        arrays = [item for item in kept if type(item) is not Table]
+        if len(arrays) < 2 or not (self.targets or self._loops):
+            self._kept += kept
+            return code, 1
         # Members come to a later step one by one, and then should find all their numbers in one place.
-        self._kept.append(table := np.empty(count * width))
-        first = interleave(table, count, array("q", places), width)
-        return range(first, first + 8 * width, 8), width
+        table = np.empty((len(arrays[0]), len(arrays)))
+        interleave(table, *table.shape, code, len(code))
+        self._kept += table, *(item for item in kept if type(item) is Table)
+        return code, len(arrays)
 
     def _emit(self, op: int, register: int = 0, jump: int = 0, key: int = 0, operands: list[Any] | None = None) -> int:
         """Add an instruction, whose first two operands are its duration and count, and give its place."""
-        place, (code, stride) = len(self._code), self._operands(operands or [0.0, 0.0])
-        self._code += _FIELDS.pack(op, stride, _FIELDS.size + 8 * len(code), register, jump, key)
-        self._code += code
+        place, (code, stride) = len(self.code), self._operands(operands or [0.0, 0.0])
+        self.code += _FIELDS.pack(op, stride, _FIELDS.size + 8 * len(code), register, jump, key)
+        self.code += code
         return place
 
     def _jump_here(self, place: int) -> None:
-        struct.pack_into("<i", self._code, place + layout.Instruction.layout.fields["jump"].offset, len(self._code))
+        struct.pack_into("<i", self.code, place + layout.Instruction.layout.fields["jump"].offset, len(self.code))
 
     def _reserve(self, count: int) -> int:
         self._registers += count
@@ -200,9 +236,8 @@ class Program:
         return self._columns[stroke.target] if isinstance(stroke.target, str) else stroke.target
 
     def _add_stroke(self, stroke: Stroke, then: Plan | None = None) -> None:
-        flags, target, register, count = stroke.flags, self._target(stroke), -1, stroke.count
-        if stroke.matrix and not all(np.all(abs(entry) <= BIGGEST) for entry in stroke.matrix):
-            raise ValueError(_TOO_EXTREME)
+        flags, target, register = stroke.flags, self._target(stroke), -1
+        extras, stages, operands = _spell(stroke)
         if stroke.entry:
             self._add_stroke(Stroke(Line, target, 0, 0.0, 0.0, stroke.entry, matrix=stroke.matrix))
         if flags & ABSOLUTE:
@@ -210,22 +245,11 @@ class Program:
                 self._memories[stroke.memory] = self._reserve(3)
             register, self._takes = self._memories[stroke.memory], True
             if target == layout.SCALE and stroke.paired:
-                flags, count = flags | layout.GAINS, float(self._gains.setdefault(stroke.memory, len(self._gains) + 1))
-        elif flags & LOOPING and (not isinstance(stroke.count, float) or stroke.count != np.inf):
+                flags |= layout.GAINS
+                operands[1] = float(self._gains.setdefault(stroke.memory, len(self._gains) + 1))
+        elif _is_counted(stroke):
             register = self._reserve(1)
-        operands = [stroke.seconds, count, *stroke.operands, *(stroke.matrix or ())]
-        laned, ruled = stroke.lane is not None, bool(stroke.ruler or flags & OWN_RULER)
-        if laned:
-            operands.append(stroke.lane)
-        operands += stroke.factor or ()
-        if ruled:
-            operands.append(stroke.ruler or 0.0)
-        codes = []
-        for code, given in stroke.stages:
-            codes.append(code)
-            operands += given
-        extras = (bool(stroke.matrix), laned, bool(stroke.factor), ruled)
-        kind = ctypes.addressof(_kind(cast(Any, stroke.curve), target, flags, extras, tuple(codes)))
+        kind = ctypes.addressof(_kind(cast(Any, stroke.curve), target, flags, extras, stages))
         place = self._emit(layout.LEAF, register, bool(flags & FACE and then and _sets_heading(then)), kind, operands)
         self.targets |= 1 << target
         self._faces |= bool(flags & FACE)
@@ -247,7 +271,7 @@ class Program:
     def _add_loop(self, plan: Loop, fiber: int, spare: int) -> int:
         register, self._loops = self._reserve(2), True
         place = self._emit(layout.LOOP, register, operands=[0.0, plan.count])
-        body = len(self._code)
+        body = len(self.code)
         spare = self._add(plan.body, fiber, spare, plan.body if np.all(plan.count == np.inf) else None)
         skip, taken = layout.SKIP_ALWAYS, 0
         for leaf in plans.leaves(plan.body):
