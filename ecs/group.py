@@ -12,6 +12,7 @@ from shoal.ecs.run import Run
 from shoal.ecs.storage import BATCH_WORDS, COMPOUND, LIVE, Ids
 from shoal.kernels import commands, entities, following, layout
 from shoal.kernels.compiler import compiled_of
+from shoal.kernels.crew import CROWD
 from shoal.kernels.rows import NO_ROW
 from shoal.motions import checks
 from shoal.motions.checks import LONGEST, Floats, NumberLike
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
     from shoal.ecs.world import World
 
 _NONE, _FROM_THE_START, _JOIN, _WORLD_CLOCK = 0, bytes(8), layout.JOINING_LATE, layout.WORLD_CLOCK
-_start = compiled_of(commands.start)
+_start, _new = compiled_of(commands.start), object.__new__
 
 
 class _Column:
@@ -61,8 +62,8 @@ class Group:
     forward = _Column()
 
     def __init__(self, world: "World", ids: Ids) -> None:
-        _set_world(self, world)
-        _set_ids(self, ids)
+        set_world(self, world)
+        set_ids(self, ids)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Group, (self.world, self._ids)
@@ -163,7 +164,11 @@ class Group:
             times, stride = columns.strided(time)
         with storage.lock:
             slot = storage.open_batch(motion, _WORLD_CLOCK if clock is None else storage.clock(clock))
-            run = Run(self, slot, storage.batch_serial)
+            run = _new(Run)  # as in `World.spawn`
+            run.group, run._slot = self, slot
+            run._serial, run._whole = storage.batch_serial, None
+            if count >= CROWD:
+                world._team.offer_command(count)
             if events.stepping:
                 events.note_start(slot)
                 storage.batches[slot * BATCH_WORDS + LIVE] += int(events.waiting(ids).any())  # for the deferred part
@@ -187,6 +192,8 @@ class Group:
         """Remove the members from the world, at once."""
         storage, events, ids = self.world._storage, self.world._events, self._ids
         with storage.lock:
+            if len(ids) >= CROWD:
+                self.world._team.offer_command(len(ids))
             events.after_command(entities.remove(storage.cursor, ids, len(ids), bool(events.listeners)))
 
     def clone(self) -> "Group":
@@ -265,4 +272,4 @@ def beyond(x: NDArray[Any], y: NDArray[Any], left: float, bottom: float, right: 
     return (x < left) | (x > right) | (y < bottom) | (y > top)
 
 
-_set_world, _set_ids = vars(Group)["world"].__set__, vars(Group)["_ids"].__set__
+set_world, set_ids = vars(Group)["world"].__set__, vars(Group)["_ids"].__set__

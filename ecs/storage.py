@@ -78,6 +78,7 @@ class Storage:
         self.store = layout.Store.new()
         self._cursor = layout.Cursor.new(store=ctypes.addressof(self.store), waits=ctypes.addressof(WAITS))
         self.crew = layout.Crew.new(store=self._cursor.store, waits=self._cursor.waits)
+        self.crew.errand, self._cursor.crew = ctypes.addressof(self._cursor.errand), ctypes.addressof(self.crew)
         self.cursor: Any = ctypes.addressof(self._cursor)
         self._owned = [layout.State.new()]
         weakref.finalize(self, _release, self._owned, self._cursor).atexit = False
@@ -124,7 +125,8 @@ class Storage:
         if needed > self.capacity:
             if needed > MAX_ENTITIES:
                 raise ValueError(f"a world holds at most {MAX_ENTITIES:,} entities, and n would make it {needed:,}")
-            capacity = -(-max(needed, min(2 * self.capacity + 256, MAX_ENTITIES)) // WIDTH) * WIDTH
+            spare = max(min(needed + 256, 1 << 16), self.capacity // 4)  # rows cost no memory until they are used
+            capacity = -(-min(needed + spare, MAX_ENTITIES) // WIDTH) * WIDTH
             self.arrays = {name: padded(rows[: self.state.top], capacity) for name, rows in self.arrays.items()}
             self.publish()
 

@@ -1,4 +1,4 @@
-"""The helper threads that share a large step's chunks with the calling thread."""
+"""The helper threads that share the chunks of a large step, start or removal with the calling thread."""
 
 import ctypes
 import os
@@ -9,11 +9,13 @@ from contextlib import suppress
 from queue import SimpleQueue
 from typing import Any
 
-from shoal.kernels import frame
+from shoal.kernels.crew import assist
 from shoal.kernels.layout import PATIENCE, WATCHING, Cursor
 
 _LOAD_TO_WAKE = 15_000
 """Leaves that a sleeping helper must get for waking it to pay."""
+_COMMAND_LOAD = 10
+"""Starting or removing an entity is worth at least this many leaves."""
 _LOAD_TO_SHARE = 3_000
 """The same when steps come back to back, so that a helper stays awake between them."""
 _SHORTEST_WAIT, _LONGEST_WAIT = 1e-4, 1e-3
@@ -35,12 +37,7 @@ def available() -> int:
 def _help(crews: SimpleQueue[Any]) -> None:
     cursor = Cursor.new()
     while True:
-        crew = crews.get()
-        try:
-            frame.assist(cursor, crew)
-        except Exception:
-            frame.abandon_chunk(crew)
-            raise
+        assist(cursor, crews.get())
 
 
 def _keep_off_this_core() -> None:
@@ -75,6 +72,10 @@ class Team:
             _keep_off_this_core()
         for _ in range(wanted - max(self._counters[WATCHING], 0) - _crews.qsize()):
             _crews.put(self._crew)
+
+    def offer_command(self, count: int) -> None:
+        """Wake the helpers that starting or removing so many entities can use."""
+        self.offer(_COMMAND_LOAD * count)
 
 
 def _forget_helpers() -> None:

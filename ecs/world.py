@@ -1,6 +1,5 @@
 """`World`: entities, their columns and their running motions."""
 
-import ctypes
 import keyword
 import operator
 import secrets
@@ -13,13 +12,13 @@ from numpy.typing import ArrayLike, NDArray
 from shoal.ecs import columns, threads
 from shoal.ecs.clock import Clock
 from shoal.ecs.events import Events, Passes
-from shoal.ecs.group import Group, beyond
+from shoal.ecs.group import Group, beyond, set_ids, set_world
 from shoal.ecs.host import Host
 from shoal.ecs.snapshot import Snapshot
 from shoal.ecs.storage import BUILT_IN, COMPOUND, MAX_ADDED_COLUMNS, ColumnSpec, Ids, Storage
 from shoal.kernels import entities, following, frame, layout, queries
 from shoal.kernels.compiler import compiled_of
-from shoal.kernels.frame import LEAST_SHARED
+from shoal.kernels.crew import LEAST_SHARED
 from shoal.kernels.layout import CHUNK
 from shoal.motions import checks
 from shoal.motions.checks import BIGGEST, LONGEST, NumberLike
@@ -27,7 +26,7 @@ from shoal.motions.spelling import quoted
 
 _step, _step_in_company = compiled_of(frame.step), compiled_of(frame.step_in_company)
 _spawn, _spawn_apart = compiled_of(entities.spawn), compiled_of(entities.spawn_apart)
-_ID, _empty = np.dtype(np.int64), np.empty
+_ID, _empty, _new = np.dtype(np.int64), np.empty, object.__new__
 
 
 def _count(name: str, value: Any, least: int) -> int:
@@ -57,7 +56,6 @@ class World:
         self._storage = Storage(finite)
         self._events = Events(self._storage)
         self._team = threads.Team(self._storage.crew, self._threads)
-        self._crew = ctypes.addressof(self._storage.crew)
         self._origin = secrets.randbits(63)
         self._versions: dict[int, int] = {}
         self.dispatch: Callable[[Callable[[Any], object], int], object] | None = None
@@ -100,7 +98,10 @@ class World:
                 columns.write(storage, ids, writes)
             if born is not None:
                 born.append(ids)
-        return Group(self, ids)
+        group = _new(Group)  # calling the class would take a tenth of the time of starting one entity
+        set_world(group, self)
+        set_ids(group, ids)
+        return group
 
     def step(self, dt: float) -> None:
         """Advance by dt seconds, running callbacks at their moments.
@@ -121,7 +122,7 @@ class World:
                 step = _step_in_company
             try:
                 events.stepping = True
-                if step.call(storage.cursor, self._crew, dt):
+                if step.call(storage.cursor, dt):
                     events.finish_step(self.dispatch or self._call)
                 events.stepping = False
             finally:

@@ -1,16 +1,15 @@
 """Commands on runs. Each takes ids, passes over the dead, and gives the number of events."""
 
 from shoal.kernels.compiler import entry, inline, kernel
-from shoal.kernels.entities import COARSE, note_move
-from shoal.kernels.following import leader_of, show_follower
+from shoal.kernels.crew import end_errand, run_errand
+from shoal.kernels.entities import COARSE
+from shoal.kernels.following import leader_of, note_move, show_follower
 from shoal.kernels.frame import sweep
 from shoal.kernels.interpreter import advance, tidy, touch_all
 from shoal.kernels.intrinsics import top_bit
 from shoal.kernels.lanes import WIDTH
 from shoal.kernels.layout import (
     ANGLE,
-    CHUNK,
-    CHUNK_BITS,
     FACE,
     IDLE,
     IN_FOCUS,
@@ -20,11 +19,11 @@ from shoal.kernels.layout import (
     REWINDING,
     SEEKING,
     SETTLED,
+    STARTING,
     WAITING,
     WIDE_PLANES,
     WORLD_CLOCK,
     ZERO_SPEED,
-    Chunk,
     Cursor,
     Instruction,
     Kind,
@@ -38,7 +37,6 @@ from shoal.kernels.pools import (
     fibers_of,
     first_fiber,
     next_fiber,
-    offset_of,
     operand,
     program_of,
     run_at,
@@ -48,47 +46,13 @@ from shoal.kernels.pools import (
     visit,
 )
 from shoal.kernels.probes import facing, probe, put, travel_direction
-from shoal.kernels.ranks import LEAST, start_in_ranks
 from shoal.kernels.rows import NO_ROW, row_of
 from shoal.kernels.rulers import measure
-from shoal.kernels.runs import append_run, drop_run, let_go, retime, set_off, time_of, undo
-from shoal.kernels.vectors import fit, resize
+from shoal.kernels.runs import drop_run, let_go, retime, time_of, undo
+from shoal.kernels.vectors import resize
 
 STOP, PAUSE, RESUME, SET_SPEED, SEEK, GET_TIME, GET_SPEED, GET_DONE = range(8)
 ANY_BATCH = 0
-
-
-@kernel
-def _trim(chunk: Chunk) -> None:
-    """Let go of a chunk's room to grow."""
-    fit(chunk.runs.bytes, chunk.runs.bytes.count)
-    for i in range(chunk.pools.count):
-        pool = chunk.pools[i]
-        fit(pool.soonest, pool.soonest.count)
-        fit(pool.tiles, pool.tiles.count)
-
-
-@inline
-def _forget_finished(c: Cursor) -> None:
-    offset = c.store.heads[c.row]
-    while offset:
-        run = run_at(c, offset)
-        after = run.next
-        if fibers_of(run).pc == IDLE and not c.store.batches[run.batch].held:
-            drop_run(c, offset)
-        offset = after
-
-
-@inline
-def _start_one(c: Cursor, batch: int, row: int, member: int, time: float, purpose: int) -> None:
-    visit(c, row)
-    _forget_finished(c)
-    run = append_run(c, batch)
-    set_off(c, run, member, time)
-    c.only, c.purpose = offset_of(c, run), purpose
-    advance(c)
-    tidy(c, True)
-    note_move(c, row)
 
 
 @entry
@@ -99,19 +63,10 @@ def start(
 
     The caller has counted one use of the batch for this call, which it gives back.
     """
-    i, streak, retry = 0, 0, 0 if count >= LEAST else count
-    while i < count:
-        row = row_of(c, ids[i])
-        done = start_in_ranks(c, batch, ids, i, count, members, times, stride) if i >= retry else i
-        if done == i:
-            done, retry = i + 1, retry if i < retry else i + LEAST
-            if row != NO_ROW:
-                _start_one(c, batch, row, i % members, times[i * stride], purpose)
-        i, streak = done, streak + done - i
-        if i == count or row_of(c, ids[i]) >> CHUNK_BITS != row >> CHUNK_BITS:
-            if streak >= CHUNK >> 3 and row != NO_ROW:
-                _trim(c.state.chunks[row >> CHUNK_BITS])
-            streak = 0
+    errand = c.errand
+    errand.batch, errand.members, errand.times, errand.stride, errand.purpose = batch, members, times, stride, purpose
+    run_errand(c, STARTING, ids, count)
+    end_errand(c)
     c.state.load += count
     let_go(c, batch)
     return sweep(c, False)

@@ -15,8 +15,8 @@ from pathlib import Path
 from typing import Any, TypeVar, cast, get_args, get_origin
 
 import numba
-from llvmlite import binding
-from numba.core import caching, cgutils, types
+from llvmlite import binding, ir
+from numba.core import caching, callconv, cgutils, types
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import CompilerBase, DefaultPassBuilder, Flags, compile_extra
 from numba.core.compiler_lock import global_compiler_lock
@@ -28,6 +28,7 @@ from numba.extending import lower_builtin
 
 F = TypeVar("F", bound=Callable[..., Any])
 R = TypeVar("R")
+_WORD = ir.IntType(64)
 
 
 class _Pipeline(CompilerBase):  # type: ignore[misc]
@@ -75,17 +76,21 @@ def primitive(function: Callable[..., Any], typer: Callable[..., Any], emit: Cal
     lower_builtin(function, types.VarArg(types.Any))(emit)
 
 
-def emit_call(context: Any, builder: Any, signature: Any, arguments: Any, callee: Any) -> Any:
-    """Call the kernel with this symbol or address, and pass on what it raises."""
+def _emit_attempt(context: Any, builder: Any, signature: Any, arguments: Any, callee: Any) -> Any:
     convention = context.call_conv
     function_type = convention.get_function_type(signature.return_type, signature.args)
     if isinstance(callee, str):
         function = cgutils.get_or_insert_function(builder.module, function_type, callee)
     else:
         function = builder.inttoptr(callee, function_type.as_pointer())
-    status, result = convention.call_function(builder, function, signature.return_type, signature.args, arguments)
+    return convention.call_function(builder, function, signature.return_type, signature.args, arguments)
+
+
+def emit_call(context: Any, builder: Any, signature: Any, arguments: Any, callee: Any) -> Any:
+    """Call the kernel with this symbol or address, and pass on what it raises."""
+    status, result = _emit_attempt(context, builder, signature, arguments, callee)
     with cgutils.if_unlikely(builder, status.is_error):
-        convention.return_status_propagate(builder, status)
+        context.call_conv.return_status_propagate(builder, status)
     return result
 
 
@@ -217,6 +222,33 @@ def entry(function: Callable[..., R]) -> Callable[..., R]:
 def parallel_entry(function: Callable[..., R]) -> Callable[..., R]:
     """An `entry` that lets go of the GIL."""
     return _link(function, no_cpython_wrapper=False, nogil=True)
+
+
+def guarded(function: Callable[..., None]) -> Callable[..., int]:
+    """A kernel whose callers get 0, or in place of an exception a number that any thread can `rethrow`."""
+    compiled = Compiled(function)
+    pending.append(compiled)
+
+    def emit(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        status, _ = _emit_attempt(context, builder, compiled.signature, arguments, compiled.symbol)
+        return builder.select(status.is_user_exc, builder.ptrtoint(status.excinfoptr, _WORD), _WORD(0))
+
+    primitive(function, lambda *_: types.int64(*compiled.signature.args), emit)
+    return cast(Callable[..., int], function)
+
+
+def rethrow(failure: int) -> None:
+    """In a kernel: raise the exception that a `guarded` kernel gave."""
+
+
+def _emit_rethrow(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+    exception = builder.inttoptr(arguments[0], callconv.excinfo_ptr_t)
+    status = context.call_conv._get_return_status(builder, callconv.RETCODE_USEREXC, exception)
+    context.call_conv.return_status_propagate(builder, status)
+    return context.get_dummy_value()
+
+
+primitive(rethrow, lambda _: types.none(types.int64), _emit_rethrow)
 
 
 class _Unfinished(JITCodeLibrary):  # type: ignore[misc]

@@ -3,16 +3,17 @@
 from shoal.kernels.bases import anchor
 from shoal.kernels.compiler import entry, inline, kernel
 from shoal.kernels.copies import copy_entity, look_ahead, stop_looking
-from shoal.kernels.following import enlist, leader_of, locate, place_followers, show_follower, turn_of
+from shoal.kernels.crew import end_errand, run_errand
+from shoal.kernels.following import enlist, leader_of, locate, note_move, place_followers, show_follower, turn_of
 from shoal.kernels.frame import sweep
 from shoal.kernels.interpreter import tidy
 from shoal.kernels.intrinsics import as_single, top_bit
 from shoal.kernels.layout import (
     ANGLE,
-    BLOCK,
     FORWARD,
     IN_FOCUS,
     POSITION,
+    REMOVING,
     ROW_BITS,
     ROW_MASK,
     SCALE,
@@ -22,13 +23,11 @@ from shoal.kernels.layout import (
     Cursor,
 )
 from shoal.kernels.maths import NAN, clamp, turned
-from shoal.kernels.memory import Array, f64, i64, longs
-from shoal.kernels.pools import add_chunks, is_riding, visit
+from shoal.kernels.memory import Array, f64, i64
+from shoal.kernels.pools import add_chunks, visit
 from shoal.kernels.probes import probe, put, shown
 from shoal.kernels.rows import NO_ROW, free_row, row_of, take_free_row
-from shoal.kernels.runs import drop_runs, halt_as_shown, kill, vanish
 from shoal.kernels.vectors import resize
-from shoal.kernels.warming import fetch_leaving
 
 COARSE = 65536.0
 """Above this a moving value is read by a probe, as float32 can no longer resolve a hundredth."""
@@ -95,21 +94,12 @@ def spawn_apart(c: Cursor, ids: Array[i64], count: int, in_focus: bool, xs: Arra
 @entry
 def remove(c: Cursor, ids: Array[i64], count: int, heard: bool) -> int:
     """Remove entities, of which Python may want to have `heard`. Gives the number of events."""
-    for i in range(count - 1, -1, -1):  # so that their holes are filled in order
-        if (i + 1) % BLOCK == 0 or i + 1 == count:
-            fetch_leaving(c, longs(ids, 8 * (i - i % BLOCK)), i % BLOCK + 1, heard)
-        row = row_of(c, ids[i])
-        if row != NO_ROW:
-            visit(c, row)
-            plain = not (c.store.phases[row] or is_riding(c, row))
-            if plain:
-                halt_as_shown(c, heard)
-            if heard or not plain:
-                kill(c)
-            else:
-                drop_runs(c)
-                vanish(c)
-                free_row(c, row)
+    order, c.errand.heard = c.errand.order, heard
+    run_errand(c, REMOVING, ids, count)
+    for i in range(order.count):
+        if order[i] != NO_ROW:
+            free_row(c, order[i])
+    end_errand(c)
     return sweep(c, False)
 
 
@@ -183,13 +173,6 @@ def read_one(c: Cursor, index: int, entity: int) -> float:
     if row == NO_ROW:
         return NAN
     return value_of(c, row, index) if column.values else column.default
-
-
-@inline
-def note_move(c: Cursor, row: int) -> None:
-    """Have followers placed before the next read, if this entity leads or follows."""
-    if c.state.followers.count and is_riding(c, row):
-        c.state.stale = 1
 
 
 @kernel

@@ -7,7 +7,7 @@ from shoal.kernels.interpreter import tidy
 from shoal.kernels.layout import ANGLE, CHUNK_BITS, FACE, IN_FOCUS, POSITION, WAITING, Cursor, Pose, Ride
 from shoal.kernels.maths import TAU, direction, greater, turned, wrapped
 from shoal.kernels.memory import Array, i64
-from shoal.kernels.pools import visit
+from shoal.kernels.pools import is_riding, visit
 from shoal.kernels.probes import CUSP, facing, probe, put, travel_direction
 from shoal.kernels.rows import NO_ROW
 from shoal.kernels.stores import sureness
@@ -22,6 +22,13 @@ _IN_DOUBT = -1
 def leader_of(c: Cursor, row: int) -> int:
     """One more than the row of a row's leader; 0 if it has none."""
     return c.state.rides[row].leader if c.state.rides.count else 0
+
+
+@inline
+def note_move(c: Cursor, row: int) -> None:
+    """Have followers placed before the next read, if this entity leads or follows."""
+    if c.state.followers.count and is_riding(c, row):
+        c.state.stale = 1
 
 
 @inline

@@ -1,92 +1,17 @@
 """One step of a world: clocks, then each chunk by whichever thread claims it, then the bookkeeping."""
 
-from shoal.kernels.boundaries import cross_boundaries
-from shoal.kernels.compiler import entry, inline, kernel, parallel_entry
-from shoal.kernels.drawing import draw_chunk
+from shoal.kernels.compiler import entry, kernel, parallel_entry
+from shoal.kernels.crew import step_chunks
 from shoal.kernels.following import leader_of, locate, place_followers, turn_of
-from shoal.kernels.intrinsics import atomic_add, atomic_get, atomic_set, copy
-from shoal.kernels.layout import (
-    EMITTED,
-    LAST,
-    LOAD,
-    PATIENCE,
-    RELEASED,
-    REMOVED,
-    UNCLAIMED,
-    UNFINISHED,
-    WATCHING,
-    WORLD_CLOCK,
-    Crew,
-    Cursor,
-    Event,
-)
+from shoal.kernels.intrinsics import copy
+from shoal.kernels.layout import EMITTED, RELEASED, REMOVED, WORLD_CLOCK, Cursor, Event
 from shoal.kernels.maths import turned
-from shoal.kernels.memory import Array, address, i64, longs
+from shoal.kernels.memory import Array, address, i64
 from shoal.kernels.packing import is_thin, pack
 from shoal.kernels.rows import free_row
 from shoal.kernels.vectors import resize
 
-LEAST_SHARED = 6_000
-"""Below this many running leaves a step is never shared between threads."""
 _EVENT_SIZE = Event.layout.size
-_BOUNDARY_LOAD = 30
-"""A boundary costs about as much as this many leaves in the passes."""
-
-
-@inline
-def _counter(crew: Crew, which: int) -> Array[i64]:
-    return longs(crew.counters, 8 * which)
-
-
-@kernel
-def _step_chunk(c: Cursor, index: int) -> int:
-    c.chunk = c.state.chunks[index]
-    c.log = c.chunk.log
-    return _BOUNDARY_LOAD * cross_boundaries(c) + draw_chunk(c)
-
-
-@parallel_entry
-def assist(c: Cursor, crew: Crew) -> None:
-    """Step chunks from the last down, until the crew's PATIENCE of looks have found no step.
-
-    The stepping thread works from the first up, so each core keeps its chunks in its own cache. A helper
-    that comes late touches nothing but `crew`.
-    """
-    atomic_add(_counter(crew, WATCHING), 1)
-    patience = crew.counters[PATIENCE]
-    while patience:
-        patience -= 1
-        if atomic_get(_counter(crew, UNCLAIMED)) > 0 and atomic_add(_counter(crew, UNCLAIMED), -1) > 0:
-            c.state, c.store, c.waits = crew.state, crew.store, crew.waits
-            c.job.finite = c.state.finite
-            atomic_add(_counter(crew, LOAD), _step_chunk(c, atomic_add(_counter(crew, LAST), -1)))
-            atomic_add(_counter(crew, UNFINISHED), -1)
-            patience = crew.counters[PATIENCE]
-    atomic_add(_counter(crew, WATCHING), -1)
-
-
-@entry
-def abandon_chunk(crew: Crew) -> None:
-    """Count the chunk of a helper that ran out of memory as finished, so that the step can end."""
-    atomic_add(_counter(crew, UNFINISHED), -1)
-
-
-@inline
-def _step_chunks(c: Cursor, crew: Crew) -> int:
-    count, load, index = c.state.chunks.count, 0, 0
-    if count == 1 or c.state.load < LEAST_SHARED:
-        for index in range(count):
-            if c.state.chunks[index].pools.count:
-                load += _step_chunk(c, index)
-        return load
-    crew.counters[UNFINISHED], crew.counters[LAST], crew.counters[LOAD] = count, count - 1, 0
-    atomic_set(_counter(crew, UNCLAIMED), count)
-    while atomic_add(_counter(crew, UNCLAIMED), -1) > 0:
-        load += _step_chunk(c, index)
-        index += 1
-    while atomic_get(_counter(crew, UNFINISHED)) > index:
-        pass
-    return load + crew.counters[LOAD]
 
 
 @kernel
@@ -118,7 +43,7 @@ def sweep(c: Cursor, moved: bool) -> int:
 
 
 @entry
-def step(c: Cursor, crew: Crew, dt: float) -> int:
+def step(c: Cursor, dt: float) -> int:
     """Advance a world. Gives the number of events."""
     state = c.state
     if is_thin(c):
@@ -132,23 +57,16 @@ def step(c: Cursor, crew: Crew, dt: float) -> int:
             clock.now, clock.carry = now, gain - (now - clock.now)
     state.runaway = 0
     state.drawing += 1
-    state.load = _step_chunks(c, crew)
-    c.log, events = state.log, state.log.events
-    for i in range(state.chunks.count):
-        theirs, before = state.chunks[i].log.events, events.count
-        if theirs.count:
-            resize(events, before + theirs.count)
-            copy(address(events[before]), address(theirs.data), theirs.count * _EVENT_SIZE)
-            resize(theirs, 0)
+    step_chunks(c)
     heard = sweep(c, True)
     state.drawing += 1
     return heard
 
 
 @parallel_entry
-def step_in_company(c: Cursor, crew: Crew, dt: float) -> int:
+def step_in_company(c: Cursor, dt: float) -> int:
     """`step`, letting other threads run, and `assist`. For a short step, getting the GIL back could take longer."""
-    return step(c, crew, dt)
+    return step(c, dt)
 
 
 @entry

@@ -43,6 +43,17 @@ def reallocate(block: int, size: int) -> int:
     raise TypeError("reallocate() is for kernels")
 
 
+@_emitted_by(_from_python("PyEval_SaveThread", WORD))
+def drop_gil() -> int:
+    """Let other Python threads run. Nothing may raise until what this gives has been passed to `take_gil`."""
+    raise TypeError("drop_gil() is for kernels")
+
+
+@_emitted_by(_from_python("PyEval_RestoreThread", ir.VoidType()))
+def take_gil(thread: int) -> None:
+    """Undo `drop_gil`."""
+
+
 @_emitted_by(lambda builder, start, size: cgutils.memset(builder, builder.inttoptr(start, BYTES), size, 0))
 def zero(start: int, size: int) -> None:
     """Clear `size` bytes."""

@@ -406,6 +406,33 @@ class Doubt(Struct):
 
 STEPPING, PEEKING, JOINING_LATE, SEEKING, REWINDING, SAMPLING = range(6)
 """Why the interpreter runs. From JOINING_LATE on it plays one run while the others stand still."""
+
+STEPPING_CHUNKS, STARTING, REMOVING = range(3)
+
+
+class Part(Struct):
+    """The stretch of an errand's `order` that is in one chunk."""
+
+    chunk: i32
+    first: i32
+    last: i32
+
+
+class Errand(Struct):
+    """Work that threads can share. A step needs only the `task`."""
+
+    task: i64
+    ids: Array[i64]
+    order: Vec[i32]  # indexes into `ids`
+    parts: Vec[Part]  # none if `order` has not been sorted by chunk
+    heard: i64  # REMOVING: whether Python wants to hear of each entity
+    batch: i64  # STARTING: entity i is member i mod `members`, and `times[i * stride]` seconds in
+    members: i64
+    times: Array[f64]
+    stride: i64
+    purpose: i64
+
+
 SUM_PLANES, SUM_ROWS = 6, CHUNK + 2 * WIDTH
 
 
@@ -416,6 +443,8 @@ class Cursor(Struct):
     state: State
     store: Store
     waits: Kind
+    crew: i64  # the address of its world's, unless it is a helper's
+    load: i64  # how much work it has found in this step
     sum_plane: i64  # bytes in each; a constant would cost the passes more instructions
     chunk: Chunk
     log: Log
@@ -440,6 +469,7 @@ class Cursor(Struct):
     heaviest: f64
     ending: i64
     flags: i64
+    errand: Annotated[Errand, Inline()]
     rank: Annotated[Pool, Inline()]
     rank_rows: Annotated[Array[i32], Inline(BLOCK)]
     rank_runs: Annotated[Array[i32], Inline(BLOCK)]
@@ -454,13 +484,14 @@ class Cursor(Struct):
     sums: Annotated[Array[f32], Inline(SUM_PLANES * SUM_ROWS)]
 
 
-UNCLAIMED, UNFINISHED, LAST, LOAD, WATCHING, PATIENCE = range(6)
+UNCLAIMED, UNFINISHED, LAST, LOAD, WATCHING, PATIENCE, FAILURE = range(7)
 
 
 class Crew(Struct):
-    """How threads share out the chunks of one step."""
+    """How threads share out the parts of an errand."""
 
     counters: Annotated[Array[i64], Inline(8)]  # changed atomically; a cache line of their own
     state: State
     store: Store
     waits: Kind
+    errand: Errand

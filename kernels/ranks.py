@@ -27,6 +27,7 @@ from shoal.kernels.layout import (
     SHAPES,
     START,
     Cursor,
+    Errand,
     Fiber,
     Instruction,
     Job,
@@ -37,7 +38,7 @@ from shoal.kernels.layout import (
 from shoal.kernels.leaves import OPEN_LAPS, laps_at_a_time
 from shoal.kernels.loops import enter_loop, go_round
 from shoal.kernels.maths import INF, clamp, greater, lesser
-from shoal.kernels.memory import Array, address, at, doubles, f64, i32, i64
+from shoal.kernels.memory import Array, address, at, doubles, f64, i32
 from shoal.kernels.operands import numbers_behind
 from shoal.kernels.passes import draw_pool, mark_changed, place_doubts
 from shoal.kernels.pools import (
@@ -274,35 +275,40 @@ def _show(c: Cursor, instruction: Instruction, count: int, expected: int) -> Non
     place_doubts(c)
 
 
-@kernel
-def start_in_ranks(
-    c: Cursor, batch: int, ids: Array[i64], first: int, count: int, members: int, times: Array[f64], stride: int
-) -> int:
-    """`commands.start` for as many entities from `first` on as are in one chunk and need no interpreter.
+@inline
+def member_of(errand: Errand, index: int) -> int:
+    """Which member of its batch one of an errand's entities is."""
+    return index if index < errand.members else index % errand.members
 
-    Gives the index of the first that is left.
+
+@kernel
+def start_in_ranks(c: Cursor, errand: Errand, first: int, count: int) -> int:
+    """Start as many of an errand's `order`, from `first` up to `count`, as are in one chunk and need no interpreter.
+
+    Gives the place of the first that is left.
     """
+    batch, ids, order, times, stride = errand.batch, errand.ids, errand.order.data, errand.times, errand.stride
     program = c.store.batches[batch].program
     instruction = _plain_leaf(program, START)
     if program.fibers > 1 or not instruction:
         return first
-    chunk, last, member = row_of(c, ids[first]) >> CHUNK_BITS, first, first % members
+    chunk, last = row_of(c, ids[order[first]]) >> CHUNK_BITS, first
     while last < count and chunk >= 0:
-        row = row_of(c, ids[last])
+        index = order[last]
+        row = row_of(c, ids[index])
         if row >> CHUNK_BITS != chunk or c.store.heads[row] or c.store.phases[row] or is_riding(c, row):
             break
-        if not _fits(instruction, member, times[last * stride] + 2 * REACHED):
+        if not _fits(instruction, member_of(errand, index), times[index * stride] + 2 * REACHED):
             break
-        last, member = last + 1, member + 1 if member + 1 < members else 0
+        last += 1
     if last - first < LEAST:
         return first
     visit(c, chunk << CHUNK_BITS)
     c.ago = 0.0
-    heap, size, member = c.chunk.runs, 0, first % members
+    heap, size, now = c.chunk.runs, 0, reading(c, c.store.batches[batch].clock, 0.0)
     reserve(heap.bytes, heap.bytes.count + 8 + (last - first) * program.size)
-    now = reading(c, c.store.batches[batch].clock, 0.0)
     for i in range(first, last):
-        row, time = row_of(c, ids[i]), times[i * stride]
+        row, member, time = row_of(c, ids[order[i]]), member_of(errand, order[i]), times[order[i] * stride]
         if c.store.heads[row]:  # it is in the group twice
             last = i
             break
@@ -327,7 +333,6 @@ def start_in_ranks(
         if size == BLOCK:
             _show(c, instruction, size, size + last - 1 - i)
             size = 0
-        member = member + 1 if member + 1 < members else 0
     if size:
         _show(c, instruction, size, size)
     tally(uses(c, batch), last - first)

@@ -1,7 +1,7 @@
 """Fetching an entity's data ahead of use, when entities are visited too sparsely for the cache to keep up."""
 
 from shoal.kernels.compiler import inline, kernel
-from shoal.kernels.intrinsics import touch, warm
+from shoal.kernels.intrinsics import warm
 from shoal.kernels.layout import (
     AGAIN,
     CHUNK_BITS,
@@ -12,17 +12,13 @@ from shoal.kernels.layout import (
     Fiber,
     Instruction,
     Kind,
-    Leaf,
     Run,
 )
-from shoal.kernels.memory import Array, address, at, i64
-from shoal.kernels.pools import fibers_of, leaf_at, program_of, run_of, table_of
-from shoal.kernels.rows import NO_ROW, row_of
+from shoal.kernels.memory import address, at
+from shoal.kernels.pools import fibers_of, program_of, run_of, table_of
 
 ROW_STAGE, RUN_STAGE, LEAF_STAGE = range(3)
 """Each stage reads what the one before it fetched."""
-_NEXT, _POOL = Run.layout.fields["next"].offset, Fiber.layout.fields["pool"].offset
-_FIBER = Leaf.layout.fields["fiber"].offset
 
 
 @inline
@@ -77,32 +73,3 @@ def warm_entity(c: Cursor, row: int, stage: int) -> None:
             fiber = fibers_of(run)[index]
     if fiber.pool >= 0:
         _warm_next(c, row, fiber, chunk.pools[fiber.pool].kind)
-
-
-@kernel
-def fetch_leaving(c: Cursor, ids: Array[i64], count: int, remembered: bool) -> None:
-    """Fetch what removing a block of entities takes. Each loop reads what the one before it fetched."""
-    store, chunks, rows, found = c.store, c.state.chunks, c.rank_rows, 0
-    for i in range(count):
-        rows[found] = row_of(c, ids[i])
-        found += rows[found] != NO_ROW
-    for i in range(found):
-        touch(address(store.phases) + rows[i])
-        c.rank_runs[i] = store.heads[rows[i]]
-    for index in range(3 if remembered else 2):
-        values, bases = address(store.columns[index].values), address(store.columns[index].bases)
-        for i in range(found):
-            touch(values + 4 * rows[i])
-        for i in range(found if remembered else 0):
-            touch(bases + 8 * rows[i])
-    for i in range(found):
-        if c.rank_runs[i]:
-            run = at(Run, chunks[rows[i] >> CHUNK_BITS].runs.bytes.data, c.rank_runs[i])
-            touch(address(run) + _NEXT)
-            touch(address(fibers_of(run)) + _POOL)
-    for i in range(found):
-        chunk = chunks[rows[i] >> CHUNK_BITS]
-        run = at(Run, chunk.runs.bytes.data, c.rank_runs[i])
-        if c.rank_runs[i] and fibers_of(run).pool >= 0:
-            touch(address(store.batches[run.batch]))
-            touch(address(leaf_at(chunk.pools[fibers_of(run).pool], fibers_of(run).slot)[0]) + _FIBER)

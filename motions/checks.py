@@ -100,7 +100,7 @@ def number(name: str, value: Any, low: float = -BIGGEST, high: float = BIGGEST) 
         return float(in_range(name, array, low, high))
     if not _all_within.call(array, len(array), low, high):
         in_range(name, array, low, high)
-    array.setflags(False)
+    array.setflags(write=False)
     return array
 
 
@@ -148,7 +148,7 @@ def _columns(name: str, array: Floats, width: int, low: float, high: float) -> F
     parts = _empty((width, count))
     if not _copy_within.call(parts, array, count, width, low, high):
         in_range(name, array, low, high)
-    parts.setflags(False)
+    parts.setflags(write=False)
     return parts
 
 
