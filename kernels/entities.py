@@ -1,6 +1,7 @@
 """Commands on entities and their columns. Each takes ids, and passes over those that are dead."""
 
 from shoal.kernels.bases import anchor
+from shoal.kernels.coasting import stop_coasting
 from shoal.kernels.compiler import entry, inline, kernel
 from shoal.kernels.copies import copy_entity, look_ahead, stop_looking
 from shoal.kernels.crew import end_errand, run_errand
@@ -209,6 +210,7 @@ def write_one(c: Cursor, index: int, entity: int, value: float) -> None:
             # Against what was shown, so that `x += 1` adds exactly 1 however often it is done.
             column.bases[row] += value - before
         else:
+            stop_coasting(c, 1 << target)
             probe(c, target)
             offset, factor = (c.y, c.factor_y) if index & 1 else (c.x, c.factor_x)
             column.bases[row] = (value / factor if abs(factor) > 1e-30 else value) - offset

@@ -54,6 +54,8 @@ SHORTEST = 1 << 15  # a RotateTo that goes the short way round
 MARGINS = 1 << 16  # measured past its ends too, for an ease that overshoots
 GAINS = 1 << 17  # a ScaleTo in a yoyo: its count operand says which of the run's `factors` it has to match
 PLAIN = 1 << 18  # starting it takes only its curve and the base, so a rank can; see `ranks`
+FOLDED = 1 << 19  # each pass goes there and back
+COASTS = 1 << 20  # a To-motion that is the whole of an endless loop; see `coasting`
 
 WINDOW, TABLE, FLIP, FIRST_PENNER = range(4)
 """Stages of a time warp: scale, shift and clamp; a lookup; 1 - u; or one of `eases.PENNER`."""

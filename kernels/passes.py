@@ -15,10 +15,12 @@ from shoal.kernels.layout import (
     BLOCK,
     CHECKED,
     CHUNK,
+    COASTS,
     DIFFERENCES,
     DUE,
     FACE,
     FIRST_PENNER,
+    FOLDED,
     LARGEST,
     LONG_BLOCK,
     LOOPING,
@@ -46,7 +48,7 @@ from shoal.kernels.stores import SURE, Watch, by_tile, note_doubt, store_block, 
 from shoal.kernels.sums import add_up
 from shoal.kernels.traces import either, traced
 from shoal.kernels.vectors import resize
-from shoal.kernels.warps import NUDGE, apply_penner, start_weights, warp
+from shoal.kernels.warps import NUDGE, apply_penner, folded, start_weights, warp
 
 SUMS, TAKES, GIVES = 1 << 32, 1 << 33, 1 << 34
 """A pool's role: it adds into `sums`, or has a pool below or above it in a stack. With none, it stores its own results.
@@ -62,7 +64,7 @@ def _tell_time(job: Job, now: float) -> None:
     u, narrow_u, laps = by_tile(job.u, job.narrow_u, job.laps)
     nudge = np.where(((job.kind.flags & NUDGED) != 0) & (job.kind.stage_count == 0), NUDGE, 0.0)  # see `warps.warp`
     (addend,) = by_tile(job.beyond)  # loaded each time; see `lanes.fetched`
-    for looping in either(job.kind.flags & LOOPING):
+    for looping in either(job.kind.flags & (LOOPING | COASTS)):
         addend[0] = fixed(nudge) if looping else 1 + nudge
         for quick in either(job.op == QUICK):
             for lane, _, wide in tiles(job, fetch=True):
@@ -75,6 +77,14 @@ def _tell_time(job: Job, now: float) -> None:
                     narrow_u[lane] = clamp((late + addend[0]).to(SINGLE), 0.0, 1.0)
                 else:
                     u[lane] = clamp(late + addend[0], nudge, 1 - nudge)
+
+
+@traced
+def _fold(job: Job) -> None:
+    for quick in either(job.op == QUICK):
+        (u,) = by_tile(job.narrow_u if quick else job.u)
+        for lane, _, _ in tiles(job):
+            u[lane] = folded(u[lane])
 
 
 @traced
@@ -146,6 +156,8 @@ def draw_pool(c: Cursor, pool: Pool, after: Pool, start: int, stop: int, role: i
         if ahead >= pool.tiles.count:
             job.cold = address(after.tiles.data) + ahead - pool.tiles.count
         _tell_time(job, clock.now)
+        if flags & FOLDED:
+            _fold(job)
         if weigh and not warped:
             start_weights(job, clock.rate)
         elif only_eased:

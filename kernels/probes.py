@@ -12,8 +12,10 @@ from shoal.kernels.lanes import WIDTH, Number, Real
 from shoal.kernels.layout import (
     ANGLE,
     CHECKED,
+    COASTS,
     DUE,
     FACE,
+    FOLDED,
     FORWARD,
     LARGEST,
     LOOPING,
@@ -45,7 +47,7 @@ from shoal.kernels.pools import (
     target_of,
 )
 from shoal.kernels.traces import traced
-from shoal.kernels.warps import progress, warp
+from shoal.kernels.warps import folded, progress, warp
 
 CUSP = 1e-5
 """A velocity below this share of the pace is lost in the rounding of a leaf's float32 fields."""
@@ -99,7 +101,8 @@ def _evaluate(job: Job, u: float, laned: bool) -> None:
 
 
 @traced
-def _progress(now: float, due: float, rate: float) -> tuple[float, float]:
+def progress_of(now: float, due: float, rate: float) -> tuple[float, float]:
+    """`warps.progress` for one leaf."""
     return progress(now, due, rate)
 
 
@@ -118,9 +121,11 @@ def _place_in_time(c: Cursor, fiber: Fiber) -> tuple[float, float, float, bool]:
     kind, rate = job.kind, job.wide[RATE]
     now, due = leaf_times(c, fiber)
     ended = due - now <= REACHED
-    u, laps = (1.0, 0.0) if ended else _progress(now, due, rate)
-    if laps < 0.0 and not kind.flags & LOOPING:
+    u, laps = (1.0, 0.0) if ended else progress_of(now, due, rate)
+    if laps < 0.0 and not kind.flags & (LOOPING | COASTS):
         u, laps = 0.0, 0.0
+    if kind.flags & FOLDED:
+        u = folded(u)
     clock_rate = c.state.clocks[pool.clock].rate
     if kind.stage_count == 0 and not kind.flags & NUDGED and not kind.ruler:
         return u, laps, rate * greater(clock_rate, 1e-9), ended
@@ -157,7 +162,7 @@ def leaf_offset(c: Cursor, fiber: Fiber) -> tuple[float, float]:
         c.pace += leaf.pace * abs(weight)
         c.heaviest = greater(c.heaviest, abs(weight))
         c.ending |= ended
-    if ended or (laps == 0.0 and abs(u - last) < 1e-12):
+    if ended or (laps == 0.0 and abs(u - last) < 1e-12 and not kind.flags & FOLDED):
         return 0.0, 0.0
     x, y = job.x - leaf.end_x, job.y - leaf.end_y
     if kind.travel:

@@ -14,6 +14,7 @@ from shoal.kernels.layout import (
     BLOCK,
     CHECKED,
     CHUNK_BITS,
+    COASTS,
     DUE,
     FACE,
     LEAF,
@@ -212,7 +213,7 @@ def _successor(c: Cursor, fiber: Fiber, kind: Kind) -> tuple[int, Instruction]:
         pc += ending.size
     leaf = _plain_leaf(program, pc)
     keeps_heading = kind.flags & (FACE | LOOPING) == FACE and not ending.jump
-    if leaf and kind.curve and (keeps_heading or at(Kind, leaf.key, 0).target != kind.target):
+    if leaf and kind.curve and (keeps_heading or kind.flags & COASTS or at(Kind, leaf.key, 0).target != kind.target):
         return pc, at(Instruction, 0, 0)
     return pc, leaf
 

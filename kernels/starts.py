@@ -1,5 +1,6 @@
 """Starting a batch's program on entities."""
 
+from shoal.kernels.coasting import stop_coasting
 from shoal.kernels.compiler import inline, kernel
 from shoal.kernels.following import note_move
 from shoal.kernels.interpreter import advance, tidy
@@ -37,7 +38,9 @@ def _start_one(c: Cursor, errand: Errand, index: int) -> None:
     row = row_of(c, errand.ids[index])
     if row != NO_ROW:
         visit(c, row)
-        _forget_finished(c)
+        if c.store.heads[row]:
+            _forget_finished(c)
+            stop_coasting(c, c.store.batches[errand.batch].program.targets)
         run = append_run(c, errand.batch)
         set_off(c, run, member_of(errand, index), errand.times[index * errand.stride])
         c.only, c.purpose = offset_of(c, run), errand.purpose

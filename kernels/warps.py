@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from shoal.kernels.compiler import kernel
+from shoal.kernels.compiler import inline, kernel
 from shoal.kernels.curves import sense_of, tiles
 from shoal.kernels.eases import PENNER, ease
 from shoal.kernels.lanes import DOUBLE, SINGLE, WIDTH, Real, tracing
@@ -24,6 +24,12 @@ def progress(now: Real, due: Real, rate: Real) -> tuple[Real, Real]:
     late = (now - due) * rate
     lap = np.fmin(np.floor(late + REACHED * rate), -1.0)
     return clamp(late - lap, 0.0, 1.0), lap + 1
+
+
+@inline
+def folded(u: Real) -> Real:
+    """Progress that goes to 1 and back to 0."""
+    return 1 - abs(2 * u - 1)
 
 
 def _lanes(job: Any, *arrays: Any) -> Any:

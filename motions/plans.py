@@ -14,6 +14,7 @@ from shoal.kernels.layout import (
     ANGLE,
     FACE,
     FLIP,
+    FOLDED,
     LOOPING,
     MANY_TURNS,
     MARGINS,
@@ -29,6 +30,7 @@ from shoal.kernels.layout import (
 )
 from shoal.motions.checks import Number, Point, sizes
 from shoal.motions.eases import Ease, Stage
+from shoal.motions.lines import Ramp, Swing
 from shoal.motions.tables import Table
 
 SETS, RETURNS, DEPENDS = range(3)
@@ -272,6 +274,19 @@ def yoyo(plan: Plan, takes: bool) -> Plan:
     there = written_out(plan) if takes else plan
     there = _rebuilt(there, lambda leaf: leaf._replace(paired=True) if isinstance(leaf, Stroke) else leaf)
     return chain([there, reverse(there, retracing=True)])
+
+
+def swing(plan: Plan) -> Stroke | None:
+    """A yoyo of one plain ramp as a single stroke, or None if the plan is anything else."""
+    if not isinstance(plan, Chain) or len(plan.parts) != 2:
+        return None
+    there, back = plan.parts
+    if not (isinstance(there, Stroke) and isinstance(back, Stroke) and there.curve is Ramp):
+        return None
+    if there.memory is not back.memory or there.flags & ~ABSOLUTE or not back.flags & REVERSED:
+        return None
+    flags, seconds = there.flags | FOLDED, plan.duration
+    return there._replace(curve=Swing, flags=flags, duration=seconds, seconds=seconds, paired=False)
 
 
 def _timeline(plan: Plan, start: Number) -> Iterator[tuple[Number, Stroke | Beat]]:

@@ -18,7 +18,7 @@ from shoal.kernels.layout import ABSOLUTE, FACE, LOOPING, OWN_RULER
 from shoal.kernels.operands import interleave, operand_for
 from shoal.motions import plans
 from shoal.motions.checks import BIGGEST, Number
-from shoal.motions.lines import Line
+from shoal.motions.lines import Line, Ramp
 from shoal.motions.plans import Beat, Chain, Fork, Loop, Plan, Stroke
 from shoal.motions.tables import Table
 
@@ -173,6 +173,7 @@ class _Assembler:
         self._memories: dict[object, int] = {}
         self._gains: dict[object, int] = {}
         self._registers = 0
+        self._contested = 0  # the targets that a branch beside the present one moves
         self._takes = self._loops = self._faces = False
         fibers = self._add(plan, 0, 1)
         if self._faces and not isinstance(plan, Stroke):
@@ -259,6 +260,10 @@ class _Assembler:
     def _add_fork(self, plan: Fork, fiber: int, spare: int) -> int:
         """The fiber plays the first branch itself. Earlier branches get lower fibers, which go first."""
         first = child = spare + _width(plan.parts[0]) - 1
+        outer, seen = self._contested, 0
+        for part in plan.parts if plan.duration is None or np.all(plan.duration == np.inf) else ():
+            targets = sum({1 << self._target(leaf) for leaf in plans.leaves(part) if isinstance(leaf, Stroke)})
+            self._contested, seen = self._contested | seen & targets, seen | targets
         for part in plan.parts[1:]:
             place = self._emit(layout.FORK, child)
             child = self._add(part, child, child + 1)
@@ -266,13 +271,30 @@ class _Assembler:
             self._jump_here(place)
         self._add(plan.parts[0], fiber, spare)
         self._emit(layout.JOIN, first, child)
+        self._contested = outer
         return child
 
+    def _endless_body(self, body: Plan) -> Plan:
+        """The body of an endless loop, as one stroke that needs no boundaries if it can be; see `kernels.coasting`."""
+        stroke = plans.swing(body) or body
+        if not isinstance(stroke, Stroke) or not issubclass(stroke.curve, Ramp):
+            return body
+        target = self._target(stroke)
+        if not stroke.flags & ABSOLUTE:
+            return stroke
+        if target in (layout.ANGLE, layout.VISIBLE) or self._contested >> target & 1:
+            return body
+        return stroke._replace(flags=stroke.flags | layout.COASTS)
+
     def _add_loop(self, plan: Loop, fiber: int, spare: int) -> int:
+        endless = np.all(plan.count == np.inf)
+        played = self._endless_body(plan.body) if endless else plan.body
+        if isinstance(played, Stroke) and played.flags & (layout.FOLDED | ABSOLUTE) == layout.FOLDED:
+            return self._add(plans.loop(played, math.inf), fiber, spare)
         register, self._loops = self._reserve(2), True
         place = self._emit(layout.LOOP, register, operands=[0.0, plan.count])
         body = len(self.code)
-        spare = self._add(plan.body, fiber, spare, plan.body if np.all(plan.count == np.inf) else None)
+        spare = self._add(played, fiber, spare, played if endless else None)
         skip, taken = layout.SKIP_ALWAYS, 0
         for leaf in plans.leaves(plan.body):
             if isinstance(leaf, Beat):
