@@ -1,6 +1,5 @@
 """Commands on runs. Each takes ids, passes over the dead, and gives the number of events."""
 
-from shoal.kernels.coasting import stop_coasting
 from shoal.kernels.compiler import entry, inline, kernel
 from shoal.kernels.crew import end_errand, run_errand
 from shoal.kernels.entities import COARSE
@@ -117,7 +116,6 @@ def _seek(c: Cursor, offset: int, time: float) -> None:
     now = time_of(c, run)
     c.purpose = REWINDING if time < now - 1e-9 else SEEKING
     if c.purpose == REWINDING:
-        stop_coasting(c, program_of(c, run).targets)
         undo(c, offset)
         c.fault = 0
     elif time <= now or fibers_of(run).pc == IDLE:
