@@ -18,10 +18,12 @@ from shoal.kernels.memory import Array, address, at, i32, ints
 from shoal.kernels.pools import leaf_at, visit
 from shoal.kernels.ranks import cross_in_ranks
 from shoal.kernels.vectors import resize
-from shoal.kernels.warming import warm_entity
+from shoal.kernels.warming import STAGES, warm_entity, warm_owner
 
 _CROWD = 32
 """So many leaves of one pool that are due at once are worth trying in ranks."""
+_LEAD = 2
+"""How many entities are played between one stage of fetching an entity and the next."""
 
 
 @inline
@@ -87,14 +89,18 @@ def cross_boundaries(c: Cursor) -> int:
                 count = cross_in_ranks(c, index, slots, count)
             else:
                 for i in range(count):
-                    slots[i] = leaf_at(pool, slots[i])[0].row
-                    warm(address(c.store.heads) + 4 * (chunk.first + slots[i]))
+                    leaf = leaf_at(pool, slots[i])[0]
+                    slots[i] = leaf.row
+                    warm_owner(c, leaf)
+                warm(address(pool.holes.data))
+                warm(address(leaf_at(pool, pool.count - 1)[0]))  # it is likely to be moved into a hole
             c.listed += count
     sparse = c.listed < CHUNK // 4  # then each entity's data is out of the cache, and worth fetching ahead
-    for i in range(-3 if sparse else 0, c.listed):
-        for stage in range(3 if sparse else 0):
-            if 0 <= i + 3 - stage < c.listed:
-                warm_entity(c, chunk.first + c.rows[i + 3 - stage], stage)
+    for i in range(-STAGES * _LEAD if sparse else 0, c.listed):
+        for stage in range(STAGES if sparse else 0):
+            ahead = i + _LEAD * (STAGES - stage)
+            if 0 <= ahead < c.listed:
+                warm_entity(c, chunk.first + c.rows[ahead], stage)
         row = chunk.first + c.rows[i] if i >= 0 else -1
         if row >= 0 and c.store.phases[row] != WAITING and c.store.heads[row]:
             visit(c, row)

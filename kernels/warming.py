@@ -4,7 +4,6 @@ from shoal.kernels.compiler import inline, kernel
 from shoal.kernels.intrinsics import warm
 from shoal.kernels.layout import (
     AGAIN,
-    CHUNK_BITS,
     LEAF,
     LOOPING,
     NO_TARGET,
@@ -12,12 +11,13 @@ from shoal.kernels.layout import (
     Fiber,
     Instruction,
     Kind,
+    Leaf,
     Run,
 )
 from shoal.kernels.memory import address, at
 from shoal.kernels.pools import fibers_of, program_of, run_of, table_of
 
-ROW_STAGE, RUN_STAGE, LEAF_STAGE = range(3)
+RUN_STAGE, LEAF_STAGE, STAGES = range(3)
 """Each stage reads what the one before it fetched."""
 
 
@@ -50,17 +50,22 @@ def _warm_next(c: Cursor, row: int, fiber: Fiber, kind: Kind) -> None:
             warm(address(columns[2 * kind.target + axis].values) + 4 * row)
 
 
+@inline
+def warm_owner(c: Cursor, leaf: Leaf) -> None:
+    """Fetch what `warm_entity` first needs of a leaf's entity."""
+    row = c.chunk.first + leaf.row
+    warm(address(c.store.heads) + 4 * row)
+    warm(address(c.store.phases) + row)
+    warm(address(c.chunk.runs.bytes.data) + leaf.fiber - 16)
+
+
 @kernel
 def warm_entity(c: Cursor, row: int, stage: int) -> None:
-    """Fetch a row's head; or its oldest run; or that run's first leaf to end, and its numbers for the next."""
-    store = c.store
-    if stage == ROW_STAGE:
-        warm(address(store.heads) + 4 * row)
-        warm(address(store.phases) + row)
-    if stage == ROW_STAGE or row >= c.state.top or not store.heads[row]:
+    """Fetch the oldest run of a row of the chunk; or that run's first leaf to end, and its numbers for the next."""
+    chunk, head = c.chunk, c.store.heads[row]
+    if not head:
         return
-    chunk = c.state.chunks[row >> CHUNK_BITS]
-    run = at(Run, chunk.runs.bytes.data, store.heads[row])
+    run = at(Run, chunk.runs.bytes.data, head)
     if stage == RUN_STAGE:
         for line in range(0, 192, 64):
             warm(address(run) + line)
