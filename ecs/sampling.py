@@ -9,6 +9,7 @@ from shoal.ecs.group import Group
 from shoal.ecs.storage import BUILT_IN, COMPOUND
 from shoal.ecs.world import World
 from shoal.kernels import commands, layout
+from shoal.kernels.crew import CROWD
 from shoal.motions import checks
 from shoal.motions.checks import NumberLike
 from shoal.motions.motion import Motion
@@ -39,7 +40,7 @@ def sample(motion: Motion, times: NumberLike, x: NumberLike = 0, y: NumberLike =
     }
     each = checks.agree(motion._members, checks.members(start))
     count, shape = (each[0], (*moments.shape, each[0])) if each else (1, moments.shape)
-    world, added = World(threads=1), sorted(motion._traits.columns - {*BUILT_IN, *COMPOUND})
+    world, added = World(), sorted(motion._traits.columns - {*BUILT_IN, *COMPOUND})
     for name in added:
         world.add_column(name)
     storage = world._storage
@@ -51,6 +52,8 @@ def sample(motion: Motion, times: NumberLike, x: NumberLike = 0, y: NumberLike =
         **{name: value if isinstance(value, float) else np.tile(value, moments.size) for name, value in start.items()},
     )
     slot, elapsed = storage.open_batch(motion, layout.WORLD_CLOCK), np.repeat(moments, count)
+    if len(group) >= CROWD:
+        world._team.offer_command(len(group))
     world._events.after_command(
         commands.start(storage.cursor, slot, len(group), count, elapsed, 1, layout.SAMPLING, group._ids)
     )

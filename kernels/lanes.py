@@ -44,6 +44,7 @@ class Mode:
     builder: Any
     single: bool = False
     exact: bool = True
+    liberties: tuple[str, ...] = ("contract",)  # LLVM's flags for how it may rearrange arithmetic
     start: Any = None  # the block before the innermost loop
     decide: Callable[["Lanes"], bool] | None = None
 
@@ -201,7 +202,7 @@ def _arithmetic(name: str) -> Callable[..., Lanes]:
         a, b = alike(*operands)
         if isinstance(a.element, ir.IntType):
             return Lanes(getattr(mode().builder, name)(a.value, b.value))
-        return Lanes(getattr(mode().builder, f"f{name}")(a.value, b.value, flags=("contract",)))
+        return Lanes(getattr(mode().builder, f"f{name}")(a.value, b.value, flags=mode().liberties))
 
     return emit
 

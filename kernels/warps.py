@@ -55,7 +55,7 @@ def _flip(job: Job, values: Array[f64]) -> None:
 
 @traced
 def _penner(job: Job, values: Array[f64], stage: int) -> None:
-    with tracing(exact=False):
+    with tracing(exact=False, liberties=("contract", "reassoc", "nsz")):  # so that mirrorings cancel
         for family, style in one_of(stage, dict(enumerate(PENNER.values(), FIRST_PENNER))):
             for lane, _, view in _lanes(job, values):
                 view[lane] = ease(family, style, view[lane])

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from playing import run_python
 
-from shoal import Circle, MoveBy, Sine, World
+from shoal import Circle, MoveBy, Remove, Sine, World
 
 SWARM = """
     import numpy as np, shoal
@@ -122,6 +122,53 @@ def _swim(threads, seed):
 
 def test_results_do_not_depend_on_the_thread_count():
     assert _swim(1, 0) == _swim(2, 0) == _swim(5, 0)
+
+
+def _come_and_go(threads, listens):
+    """Crowds large and small, in no order and with repeats, are started and removed between quick steps."""
+    world, random, heard, record = World(threads=threads), np.random.default_rng(0), [], []
+    if listens:
+        world.on_removed(lambda gone: heard.extend(zip(gone.ids, gone.x, gone.y, strict=True)))
+    fish = world.spawn(40_000)
+    fish[5::900].follow(fish[0])
+    for size in [40_000, 300, 70, 9_000, 200, 5, 1_000] * 2:
+        some, (d, late) = fish[random.integers(len(fish), size=size)], random.uniform(0.1, 1, (2, size))
+        lap = Circle(d, (50, 0), 0.7, face=True)
+        some.do(lap + Remove() if size % 3 == 0 else lap.forever(), elapsed=late)
+        gone = fish[random.integers(len(fish), size=size // 3)]
+        gone.remove()
+        assert not gone.alive.any()
+        fish = world.group(np.r_[fish.ids, world.spawn(size // 3, x=d[: size // 3], y=d[: size // 3]).ids])
+        assert len(world) == fish.alive.sum()
+        for _ in range(2):
+            world.step(0.05)
+        record.append(fish.x.tobytes() + fish.angle.tobytes() + fish.rows.tobytes())
+    if listens:
+        assert sorted(entity for entity, _, _ in heard) == list(fish.ids[~fish.alive])
+    return record, heard
+
+
+def test_shared_starts_and_removals_do_not_depend_on_the_thread_count_or_on_listeners():
+    alone, together = _come_and_go(1, True), _come_and_go(3, True)
+    assert alone == together
+    assert _come_and_go(3, False)[0] == alone[0]
+
+
+def test_an_error_in_any_threads_chunk_reaches_the_caller():
+    """Each entity's table takes megabytes, and the process is allowed far less than they would all need."""
+    script = """
+        import resource, numpy as np, psutil, shoal
+        world = shoal.World(threads=2)
+        fish = world.spawn(12_288)
+        fish.do(shoal.Wait(1))
+        heavy = shoal.Sine(1, (9, 0), np.linspace(50, 60, 4096), 2000, even=True)
+        resource.setrlimit(resource.RLIMIT_AS, (psutil.Process().memory_info().vms + (30 << 20), -1))
+        try:
+            fish[np.r_[0:96, 8288:12_288]].do(heavy)
+        except MemoryError as error:
+            print(error)
+    """
+    assert "could not grow" in run_python(script)
 
 
 def test_two_worlds_on_two_threads_match_a_serial_run():
