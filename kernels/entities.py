@@ -9,8 +9,10 @@ from shoal.kernels.following import enlist, leader_of, locate, note_move, place_
 from shoal.kernels.frame import sweep
 from shoal.kernels.interpreter import tidy
 from shoal.kernels.intrinsics import as_single, top_bit
+from shoal.kernels.lanes import WIDTH
 from shoal.kernels.layout import (
     ANGLE,
+    CHUNK_BITS,
     FORWARD,
     IN_FOCUS,
     POSITION,
@@ -22,10 +24,12 @@ from shoal.kernels.layout import (
     WAITING,
     Column,
     Cursor,
+    Leaf,
+    Run,
 )
 from shoal.kernels.maths import NAN, clamp, turned
-from shoal.kernels.memory import Array, f64, i64
-from shoal.kernels.pools import add_chunks, visit
+from shoal.kernels.memory import Array, at, f64, i64
+from shoal.kernels.pools import add_chunks, fibers_of, leaf_at, visit
 from shoal.kernels.probes import probe, put, shown
 from shoal.kernels.rows import NO_ROW, free_row, row_of, take_free_row
 from shoal.kernels.vectors import resize
@@ -190,6 +194,12 @@ def _write_follower(c: Cursor, row: int, index: int, value: float) -> None:
         columns[1].bases[row] += dy
 
 
+@inline
+def _is_nudge(column: Column, row: int, before: float, value: float) -> bool:
+    """Whether a write to a moving position can be taken against what was shown. Then `x += 1` always adds exactly 1."""
+    return 0.5 * abs(before) <= abs(value) < COARSE and before != column.bases[row]
+
+
 @entry
 def write_one(c: Cursor, index: int, entity: int, value: float) -> None:
     """Set one entity's value in a column that exists, shifting whatever is running on it."""
@@ -206,8 +216,7 @@ def write_one(c: Cursor, index: int, entity: int, value: float) -> None:
     else:
         visit(c, row)
         before = _resting_value(column, row)
-        if target == POSITION and 0.5 * abs(before) <= abs(value) < COARSE and before != column.bases[row]:
-            # Against what was shown, so that `x += 1` adds exactly 1 however often it is done.
+        if target == POSITION and _is_nudge(column, row, before, value):
             column.bases[row] += value - before
         else:
             stop_coasting(c, 1 << target)
@@ -222,6 +231,22 @@ def write_one(c: Cursor, index: int, entity: int, value: float) -> None:
             tidy(c, True)
 
 
+@inline
+def _push_lone_path(c: Cursor, index: int, row: int, value: float) -> bool:
+    """`write_one` of x or y, for an entity that has one leaf and nothing else to see to. False for any other."""
+    column, chunk = c.store.columns[index], c.state.chunks[row >> CHUNK_BITS]
+    run, before = at(Run, chunk.runs.bytes.data, c.store.heads[row]), _resting_value(column, row)
+    fiber = fibers_of(run)
+    if run.fibers > 1 or run.next or fiber.pool < 0 or not _is_nudge(column, row, before, value):
+        return False
+    pool = chunk.pools[fiber.pool]
+    if pool.target != POSITION:
+        return False
+    leaf, base = at(Leaf, leaf_at(pool, fiber.slot)[0], 4 * WIDTH * index), column.bases[row] + (value - before)
+    column.values[row], column.bases[row], leaf.anchor_x, pool.padded = value, base, base - leaf.end_x, 0
+    return True
+
+
 @entry
 def write(c: Cursor, index: int, ids: Array[i64], count: int, values: Array[f64], stride: int) -> None:
     """Set many entities' values in a column that exists."""
@@ -229,10 +254,11 @@ def write(c: Cursor, index: int, ids: Array[i64], count: int, values: Array[f64]
     column.changed = 1
     for i in range(count):
         row = row_of(c, ids[i])
+        value = clamp(values[i * stride], column.low, column.high)
         if plain and row != NO_ROW and not c.store.heads[row]:
-            column.values[row] = column.bases[row] = clamp(values[i * stride], column.low, column.high)
-        else:
-            write_one(c, index, ids[i], values[i * stride])
+            column.values[row] = column.bases[row] = value
+        elif not (plain and row != NO_ROW and index >> 1 == POSITION and _push_lone_path(c, index, row, value)):
+            write_one(c, index, ids[i], value)
 
 
 @entry
