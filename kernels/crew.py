@@ -1,8 +1,10 @@
-"""Sharing an errand between threads, a chunk at a time: a step, or a start or a removal of many entities."""
+"""Sharing an errand between threads, a chunk at a time: a step, or placing, starting or removing many entities."""
 
 from shoal.kernels.boundaries import cross_boundaries
 from shoal.kernels.compiler import guarded, inline, kernel, parallel_entry, rethrow
 from shoal.kernels.drawing import draw_chunk
+from shoal.kernels.escorts import list_leaders, locate_leaders, place_escorts
+from shoal.kernels.following import place_rest
 from shoal.kernels.intrinsics import atomic_add, atomic_get, atomic_set, copy, drop_gil, take_gil
 from shoal.kernels.layout import (
     CHUNK_BITS,
@@ -10,6 +12,7 @@ from shoal.kernels.layout import (
     LAST,
     LOAD,
     PATIENCE,
+    PLACING,
     ROW_MASK,
     STARTING,
     STEPPING_CHUNKS,
@@ -34,8 +37,8 @@ CROWD = 4_000
 _LEAST_SORTED = 64
 """A command on fewer is neither sorted by chunk nor shared with helpers that are awake already."""
 _EVENT_SIZE = Event.layout.size
-_BOUNDARY_LOAD = 30
-"""A boundary costs about as much as this many leaves in the passes."""
+_BOUNDARY_LOAD, _FOLLOWER_LOAD = 30, 8
+"""A boundary and a follower cost about as much as this many leaves in the passes."""
 
 
 @inline
@@ -53,11 +56,14 @@ def _command(c: Cursor, errand: Errand, first: int, last: int) -> None:
 
 @guarded
 def _do_part(c: Cursor, errand: Errand, index: int) -> None:
-    """Do one chunk's part of an errand. A step adds to `c.load`."""
-    c.chunk = c.state.chunks[index if errand.task == STEPPING_CHUNKS else errand.parts[index].chunk]
+    """Do one chunk's part of an errand."""
+    c.chunk = c.state.chunks[index if errand.task < STARTING else errand.parts[index].chunk]
     c.log = c.chunk.log
-    if errand.task != STEPPING_CHUNKS:
+    if errand.task >= STARTING:
         _command(c, errand, errand.parts[index].first, errand.parts[index].last)
+    elif errand.task == PLACING:
+        if c.chunk.followers:
+            place_escorts(c)
     elif c.chunk.pools.count:
         c.load += _BOUNDARY_LOAD * cross_boundaries(c) + draw_chunk(c)
 
@@ -116,15 +122,33 @@ def _collect_events(c: Cursor, chunk: int) -> None:
 
 
 @inline
-def step_chunks(c: Cursor) -> None:
+def step_chunks(c: Cursor, shared: bool) -> None:
     """Step every chunk, and put their events in the world's log."""
     state, c.errand.task, c.load = c.state, STEPPING_CHUNKS, 0
-    failure = _do_parts(c, state.chunks.count, state.chunks.count > 1 and state.load >= LEAST_SHARED)
-    state.load = c.load
+    failure = _do_parts(c, state.chunks.count, shared)
+    state.load = c.load + _FOLLOWER_LOAD * state.followers.count
     for chunk in range(state.chunks.count):
         _collect_events(c, chunk)
     if failure:
         rethrow(failure)
+
+
+@kernel
+def place_crowds(c: Cursor, shared: bool) -> None:
+    """`place_followers` at the end of a step in which none has lost its leader. It may be `shared`."""
+    state, c.errand.task, c.load, placed = c.state, PLACING, 0, 0
+    state.stale = 0
+    state.stamp += 1
+    locate_leaders(c)
+    failure = _do_parts(c, state.chunks.count, shared)
+    if failure:
+        rethrow(failure)
+    for chunk in range(state.chunks.count):
+        placed += state.chunks[chunk].followers
+    if placed != state.followers.count:
+        place_rest(c)
+    if c.load:
+        list_leaders(c)
 
 
 @inline

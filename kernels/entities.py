@@ -192,6 +192,8 @@ def _write_follower(c: Cursor, row: int, index: int, value: float) -> None:
         dx, dy = turned(dx, dy, -turn_of(c, ride, 0))
         columns[0].bases[row] += dx
         columns[1].bases[row] += dy
+        visit(c, row)
+        anchor(c, 1 << POSITION)
 
 
 @inline

@@ -1,6 +1,6 @@
 """Followers. A follower's own columns are offsets from its leader; what it shows is placed here."""
 
-from shoal.kernels.bases import bases_of
+from shoal.kernels.bases import anchor, bases_of
 from shoal.kernels.compiler import entry, inline, kernel
 from shoal.kernels.copies import look_ahead, stop_looking
 from shoal.kernels.interpreter import tidy
@@ -60,11 +60,9 @@ def _find_pose(c: Cursor, ride: Ride, instant: int, drawn: bool) -> int:
             ride.own_x, ride.own_y = x, y
     turn = 0.0
     if ride.leader:
-        poses = c.state.rides[ride.leader - 1].poses
-        leader = poses[instant]
+        leader = c.state.rides[ride.leader - 1].poses[instant]
         if ride.turns:
-            turn = turn_of(c, ride, instant)
-            spin = wrapped(poses[1].angle - poses.angle) * (TAU / 360.0 / _INSTANT)
+            turn, spin = turn_of(c, ride, instant), c.state.rides[ride.leader - 1].spin
             sin = leader.sin * ride.rest_cos - leader.cos * ride.rest_sin
             cos = leader.cos * ride.rest_cos + leader.sin * ride.rest_sin
             x, y, vx, vy = x * cos + y * sin, y * cos - x * sin, vx * cos + vy * sin, vy * cos - vx * sin
@@ -92,7 +90,7 @@ def locate(c: Cursor, row: int, ago: float) -> Pose:
     rides, stamp = c.state.rides, c.state.stamp
     place = row
     rides[place].below = -1
-    while rides[place].stamp != stamp and rides[place].leader:
+    while rides[place].stamp != stamp and rides[place].leader and rides[rides[place].leader - 1].stamp != stamp:
         rides[rides[place].leader - 1].below = place
         place = rides[place].leader - 1
     while place >= 0:
@@ -119,6 +117,7 @@ def locate(c: Cursor, row: int, ago: float) -> Pose:
             if ride.leads:
                 c.ago = ago - _INSTANT
                 _find_pose(c, ride, 1, False)
+                ride.spin = wrapped(ride.poses[1].angle - ride.poses.angle) * (TAU / 360.0 / _INSTANT)
             if ahead:
                 stop_looking(c)
         place = ride.below
@@ -126,7 +125,8 @@ def locate(c: Cursor, row: int, ago: float) -> Pose:
 
 
 @kernel
-def _show(c: Cursor, row: int, pose: Pose) -> None:
+def show_pose(c: Cursor, row: int, pose: Pose) -> None:
+    """Put a follower's pose in its columns."""
     columns = c.store.columns
     if abs(pose.x) + abs(pose.y) < 1e38:
         put(columns[0], row, pose.x)
@@ -139,7 +139,7 @@ def _detach(c: Cursor, row: int, ago: float) -> None:
     """End a row's following, leaving it where it is."""
     ride, columns = c.state.rides[row], c.store.columns
     pose = locate(c, row, ago)
-    _show(c, row, pose)
+    show_pose(c, row, pose)
     columns[0].bases[row] += pose.x - ride.own_x
     columns[1].bases[row] += pose.y - ride.own_y
     columns[2 * ANGLE].bases[row] += turn_of(c, ride, 0)
@@ -154,12 +154,10 @@ def _present(c: Cursor, row: int) -> float:
     return c.state.focus if c.store.phases[row] == IN_FOCUS else 0.0
 
 
-@entry
-def place_followers(c: Cursor) -> None:
-    """Show every follower where it now is, and let go those whose leaders have been removed."""
+@kernel
+def place_rest(c: Cursor) -> None:
+    """`place_followers`, using the poses that have the present stamp."""
     state, followers, kept = c.state, c.state.followers, 0
-    state.stale = 0
-    state.stamp += 1
     for i in range(state.chunks.count):
         state.chunks[i].followers = 0
     for i in range(followers.count):
@@ -168,7 +166,7 @@ def place_followers(c: Cursor) -> None:
         if ride.leader and c.store.ids[row]:
             state.stamp += ago != 0.0
             if c.store.ids[ride.leader - 1]:
-                _show(c, row, locate(c, row, ago))
+                show_pose(c, row, locate(c, row, ago))
             else:
                 gone = greater(state.rides[ride.leader - 1].gone, ago)
                 state.stamp += gone != ago
@@ -183,11 +181,19 @@ def place_followers(c: Cursor) -> None:
     resize(followers, kept)
 
 
+@entry
+def place_followers(c: Cursor) -> None:
+    """Show every follower where it now is, and let go those whose leaders have been removed."""
+    c.state.stale = 0
+    c.state.stamp += 1
+    place_rest(c)
+
+
 @kernel
 def show_follower(c: Cursor, row: int) -> None:
     """Place one follower, at its own present."""
     c.state.stamp += 1
-    _show(c, row, locate(c, row, _present(c, row)))
+    show_pose(c, row, locate(c, row, _present(c, row)))
 
 
 @kernel
@@ -247,6 +253,8 @@ def follow(c: Cursor, rows: Array[i64], count: int, leaders: Array[i64], stride:
             pose = locate(c, leader, moment)
             columns[0].bases[row] -= pose.x
             columns[1].bases[row] -= pose.y
+            visit(c, row)
+            anchor(c, 1 << POSITION)
             ride.leader, ride.turns, ride.stamp = leader + 1, turns, 0
             ride.rest, ride.rest_sin, ride.rest_cos = pose.angle, pose.sin, pose.cos
             enlist(c, row)

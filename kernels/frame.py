@@ -1,7 +1,7 @@
 """One step of a world: clocks, then each chunk by whichever thread claims it, then the bookkeeping."""
 
-from shoal.kernels.compiler import entry, kernel, parallel_entry
-from shoal.kernels.crew import step_chunks
+from shoal.kernels.compiler import entry, inline, kernel, parallel_entry
+from shoal.kernels.crew import CROWD, LEAST_SHARED, place_crowds, step_chunks
 from shoal.kernels.following import leader_of, locate, place_followers, turn_of
 from shoal.kernels.intrinsics import copy
 from shoal.kernels.layout import EMITTED, RELEASED, REMOVED, WORLD_CLOCK, Cursor, Event
@@ -14,22 +14,29 @@ from shoal.kernels.vectors import resize
 _EVENT_SIZE = Event.layout.size
 
 
+@inline
+def _is_shared(c: Cursor) -> bool:
+    return c.state.chunks.count > 1 and c.state.load >= LEAST_SHARED
+
+
 @kernel
-def sweep(c: Cursor, moved: bool) -> int:
+def sweep(c: Cursor, stepped: bool) -> int:
     """After a step or a command: place followers, free the rows of the removed, and count the events."""
-    state, events = c.state, c.state.log.events
+    state, events, lost = c.state, c.state.log.events, False
     if state.followers.count:
         for i in range(state.swept, events.count):
             event = events[i]
             row = event.row
             if event.what == EMITTED or event.what == REMOVED:
-                moved |= event.what == REMOVED and (state.rides[row].leads or state.rides[row].listed) != 0
+                lost |= event.what == REMOVED and (state.rides[row].leads or state.rides[row].listed) != 0
                 if leader_of(c, row):
                     state.stamp += 1
                     leader = locate(c, leader_of(c, row) - 1, event.ago)
                     x, y = turned(event.x, event.y, turn_of(c, state.rides[row], 0))
                     event.x, event.y = leader.x + x, leader.y + y
-        if moved:
+        if stepped and not lost and state.followers.count >= CROWD:
+            place_crowds(c, _is_shared(c))
+        elif stepped or lost:
             place_followers(c)
     for i in range(state.swept, events.count):
         if events[i].what == REMOVED:
@@ -57,7 +64,7 @@ def step(c: Cursor, dt: float) -> int:
             clock.now, clock.carry = now, gain - (now - clock.now)
     state.runaway = 0
     state.drawing += 1
-    step_chunks(c)
+    step_chunks(c, _is_shared(c))
     heard = sweep(c, True)
     state.drawing += 1
     return heard

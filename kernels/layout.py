@@ -286,6 +286,7 @@ class Ride(Struct):
     own_vy: f32
     own_pace: f32
     own_flags: i32
+    spin: f64  # a leader's rate of turn, in radians a second
     poses: Annotated[Pose, Inline(2)]  # now, and for a leader an instant later
 
 
@@ -329,6 +330,7 @@ class State(Struct):
     moved: Vec[i32]  # see `rows`
     rides: Vec[Ride]
     followers: Vec[i32]
+    leaders: Vec[i32]  # see `escorts`
     log: Annotated[Log, Inline()]
 
 
@@ -409,7 +411,7 @@ class Doubt(Struct):
 STEPPING, PEEKING, JOINING_LATE, SEEKING, REWINDING, SAMPLING = range(6)
 """Why the interpreter runs. From JOINING_LATE on it plays one run while the others stand still."""
 
-STEPPING_CHUNKS, STARTING, REMOVING = range(3)
+STEPPING_CHUNKS, PLACING, STARTING, REMOVING = range(4)
 
 
 class Part(Struct):
@@ -421,7 +423,7 @@ class Part(Struct):
 
 
 class Errand(Struct):
-    """Work that threads can share. A step needs only the `task`."""
+    """Work that threads can share. The first two tasks take every chunk, and need no other field."""
 
     task: i64
     ids: Array[i64]

@@ -126,6 +126,41 @@ def test_a_crowd_of_followers_does_what_smaller_ones_would(name, turn):
             assert_alike(crowd[part], half)
 
 
+def test_a_great_many_followers_are_placed_as_a_read_would_place_them():
+    """A write that changes nothing has every follower placed afresh, one by one."""
+    world, random = World(threads=2), np.random.default_rng(3)
+    fish = world.spawn(13_000, x=random.uniform(0, 99, 13_000))
+    d, k = random.uniform((0.4, 10), (0.7, 60), (len(fish), 2)).T
+    run = fish[::2].do(bend(d[::2], k[::2]) * 4 + Call(id) + Circle(1, (9, 0), face=True).forever())
+    fish[10:99].follow(fish[random.integers(10, size=89)], turn=True)
+    fish[99:9000].follow(fish[random.integers(99, size=8901)], turn=True)
+    changes = [
+        lambda: None,
+        lambda: fish[9000:].follow(fish[3]),
+        lambda: fish[200:300].follow(fish[12_000], turn=True),
+        lambda: fish[400:500].unfollow(),
+        lambda: setattr(fish[::3], "x", 7),
+        lambda: setattr(fish[::5], "angle", 7),
+        lambda: run[::3].seek(0.2),
+        lambda: run[::4].pause(),
+        lambda: fish[::7].do(MoveTo(0.3, (9, 9)) | RotateBy(1, 40), clock="slow"),
+        lambda: world.clock("slow").pause(),
+        lambda: run[::5].stop(),
+        lambda: fish[11].do(Wait(0.1) + Remove()),
+        lambda: fish[600:700].remove(),
+        lambda: fish[700:720].clone(),
+        lambda: fish[4200:].remove(),
+    ]
+    for change in changes:
+        change()
+        for _ in range(3):
+            world.step(0.13)
+            twin = pickle.loads(pickle.dumps(world.everyone))
+            twin[0].angle = twin[0].angle
+            np.testing.assert_allclose(place(world.everyone), place(twin), atol=0.02)
+            assert_angle(world.everyone.angle, twin.angle, 0.05)
+
+
 def test_a_crowd_may_hold_the_dead_the_busy_and_the_same_entity_twice():
     fish = World().spawn(100)
     fish[10:13].remove()
