@@ -312,6 +312,11 @@ def every(mask: Real) -> Real:
     return call(f"llvm.vector.reduce.and.v{mask.width}i1", BIT, mask)
 
 
+def as_mask(truth: Lanes, element: Any) -> Real:
+    """Integers with every bit set where something holds, and none elsewhere."""
+    return Lanes(mode().builder.sext(truth.value, shaped(element, truth.width)))
+
+
 def as_bits(mask: Real) -> Lanes:
     """WIDTH truths as the low bits of one integer."""
     builder = mode().builder

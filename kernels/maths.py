@@ -18,6 +18,7 @@ from shoal.kernels.lanes import (
     Number,
     Real,
     alike,
+    as_mask,
     call,
     fetched,
     fused,
@@ -162,17 +163,18 @@ def slant(vx: Real, vy: Real) -> tuple[Real, Real]:
     return (across - up) / (across + up), across + up
 
 
-def _times_sign(x: Real, other: Real) -> Real:
+def _times_sign(x: Real, other: Real, unless: Real) -> Real:
+    """x times the sign of another number, `unless` something holds. A choice would take more instructions."""
     word, sign = (INDEX, -(1 << 31)) if x.element == SINGLE else (WORD, -(1 << 63))
-    return (x.bits(word) ^ (other.bits(word) & sign)).bits(x.element)
+    return (x.bits(word) ^ (other.bits(word) & sign & ~as_mask(unless, word))).bits(x.element)
 
 
 def heading(vx: Real, vy: Real, ratio: Real) -> Real:
     """The clockwise direction of a velocity with some `slant`: degrees in [-180, 180), to 0.002°."""
     one, diagonal = fetched([1.0, 45.0], vx)
     from_vertical = diagonal + ratio * horner(one - ratio * ratio, _arctangent())
-    degrees = _times_sign(np.copysign(from_vertical, vx) - 90, vy)
-    return np.where(degrees >= 180, -180.0, degrees)
+    upwards = np.copysign(from_vertical, vx) - 90
+    return _times_sign(upwards, vy, unless=upwards <= -180)
 
 
 def less_forward(degrees: Real, forward: Real) -> Real:

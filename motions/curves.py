@@ -58,9 +58,9 @@ class CircleCurve(Curve):
 
     @staticmethod
     def tangent(u: Real, center: Fields) -> Pair:
-        sin, vers = wave(center.turns, u)
-        rate, cos = TAU * like(center.turns, vers), 1 - vers
-        return rate * (center.x * sin + center.y * cos), rate * (center.y * sin - center.x * cos)
+        x, y = CircleCurve.point(u, center)
+        rate = TAU * like(center.turns, x)
+        return rate * (center.y - y), rate * (x - center.x)
 
 
 class Circle(Path):
