@@ -64,6 +64,8 @@ FAMILIES: dict[str, Family] = {
     "back_in_out": _back(1.70158 * 1.525),
     "elastic_in_out": _elastic(0.45),
 }
+OVERSHOOTING = "back", "elastic"
+"""The families that leave [0, 1]."""
 IN, OUT, IN_OUT = range(3)
 
 

@@ -56,6 +56,7 @@ GAINS = 1 << 17  # a ScaleTo in a yoyo: its count operand says which of the run'
 PLAIN = 1 << 18  # starting it takes only its curve and the base, so a rank can; see `ranks`
 FOLDED = 1 << 19  # each pass goes there and back
 COASTS = 1 << 20  # a To-motion that is the whole of an endless loop; see `coasting`
+ONE_EASE = 1 << 21  # its progress is one named ease of its time, and float32 will do for that
 
 WINDOW, TABLE, FLIP, FIRST_PENNER = range(4)
 """Stages of a time warp: scale, shift and clamp; a lookup; 1 - u; or one of `eases.PENNER`."""

@@ -27,6 +27,7 @@ from shoal.kernels.layout import (
     MANY_TURNS,
     MIXED,
     NUDGED,
+    ONE_EASE,
     PATH,
     POSITION,
     QUICK,
@@ -34,6 +35,7 @@ from shoal.kernels.layout import (
     REVERSED,
     RUNNING,
     WIDE_TIME,
+    Clock,
     Cursor,
     Job,
     Leaf,
@@ -48,7 +50,7 @@ from shoal.kernels.stores import SURE, Watch, by_tile, note_doubt, store_block, 
 from shoal.kernels.sums import add_up
 from shoal.kernels.traces import either, traced
 from shoal.kernels.vectors import resize
-from shoal.kernels.warps import NUDGE, apply_penner, folded, start_weights, warp
+from shoal.kernels.warps import NUDGE, apply_penner, folded, start_weights, tell_eased_time, warp
 
 SUMS, TAKES, GIVES = 1 << 32, 1 << 33, 1 << 34
 """A pool's role: it adds into `sums`, or has a pool below or above it in a stack. With none, it stores its own results.
@@ -123,6 +125,26 @@ def block_size(c: Cursor) -> int:
     return LONG_BLOCK if c.state.top <= 4 * CHUNK else BLOCK
 
 
+@inline
+def _find_progress(c: Cursor, clock: Clock, warped: bool, only_eased: bool, weigh: bool) -> None:
+    """Fill in a block's laps and progress; and its weights, if it is to `weigh`."""
+    job, kind = c.job, c.job.kind
+    if warped and job.op == QUICK:
+        tell_eased_time(job, clock.now)
+        return
+    _tell_time(job, clock.now)
+    if kind.flags & FOLDED:
+        _fold(job)
+    if weigh and not warped:
+        start_weights(job, clock.rate)
+    elif only_eased:
+        apply_penner(job, job.u, kind.stages[0])
+    elif warped:
+        warp(c, clock.rate, weigh, kind.stage_count == 0)
+        for lane in range(job.count, (job.count + WIDTH - 1) & -WIDTH):
+            job.u[lane], job.weights[lane] = job.u[job.count - 1], job.weights[job.count - 1]
+
+
 @kernel
 def draw_pool(c: Cursor, pool: Pool, after: Pool, start: int, stop: int, role: int) -> None:
     """Put a pool's leaves from one slot to another through the passes. `after` is the pool to fetch ahead."""
@@ -142,7 +164,7 @@ def draw_pool(c: Cursor, pool: Pool, after: Pool, start: int, stop: int, role: i
     if job.finite and (flags & FACE or weigh) and not flags & MANY_TURNS:
         job.op = DIFFERENCES
     else:
-        job.op = MIXED if warped or flags & WIDE_TIME else QUICK
+        job.op = QUICK if (flags & ONE_EASE and only_eased) or not (warped or flags & WIDE_TIME) else MIXED
     whole_tiles = pool.count & -WIDTH if pool.in_order else 0  # these need no look at their rows
     # Scattered stores, and a stack's other pools, push out what is fetched too early.
     lead = BLOCK if c.state.top > _PAST_THE_CACHE or (pool.in_order and not role & (TAKES | GIVES)) else 0
@@ -155,17 +177,7 @@ def draw_pool(c: Cursor, pool: Pool, after: Pool, start: int, stop: int, role: i
         job.cold = address(pool.tiles.data) + ahead
         if ahead >= pool.tiles.count:
             job.cold = address(after.tiles.data) + ahead - pool.tiles.count
-        _tell_time(job, clock.now)
-        if flags & FOLDED:
-            _fold(job)
-        if weigh and not warped:
-            start_weights(job, clock.rate)
-        elif only_eased:
-            apply_penner(job, job.u, kind.stages[0])
-        elif warped:
-            warp(c, clock.rate, weigh, kind.stage_count == 0)
-            for lane in range(job.count, (job.count + WIDTH - 1) & -WIDTH):
-                job.u[lane], job.weights[lane] = job.u[job.count - 1], job.weights[job.count - 1]
+        _find_progress(c, clock, warped, only_eased, weigh)
         invoke(kind.curve, job)
         if kind.lane:
             _take_lanes(job)

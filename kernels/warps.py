@@ -1,5 +1,7 @@
 """From a clock's reading to progress along a curve: laps, eases, windows and rulers."""
 
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -7,8 +9,8 @@ import numpy as np
 from shoal.kernels.compiler import inline, kernel
 from shoal.kernels.curves import sense_of, tiles
 from shoal.kernels.eases import PENNER, ease
-from shoal.kernels.lanes import DOUBLE, SINGLE, WIDTH, Real, tracing
-from shoal.kernels.layout import FIRST_PENNER, FLIP, NUDGED, RATE, REACHED, REVERSED, TABLE, WINDOW, Cursor, Job
+from shoal.kernels.lanes import DOUBLE, SINGLE, WIDTH, Real, fetched, tracing
+from shoal.kernels.layout import DUE, FIRST_PENNER, FLIP, NUDGED, RATE, REACHED, REVERSED, TABLE, WINDOW, Cursor, Job
 from shoal.kernels.maths import clamp
 from shoal.kernels.memory import Array, f64
 from shoal.kernels.rulers import look_up
@@ -53,12 +55,34 @@ def _flip(job: Job, values: Array[f64]) -> None:
         view[lane] = 1 - view[lane]
 
 
-@traced
-def _penner(job: Job, values: Array[f64], stage: int) -> None:
+def _named(stage: Real) -> Iterator[Callable[[Real], Real]]:
+    """Branch to the named ease of a stage."""
     with tracing(exact=False, liberties=("contract", "reassoc", "nsz")):  # so that mirrorings cancel
         for family, style in one_of(stage, dict(enumerate(PENNER.values(), FIRST_PENNER))):
-            for lane, _, view in _lanes(job, values):
-                view[lane] = ease(family, style, view[lane])
+            yield partial(ease, family, style)
+
+
+@traced
+def _penner(job: Job, values: Array[f64], stage: int) -> None:
+    for eased in _named(stage):
+        for lane, _, view in _lanes(job, values):
+            view[lane] = eased(view[lane])
+
+
+@traced
+def _ease_time(job: Job, now: float, stage: int) -> None:
+    u = job.narrow_u.shifted(width=WIDTH)
+    for eased in _named(stage):
+        for lane, _, wide in tiles(job, fetch=True):
+            with tracing(liberties=("contract",)):  # the clock's reading must lose no digits
+                share = (now - wide[DUE]) * wide[RATE] + next(fetched([1.0], wide[DUE]))
+            u[lane] = eased(clamp(share, 0.0, 1.0))
+
+
+@kernel
+def tell_eased_time(job: Job, now: float) -> None:
+    """Fill in the progress of a block of ONE_EASE leaves, in one pass."""
+    _ease_time(job, now, job.kind.stages[0])
 
 
 @kernel

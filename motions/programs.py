@@ -13,6 +13,7 @@ import numpy as np
 from shoal.kernels import layout
 from shoal.kernels.compiler import compiled_of
 from shoal.kernels.curves import Fields
+from shoal.kernels.eases import OVERSHOOTING, PENNER
 from shoal.kernels.lanes import WIDTH
 from shoal.kernels.layout import ABSOLUTE, FACE, LOOPING, OWN_RULER
 from shoal.kernels.operands import interleave, operand_for
@@ -32,6 +33,7 @@ _TOO_EXTREME = "the motion's durations, rates and matrices combine to numbers to
 _NOT_PLAIN = (
     layout.GAINS | layout.REVERSED | layout.RECALLS | layout.MULTIPLIES | layout.BY_LENGTH | OWN_RULER | layout.CHECKED
 )
+_NOT_ONE_EASE = LOOPING | layout.COASTS | layout.FOLDED | layout.WIDE_TIME
 
 
 @functools.cache
@@ -44,6 +46,9 @@ def _kind(curve: Any, target: int, flags: int, extras: tuple[bool, ...] = (), st
         kind.flags |= layout.WIDE_TIME * bool(curve.wide)
         kind.wides += len(curve.wide) + len(curve.turns)
         kind.flags |= layout.PLAIN * (curve.is_plain and not flags & _NOT_PLAIN and not any(extras[:3]))
+    if len(stages) == 1 and stages[0] >= layout.FIRST_PENNER and not kind.flags & _NOT_ONE_EASE:
+        overshoots = list(PENNER)[stages[0] - layout.FIRST_PENNER].startswith(OVERSHOOTING)
+        kind.flags |= layout.ONE_EASE * (curve.periodic or not overshoots)
     if flags & LOOPING and (flags & layout.REVERSED or extras[1]):
         kind.travel = kind.narrows
         kind.narrows += 2
