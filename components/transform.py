@@ -8,7 +8,7 @@ import numpy as np
 from shoal.components.part import Part, call_hosts
 from shoal.ecs.group import Group
 from shoal.ecs.storage import BUILT_IN, COMPOUND
-from shoal.kernels import entities
+from shoal.kernels import access
 from shoal.motions import checks
 from shoal.motions.checks import BIGGEST
 from shoal.motions.spelling import quoted
@@ -19,7 +19,7 @@ _PLAIN = float, int, bool
 _HIGHEST = {name: float(spec.high) for name, spec in BUILT_IN.items() if spec.low == 0}
 """The top of each column that is clamped."""
 _DEFAULTS: Mapping[str, float] = {}
-_read_one, _write_one = entities.read_one.compiled, entities.write_one.compiled  # type: ignore[attr-defined]
+_read_one, _write_one = access.read_one.compiled, access.write_one.compiled  # type: ignore[attr-defined]
 
 
 def _checked(name: str, value: Any) -> float:

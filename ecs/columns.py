@@ -8,12 +8,12 @@ import numpy as np
 
 from shoal.ecs.events import Events
 from shoal.ecs.storage import COMPOUND, Ids, Storage
-from shoal.kernels import entities
+from shoal.kernels import access
 from shoal.kernels.compiler import compiled_of
 from shoal.motions import checks
 from shoal.motions.checks import BIGGEST, Floats, Number
 
-_write, _write_one = compiled_of(entities.write), compiled_of(entities.write_one)
+_write, _write_one = compiled_of(access.write), compiled_of(access.write_one)
 _NUMBER = struct.Struct("d")
 
 
@@ -45,7 +45,7 @@ for _name in ("add", "sub", "mul", "truediv", "floordiv", "mod", "pow", "and", "
 
 def _read_plain(storage: Storage, events: Events, ids: Ids, name: str) -> Floats:
     place, values = storage.spec(name).place, np.empty(len(ids))
-    entities.read(storage.cursor, place, ids, len(ids), values)
+    access.read(storage.cursor, place, ids, len(ids), values)
     if events.overlay:
         for i in np.flatnonzero(events.waiting(ids)):
             values[i] = events.overlay.get((int(ids[i]), place), values[i])

@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from shoal.ecs import columns
 from shoal.ecs.run import Run
 from shoal.ecs.storage import BATCH_WORDS, COMPOUND, LIVE, Ids
-from shoal.kernels import commands, entities, following, layout
+from shoal.kernels import access, commands, entities, following, layout
 from shoal.kernels.compiler import compiled_of
-from shoal.kernels.crew import CROWD
+from shoal.kernels.errands import CROWD
 from shoal.kernels.rows import NO_ROW
 from shoal.motions import checks
 from shoal.motions.checks import LONGEST, Floats, NumberLike
@@ -152,12 +152,8 @@ class Group:
         count, storage, events = len(ids), world._storage, world._events
         if (members := motion._members) and members[0] != count:
             raise ValueError(f"{members[1]} has {members[0]} values, but the group has {count} members")
-        times: Any
-        if elapsed is _NONE and stagger is _NONE:
-            times, stride = _FROM_THE_START, 0
-        elif stagger is _NONE and not events.stepping and checks.is_ready(elapsed, count, 0, LONGEST):
-            times, stride = elapsed, 1
-        else:
+        times, stride = _FROM_THE_START, 0
+        if elapsed is not _NONE or stagger is not _NONE:
             time = self._each("elapsed", elapsed)
             if stagger is not _NONE:
                 time = time - self._each("stagger", stagger) * np.arange(count)
@@ -241,7 +237,7 @@ class Group:
         storage, points = self.world._storage, np.empty((len(self), 2))
         seconds = columns.strided(self._each("t", t))
         with storage.lock:
-            entities.predict(storage.cursor, self._ids, len(self), *seconds, points)
+            access.predict(storage.cursor, self._ids, len(self), *seconds, points)
         return points
 
     def _distances(self, x: float, y: float) -> Any:

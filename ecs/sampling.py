@@ -9,7 +9,7 @@ from shoal.ecs.group import Group
 from shoal.ecs.storage import BUILT_IN, COMPOUND
 from shoal.ecs.world import World
 from shoal.kernels import commands, layout
-from shoal.kernels.crew import CROWD
+from shoal.kernels.errands import CROWD
 from shoal.motions import checks
 from shoal.motions.checks import NumberLike
 from shoal.motions.motion import Motion

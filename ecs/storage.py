@@ -14,8 +14,9 @@ from shoal.kernels import commands, layout, vectors
 from shoal.kernels.compiler import prepare
 from shoal.kernels.lanes import WIDTH
 from shoal.kernels.rows import NO_ROW, find_rows
+from shoal.motions.kinds import WAITS
 from shoal.motions.motion import Motion
-from shoal.motions.programs import WAITS, Program
+from shoal.motions.programs import Program
 from shoal.motions.spelling import unknown_name
 
 MAX_ENTITIES = 50_000_000
@@ -125,7 +126,7 @@ class Storage:
         if needed > self.capacity:
             if needed > MAX_ENTITIES:
                 raise ValueError(f"a world holds at most {MAX_ENTITIES:,} entities, and n would make it {needed:,}")
-            spare = max(min(needed + 256, 1 << 16), self.capacity // 4)  # rows cost no memory until they are used
+            spare = max(min(needed + 256, 1 << 16), self.capacity // 4)  # growing copies every array
             capacity = -(-min(needed + spare, MAX_ENTITIES) // WIDTH) * WIDTH
             self.arrays = {name: padded(rows[: self.state.top], capacity) for name, rows in self.arrays.items()}
             self.publish()

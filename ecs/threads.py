@@ -10,14 +10,14 @@ from queue import SimpleQueue
 from typing import Any
 
 from shoal.kernels.crew import assist
-from shoal.kernels.layout import PATIENCE, WATCHING, Cursor
+from shoal.kernels.layout import CHUNK, PATIENCE, WATCHING, Cursor
 
 _LOAD_TO_WAKE = 15_000
 """Leaves that a sleeping helper must get for waking it to pay."""
-_COMMAND_LOAD = 10
-"""Starting or removing an entity is worth at least this many leaves."""
 _LOAD_TO_SHARE = 3_000
 """The same when steps come back to back, so that a helper stays awake between them."""
+_COMMAND_LOAD = 10
+"""Starting or removing an entity is worth at least this many leaves."""
 _SHORTEST_WAIT, _LONGEST_WAIT = 1e-4, 1e-3
 """Seconds for which a helper looks for another step before it sleeps: longer if they have been coming quickly."""
 _LOOKS_A_SECOND = 1.5e9
@@ -57,13 +57,13 @@ class Team:
         self.helpers = min(threads or available(), 64) - 1
         self._crew, self._counters, self._last = crew, crew.counters, 0.0
 
-    def offer(self, load: int) -> None:
-        """Wake the helpers that a step of this load can use."""
+    def offer(self, load: int, most: int = 64) -> None:
+        """Wake the helpers that a step of this load can use, up to the `most`."""
         now = time.perf_counter()
         soon = _SHORTEST_WAIT + 1e-8 * load
         hurried, self._last = now - self._last < soon, now
         self._counters[PATIENCE] = int(_LOOKS_A_SECOND * (min(soon, _LONGEST_WAIT) if hurried else _SHORTEST_WAIT))
-        wanted = min(self.helpers, load // (_LOAD_TO_SHARE if hurried else _LOAD_TO_WAKE) - 1)
+        wanted = min(self.helpers, most, load // (_LOAD_TO_SHARE if hurried else _LOAD_TO_WAKE) - 1)
         while len(_helpers) < wanted:
             _helpers.append(threading.Thread(target=_help, args=(_crews,), name="shoal", daemon=True))
             _helpers[-1].start()
@@ -75,7 +75,7 @@ class Team:
 
     def offer_command(self, count: int) -> None:
         """Wake the helpers that starting or removing so many entities can use."""
-        self.offer(_COMMAND_LOAD * count)
+        self.offer(_COMMAND_LOAD * count, count // CHUNK)
 
 
 def _forget_helpers() -> None:

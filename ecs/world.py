@@ -18,7 +18,7 @@ from shoal.ecs.snapshot import Snapshot
 from shoal.ecs.storage import BUILT_IN, COMPOUND, MAX_ADDED_COLUMNS, ColumnSpec, Ids, Storage
 from shoal.kernels import entities, following, frame, layout, queries
 from shoal.kernels.compiler import compiled_of
-from shoal.kernels.crew import LEAST_SHARED
+from shoal.kernels.errands import LEAST_SHARED
 from shoal.kernels.layout import CHUNK
 from shoal.motions import checks
 from shoal.motions.checks import BIGGEST, LONGEST, NumberLike
@@ -42,7 +42,7 @@ def _count(name: str, value: Any, least: int) -> int:
 class World:
     """Holds entities and moves them through time.
 
-    `threads` caps the cores that a large step uses; the default is all that the process may run on.
+    `threads` caps the cores that a large step, start or removal uses; the default is all that the process may run on.
     Results do not depend on it. `tangents="finite"` finds every heading by finite differences.
     """
 
@@ -117,7 +117,7 @@ class World:
             if events.emissions:
                 events.emissions = []
             step = _step
-            if storage.capacity > CHUNK and storage.state.load >= LEAST_SHARED:
+            if storage.capacity > CHUNK and storage.state.load >= LEAST_SHARED and storage.state.chunks.count > 1:
                 self._team.offer(storage.state.load)
                 step = _step_in_company
             try:

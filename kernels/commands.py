@@ -1,8 +1,8 @@
 """Commands on runs. Each takes ids, passes over the dead, and gives the number of events."""
 
+from shoal.kernels.access import COARSE
 from shoal.kernels.compiler import entry, inline, kernel
-from shoal.kernels.crew import end_errand, run_errand
-from shoal.kernels.entities import COARSE
+from shoal.kernels.errands import end_errand, run_errand
 from shoal.kernels.following import leader_of, note_move, show_follower
 from shoal.kernels.frame import sweep
 from shoal.kernels.interpreter import advance, tidy, touch_all

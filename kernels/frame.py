@@ -1,7 +1,7 @@
 """One step of a world: clocks, then each chunk by whichever thread claims it, then the bookkeeping."""
 
 from shoal.kernels.compiler import entry, inline, kernel, parallel_entry
-from shoal.kernels.crew import CROWD, LEAST_SHARED, place_crowds, step_chunks
+from shoal.kernels.errands import CROWD, LEAST_SHARED, place_crowds, step_chunks
 from shoal.kernels.following import leader_of, locate, place_followers, turn_of
 from shoal.kernels.intrinsics import copy
 from shoal.kernels.layout import EMITTED, RELEASED, REMOVED, WORLD_CLOCK, Cursor, Event

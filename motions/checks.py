@@ -79,11 +79,11 @@ def frozen(array: ArrayLike) -> Number:
     return kept
 
 
-def is_ready(value: Any, count: int, low: float = -BIGGEST, high: float = BIGGEST) -> bool:
+def is_ready(value: Any, count: int) -> bool:
     """Whether a value is so many numbers within bounds, laid out so that a kernel can read them where they are."""
     if type(value) is not _ARRAY or value.dtype is not _FLOAT or value.strides != (8,) or len(value) != count:
         return False
-    sound: bool = _all_within.call(value, count, low, high)
+    sound: bool = _all_within.call(value, count, -BIGGEST, BIGGEST)
     return sound
 
 

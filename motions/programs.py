@@ -1,88 +1,15 @@
-"""Assembling a plan into the bytes that the interpreter runs."""
+"""`Program`: a plan as the kernels take it."""
 
-import ctypes
-import functools
-import math
-import struct
 from array import array
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, cast
+from typing import Any
 
-import numpy as np
+from shoal.motions.assembler import END, OPENING, Assembler, is_counted, pack, spell
+from shoal.motions.plans import Plan, Stroke
 
-from shoal.kernels import layout
-from shoal.kernels.compiler import compiled_of
-from shoal.kernels.curves import Fields
-from shoal.kernels.eases import OVERSHOOTING, PENNER
-from shoal.kernels.lanes import WIDTH
-from shoal.kernels.layout import ABSOLUTE, FACE, LOOPING, OWN_RULER
-from shoal.kernels.operands import interleave, operand_for
-from shoal.motions import plans
-from shoal.motions.checks import BIGGEST, Number
-from shoal.motions.lines import Line, Ramp
-from shoal.motions.plans import Beat, Chain, Fork, Loop, Plan, Stroke
-from shoal.motions.tables import Table
-
-_HEAD = struct.Struct("<q8i")
-_FIELDS = struct.Struct("<2h3iq")
-_END = _FIELDS.pack(layout.END, 1, _FIELDS.size + 16, 0, 0, 0) + bytes(16)
-_operand_for, _as_array = compiled_of(operand_for), np.asarray
+_openings: dict[object, tuple[bytes, int, int]] = {}
+"""For each form of lone stroke that has been met: the code before its operands, its targets and its size."""
 _NO_SOURCES: Mapping[int, Any] = {}
-_FLOAT = np.dtype(np.float64)
-_TOO_EXTREME = "the motion's durations, rates and matrices combine to numbers too large or too small to work with"
-_NOT_PLAIN = (
-    layout.GAINS | layout.REVERSED | layout.RECALLS | layout.MULTIPLIES | layout.BY_LENGTH | OWN_RULER | layout.CHECKED
-)
-_NOT_ONE_EASE = LOOPING | layout.COASTS | layout.FOLDED | layout.WIDE_TIME
-
-
-@functools.cache
-def _kind(curve: Any, target: int, flags: int, extras: tuple[bool, ...] = (), stages: tuple[int, ...] = ()) -> Any:
-    """The one `layout.Kind` for these; `extras` says which of matrix, lane, factor and ruler it has."""
-    kind = layout.Kind.new(target=target, flags=flags, narrows=layout.LEAF_PLANES, wides=layout.WIDE_PLANES)
-    if curve:
-        kind.curve, kind.operands, kind.addresses = curve.code.address, curve.operand_count(), curve.addresses
-        kind.narrows += len(curve.narrow) + len(curve.turns)
-        kind.flags |= layout.WIDE_TIME * bool(curve.wide)
-        kind.wides += len(curve.wide) + len(curve.turns)
-        kind.flags |= layout.PLAIN * (curve.is_plain and not flags & _NOT_PLAIN and not any(extras[:3]))
-    if len(stages) == 1 and stages[0] >= layout.FIRST_PENNER and not kind.flags & _NOT_ONE_EASE:
-        overshoots = list(PENNER)[stages[0] - layout.FIRST_PENNER].startswith(OVERSHOOTING)
-        kind.flags |= layout.ONE_EASE * (curve.periodic or not overshoots)
-    if flags & LOOPING and (flags & layout.REVERSED or extras[1]):
-        kind.travel = kind.narrows
-        kind.narrows += 2
-    elif flags & LOOPING:  # every curve starts at (0, 0), so its end is its travel
-        kind.travel = list(layout.Leaf.layout.fields).index("end_x")
-    kind.extras = kind.wides
-    for name, planes, present in zip(("matrix", "lane", "factor", "ruler"), (6, 1, 2, 1), extras, strict=False):
-        if present:
-            setattr(kind, name, kind.wides)
-            kind.wides += planes
-    kind.warp, kind.stage_count, kind.stages[: len(stages)] = kind.wides, len(stages), stages
-    kind.wides += 4 * stages.count(layout.WINDOW) + stages.count(layout.TABLE)
-    kind.stride = WIDTH * (4 * kind.narrows + 8 * kind.wides)
-    return kind
-
-
-WAITS = _kind(None, layout.NO_TARGET, 0)
-"""The kind of a fiber that only waits."""
-
-
-@functools.lru_cache(maxsize=256)
-def _head(targets: int, fibers: int, faces: bool, takes: bool, loops: bool, factors: int, registers: int) -> bytes:
-    """A `layout.Program`, which says where the parts of a run's record are."""
-    size, offsets = layout.RUN_SIZE + fibers * layout.FIBER_SIZE, []
-    for room in (
-        8 * takes,
-        8 * fibers * loops,
-        16 * factors,
-        targets.bit_count() * (32 if takes else 16),
-        8 * registers,
-    ):
-        offsets.append(size if room else 0)
-        size += room
-    return _HEAD.pack(targets, size, fibers, faces, *offsets)
 
 
 class Program:
@@ -100,236 +27,18 @@ class Program:
         self.sources: Mapping[int, Any] = _NO_SOURCES
         """The motion behind each leaf that can fail, by its place in the code."""
         if type(plan) is Stroke and type(plan.target) is int and not (plan.entry or plan.source or plan.paired):
-            extras, stages, operands = _spell(plan)
-            form = plan.curve, plan.target, plan.flags, extras, stages, _is_counted(plan)
+            extras, stages, operands = spell(plan)
+            form = plan.curve, plan.target, plan.flags, extras, stages, is_counted(plan)
             opening = _openings.get(form)
         if opening:
             start, self.targets, self.size = opening
-            self.code = array("B", start + _pack(operands, self._kept) + _END)
+            self.code = array("B", start + pack(operands, self._kept) + END)
         else:
-            assembler = _Assembler(plan, columns, self._kept)
+            assembler = Assembler(plan, columns, self._kept)
             self.code, self.targets = array("B", assembler.code), assembler.targets
             self.calls, self.sources = assembler.calls, assembler.sources
-            self.size = _HEAD.unpack_from(self.code)[1]
+            self.size = assembler.size
             """Bytes in the record of one run."""
             if form:
-                _openings[form] = bytes(self.code[: layout.START + _FIELDS.size]), self.targets, self.size
+                _openings[form] = bytes(self.code[:OPENING]), self.targets, self.size
         self.address = self.code.buffer_info()[0]
-
-
-_openings: dict[object, tuple[bytes, int, int]] = {}
-"""For each form of lone stroke that has been met: the code before its operands, its targets and its size."""
-
-
-def _is_counted(stroke: Stroke) -> bool:
-    """Whether a stroke has to count its passes."""
-    return bool(stroke.flags & LOOPING) and (not isinstance(stroke.count, float) or stroke.count != math.inf)
-
-
-def _spell(stroke: Stroke) -> tuple[tuple[bool, ...], tuple[int, ...], list[Any]]:
-    """A stroke's extras and stages, as `_kind` takes them, and all its operands."""
-    operands, matrix, stages = [stroke.seconds, stroke.count, *stroke.operands], stroke.matrix, stroke.stages
-    laned, ruled = stroke.lane is not None, bool(stroke.ruler or stroke.flags & OWN_RULER)
-    if matrix:
-        if not all(np.all(abs(entry) <= BIGGEST) for entry in matrix):
-            raise ValueError(_TOO_EXTREME)
-        operands += matrix
-    if laned:
-        operands.append(stroke.lane)
-    if stroke.factor:
-        operands += stroke.factor
-    if ruled:
-        operands.append(stroke.ruler or 0.0)
-    codes: tuple[int, ...] = ()
-    for code, given in stages:
-        codes += (code,)
-        operands += given
-    return (matrix is not None, laned, stroke.factor is not None, ruled), codes, operands
-
-
-def _pack(operands: list[Any], kept: list[object]) -> "array[float]":
-    """Operands as `layout.Instruction` holds them. What they point at is added to `kept`."""
-    for i, value in enumerate(operands):
-        if type(value) is not float:
-            if type(value) is Table:
-                kept.append(value)
-                value = value.addresses()
-            value = _as_array(value, _FLOAT, "C")
-            if value.ndim:
-                kept.append(value)
-                operands[i] = operand = _operand_for.call(value, len(value))
-                if operand:
-                    continue
-                raise ValueError(_TOO_EXTREME)
-            operands[i] = value = float(value)
-        if value != value:
-            raise ValueError(_TOO_EXTREME)
-    return array("d", operands)
-
-
-class _Assembler:
-    """Writes the `code` of a `Program`."""
-
-    def __init__(self, plan: Plan, columns: Mapping[str, int], kept: list[object]) -> None:
-        self.code, self.targets = bytearray(layout.START), 0
-        self.calls: list[Callable[[Any], object]] = []
-        self.sources: dict[int, Any] = {}
-        self._columns, self._kept = columns, kept
-        self._memories: dict[object, int] = {}
-        self._gains: dict[object, int] = {}
-        self._registers = 0
-        self._contested = 0  # the targets that a branch beside the present one moves
-        self._takes = self._loops = self._faces = False
-        fibers = self._add(plan, 0, 1)
-        if self._faces and not isinstance(plan, Stroke):
-            self.targets |= 1 << layout.ANGLE
-        factors = (self.targets >> layout.SCALE & 1) + len(self._gains)
-        self.code += _END
-        self.code[: layout.START] = _head(
-            self.targets, fibers, self._faces, self._takes, self._loops, factors, self._registers
-        )
-
-    def _operands(self, operands: list[Any]) -> tuple[Any, int]:
-        """`_pack`, and how many numbers lie between one member's and the next's."""
-        kept: list[Any] = []
-        code = _pack(operands, kept)
-        arrays = [item for item in kept if type(item) is not Table]
-        if len(arrays) < 2 or not (self.targets or self._loops):
-            self._kept += kept
-            return code, 1
-        # Members come to a later step one by one, and then should find all their numbers in one place.
-        table = np.empty((len(arrays[0]), len(arrays)))
-        interleave(table, *table.shape, code, len(code))
-        self._kept += table, *(item for item in kept if type(item) is Table)
-        return code, len(arrays)
-
-    def _emit(self, op: int, register: int = 0, jump: int = 0, key: int = 0, operands: list[Any] | None = None) -> int:
-        """Add an instruction, whose first two operands are its duration and count, and give its place."""
-        place, (code, stride) = len(self.code), self._operands(operands or [0.0, 0.0])
-        self.code += _FIELDS.pack(op, stride, _FIELDS.size + 8 * len(code), register, jump, key)
-        self.code += code
-        return place
-
-    def _jump_here(self, place: int) -> None:
-        struct.pack_into("<i", self.code, place + layout.Instruction.layout.fields["jump"].offset, len(self.code))
-
-    def _reserve(self, count: int) -> int:
-        self._registers += count
-        return self._registers - count
-
-    def _add(self, plan: Plan, fiber: int, spare: int, then: Plan | None = None) -> int:
-        """Add a plan for a fiber to play. It may use fibers from `spare` on; gives the first it left free.
-
-        `then` is what the fiber is sure to play next.
-        """
-        if isinstance(plan, Stroke):
-            self._add_stroke(plan, None if plan.flags & LOOPING else then)
-        elif isinstance(plan, Chain):
-            steps = zip(plan.parts, [*plan.parts[1:], then], strict=False)
-            return max((self._add(part, fiber, spare, after) for part, after in steps), default=spare)
-        elif isinstance(plan, Fork):
-            return self._add_fork(plan, fiber, spare)
-        elif isinstance(plan, Loop):
-            return self._add_loop(plan, fiber, spare)
-        elif plan.op == layout.CALL:
-            self._emit(layout.CALL, jump=len(self.calls))
-            self.calls.append(plan.payload)
-        else:
-            self._emit(plan.op, key=plan.payload or 0, operands=[plan.duration, 0.0])
-        return spare
-
-    def _target(self, stroke: Stroke) -> int:
-        return self._columns[stroke.target] if isinstance(stroke.target, str) else stroke.target
-
-    def _add_stroke(self, stroke: Stroke, then: Plan | None = None) -> None:
-        flags, target, register = stroke.flags, self._target(stroke), -1
-        extras, stages, operands = _spell(stroke)
-        if stroke.entry:
-            self._add_stroke(Stroke(Line, target, 0, 0.0, 0.0, stroke.entry, matrix=stroke.matrix))
-        if flags & ABSOLUTE:
-            if stroke.memory not in self._memories:
-                self._memories[stroke.memory] = self._reserve(3)
-            register, self._takes = self._memories[stroke.memory], True
-            if target == layout.SCALE and stroke.paired:
-                flags |= layout.GAINS
-                operands[1] = float(self._gains.setdefault(stroke.memory, len(self._gains) + 1))
-        elif _is_counted(stroke):
-            register = self._reserve(1)
-        kind = ctypes.addressof(_kind(cast(Any, stroke.curve), target, flags, extras, stages))
-        place = self._emit(layout.LEAF, register, bool(flags & FACE and then and _sets_heading(then)), kind, operands)
-        self.targets |= 1 << target
-        self._faces |= bool(flags & FACE)
-        if stroke.source is not None:
-            self.sources[place] = stroke.source
-
-    def _add_fork(self, plan: Fork, fiber: int, spare: int) -> int:
-        """The fiber plays the first branch itself. Earlier branches get lower fibers, which go first."""
-        first = child = spare + _width(plan.parts[0]) - 1
-        outer, seen = self._contested, 0
-        for part in plan.parts if plan.duration is None or np.all(plan.duration == np.inf) else ():
-            targets = sum({1 << self._target(leaf) for leaf in plans.leaves(part) if isinstance(leaf, Stroke)})
-            self._contested, seen = self._contested | seen & targets, seen | targets
-        for part in plan.parts[1:]:
-            place = self._emit(layout.FORK, child)
-            child = self._add(part, child, child + 1)
-            self._emit(layout.END, fiber)
-            self._jump_here(place)
-        self._add(plan.parts[0], fiber, spare)
-        self._emit(layout.JOIN, first, child)
-        self._contested = outer
-        return child
-
-    def _endless_body(self, body: Plan) -> Plan:
-        """The body of an endless loop, as one stroke that needs no boundaries if it can be; see `kernels.coasting`."""
-        stroke = plans.swing(body) or body
-        if not isinstance(stroke, Stroke) or not issubclass(stroke.curve, Ramp):
-            return body
-        target = self._target(stroke)
-        if not stroke.flags & ABSOLUTE:
-            return stroke
-        if target in (layout.ANGLE, layout.VISIBLE) or self._contested >> target & 1:
-            return body
-        return stroke._replace(flags=stroke.flags | layout.COASTS)
-
-    def _add_loop(self, plan: Loop, fiber: int, spare: int) -> int:
-        endless = np.all(plan.count == np.inf)
-        played = self._endless_body(plan.body) if endless else plan.body
-        if isinstance(played, Stroke) and played.flags & (layout.FOLDED | ABSOLUTE) == layout.FOLDED:
-            return self._add(plans.loop(played, math.inf), fiber, spare)
-        register, self._loops = self._reserve(2), True
-        place = self._emit(layout.LOOP, register, operands=[0.0, plan.count])
-        body = len(self.code)
-        spare = self._add(played, fiber, spare, played if endless else None)
-        skip, taken = layout.SKIP_ALWAYS, 0
-        for leaf in plans.leaves(plan.body):
-            if isinstance(leaf, Beat):
-                limit = {layout.WAIT: layout.SKIP_ALWAYS, layout.REMOVE: layout.SKIP_NEVER}
-                skip = min(skip, limit.get(leaf.op, layout.SKIP_MUTED))
-            elif leaf.flags & ABSOLUTE and not leaf.paired:
-                skip = layout.SKIP_NEVER if leaf.outcome == plans.DEPENDS else skip
-                taken |= (leaf.outcome == plans.SETS) << self._target(leaf)
-        period: Number = -1.0 if plan.body.duration is None else plan.body.duration
-        self._emit(layout.AGAIN, register, body, taken, [period, plan.count, float(skip)])
-        self._jump_here(place)
-        return spare
-
-
-def _sets_heading(plan: Plan) -> bool:
-    """Whether a plan starts with a facing path that is sure to move, so that the heading before it is moot."""
-    if isinstance(plan, Chain):
-        return bool(plan.parts) and _sets_heading(plan.parts[0])
-    if not isinstance(plan, Stroke) or plan.flags & (FACE | ABSOLUTE) != FACE or not plan.curve.smooth:
-        return False
-    a, b, c, d, _, _ = plan.matrix or (1, 0, 0, 1, 0, 0)
-    with np.errstate(all="ignore"):
-        pace = plan.curve.shape(Fields(x=0.0, y=0.0), *map(np.asarray, plan.operands)).pace
-    return bool(np.all((pace > 1e-20) & (plan.count > 0) & (a * d != b * c)))
-
-
-def _width(plan: Plan) -> int:
-    """How many fibers a plan needs."""
-    if isinstance(plan, Fork):
-        return sum(map(_width, plan.parts))
-    if isinstance(plan, Chain):
-        return max(map(_width, plan.parts), default=1)
-    return _width(plan.body) if isinstance(plan, Loop) else 1
