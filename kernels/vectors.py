@@ -145,6 +145,9 @@ def free(heap: Heap, offset: int, size: int) -> None:
 
 _raw_malloc = ctypes.PYFUNCTYPE(ctypes.c_int64, ctypes.c_size_t)(("PyMem_RawMalloc", ctypes.pythonapi))
 _raw_free = ctypes.PYFUNCTYPE(None, ctypes.c_int64)(("PyMem_RawFree", ctypes.pythonapi))
+_bytes_at = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.c_int64, ctypes.c_ssize_t)(
+    ("PyBytes_FromStringAndSize", ctypes.pythonapi)  # `ctypes.string_at` cuts the size to 32 bits
+)
 _nested: dict[str, list[tuple[int, Layout]]] = {}
 
 
@@ -178,7 +181,7 @@ def _vecs(layout: Layout, start: int, count: int = 1) -> Iterator[tuple[Any, int
 def dump(kind: type[Struct], record: Any) -> list[bytes]:
     """The bytes of a record and of everything its Vecs hold."""
     owned = _vecs(kind.layout, ctypes.addressof(record))
-    return [bytes(record), *(ctypes.string_at(vec.data, vec.count * size) for vec, size in owned)]
+    return [bytes(record), *(_bytes_at(vec.data, vec.count * size) for vec, size in owned)]
 
 
 def load(kind: type[Struct], parts: list[bytes]) -> Any:
@@ -192,8 +195,19 @@ def load(kind: type[Struct], parts: list[bytes]) -> Any:
     return record
 
 
+def _empty(vec: Any) -> None:
+    _raw_free(vec.data)
+    vec.data = vec.count = vec.capacity = 0
+
+
+def take(vec: Any, kind: type[Struct]) -> bytes:
+    """The bytes of a Vec of plain records, leaving it empty."""
+    data: bytes = _bytes_at(vec.data, vec.count * kind.layout.size)
+    _empty(vec)
+    return data
+
+
 def release(kind: type[Struct], record: Any) -> None:
     """Free everything a record's Vecs hold, leaving them empty."""
     for vec, _ in reversed(list(_vecs(kind.layout, ctypes.addressof(record)))):
-        _raw_free(vec.data)
-        vec.data = vec.count = vec.capacity = 0
+        _empty(vec)

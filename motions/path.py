@@ -1,6 +1,5 @@
 """`Path`: what all motions along a curve share."""
 
-import ctypes
 import threading
 from typing import Any, TypedDict
 
@@ -20,6 +19,7 @@ from shoal.motions.tables import Table
 MOST_TURNS = 100_000
 MOST_MEASURED_TURNS = 1e4
 """A periodic curve is measured turn by turn, for `even`, `speed` and `length`."""
+_MARK_NUMBERS = len(layout.Mark.layout.fields)
 
 
 class PathOptions(TypedDict, total=False):
@@ -108,7 +108,7 @@ class Path(Motion):
         return any(isinstance(o, np.ndarray) or (isinstance(o, Table) and o.each) for o in self._operands)
 
     def _check_measurable(self) -> None:
-        if not self._curve.uniform and np.any(abs(self._turns) > MOST_MEASURED_TURNS):
+        if not self._curve.uniform and checks.sizes(self._turns)[1] > MOST_MEASURED_TURNS:
             raise ValueError(
                 f"a path can be measured over at most {MOST_MEASURED_TURNS:,.0f} turns; repeat a shorter one with *"
             )
@@ -124,11 +124,9 @@ class Path(Motion):
             program = Program(Stroke(self._curve, layout.POSITION, flags, 0.0, 0.0, self._operands), {})
             lengths = np.empty(self._members[0] if each and self._members else 1)
             measure_lengths(cursor, program.address + layout.START, len(lengths), uniform, lengths)
-            ruler, operands = None, self._operands
+            ruler, operands, marks = None, self._operands, vectors.take(cursor.marks, layout.Mark)
             if not each and not uniform:
-                data = ctypes.string_at(cursor.marks.data, cursor.marks.count * layout.Mark.layout.size)
-                ruler, operands = self._evened(np.frombuffer(data).reshape(cursor.marks.count, -1), lengths[0])
-            vectors.release(layout.Cursor, cursor)
+                ruler, operands = self._evened(np.frombuffer(marks).reshape(-1, _MARK_NUMBERS), lengths[0])
             self._measured = checks.frozen(lengths if each else lengths[0]), ruler, operands
         return self._measured
 

@@ -1,6 +1,7 @@
 """Snapshots, clones and pickles replay bit for bit."""
 
 import copy
+import os
 import pickle
 
 import numpy as np
@@ -112,3 +113,17 @@ def test_a_snapshot_of_another_world_is_refused():
     with pytest.raises(ValueError, match="another world"):
         world.restore(World().snapshot())
     assert fish.alive
+
+
+@pytest.mark.skipif(not os.environ.get("SHOAL_LONG"), reason="needs 8 GB of memory")
+def test_a_snapshot_keeps_a_record_of_over_two_gibibytes_whole():
+    world = World()
+    crowd = world.spawn(10_000_000)
+    crowd[-1].follow(crowd[0])
+    crowd[0].do(RIGHT)
+    snapshot = world.snapshot()
+    assert snapshot.nbytes > 2**31
+    world.step(1)
+    world.restore(snapshot)
+    world.step(0.5)
+    assert crowd[-1].x[0] == pytest.approx(50)
