@@ -11,7 +11,7 @@ from shoal.ecs.storage import COMPOUND, Ids, Storage
 from shoal.kernels import access
 from shoal.kernels.compiler import compiled_of
 from shoal.motions import checks
-from shoal.motions.checks import BIGGEST, Floats, Number
+from shoal.motions.checks import BIGGEST, SCALARS, Floats, Number
 
 _write, _write_one = compiled_of(access.write), compiled_of(access.write_one)
 _NUMBER = struct.Struct("d")
@@ -73,7 +73,7 @@ def check(storage: Storage, name: str, value: Any, count: int, ids: Ids | None =
     if name in storage.specs and name != "visible" and checks.is_ready(value, count):
         return [(storage.specs[name].place, value if ids is None else value.copy())]  # a command may have to wait
     places = [storage.spec(part).place for part in COMPOUND.get(name, (name,))]
-    if name != "color" and type(value) in (float, int, bool) and -BIGGEST <= value <= BIGGEST:
+    if name != "color" and (type(value) in SCALARS or type(value) is bool) and -BIGGEST <= value <= BIGGEST:
         return [(place, float(value)) for place in places]
     shape = (3,) if name == "color" else ()
     wanted = "(red, green, blue) or one such for each member" if shape else "a number or one for each member"

@@ -21,6 +21,7 @@ _COMMAND_LOAD = 10
 _SHORTEST_WAIT, _LONGEST_WAIT = 1e-4, 1e-3
 """Seconds for which a helper looks for another step before it sleeps: longer if they have been coming quickly."""
 _LOOKS_A_SECOND = 1.5e9
+_MOST_THREADS = 64
 
 _crews: SimpleQueue[Any] = SimpleQueue()
 _helpers: list[threading.Thread] = []
@@ -54,10 +55,10 @@ class Team:
     """Decides how many helpers to offer a world's next step. The step never waits for one that is late."""
 
     def __init__(self, crew: Any, threads: int | None) -> None:
-        self.helpers = min(threads or available(), 64) - 1
+        self.helpers = min(threads or available(), _MOST_THREADS) - 1
         self._crew, self._counters, self._last = crew, crew.counters, 0.0
 
-    def offer(self, load: int, most: int = 64) -> None:
+    def offer(self, load: int, most: int = _MOST_THREADS) -> None:
         """Wake the helpers that a step of this load can use, up to the `most`."""
         now = time.perf_counter()
         soon = _SHORTEST_WAIT + 1e-8 * load

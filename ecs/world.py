@@ -21,7 +21,7 @@ from shoal.kernels.compiler import compiled_of
 from shoal.kernels.errands import LEAST_SHARED
 from shoal.kernels.layout import CHUNK
 from shoal.motions import checks
-from shoal.motions.checks import BIGGEST, LONGEST, NumberLike
+from shoal.motions.checks import BIGGEST, LONGEST, SCALARS, NumberLike
 from shoal.motions.spelling import quoted
 
 _step, _step_in_company = compiled_of(frame.step), compiled_of(frame.step_in_company)
@@ -81,7 +81,7 @@ class World:
         """Add n entities. Each keyword sets a column, to one value or to one for each entity."""
         storage, born, spawn = self._storage, self._events.born, _spawn
         count = n if type(n) is int and n >= 0 else _count("n", n, 0)
-        plain = (type(x) is float or type(x) is int) and (type(y) is float or type(y) is int)
+        plain = type(x) in SCALARS and type(y) in SCALARS
         if not (plain and -BIGGEST <= x <= BIGGEST and -BIGGEST <= y <= BIGGEST):  # type: ignore[operator]
             if checks.is_ready(x, count) and checks.is_ready(y, count):
                 spawn = _spawn_apart
@@ -117,6 +117,7 @@ class World:
             if events.emissions:
                 events.emissions = []
             step = _step
+            # The capacity is the quickest to read, and rules out a small world.
             if storage.capacity > CHUNK and storage.state.load >= LEAST_SHARED and storage.state.chunks.count > 1:
                 self._team.offer(storage.state.load)
                 step = _step_in_company

@@ -16,7 +16,7 @@ from shoal.kernels.curves import Fields
 from shoal.kernels.layout import ABSOLUTE, FACE, LOOPING, OWN_RULER
 from shoal.kernels.operands import interleave, operand_for
 from shoal.motions import plans
-from shoal.motions.checks import BIGGEST, Number
+from shoal.motions.checks import BIGGEST, Number, for_all
 from shoal.motions.kinds import kind_of
 from shoal.motions.lines import Line, Ramp
 from shoal.motions.plans import Beat, Chain, Fork, Loop, Plan, Stroke
@@ -59,7 +59,7 @@ def spell(stroke: Stroke) -> tuple[tuple[bool, ...], tuple[int, ...], list[Any]]
     operands, matrix, stages = [stroke.seconds, stroke.count, *stroke.operands], stroke.matrix, stroke.stages
     laned, ruled = stroke.lane is not None, bool(stroke.ruler or stroke.flags & OWN_RULER)
     if matrix:
-        if not all(np.all(abs(entry) <= BIGGEST) for entry in matrix):
+        if not all(for_all(abs(entry) <= BIGGEST) for entry in matrix):
             raise ValueError(_TOO_EXTREME)
         operands += matrix
     if laned:
@@ -195,7 +195,7 @@ class Assembler:
         """The fiber plays the first branch itself. Earlier branches get lower fibers, which go first."""
         first = child = spare + _width(plan.parts[0]) - 1
         outer, seen = self._contested, 0
-        for part in plan.parts if plan.duration is None or np.all(plan.duration == np.inf) else ():
+        for part in plan.parts if plan.duration is None or for_all(plan.duration == np.inf) else ():
             targets = sum({1 << self._target(leaf) for leaf in plans.leaves(part) if isinstance(leaf, Stroke)})
             self._contested, seen = self._contested | seen & targets, seen | targets
         for part in plan.parts[1:]:
@@ -221,7 +221,7 @@ class Assembler:
         return stroke._replace(flags=stroke.flags | layout.COASTS)
 
     def _add_loop(self, plan: Loop, fiber: int, spare: int) -> int:
-        endless = np.all(plan.count == np.inf)
+        endless = for_all(plan.count == np.inf)
         played = self._endless_body(plan.body) if endless else plan.body
         if isinstance(played, Stroke) and played.flags & (layout.FOLDED | ABSOLUTE) == layout.FOLDED:
             return self._add(plans.loop(played, math.inf), fiber, spare)
@@ -252,7 +252,7 @@ def _sets_heading(plan: Plan) -> bool:
     a, b, c, d, _, _ = plan.matrix or (1, 0, 0, 1, 0, 0)
     with np.errstate(all="ignore"):
         pace = plan.curve.shape(Fields(x=0.0, y=0.0), *map(np.asarray, plan.operands)).pace
-    return bool(np.all((pace > 1e-20) & (plan.count > 0) & (a * d != b * c)))
+    return for_all((pace > 1e-20) & (plan.count > 0) & (a * d != b * c))
 
 
 def _width(plan: Plan) -> int:

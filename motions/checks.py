@@ -19,6 +19,9 @@ BIGGEST = 1e15
 """No number may be larger than this in size."""
 LONGEST = 1e12
 """The most seconds in a step, a late join or a seek."""
+SCALARS = frozenset({float, int, np.float64})
+"""The types of number that can be compared with any limit as they are."""
+_ROWS = tuple, list
 _FLOAT = np.dtype(np.float64)
 _all_within, _copy_within, _size_range = map(compiled_of, (all_within, copy_within, size_range))
 _ARRAY, _contiguous, _empty, _new = np.ndarray, np.ascontiguousarray, np.empty, tuple.__new__
@@ -57,6 +60,11 @@ def sizes(value: Number) -> tuple[float, float]:
     return found
 
 
+def for_all(truth: Any) -> bool:
+    """Whether a comparison of Numbers holds for every member. `np.all` would take microseconds over one."""
+    return bool(truth.all() if type(truth) is _ARRAY else truth)
+
+
 def in_range(name: str, array: Floats, low: float = -BIGGEST, high: float = BIGGEST) -> Floats:
     """`array`, if all of it is finite and within bounds."""
     if array.size and not low <= array.item(array.argmin()) <= array.item(array.argmax()) <= high:
@@ -90,7 +98,7 @@ def is_ready(value: Any, count: int) -> bool:
 def number(name: str, value: Any, low: float = -BIGGEST, high: float = BIGGEST) -> Number:
     """A number, or one for each member."""
     kind = type(value)
-    if (kind is float or kind is int) and low <= value <= high:
+    if kind in SCALARS and low <= value <= high:
         return float(value)
     ready = kind is _ARRAY and value.dtype is _FLOAT
     array = value.copy() if ready else floats(name, value, "a number or an (n,) array")
@@ -115,7 +123,7 @@ def scalar(name: str, value: object, low: float = -BIGGEST, high: float = BIGGES
 def positive(name: str, value: object) -> Number:
     """A number that something is divided by."""
     checked = number(name, value)
-    if np.any(checked < 1 / LONGEST):
+    if not for_all(checked >= 1 / LONGEST):
         raise ValueError(f"{name} must be greater than 0 (at least {1 / LONGEST:g}), not {np.min(checked):g}")
     return checked
 
@@ -162,16 +170,15 @@ def components(name: str, value: Any, count: int, wanted: str, low: float, high:
         given = f"an array of shape {array.shape}" if array.ndim else quoted(value)
         raise ValueError(f"{name} must be {wanted}, not {given}{hint}")
     if array.ndim == 1:
-        return list(in_range(name, array, low, high).tolist())
+        return [number(name, item, low, high) for item in array.tolist()]
     return list(_columns(name, array, count, low, high))
 
 
 def point(name: str, value: Any) -> Point:
     """A pair, or one for each member."""
-    if type(value) is tuple and len(value) == 2:
+    if isinstance(value, _ROWS) and len(value) == 2:
         x, y = value
-        plain = (type(x) is float or type(x) is int) and (type(y) is float or type(y) is int)
-        if plain and -BIGGEST <= x <= BIGGEST and -BIGGEST <= y <= BIGGEST:
+        if type(x) in SCALARS and type(y) in SCALARS and -BIGGEST <= x <= BIGGEST and -BIGGEST <= y <= BIGGEST:
             return _new(Point, (float(x), float(y)))
     elif type(value) is _ARRAY and value.dtype is _FLOAT and value.shape[1:] == (2,):
         parts = _columns(name, _contiguous(value), 2, -BIGGEST, BIGGEST)

@@ -24,6 +24,8 @@ MAX_BRANCHES = 4_000
 """The most branches at once. Every step under one ease is a branch, with its repeats written out."""
 MAX_EASES = 30
 """How deeply eases may nest."""
+_MOST_CACHED = 16
+"""The most parts for which joined traits are remembered."""
 
 
 class Traits(NamedTuple):
@@ -167,6 +169,22 @@ def _wrapped(traits: Traits, **changes: Any) -> Traits:
     return _within_limits(traits._replace(depth=traits.depth + 1, **changes))
 
 
+@functools.lru_cache(maxsize=256)
+def _joined(in_turn: bool, *parts: tuple[Traits, bool]) -> Traits:
+    """The traits of a sequence or parallel, from each part's and whether that part is one of the same sort."""
+    steps, written, branches, _, eases, endless, takes, placed, removes, one_way, columns = zip(
+        *(traits for traits, _ in parts), strict=True
+    )
+    if in_turn and any(endless[:-1]):
+        raise ValueError("nothing can follow an endless motion in a sequence; run it in parallel with |")
+    width = max(branches) if in_turn else sum(branches)
+    depth = max(traits.depth + (not merges) for traits, merges in parts)
+    flags = any(endless), any(takes), any(placed), any(removes)
+    return _within_limits(
+        Traits(sum(steps), sum(written), width, depth, max(eases), *flags, max(one_way), frozenset().union(*columns))
+    )
+
+
 class _Series(Motion):
     """Several motions. `a + b + c` keeps its operands as given, so building a long one is linear."""
 
@@ -176,30 +194,16 @@ class _Series(Motion):
         name = type(self).__name__
         if not motions:
             raise ValueError(f"{name} needs at least one motion")
-        self._operands, self._members = motions, None
+        self._operands, self._members, parts, durations = motions, None, [], []
         for motion in motions:
             if not isinstance(motion, Motion):
                 raise TypeError(f"{name} takes motions, one to an argument, not {quoted(motion)}")
             self._members = checks.agree(self._members, motion._members)
-        steps, written, branches, _, eases, endless, takes, placed, removes, one_way, columns = zip(
-            *(motion._traits for motion in motions), strict=True
-        )
-        durations = [motion._duration for motion in motions]
-        if isinstance(self, Sequence):
-            if any(endless[:-1]):
-                raise ValueError("nothing can follow an endless motion in a sequence; run it in parallel with |")
-            self._duration, width = plans.total(durations), max(branches)
-        else:
-            self._duration, width = plans.longest(durations), sum(branches)
-        if any(endless):
-            self._duration = math.inf
-        depth = max(motion._traits.depth + (type(motion) is not type(self)) for motion in motions)
-        flags = any(endless), any(takes), any(placed), any(removes)
-        self._traits = _within_limits(
-            Traits(
-                sum(steps), sum(written), width, depth, max(eases), *flags, max(one_way), frozenset().union(*columns)
-            )
-        )
+            parts.append((motion._traits, type(motion) is type(self)))
+            durations.append(motion._duration)
+        in_turn = isinstance(self, Sequence)
+        self._traits = (_joined if len(parts) <= _MOST_CACHED else _joined.__wrapped__)(in_turn, *parts)
+        self._duration = math.inf if self._traits.endless else (plans.total if in_turn else plans.longest)(durations)
 
     def _parts(self) -> list[Motion]:
         parts, stack = [], list(reversed(self._operands))
@@ -289,7 +293,7 @@ class Repeat(_Wrapper):
     def _plan(self) -> Plan:
         plan = plans.loop(self._motion._plan(), self._arguments["times"])
         # A seek tells a To-motion's passes apart by their times, so passes at one instant are kept apart.
-        instant = self._traits.takes and self._traits.written_out <= 100 and np.all(self._duration == 0)
+        instant = self._traits.takes and self._traits.written_out <= 100 and checks.for_all(self._duration == 0)
         return plans.written_out(plan) if instant else plan
 
     def __repr__(self) -> str:

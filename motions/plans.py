@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import reduce
+from types import NoneType
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -28,7 +29,7 @@ from shoal.kernels.layout import (
     WIDE_TIME,
     WINDOW,
 )
-from shoal.motions.checks import Number, Point, sizes
+from shoal.motions.checks import Number, Point, for_all, sizes
 from shoal.motions.eases import Ease, Stage
 from shoal.motions.lines import Ramp, Swing
 from shoal.motions.tables import Table
@@ -95,18 +96,19 @@ def turn_flags(turns: Number) -> int:
     return WIDE_TIME * (largest > 4) | MANY_TURNS * (largest > 300)
 
 
+def _combined(durations: list[Number], of_floats: Callable[[list[float]], float], of_two: np.ufunc) -> Number:
+    kinds = set(map(type, durations))
+    return None if NoneType in kinds else reduce(of_two, durations) if np.ndarray in kinds else of_floats(durations)
+
+
 def total(durations: list[Number]) -> Number:
     """Durations one after another."""
-    if any(duration is None for duration in durations):
-        return None
-    return math.fsum(durations) if all(isinstance(d, float) for d in durations) else sum(durations)
+    return _combined(durations, math.fsum, np.add)
 
 
 def longest(durations: list[Number]) -> Number:
     """Durations side by side."""
-    if any(duration is None for duration in durations):
-        return None
-    return max(durations) if all(isinstance(d, float) for d in durations) else reduce(np.maximum, durations)
+    return _combined(durations, max, np.maximum)
 
 
 def chain(parts: list[Plan]) -> Plan:
@@ -151,7 +153,7 @@ def loop(body: Plan, count: Number) -> Plan:
     if isinstance(body, Stroke) and not body.flags & ABSOLUTE and body.factor is None:
         curve, target, flags, _, seconds, operands, passes = body[:7]  # `_replace` takes several times as long
         return Stroke._make((curve, target, flags | LOOPING, duration, seconds, operands, passes * count, *body[7:]))
-    if isinstance(body, Fork) and np.all(count == math.inf) and duration is not None and _keep_step(body):
+    if isinstance(body, Fork) and for_all(count == math.inf) and duration is not None and _keep_step(body):
         return Fork([loop(part, count) for part in body.parts], duration)
     return Loop(body, count, duration)
 
