@@ -1,4 +1,4 @@
-"""What one SVG element's attributes mean: lengths, transforms, viewports and the outlines of shapes."""
+"""What one SVG element's attributes mean: lengths, viewports and the outlines of shapes."""
 
 import math
 import re
@@ -15,12 +15,11 @@ SHAPES = ("path", "rect", "circle", "ellipse", "line", "polyline", "polygon")
 Size = tuple[float, float]
 DEFAULT_SIZE = (300.0, 150.0)
 
-_PIXELS = {"": 1, "px": 1, "in": 96, "cm": 96 / 2.54, "mm": 96 / 25.4, "pt": 96 / 72, "pc": 16, "em": 16}
-_LENGTH = re.compile(f"({NUMBER}) ?(%|{'|'.join(_PIXELS)})")
+PIXELS = {"": 1, "px": 1, "in": 96, "cm": 96 / 2.54, "mm": 96 / 25.4, "pt": 96 / 72, "pc": 16, "em": 16}
+_LENGTH = re.compile(f"({NUMBER}) ?(%|{'|'.join(PIXELS)})")
 _HORIZONTAL = ("x", "x1", "x2", "cx", "rx", "width")
-_ARGUMENT = rf"(?:{NUMBER}[\s,]*+)"
-_TRANSFORM_STEP = re.compile(rf"(\w++)\s*+\(\s*+({_ARGUMENT}{{1,6}})\)[\s,]*+")
-_MOST_TRANSFORM_STEPS = 20
+ARGUMENT = rf"(?:{NUMBER}[\s,]*+)"
+_PAGE_SLACK = 0.005  # editors round a rectangle that is snapped to the page
 
 
 def length(node: Element, name: str, size: Size, default: float = 0) -> float:
@@ -32,43 +31,9 @@ def length(node: Element, name: str, size: Size, default: float = 0) -> float:
     if found is None or not math.isfinite(float(found[1])):
         raise ValueError(f"{name}={quoted(text)} is not a length")
     if found[2] != "%":
-        return float(found[1]) * _PIXELS[found[2]]
+        return float(found[1]) * PIXELS[found[2]]
     whole = math.hypot(*size) / math.sqrt(2) if name == "r" else size[name not in _HORIZONTAL]
     return float(found[1]) / 100 * whole
-
-
-def transform(node: Element) -> NDArray[np.float64]:
-    """The 3x3 matrix of the `transform` attribute."""
-    text = node.get("transform", "").strip()
-    matrix, at = np.eye(3), 0
-    for _ in range(_MOST_TRANSFORM_STEPS):
-        step = _TRANSFORM_STEP.match(text, at)
-        rows = _transform_rows(step[1], _numbers(step[2])) if step else None
-        if step is None or rows is None:
-            break
-        matrix, at = matrix @ [*rows, [0, 0, 1]], step.end()
-    if text[at:] not in ("", "none"):
-        raise ValueError(f"transform is malformed, or has too many steps, at {quoted(text[at:])}")
-    return matrix
-
-
-def _transform_rows(name: str, numbers: list[float]) -> list[list[float]] | None:
-    match name, *numbers:
-        case "matrix", _, _, _, _, _, _:
-            return [numbers[::2], numbers[1::2]]
-        case ("translate", _) | ("translate", _, _):
-            return [[1, 0, numbers[0]], [0, 1, [*numbers, 0][1]]]
-        case ("scale", _) | ("scale", _, _):
-            return [[numbers[0], 0, 0], [0, numbers[-1], 0]]
-        case ("rotate", _) | ("rotate", _, _, _):
-            angle, x, y = [*numbers, 0, 0][:3]
-            cos, sin = np.cos(np.radians(angle)), np.sin(np.radians(angle))
-            return [[cos, -sin, x - cos * x + sin * y], [sin, cos, y - sin * x - cos * y]]
-        case "skewX", _:
-            return [[1, np.tan(np.radians(numbers[0])), 0], [0, 1, 0]]
-        case "skewY", _:
-            return [[1, 0, 0], [np.tan(np.radians(numbers[0])), 1, 0]]
-    return None
 
 
 def viewport(node: Element, outer: Size | None, use: Element | None) -> tuple[NDArray[np.float64], Size]:
@@ -123,11 +88,25 @@ def outline(node: Element, size: Size) -> str:
     return f"M {x + rx} {y} " + " ".join(f"A {rx} {ry} 0 0 1 {a} {b}" for a, b in quarters)
 
 
-def covers(node: Element, size: Size) -> bool:
-    """Whether this is an unstroked rectangle the size of the viewport, as Figma puts behind a frame."""
-    if node.tag != "rect" or node.get("stroke", "none") != "none" or "stroke:" in node.get("style", ""):
+def page_of(root: Element) -> NDArray[np.float64] | None:
+    """The page's four corners in the root's own coordinates, or None if the file does not give its size."""
+    box = _view_box(root)
+    if not box and "width" in root.attrib and "height" in root.attrib:
+        box = [0, 0, length(root, "width", DEFAULT_SIZE), length(root, "height", DEFAULT_SIZE)]
+    return np.array([(0, 0), (1, 0), (1, 1), (0, 1)]) * box[2:] + box[:2] if box else None
+
+
+def covers(node: Element, size: Size, pieces: NDArray[np.float64], page: NDArray[np.float64] | None) -> bool:
+    """Whether a shape is a rectangle that fills its viewport, or whose `pieces` take in the corners of the page."""
+    if node.tag == "rect":
+        if [length(node, name, size) for name in ("x", "y", "width", "height")] == [0, 0, *size]:
+            return True
+    elif "fill" not in node.attrib or len(pieces) != 4 or np.ptp(pieces, axis=1).min(axis=1).any():
         return False
-    return [length(node, name, size) for name in ("x", "y", "width", "height")] == [0, 0, *size]
+    if page is None:
+        return False
+    slack = _PAGE_SLACK * np.ptp(page, axis=0)
+    return bool(((pieces.min(axis=(0, 1)) - slack <= page) & (page <= pieces.max(axis=(0, 1)) + slack)).all())
 
 
 def _rounded_box(x: float, y: float, width: float, height: float, rx: float, ry: float) -> str:
@@ -145,11 +124,12 @@ def _view_box(node: Element) -> list[float]:
     text = node.get("viewBox", "").strip()
     if not text:
         return []
-    box = _numbers(text) if re.fullmatch(_ARGUMENT + "{4}", text) else []
+    box = numbers_in(text) if re.fullmatch(ARGUMENT + "{4}", text) else []
     if not box or min(box[2:]) <= 0:
         raise ValueError(f"viewBox={quoted(text)} must be x, y, and a width and height above 0")
     return box
 
 
-def _numbers(text: str) -> list[float]:
+def numbers_in(text: str) -> list[float]:
+    """The numbers in a list of them."""
     return [float(number) for number in re.findall(NUMBER, text)]

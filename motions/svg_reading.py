@@ -12,8 +12,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shoal.motions.spelling import quoted, unknown_name
-from shoal.motions.svg_elements import DEFAULT_SIZE, SHAPES, Size, covers, length, outline, transform, viewport
+from shoal.motions.svg_elements import DEFAULT_SIZE, SHAPES, Size, covers, length, outline, page_of, viewport
 from shoal.motions.svg_path_data import Budget, path_pieces
+from shoal.motions.svg_styles import apply_styles
+from shoal.motions.svg_transforms import transform
 
 MAX_BYTES = 5_000_000
 MAX_ELEMENTS = 20_000
@@ -23,7 +25,7 @@ Pieces = NDArray[np.float64]
 
 _PREFIXED_ATTRIBUTE = re.compile(r"^[^:]*+:(?=(?:href|label)$)")
 _DRAWN = {*SHAPES, "svg", "g", "a", "switch", "use"}
-_HIDDEN_STYLE = re.compile(r"(?<![\w-])display\s*+:\s*+none")
+_INHERITED = ("visibility", "stroke")
 
 
 def read_path_data(text: str) -> Pieces:
@@ -46,13 +48,17 @@ def read_svg_file(file: str | os.PathLike[str], id: str | None = None) -> Pieces
     """The outlines of an SVG file's shapes, in the file's order, as `read_path_data` gives them.
 
     Coordinates are CSS pixels (96 to the inch), with every transform and viewBox applied. Hidden
-    layers, definitions, and a plain rectangle that fills the page behind other shapes are left out.
+    shapes, definitions, and unstroked rectangles that fill the page are left out, unless one is all there is.
     `id` picks one shape or group, hidden or not, by its id or its Inkscape label.
 
     Raises:
         ValueError: The file is not sound SVG, draws nothing, has no such id, or is past the limits.
         OSError: It cannot be read.
     """
+    if not isinstance(file, str | os.PathLike):
+        raise TypeError(f"file must be a file's path, not {quoted(file)}")
+    if not isinstance(id, str | None):
+        raise TypeError(f"id must be text, not {quoted(id)}")
     with Path(file).open("rb") as stream:
         data = stream.read(MAX_BYTES + 1)
     try:
@@ -69,6 +75,10 @@ def _joined(parts: list[Pieces]) -> Pieces:
     if not np.isfinite(pieces).all():
         raise ValueError("the drawing has numbers too large to draw")
     return pieces
+
+
+def _moved(points: NDArray[np.float64], matrix: NDArray[np.float64]) -> NDArray[np.float64]:
+    return points @ matrix[:2, :2].T + matrix[:2, 2]
 
 
 def _parse_xml(data: bytes) -> Element:
@@ -99,6 +109,7 @@ def _parse_xml(data: bytes) -> Element:
     parser.specified_attributes = True
     parser.StartElementHandler = start
     parser.EndElementHandler = lambda tag: builder.end(tag.rpartition(":")[2])
+    parser.CharacterDataHandler = builder.data
     parser.EntityDeclHandler = declare_entity
     try:
         parser.Parse(data, True)
@@ -114,7 +125,9 @@ class _Drawing:
     """One walk over a document, counting its work against the limits."""
 
     def __init__(self, root: Element) -> None:
+        apply_styles(root)
         self._root = root
+        self._page: NDArray[np.float64] | None = None
         self._by_id = {node.attrib["id"]: node for node in reversed(list(root.iter())) if "id" in node.attrib}
         self._budget = Budget()
         self._visits = 0
@@ -126,10 +139,8 @@ class _Drawing:
         matrix, size = np.eye(3), DEFAULT_SIZE
         for ancestor in ancestors:
             matrix, size = self._enter(ancestor, matrix, size)
-        shapes = [shape for shape in self._shapes(chosen, matrix, size, 0) if len(shape[0])]
-        if len(shapes) > 1 and shapes[0][1]:
-            del shapes[0]
-        return [pieces for pieces, _ in shapes]
+        shapes = list(self._shapes(chosen, matrix, size, {}, 0))
+        return [pieces for pieces, backdrop in shapes if not backdrop] or [pieces for pieces, _ in shapes[-1:]]
 
     def _find(self, id: str) -> Element:
         labelled = {node.attrib["label"]: node for node in self._root.iter() if node.get("label")}
@@ -150,26 +161,41 @@ class _Drawing:
         self, node: Element, matrix: NDArray[np.float64], size: Size, use: Element | None = None
     ) -> tuple[NDArray[np.float64], Size]:
         """The matrix and the viewport's size that hold inside `node`."""
-        matrix = matrix @ transform(node)
+        matrix = matrix @ transform(node, None if node is self._root else size)
         if node.tag == "use":
             shift = np.array([[1, 0, length(node, "x", size)], [0, 1, length(node, "y", size)], [0, 0, 1]])
             return matrix @ shift, size
         if node.tag in ("svg", "symbol"):
             fitted, size = viewport(node, None if node is self._root else size, use)
-            return matrix @ fitted, size
+            matrix = matrix @ fitted
+            if node is self._root and (page := page_of(node)) is not None:
+                self._page = _moved(page, matrix)
         return matrix, size
 
     def _shapes(
-        self, node: Element, matrix: NDArray[np.float64], size: Size, depth: int, use: Element | None = None
+        self,
+        node: Element,
+        matrix: NDArray[np.float64],
+        size: Size,
+        inherited: dict[str, str],
+        depth: int,
+        use: Element | None = None,
     ) -> Iterator[tuple[Pieces, bool]]:
-        """Each shape's pieces, and whether it could be the page's backdrop."""
+        """Each visible shape's pieces, and whether it is a backdrop. What the walk starts at is never hidden."""
         if depth > MAX_DEPTH:
             raise ValueError(f"elements are nested more than {MAX_DEPTH} deep, or a <use> refers to itself")
+        own = {name: node.get(name, "inherit").strip() for name in (_INHERITED if depth else ["stroke"])}
+        style = inherited | {name: value for name, value in own.items() if value != "inherit"}
+        if node.tag in SHAPES and style.get("visibility") in ("hidden", "collapse"):
+            return
         try:
             matrix, size = self._enter(node, matrix, size, use)
             if node.tag in SHAPES:
-                pieces = path_pieces(outline(node, size), self._budget)
-                yield pieces @ matrix[:2, :2].T + matrix[:2, 2], covers(node, size)
+                pieces = _moved(path_pieces(outline(node, size), self._budget), matrix)
+                # A shape that is given a fill and no stroke is there to be filled, whatever its group says.
+                stroke = (node if node.get("fill", "none") != "none" else style).get("stroke", "none")
+                if len(pieces):
+                    yield pieces, stroke == "none" and covers(node, size, pieces, self._page)
                 return
             children = [self._target(node)] if node.tag == "use" else list(node)
         except ValueError as error:
@@ -179,8 +205,8 @@ class _Drawing:
         for child in children:
             self._count(child)
             drawn = child.tag in _DRAWN or (child.tag == "symbol" and user is not None)
-            if drawn and child.get("display") != "none" and not _HIDDEN_STYLE.search(child.get("style", "")):
-                yield from self._shapes(child, matrix, size, depth + 1, user)
+            if drawn and child.get("display") != "none":
+                yield from self._shapes(child, matrix, size, style, depth + 1, user)
                 if node.tag == "switch":
                     break
 

@@ -174,6 +174,94 @@ def test_a_frames_backdrop_is_not_part_of_the_path(read):
     assert len(read(document(backdrop, root))) == 4
 
 
+ROUTE, STRAY, PAGE = '<path d="M0 0H10"/>', '<path d="M0 0V90"/>', 'width="100" height="100"'
+
+
+@pytest.mark.parametrize(
+    ("root", "backdrop"),
+    [
+        (PAGE, f'<rect {PAGE} style="fill:#fff;stroke:none"/>'),
+        (PAGE, f'<rect {PAGE} style="stroke: none" stroke="red"/>'),
+        (PAGE, f'<rect {PAGE} fill="black"/><g><rect {PAGE} fill="white"/></g>'),
+        (PAGE, '<rect x="-9" y=".01" width="200" height="99.98"/>'),
+        (PAGE, '<rect width="50" height="50" rx="4" transform="scale(2)"/>'),
+        (PAGE, '<path fill="#fff" d="M0 0h100v100H0z"/>'),
+        (PAGE + ' stroke="red"', f'<rect {PAGE} fill="white"/>'),
+        ('viewBox="-50 -50 100 100"', f'<rect x="-50" y="-50" {PAGE}/>'),
+        ('viewBox="-50 -50 100 100"', '<rect width="100%" height="100%"/>'),
+    ],
+)
+def test_backdrops_are_left_out_however_they_are_written(read, root, backdrop):
+    assert len(read(document(backdrop + ROUTE, root))) == len(read(document(ROUTE + backdrop, root))) == 1
+
+
+@pytest.mark.parametrize(
+    "border",
+    [
+        f'<rect {PAGE} stroke="red"/>',
+        f'<style>.a {{ stroke: red }}</style><rect class="a" {PAGE}/>',
+        f'<g stroke="red" fill="none"><rect {PAGE}/></g>',
+        '<rect width="100" height="90"/>',
+        '<path d="M0 0h100v100H0z"/>',
+        '<path fill="red" d="M50 0l50 50-50 50-50-50z"/>',
+    ],
+)
+def test_a_shape_as_large_as_the_page_may_be_a_route(read, border):
+    assert len(read(document(border + ROUTE, PAGE))) == 5
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        f'<style>.st0{{display:none;}}</style><g class="st1 st0">{STRAY}</g>{ROUTE}',
+        f'<g id="a">{STRAY}</g>{ROUTE}<defs><style><![CDATA[ x, #a > path {{ DISPLAY: None }} ]]></style></defs>',
+        f'<style>g{{display:none!important}}</style><g style="display:inline">{STRAY}</g>{ROUTE}',
+        f'<style>#a{{display:inline}} g{{display:none}}</style><g>{STRAY}</g><g id="a" display="none">{ROUTE}</g>',
+        f"<style>@media screen{{g{{display:none}}}} @media print{{*{{display:none}}}}</style><g>{STRAY}</g>{ROUTE}",
+        f"<style>path:hover, path::after {{display:none}} ?? {{display:none}} }}</style>{ROUTE}",
+        f'<path visibility="hidden" d="M0 0V90"/>{ROUTE}',
+        f'<g style="visibility:collapse">{STRAY}<g visibility="visible">{ROUTE}</g></g>',
+        f'<g style="/* display:none */">{ROUTE}</g>',
+        """<path d="M0 0V90" style="d: path('M0 0H10')"/>""",
+    ],
+)
+def test_css_and_visibility_decide_what_is_drawn(read, body):
+    assert ends(read(document(body))) == [[0, 0, 10, 0]]
+
+
+def test_a_hidden_layer_can_still_be_chosen(read):
+    layer = f'<style>#a{{display:none;visibility:hidden}}</style><g id="a">{ROUTE}</g>'
+    assert ends(read(document(layer), "a")) == [[0, 0, 10, 0]]
+
+
+@pytest.mark.parametrize(
+    ("written", "meant"),
+    [
+        ('style="transform: scale(2)" transform="scale(5)"', "scale(2)"),
+        ('style="transform: none" transform="scale(5)"', ""),
+        ('style="transform: translate(1in, 10%) rotate(.25turn)"', "translate(96 5) rotate(90)"),
+        ('style="transform: translateY(50%) scaleX(2) skewY(9deg)"', "translate(0 25) scale(2 1) skewY(9)"),
+        ('style="transform: translate3d(1px, 2px, 0); transform-box: fill-box"', "translate(1 2)"),
+        ('style="transform: matrix(1, 2, 3, 4, 5, 6)"', "matrix(1 2 3 4 5 6)"),
+        ('transform="rotate(30)" transform-origin="7 8"', "rotate(30 7 8)"),
+        ('transform="rotate(30)" style="transform-origin: center"', "rotate(30 100 25)"),
+        ('style="transform: rotate(30deg); transform-origin: bottom left"', "rotate(30 0 50)"),
+    ],
+)
+def test_css_transforms_and_origins(read, written, meant):
+    def drawn(attributes):
+        return read(document(f'<path d="M1 2L10 5" {attributes}/>', 'viewBox="0 0 200 50"'))
+
+    assert_allclose(drawn(written), drawn(f'transform="{meant}"'), atol=1e-9)
+
+
+def test_a_file_and_an_id_of_the_wrong_type_are_named(read):
+    with pytest.raises(TypeError, match="id must be text, not 1"):
+        read(LAYERS, 1)
+    with pytest.raises(TypeError, match="file must be"):
+        read_svg_file(None)
+
+
 def test_symbols_and_percentages(read):
     symbol = '<symbol id="s" viewBox="0 0 10 10"><line x2="100%" y2="50%"/></symbol>'
     assert ends(read(document(symbol + '<use href="#s" x="5" width="40" height="40"/>'))) == [[5, 0, 45, 20]]
@@ -212,6 +300,13 @@ ENTITY_BOMB = doubling('<!ENTITY a0 "x">', '<!ENTITY a{new} "&a{old};&a{old};">'
         (document('<path id="p" d="M0 0L1 1 2"/>'), "<path id='p'>: path data"),
         (document('<circle r="3,5"/>'), "r='3,5' is not a length"),
         (document('<path d="M0 0H1" transform="scale(2) turn(4)"/>'), "malformed.*turn"),
+        (document('<g style="transform: rotateX(9deg)"/>'), "CSS transform 'rotatex"),
+        (document('<g style="transform: scale(var(--k))"/>'), "CSS transform 'scale"),
+        (document('<g style="transform: scale(2); transform-box: fill-box"/>'), "transform-box 'fill-box'"),
+        (document('<g transform="scale(2)" transform-origin="middle"/>'), "transform-origin 'middle'"),
+        (document('<g style="rotate: 9deg"/>'), "CSS property rotate"),
+        (document(f"<style>a {'g ' * 20}{{display:none}}</style>" + "<g>" * 60 + "</g>" * 60), "too intricate"),
+        (document(f"<style>{'g ' * 900}{{display:none}}</style>"), "too intricate"),
         (document('<path d="M0 0H1"/>', 'viewBox="0 0 0 9"'), "viewBox"),
         (document('<use href="other.svg#a"/>'), "not in this file"),
         (document('<g id="a"><use href="#a"/></g>'), "refers to itself"),
