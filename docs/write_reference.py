@@ -13,6 +13,8 @@ MADE_BY_SHOAL = [
 ]
 """Classes whose constructors are not for games."""
 INTERNAL = {"Ease.crossings", "Scene.draw", "Scene.timetables", "Snapshot.apply"}
+CONSTANTS = {"EASES": "The names that `Motion.eased` takes:"}
+"""What to say of the names that cannot have docstrings."""
 
 
 def _call(name: str, function) -> str:
@@ -49,6 +51,8 @@ def _section(module, names) -> list[str]:
         if inspect.isclass(item) or inspect.isfunction(item):
             parts += [f"### `{name if item in MADE_BY_SHOAL else _call(name, item)}`", _prose(item)]
             parts.append("\n".join(_members(item)) if inspect.isclass(item) else "")
+        elif not inspect.ismodule(item):
+            parts += [f"### `{name}`", CONSTANTS[name], ", ".join(f"`{value}`" for value in item)]
     return [part for part in parts if part]
 
 

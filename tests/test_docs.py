@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pytest
 
+import shoal.scenes
+
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "benchmarks/README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -36,6 +38,12 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+
+
+def test_reference_has_every_public_name():
+    reference = runpy.run_path(str(ROOT / "docs/write_reference.py"))["reference"]()
+    headings = re.findall(r"^##+ (?:`|shoal\.)(\w+)", reference, re.MULTILINE)
+    assert {*shoal.__all__, *shoal._LAZY, *shoal.formations.__all__, *shoal.scenes.__all__} <= set(headings)
 
 
 def test_reference_is_current():

@@ -63,6 +63,7 @@ UNTIMED = {
 @pytest.mark.parametrize("kind", MOTION_TYPES)
 def test_each_type_moves_as_its_python_form(kind):
     shoal.register_path("dash", lambda d, far: shoal.MoveBy(d, (far, 0)))
+    assert kind in TIMED | UNTIMED, f"add an example of {kind} to TIMED or UNTIMED"
     keys, motion = (TIMED | UNTIMED)[kind]
     table = f'{{ type = "{kind}", {"duration = 2, " * (kind in TIMED)}{keys} }}'
     player = play(one_wave("at = [1, 2]\nalpha = 100\nkeep = true", table))
