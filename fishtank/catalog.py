@@ -13,7 +13,10 @@ class SceneLook(NamedTuple):
     """What the tank takes from a scene's `look` tables. Other keys may be some game's, and are left alone."""
 
     art: list[Species]
-    """For each species: the art that it names, or else that of its own name, or else the next in turn."""
+    """For each species: the art that it names, or else that of its own name, or else the next in turn.
+
+    A scene with no species has one all the same, since a renderer needs a look.
+    """
     paths: bool
     dusk: float
 
@@ -31,7 +34,7 @@ def _read_look(scene: Scene) -> SceneLook:
         raise ValueError("look.paths: must be true or false")
     if not isinstance(dusk, int | float) or not 0 <= dusk <= 1:
         raise ValueError("look.dusk: must be a number from 0 to 1")
-    return SceneLook(art, paths, dusk)
+    return SceneLook(art or [SPECIES[names[0]]], paths, dusk)
 
 
 class SceneFile:

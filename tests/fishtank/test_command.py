@@ -54,6 +54,13 @@ def test_bare_command_with_no_display_reports_and_overwrites_nothing(tmp_path):
     assert (tmp_path / "shoal-1.png").read_text() == "mine"
 
 
+@pytest.mark.rendering
+def test_a_scene_with_no_species_is_an_empty_tank(tmp_path):
+    (tmp_path / "a.toml").write_text("version = 1")
+    done = shoal(tmp_path, "tank", "a.toml", "--screenshot", "a.png", *SMALL)
+    assert (done.returncode, done.stdout) == (0, "Saved a.png.\n"), done.stderr
+
+
 def test_without_arcade(tmp_path):
     assert_ran_without_a_window(shoal(tmp_path, before=NO_ARCADE), tmp_path / "shoal-1.png", "tank extra")
     refused = shoal(tmp_path, "--record", "a.gif", before=NO_ARCADE)
