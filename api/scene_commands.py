@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from shoal.ecs import World
+
 if TYPE_CHECKING:
     from shoal.scenes import Trail
 
@@ -14,8 +16,8 @@ _PICTURE_TYPES = (".png", ".jpg", ".jpeg", ".webp", ".gif", ".pdf")
 
 
 def check(files: Annotated[list[Path], typer.Argument(help="Scene files.", metavar="SCENE...")]) -> None:
-    """Validate scene files. The exit code is 1 if any has a mistake."""
-    from shoal.scenes import SceneError, load_scene
+    """Validate scene files, and spawn their first frames. The exit code is 1 if any has a mistake."""
+    from shoal.scenes import SceneError, ScenePlayer, load_scene
     from shoal.scenes.trails import dry_run
 
     failed = False
@@ -23,6 +25,7 @@ def check(files: Annotated[list[Path], typer.Argument(help="Scene files.", metav
         try:
             scene = load_scene(file)
             dry_run(scene)
+            ScenePlayer(scene, World())
         except SceneError as error:
             typer.echo(str(error), err=True)
             failed = True

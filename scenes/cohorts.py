@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from shoal.ecs import Group, Run, World
 from shoal.motions import Remove, Wait
+from shoal.motions.checks import LONGEST
 from shoal.scenes.errors import blame
 from shoal.scenes.passes import Pass
 from shoal.scenes.scene import Scene
@@ -106,6 +107,9 @@ class Stage:
             if not table.keep and (motion.duration is None or np.isfinite(motion.duration).all()):
                 motion += Remove()
             elapsed = age - made.begins
+            if np.max(elapsed) > LONGEST:
+                cause = f"start, every and phase put members {np.max(elapsed):g} s into their motion"
+                raise ValueError(f"{cause}; the limit is {LONGEST:g} s")
             if np.min(elapsed) < 0:
                 motion = Wait(np.maximum(-elapsed, 0)) + motion
             run = group.do(motion, elapsed=np.maximum(elapsed, 0), clock=clock)

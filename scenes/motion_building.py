@@ -28,18 +28,20 @@ class MotionBuilder:
     Attributes:
         files: The SVG files that the surveyed trees use.
         tweened: The columns that they tween.
-        emits: Whether any of them has an `emit`.
     """
 
     def __init__(self, named: dict[str, MotionTree], folder: Path) -> None:
         self.files: dict[Path, None] = {}
         self.tweened: dict[str, None] = {}
-        self.emits = False
         self._named = named
         self._folder = folder
         self._size = 0
         self._drawings: dict[tuple[str | None, ...], Pieces] = {}
         self._constants: dict[tuple[str, bool], Motion] = {}
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Built motions are left behind, since a registered path's function may not pickle."""
+        return vars(self) | {"_constants": {}}
 
     def survey(self, tree: MotionTree, key: str, within: tuple[str, ...] = (), depth: int = 0) -> None:
         """Check a tree's names and its size with them expanded, and read its drawings."""
@@ -92,7 +94,6 @@ class MotionBuilder:
 
     def _survey_leaf(self, leaf: MotionTable, key: str) -> None:
         arguments = leaf.arguments()
-        self.emits |= leaf.type == "emit"
         if leaf.type == "tween":
             self.tweened[arguments["column"]] = None
         self.weigh((arguments, leaf.faster), key, extra=_MOTIONS_PER_FORMULA * (leaf.type == "formula"))
@@ -119,7 +120,7 @@ class MotionBuilder:
         timed = isinstance(leaf, PathTable) or "duration" in arguments
         leading = [arguments.pop("duration", None)] if timed else []
         params = arguments.pop("params", {})
-        if clash := sorted(params.keys() & {*type(leaf).model_fields, "d", "t"}):
+        if clash := sorted(params.keys() & {*type(leaf).model_fields, "d", "t", "self"}):
             raise ValueError(f"a parameter cannot be called {clash[0]!r}")
         if leaf.type == "svg":
             pieces = self._drawing(arguments)

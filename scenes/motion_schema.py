@@ -161,3 +161,4 @@ _KEYS: dict[str, tuple[type[MotionTable], dict[str, Any]]] = {
 MOTION_TYPES: dict[str, type[MotionTable]] = {
     name: create_model(name, __base__=base, **keys) for name, (base, keys) in _KEYS.items()
 }
+globals().update(MOTION_TYPES)  # pickle looks for a class under its name

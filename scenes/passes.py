@@ -9,13 +9,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from shoal.motions import Motion, formations
+from shoal.kernels.layout import CALL, EMIT
+from shoal.motions import Motion, formations, plans
 from shoal.scenes.dice import Dice, Numbers
 from shoal.scenes.errors import SceneError, blame, mistake
 from shoal.scenes.motion_building import MotionBuilder
 from shoal.scenes.schema import Formation, Members, SceneFile
 
 _BUILT_IN_COLUMNS = ("scale", "angle", "alpha", "forward", "color")
+_NOT_STARTING_COLUMNS = {"x": "set x with at", "y": "set y with at", "self": "a column cannot be called self"}
 _REHEARSED_FORMATION = 1_000
 
 
@@ -71,6 +73,12 @@ class Pass:
     def end(self) -> float:
         """When the last member is removed."""
         return float(np.max(self.ends))
+
+    @property
+    def emits(self) -> bool:
+        """Whether it or a follower has an `Emit` or, through a registered path, a `Call`."""
+        leaves = (leaf for part in self.walk() for leaf in plans.leaves(part.motion._plan()))
+        return any(isinstance(leaf, plans.Beat) and leaf.op in (EMIT, CALL) for leaf in leaves)
 
     def walk(self) -> Iterator["Pass"]:
         """This pass and those of all its followers."""
@@ -159,6 +167,9 @@ class PassMaker:
             given = source.model_fields_set.intersection(_BUILT_IN_COLUMNS)
             values |= {name: (getattr(source, name), key + name) for name in sorted(given)}
             values |= {name: (value, f"{key}columns.{name}") for name, value in source.columns.items()}
+        for name, cause in _NOT_STARTING_COLUMNS.items():
+            if name in values:
+                raise mistake(f"{dice.key}.{values[name][1]}", cause)
         return {name: dice.roll(value, key) for name, (value, key) in values.items()}
 
 

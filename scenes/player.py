@@ -2,12 +2,14 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from shoal.ecs import World
-from shoal.motions.checks import scalar
+from shoal.motions.checks import flag, scalar
+from shoal.motions.spelling import quoted
+from shoal.scenes.arrivals import check_step, first_needed
 from shoal.scenes.cohorts import Cohort, Stage
 from shoal.scenes.passes import Draw
 from shoal.scenes.scene import Scene
@@ -15,8 +17,6 @@ from shoal.scenes.schema import MAX_ENTITIES, Label
 from shoal.scenes.timetable import TOLERANCE
 from shoal.scenes.trails import Trail, trace_pass
 
-# A pass that begins and ends inside one step matters only for what it emits.
-_MOST_PASSES_IN_A_STEP = 1_000
 _SECONDS_BETWEEN_CHECKS = 1.0
 
 
@@ -58,6 +58,12 @@ class ScenePlayer:
         clock: str | None = None,
         time: float = 0,
     ) -> None:
+        if not isinstance(scene, Scene):
+            raise TypeError(f"scene must be a Scene, from load_scene or parse_scene, not {quoted(scene)}")
+        if not isinstance(world, World):
+            raise TypeError(f"world must be a World, such as a MotionSystem's .world, not {quoted(world)}")
+        if on_spawn is not None and not callable(on_spawn):
+            raise TypeError(f"on_spawn must be a function that takes a cohort, not {quoted(on_spawn)}")
         self.scene = scene
         self.world = world
         self.seed = scene.seed if seed is None else seed
@@ -65,12 +71,16 @@ class ScenePlayer:
         self.clock = scene.clock or clock
         self.density = density
         self._clocks = [wave.clock or self.clock for wave in scene.waves]
-        self._stage = Stage(scene, world, opposite)
+        self._stage = Stage(scene, world, flag("opposite", opposite))
         self._origins: dict[str | None, float] = {}
         self._next_cycle: list[float] = []
         self._due: list[float] = []
         self._live: list[_LivePass] = []
-        self.seek(time)
+        try:
+            self.seek(time)
+        except BaseException:
+            self.clear()
+            raise
 
     @property
     def time(self) -> float:
@@ -95,8 +105,8 @@ class ScenePlayer:
 
     @opposite.setter
     def opposite(self, opposite: bool) -> None:
-        if opposite != self._stage.opposite:
-            self._stage.opposite = opposite
+        if flag("opposite", opposite) != self._stage.opposite:
+            self._stage.opposite = not self._stage.opposite
             self._respawn()
 
     @property
@@ -120,22 +130,27 @@ class ScenePlayer:
 
         Raises:
             SceneError: A value drawn for a pass is refused. The next update goes on without that pass.
+                Or the step holds too many passes that emit, and none is spawned.
         """
         dt = scalar("dt", dt, 0)
         times = self._times()
         self._forget_the_dead(times)
-        steps = {name: dt * self._speed(name) for name in times}
-        for wave, timetable in enumerate(self._timetables):
-            now, ahead = times[self._clocks[wave]], steps[self._clocks[wave]]
-            if now + ahead + TOLERANCE < self._due[wave]:
-                continue
-            emitting = self.scene.emits and ahead > 0
-            cycles = timetable.cycles(now + ahead, earlier=_MOST_PASSES_IN_A_STEP if emitting else 0)
-            for cycle in range(int(max(cycles.start, self._next_cycle[wave])), cycles.stop):
+        ends = {name: now + dt * self._speed(name) for name, now in times.items()}
+        due = {
+            wave: (self._timetables[wave], times[clock], ends[clock])
+            for wave, clock in enumerate(self._clocks)
+            if ends[clock] + TOLERANCE >= self._due[wave]
+        }
+        if due:
+            check_step(self.scene, due)
+        for wave, (timetable, now, end) in due.items():
+            needed_at = now if timetable.emits else end  # a pass that is over by the end matters only if it emits
+            draw = Draw(wave, 0, self.seed, self._density)
+            first = first_needed(self.scene, timetable, draw, needed_at, self._next_cycle[wave])
+            for cycle in range(first, timetable.cycles(end).stop):
                 self._next_cycle[wave] = cycle + 1
                 self._due[wave] = timetable.start(cycle + 1) if cycle + 1 < timetable.passes else math.inf
-                draw = Draw(wave, cycle, self.seed, self._density)
-                self._launch(draw, now, needed_at=now if emitting else now + ahead)
+                self._launch(replace(draw, cycle=cycle), now, needed_at)
 
     def seek(self, time: float) -> None:
         """Replace the scene's entities by those alive at `time`, earlier or later. Nothing is emitted."""

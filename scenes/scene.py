@@ -3,7 +3,8 @@
 import os
 from pathlib import Path
 
-from shoal.motions.spelling import unknown_name
+from shoal.motions.checks import scalar
+from shoal.motions.spelling import quoted, unknown_name
 from shoal.scenes.errors import SceneError, blame, mistake
 from shoal.scenes.motion_building import MotionBuilder
 from shoal.scenes.passes import Draw, Pass, PassMaker
@@ -30,7 +31,7 @@ class Scene:
         labels: Text to show.
         files: The scene's file, if it has one, and the SVG files that it uses.
         columns: The columns that the scene sets under `columns` or tweens.
-        emits: Whether any of its motions is an `emit`.
+        emits: Whether any of its motions emits.
         population: About how many entities are alive at once, at density 1.
     """
 
@@ -52,10 +53,10 @@ class Scene:
         self.files = (*([file] if file else []), *builder.files)
         given = [name for table in (*self.species.values(), *surveyed) for name in table.columns]
         self.columns = tuple(dict.fromkeys([*given, *builder.tweened]))
-        self.emits = builder.emits
 
         self._maker = PassMaker(tables, builder)
         self._timetables = self._rehearse(density=1)
+        self.emits = any(each.emits for each in self._timetables)
         together = busiest(self._timetables)
         self._fixed = sum(each.fixed for each in together)
         self._scaling = sum(each.scaling for each in together)
@@ -66,12 +67,18 @@ class Scene:
 
     def density_for(self, entities: float) -> float:
         """The density that gives about this many entities, as far as the waves of fixed count allow."""
-        return max(entities - self._fixed, 0) / self._scaling if self._scaling else 1.0
+        return max(scalar("entities", entities) - self._fixed, 0) / self._scaling if self._scaling else 1.0
 
     def draw(self, draw: Draw) -> Pass | None:
         """One pass of one wave, or None if it has no members."""
-        with blame(f"waves[{draw.wave}]", self.name):
-            return self._maker.make(draw)
+        try:
+            with blame(f"waves[{draw.wave}]", self.name):
+                return self._maker.make(draw)
+        except SceneError as error:
+            if self.waves[draw.wave].every is None:
+                raise
+            problems = [(key, f"{cause} (when cycle is {draw.cycle})") for key, cause in error.problems]
+            raise SceneError(problems, error.file) from error.__cause__
 
     def timetables(self, density: float = 1) -> list[Timetable]:
         """Each wave's timetable. Raises `SceneError` if the scene is past the limits at this density."""
@@ -112,6 +119,8 @@ class Scene:
 
 def load_scene(file: str | os.PathLike[str]) -> Scene:
     """Read a scene file. Raises `SceneError`, naming the file and the key, for any fault in it."""
+    if not isinstance(file, str | os.PathLike):
+        raise TypeError(f"file must be a file's path, not {quoted(file)}")
     path = Path(file)
     with blame(file=str(path)):
         return Scene(read_tables(read_text(path)), str(path), path.parent, path)
@@ -119,5 +128,7 @@ def load_scene(file: str | os.PathLike[str]) -> Scene:
 
 def parse_scene(text: str, name: str = "scene", folder: str | os.PathLike[str] = ".") -> Scene:
     """Read a scene from text. Errors call it `name`, and its SVG files are looked for in `folder`."""
+    if not isinstance(text, str):
+        raise TypeError(f"text must be a string, not {quoted(text)}; for a file, use load_scene")
     with blame(file=name):
         return Scene(read_tables(text), name, Path(folder))

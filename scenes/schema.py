@@ -45,6 +45,7 @@ _FORMATION_TYPES: dict[str, type[Formation]] = {
         "wedge": ("spacing", "spread", "angle"),
     }.items()
 }
+globals().update(_FORMATION_TYPES)  # pickle looks for a class under its name
 
 
 def _formation(value: Any) -> Formation:

@@ -25,6 +25,8 @@ class Timetable:
         scaling: The other entities alive at once.
         most: Entities alive at once, at worst.
         numbers: Per-member values held at once, at worst.
+        members: Entities in one pass, with its followers.
+        emits: Whether a pass leaves a trace even if it begins and ends inside one step.
     """
 
     wave: Wave
@@ -33,6 +35,8 @@ class Timetable:
     scaling: float = 0
     most: float = 0
     numbers: float = 0
+    members: int = 0
+    emits: bool = False
 
     @property
     def passes(self) -> float:
@@ -47,13 +51,16 @@ class Timetable:
         """How many passes are alive at once, if each stays this long."""
         return min(self.passes, stay / self.wave.every) if self.wave.every else 1
 
-    def cycles(self, time: float, earlier: int = 0) -> range:
-        """The passes that have started by `time` and may not have ended, and up to `earlier` before them."""
+    def cycles(self, time: float, stay: float = 0) -> range:
+        """The passes that have started by `time` and may not have ended, given one more pass's `stay`."""
         since = time + TOLERANCE - self.wave.start
         last = math.floor(since / self.wave.every) if self.wave.every else 0 if since >= 0 else -1
         # Twice the longest stay seen, since a pass that was not rehearsed may be slower still.
-        first = min(last, self.passes - 1) - self.overlap(2 * self.longest) - earlier
-        return range(math.floor(first if self.wave.steady else max(first, 0)), int(min(last + 1, self.passes)))
+        first = min(last, self.passes - 1) - self.overlap(2 * max(self.longest, stay))
+        stop = min(last + 1, self.passes)
+        if not self.wave.steady:
+            first, stop = max(first, 0), max(stop, 0)
+        return range(math.floor(first), int(stop))
 
 
 def rehearse(wave: Wave, maker: PassMaker, draw: Draw) -> Timetable:
@@ -79,13 +86,16 @@ def rehearse(wave: Wave, maker: PassMaker, draw: Draw) -> Timetable:
 
     parts = [part for made in typical for part in made.walk()]
     crowd = math.ceil(timetable.overlap(longest))
+    members = sum(part.count for part in typical[0].walk())
     return Timetable(
         wave,
         longest,
         fixed=sum(alive(part) for part in parts if not part.table.scales),
         scaling=sum(alive(part) for part in parts if part.table.scales),
-        most=crowd * sum(part.count for part in typical[0].walk()),
+        most=crowd * members,
         numbers=crowd * sum(part.count * part.rolls for part in typical[0].walk()),
+        members=members,
+        emits=typical[0].emits,
     )
 
 

@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shoal.ecs import World
+from shoal.motions.checks import LONGEST
 from shoal.scenes.cohorts import Stage
-from shoal.scenes.errors import blame
+from shoal.scenes.errors import SceneError, blame
 from shoal.scenes.passes import Draw, Pass
 from shoal.scenes.scene import Scene
 
@@ -54,6 +55,9 @@ def trace_pass(scene: Scene, draw: Draw, members: int, points: int, opposite: bo
     if not made.followers:
         made = replace(once, begins=0)
         seconds = min(_duration(once), once.deadline)
+    if seconds > LONGEST * (points - 1):
+        cause = f"a pass lasts {seconds:g} s, which is too long to trace; keep its duration within {LONGEST:g} s"
+        raise SceneError([(f"{made.key}.motion", cause)], scene.name)
     world = World(threads=1)
     cohorts = Stage(scene, world, opposite).launch(_lasting(made), draw.cycle, 0, None)
     everyone = world.group(np.concatenate([cohort.group.ids for cohort in cohorts]))

@@ -65,6 +65,23 @@ def test_check_reports_each_file(run, tmp_path):
     assert "column.toml: column 'remove'" in err
 
 
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (one_wave('every = 1\nsteady = true\nat = ["sqrt(cycle)", 0]'), "when cycle is -"),
+        (one_wave('count = 1000\nat = ["1 / (i - 5)", 0]'), "waves[0].at[0]"),
+        (one_wave("phase = 1e15\nkeep = true"), "phase put members 1e+15 s into"),
+        (one_wave(motion='{ type = "wait", duration = 1e15 }'), "waves[0].motion: a pass lasts 1e+15 s"),
+    ],
+    ids=["steady", "one member", "phase", "duration"],
+)
+def test_check_names_what_loading_lets_through(run, tmp_path, text, message):
+    (tmp_path / "a.toml").write_text(text)
+    code, _, err = run("check", "a.toml")
+    assert code == 1
+    assert message in err
+
+
 def ink(file):
     """Where the first trail's yellow is."""
     red, green, blue = np.moveaxis(np.asarray(Image.open(file), dtype=int), 2, 0)

@@ -1,3 +1,5 @@
+import pickle
+
 import esper
 import numpy as np
 import pytest
@@ -83,6 +85,36 @@ def test_a_steady_wave_is_always_full(time):
 
 def test_a_huge_step_spawns_only_what_is_left_at_its_end():
     assert xs(advance(play(one_wave("every = 5")), 1e9 + 1)) == [10, 60]
+
+
+BITE = '[{ type = "wait", duration = 0.005 }, { type = "emit", tag = "bite" }]'
+
+
+@pytest.mark.parametrize("motion", [BITE, '{ type = "path", name = "bite", duration = 0.005 }'])
+def test_a_long_step_loses_no_emits(motion):
+    shoal.register_path("bite", lambda d: shoal.Wait(d) + shoal.Emit("bite"))
+    assert len(advance(play(one_wave("every = 0.01", motion)), 12).world.emitted("bite")) == 1200
+
+
+@pytest.mark.parametrize(("count", "limit"), [(1, "passes .* 100,000"), (1000, "entities .* 50,000,000")])
+def test_a_step_with_too_many_emitting_passes_is_refused_whole(count, limit):
+    player = play(one_wave(f"every = 0.01\ncount = {count}", BITE))
+    with pytest.raises(SceneError, match=rf"scene: waves\[0\]: .*{limit}; take shorter steps"):
+        player.update(1e12 if count == 1 else 900)
+    assert len(advance(player, 0.1).world.emitted("bite")) == 10 * count
+
+
+def test_only_the_waves_that_emit_limit_a_step():
+    once = f'[[waves]]\nspecies = "cod"\nmotion = {BITE}'
+    player = advance(play(one_wave("every = 5", after=once)), 1e9 + 1)
+    assert (xs(player), len(player.world.emitted("bite"))) == ([10, 60], 1)
+
+
+def test_passes_that_grow_longer_are_found_by_a_long_step_and_a_seek():
+    text = one_wave("every = 1", '{ type = "move_by", duration = "1 + cycle", by = [100, 0] }')
+    assert xs(advance(play(text), 60)) == xs(play(text, time=60)) == xs(advance(play(text), *[1] * 60))
+    with pytest.raises(SceneError, match="passes may be on stage"):
+        play(text, time=1e9)
 
 
 def test_stagger_phase_lifetime_and_keep():
@@ -180,6 +212,34 @@ def test_a_pass_with_a_bad_value_is_reported_and_skipped():
     with pytest.raises(SceneError, match=r"scene: waves\[0\].at\[1\]"):
         player.update(2)
     assert xs(advance(player, 2)) == [0, 20, 30, 40, 50, 60]
+
+
+def test_a_player_that_cannot_start_names_the_pass_and_leaves_nothing_behind():
+    world, scene = shoal.World(), parse_scene(one_wave('every = 1\nsteady = true\nat = [0, "1 / (cycle + 2)"]'))
+    with pytest.raises(SceneError, match=r"at\[1\]: .*when cycle is -2"):
+        ScenePlayer(scene, world)
+    assert len(world) == 0
+
+
+@pytest.mark.parametrize(
+    ("name", "value"), [("scene", "lagoon.toml"), ("world", object()), ("on_spawn", 3), ("opposite", "no")]
+)
+def test_an_argument_of_the_wrong_type_is_named(name, value):
+    with pytest.raises(TypeError, match=f"^{name} must be"):
+        ScenePlayer(**{"scene": parse_scene(one_wave()), "world": shoal.World(), name: value})
+
+
+def test_a_pickled_player_goes_on_as_the_original_does(lagoon):
+    player = advance(lagoon(), 3.3)
+    player.trails()
+    copy = pickle.loads(pickle.dumps(player))
+    assert np.array_equal(state(advance(copy, 9)), state(advance(player, 9)))
+
+
+def test_a_scene_pickles_though_its_registered_path_does_not():
+    shoal.register_path("slope", lambda d: shoal.Trace(d, lambda u: (10 * u, u)))
+    scene = pickle.loads(pickle.dumps(parse_scene(one_wave("", '{ type = "path", name = "slope", duration = 2 }'))))
+    assert xs(ScenePlayer(scene, shoal.World(), time=1)) == [5]
 
 
 def test_a_scene_plays_under_esper():

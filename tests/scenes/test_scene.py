@@ -109,6 +109,8 @@ FOLLOWER = f'[[waves.followers]]\nspecies = "cod"\nmotion = {SWIM}'
         (one_wave("scale = \"__import__('os')\""), r"waves\[0\].scale: .*not allowed"),
         (one_wave('color = "teal"'), r"waves\[0\].color: expected a colour"),
         (one_wave("vars = { n = 1 }"), r"waves\[0\].vars.n: a variable's name"),
+        (one_wave("columns.x = 1"), r"waves\[0\].columns.x: set x with at"),
+        (one_wave("columns.self = 1"), r"waves\[0\].columns.self: a column cannot"),
         (one_wave("stagger = -1"), r"waves\[0\].stagger: must be 0 or more"),
         (one_wave("times = 3"), r"waves\[0\].every: a wave with steady or times needs"),
         (one_wave('formation = { type = "rnig" }'), r"waves\[0\].formation.type: .*did you mean 'ring'"),
