@@ -63,7 +63,7 @@ class World:
         self.host: Host | None = None
 
     def __len__(self) -> int:
-        return int(self._storage.state.alive)
+        return int(self._storage.state.alive - self._storage.state.held.count)
 
     def __bool__(self) -> bool:
         return True

@@ -4,7 +4,8 @@ from shoal.kernels.bases import anchor
 from shoal.kernels.coasting import stop_coasting
 from shoal.kernels.compiler import entry, inline, kernel
 from shoal.kernels.copies import look_ahead, stop_looking
-from shoal.kernels.following import leader_of, locate, note_move, place_followers, show_follower, turn_of
+from shoal.kernels.following import place_followers, show_follower
+from shoal.kernels.foresight import foresee
 from shoal.kernels.interpreter import tidy
 from shoal.kernels.intrinsics import as_single
 from shoal.kernels.lanes import WIDTH
@@ -24,6 +25,7 @@ from shoal.kernels.maths import NAN, clamp, turned
 from shoal.kernels.memory import Array, at, f64, i64
 from shoal.kernels.pools import fibers_of, leaf_at, visit
 from shoal.kernels.probes import probe, put, shown
+from shoal.kernels.rides import leader_of, note_move, turn_of
 from shoal.kernels.rows import NO_ROW, row_of
 
 COARSE = 65536.0
@@ -95,7 +97,7 @@ def _write_follower(c: Cursor, row: int, index: int, value: float) -> None:
         columns[index].bases[row] += value - pose.angle
     else:
         dx, dy = (0.0, value - pose.y) if index else (value - pose.x, 0.0)
-        dx, dy = turned(dx, dy, -turn_of(c, ride, 0))
+        dx, dy = turned(dx, dy, -turn_of(ride, c.state.rides[ride.leader - 1], 0))
         columns[0].bases[row] += dx
         columns[1].bases[row] += dy
         visit(c, row)
@@ -179,11 +181,10 @@ def predict(c: Cursor, ids: Array[i64], count: int, seconds: Array[f64], stride:
             visit(c, row)
             ahead = seconds[i * stride] - c.ago
             if leader_of(c, row):
-                c.state.stamp += 1
-                pose = locate(c, row, -ahead)
-                x, y = pose.x, pose.y
+                x, y = foresee(c, row, -ahead)
             else:
                 look_ahead(c, row, ahead)
-                x, y = _resting_value(columns[0], c.row), _resting_value(columns[1], c.row)
+                if c.store.ids[c.row]:
+                    x, y = _resting_value(columns[0], c.row), _resting_value(columns[1], c.row)
                 stop_looking(c)
         points[2 * i], points[2 * i + 1] = x, y

@@ -17,6 +17,7 @@ from shoal.kernels.maths import INF, lesser
 from shoal.kernels.memory import Array, address, at, i32, ints
 from shoal.kernels.pools import leaf_at, visit
 from shoal.kernels.ranks import cross_in_ranks
+from shoal.kernels.rides import is_riding, list_rider
 from shoal.kernels.vectors import resize
 from shoal.kernels.warming import STAGES, warm_entity, warm_owner
 
@@ -70,7 +71,10 @@ def _list_due(c: Cursor, pool: Pool, now: float, tiles: Array[i32]) -> int:
 
 @kernel
 def cross_boundaries(c: Cursor) -> int:
-    """Play every entity of the chunk that has a leaf or a wait due. Gives how many were."""
+    """Play every entity of the chunk that has a leaf or a wait due. Gives how many were.
+
+    Riders are only listed, for `riders.play_riders`.
+    """
     pools, chunk, found = c.chunk.pools, c.chunk, 0
     c.listed = load = seen = 0
     for index in range(pools.count):
@@ -103,7 +107,11 @@ def cross_boundaries(c: Cursor) -> int:
                 warm_entity(c, chunk.first + c.rows[ahead], stage)
         row = chunk.first + c.rows[i] if i >= 0 else -1
         if row >= 0 and c.store.phases[row] != WAITING and c.store.heads[row]:
-            visit(c, row)
-            advance(c)
-            tidy(c, False)
+            if is_riding(c, row):
+                list_rider(c, chunk.riders, row)
+                c.state.rides[row].crossed = INF
+            else:
+                visit(c, row)
+                advance(c)
+                tidy(c, False)
     return load

@@ -3,9 +3,9 @@
 from shoal.kernels.access import COARSE
 from shoal.kernels.compiler import entry, inline, kernel
 from shoal.kernels.errands import end_errand, run_errand
-from shoal.kernels.following import leader_of, note_move, show_follower
+from shoal.kernels.following import locate_their_leaders, show_follower
 from shoal.kernels.frame import sweep
-from shoal.kernels.interpreter import advance, tidy, touch_all
+from shoal.kernels.interpreter import advance, finish_playing, tidy, touch_all
 from shoal.kernels.intrinsics import top_bit
 from shoal.kernels.lanes import WIDTH
 from shoal.kernels.layout import (
@@ -20,7 +20,6 @@ from shoal.kernels.layout import (
     SEEKING,
     SETTLED,
     STARTING,
-    WAITING,
     WIDE_PLANES,
     WORLD_CLOCK,
     ZERO_SPEED,
@@ -32,6 +31,7 @@ from shoal.kernels.layout import (
 from shoal.kernels.leaves import select_scratch, shape
 from shoal.kernels.maths import NAN, greater
 from shoal.kernels.memory import Array, at, f64, i64
+from shoal.kernels.pasts import forget_all
 from shoal.kernels.pools import (
     close_holes,
     fibers_of,
@@ -46,6 +46,8 @@ from shoal.kernels.pools import (
     visit,
 )
 from shoal.kernels.probes import facing, probe, put, travel_direction
+from shoal.kernels.riders import unblock
+from shoal.kernels.rides import is_riding, leader_of, list_rider, note_move
 from shoal.kernels.rows import NO_ROW, row_of
 from shoal.kernels.rulers import measure
 from shoal.kernels.runs import drop_run, let_go, retime, time_of, undo
@@ -65,6 +67,7 @@ def start(
     """
     errand = c.errand
     errand.batch, errand.members, errand.times, errand.stride, errand.purpose = batch, members, times, stride, purpose
+    locate_their_leaders(c, ids, count)
     run_errand(c, STARTING, ids, count)
     end_errand(c)
     c.state.load += count
@@ -129,6 +132,8 @@ def _seek(c: Cursor, offset: int, time: float) -> None:
 @entry
 def control(c: Cursor, op: int, serial: int, ids: Array[i64], count: int, values: Array[f64], stride: int) -> int:
     """Act on, or ask about, each entity's run from one batch. Answers replace `values` where it has one."""
+    if op in (STOP, SEEK):
+        locate_their_leaders(c, ids, count)
     for i in range(count):
         row, value = row_of(c, ids[i]), values[i * stride]
         if row == NO_ROW:
@@ -187,13 +192,16 @@ def resume(c: Cursor, ids: Array[i64], count: int) -> int:
     for i in range(count):
         row = row_of(c, ids[i])
         if row != NO_ROW:
-            c.store.phases[row] = SETTLED
-            visit(c, row)
-            advance(c)
-            if c.store.phases[row] != WAITING:
-                touch_all(c)
-            tidy(c, c.store.phases[row] != WAITING)
-            note_move(c, row)
+            phase, c.store.phases[row] = c.store.phases[row], SETTLED
+            if is_riding(c, row):
+                if phase == IN_FOCUS:
+                    c.state.rides[row].crossed = c.state.focus
+                list_rider(c, c.state.riders, row)
+                unblock(c, row)
+            else:
+                visit(c, row)
+                advance(c)
+                finish_playing(c)
     return sweep(c, False)
 
 
@@ -210,6 +218,7 @@ def add_clocks(c: Cursor, count: int) -> None:
 @entry
 def relink(c: Cursor) -> None:
     """Point pools and leaves at this process's kinds and tables, after unpickling."""
+    forget_all(c)
     for index in range(c.state.chunks.count + 1):
         c.chunk = c.state.chunks[index] if index < c.state.chunks.count else c.state.spare
         pools = c.chunk.pools

@@ -1,10 +1,10 @@
 """Copying an entity with its motions in flight: for clones, and for looking into the future."""
 
-from shoal.kernels.compiler import kernel
-from shoal.kernels.interpreter import advance, tidy, touch_all
-from shoal.kernels.intrinsics import copy, top_bit
+from shoal.kernels.compiler import inline, kernel
+from shoal.kernels.interpreter import full_budget, play_on, tidy, touch_all
+from shoal.kernels.intrinsics import copy, top_bit, zero
 from shoal.kernels.lanes import WIDTH
-from shoal.kernels.layout import CHUNK_BITS, NO_TARGET, OWN_RULER, PEEKING, READY, Chunk, Cursor, Run
+from shoal.kernels.layout import CHUNK_BITS, NO_TARGET, OWN_RULER, PEEKING, READY, Chunk, Cursor, Ride, Run
 from shoal.kernels.maths import NAN
 from shoal.kernels.memory import address, at, longs
 from shoal.kernels.pools import claim, copy_slot, fibers_of, offset_of, schedule, survey, visit
@@ -12,6 +12,8 @@ from shoal.kernels.probes import put
 from shoal.kernels.rulers import Ruler
 from shoal.kernels.runs import append_run, drop_runs
 from shoal.kernels.vectors import allocate
+
+_RIDE_SIZE = Ride.layout.size
 
 
 @kernel
@@ -44,15 +46,47 @@ def copy_runs(c: Cursor, chunk: Chunk, offset: int) -> None:
                     longs(c.job.wide, 0)[kind.ruler * WIDTH] = -ruler
 
 
-@kernel
-def copy_entity(c: Cursor, source: int) -> None:
-    """Give the cursor's empty row the columns and runs of another."""
+@inline
+def _copy_columns(c: Cursor, source: int) -> None:
     for index in range(2 * top_bit(c.store.targets) + 2):
         column = c.store.columns[index]
         if column.values:
             column.bases[c.row] = column.bases[source]
             put(column, c.row, column.values[source])
+
+
+@inline
+def copy_own_runs(c: Cursor, source: int) -> None:
+    """`copy_runs` from another row."""
     copy_runs(c, c.state.chunks[source >> CHUNK_BITS], c.store.heads[source])
+
+
+@kernel
+def copy_entity(c: Cursor, source: int) -> None:
+    """Give the cursor's empty row the columns and runs of another."""
+    _copy_columns(c, source)
+    copy_own_runs(c, source)
+
+
+@kernel
+def start_looking(c: Cursor, row: int) -> None:
+    """Leave the cursor on the spare row, with all that an entity has but its runs. Call `stop_looking` afterwards."""
+    state, spare = c.state, c.store.capacity
+    state.spare.first, c.store.ids[spare] = spare, -1
+    if state.rides.count:
+        copy(address(state.rides[spare]), address(state.rides[row]), _RIDE_SIZE)
+    visit(c, spare)
+    _copy_columns(c, row)
+
+
+@kernel
+def play_copy(c: Cursor, ago: float, located: float) -> bool:
+    """`play_on` the spare row to a moment, firing nothing. If it is removed, its id is 0 and `c.ago` says when."""
+    c.purpose, c.until, c.located, c.budget = PEEKING, ago, located, full_budget(c)
+    stopped = play_on(c)
+    touch_all(c)
+    tidy(c, True)
+    return stopped
 
 
 @kernel
@@ -62,22 +96,13 @@ def stop_looking(c: Cursor) -> None:
     c.pinned = 0.0
     drop_runs(c)
     c.store.ids[c.row] = 0
+    if c.state.rides.count:
+        zero(address(c.state.rides[c.row]), _RIDE_SIZE)
 
 
 @kernel
 def look_ahead(c: Cursor, row: int, seconds: float) -> None:
-    """Leave the cursor on a copy of an entity, `seconds` past the step's end, having fired nothing.
-
-    Call `stop_looking` afterwards. If the entity would be removed by then, its position is NaN.
-    """
-    spare = c.store.capacity
-    c.state.spare.first = spare
-    c.store.ids[spare] = -1
-    visit(c, spare)
-    copy_entity(c, row)
-    c.purpose, c.until = PEEKING, -seconds
-    advance(c)
-    touch_all(c)
-    tidy(c, True)
-    if not c.store.ids[spare]:
-        c.store.columns[0].bases[spare] = c.store.columns[1].bases[spare] = NAN
+    """Leave the cursor on a copy of an entity, `seconds` past the step's end. Call `stop_looking` afterwards."""
+    start_looking(c, row)
+    copy_own_runs(c, row)
+    play_copy(c, -seconds, NAN)

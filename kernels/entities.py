@@ -3,7 +3,7 @@
 from shoal.kernels.compiler import entry, inline, kernel
 from shoal.kernels.copies import copy_entity
 from shoal.kernels.errands import end_errand, run_errand
-from shoal.kernels.following import enlist, leader_of
+from shoal.kernels.following import enlist, locate_their_leaders
 from shoal.kernels.frame import sweep
 from shoal.kernels.intrinsics import top_bit
 from shoal.kernels.layout import (
@@ -16,6 +16,7 @@ from shoal.kernels.layout import (
 )
 from shoal.kernels.memory import Array, f64, i64
 from shoal.kernels.pools import add_chunks, visit
+from shoal.kernels.rides import leader_of
 from shoal.kernels.rows import NO_ROW, free_row, row_of, take_free_row
 from shoal.kernels.vectors import resize
 
@@ -82,6 +83,7 @@ def spawn_apart(c: Cursor, ids: Array[i64], count: int, in_focus: bool, xs: Arra
 def remove(c: Cursor, ids: Array[i64], count: int, heard: bool) -> int:
     """Remove entities, of which Python may want to have `heard`. Gives the number of events."""
     order, c.errand.heard = c.errand.order, heard
+    locate_their_leaders(c, ids, count)
     run_errand(c, REMOVING, ids, count)
     for i in range(order.count):
         if order[i] != NO_ROW:
@@ -103,4 +105,5 @@ def clone(c: Cursor, ids: Array[i64], count: int, clones: Array[i64]) -> None:
             ride, model = rides[row], rides[source]
             ride.leader, ride.turns = model.leader, model.turns
             ride.rest, ride.rest_sin, ride.rest_cos = model.rest, model.rest_sin, model.rest_cos
+            ride.crossed = model.crossed
             enlist(c, row)

@@ -17,6 +17,7 @@ from shoal.kernels.layout import (
     Event,
 )
 from shoal.kernels.memory import Array, address, at, i64
+from shoal.kernels.rides import list_rider
 from shoal.kernels.rows import row_of
 from shoal.kernels.vectors import fit, resize
 
@@ -43,12 +44,16 @@ def _collect_events(c: Cursor, chunk: int) -> None:
 
 @inline
 def step_chunks(c: Cursor, shared: bool) -> None:
-    """Step every chunk, and put their events in the world's log."""
+    """Step every chunk, and put their events and due riders in the world's lists."""
     state, c.errand.task, c.load = c.state, STEPPING_CHUNKS, 0
     failure = do_parts(c, state.chunks.count, shared)
     state.load = c.load + _FOLLOWER_LOAD * state.followers.count
     for chunk in range(state.chunks.count):
         _collect_events(c, chunk)
+        riders = state.chunks[chunk].riders
+        for i in range(riders.count):
+            list_rider(c, state.riders, riders[i])
+        riders.count = 0
     if failure:
         rethrow(failure)
 

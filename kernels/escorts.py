@@ -4,10 +4,10 @@ Leaders go first, on one thread. `State.leaders` is only a hint: `following.plac
 """
 
 from shoal.kernels.compiler import inline, kernel
-from shoal.kernels.following import locate, show_pose
 from shoal.kernels.intrinsics import warm
 from shoal.kernels.layout import CHUNK, Cursor, Ride
 from shoal.kernels.memory import address
+from shoal.kernels.poses import locate, show_pose
 from shoal.kernels.vectors import resize
 
 _RIDE_SIZE = Ride.layout.size

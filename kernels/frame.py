@@ -2,12 +2,12 @@
 
 from shoal.kernels.compiler import entry, inline, kernel, parallel_entry
 from shoal.kernels.errands import CROWD, LEAST_SHARED, place_crowds, step_chunks
-from shoal.kernels.following import leader_of, locate, place_followers, turn_of
+from shoal.kernels.following import place_followers, release_orphans
 from shoal.kernels.intrinsics import copy
-from shoal.kernels.layout import EMITTED, RELEASED, REMOVED, WORLD_CLOCK, Cursor, Event
-from shoal.kernels.maths import turned
+from shoal.kernels.layout import RELEASED, REMOVED, WORLD_CLOCK, Cursor, Event
 from shoal.kernels.memory import Array, address, i64
 from shoal.kernels.packing import is_thin, pack
+from shoal.kernels.riders import forget_step, place_events, play_riders, unblock
 from shoal.kernels.rows import free_row
 from shoal.kernels.vectors import resize
 
@@ -19,33 +19,44 @@ def _is_shared(c: Cursor) -> bool:
     return c.state.chunks.count > 1 and c.state.load >= LEAST_SHARED
 
 
+@inline
+def _free(c: Cursor, row: int) -> None:
+    """Free a removed entity's row, unless callbacks that come before its end may yet ask where it was."""
+    state, c.store.phases[row] = c.state, 0
+    if state.rides.count and state.rides[row].ran_out:
+        resize(state.held, state.held.count + 1)
+        state.held[state.held.count - 1] = row
+        return
+    free_row(c, row)
+    if state.rides.count:
+        ride = state.rides[row]
+        ride.leader = ride.leads = ride.past = ride.blocked = 0
+
+
 @kernel
 def sweep(c: Cursor, stepped: bool) -> int:
-    """After a step or a command: place followers, free the rows of the removed, and count the events."""
+    """After a step or a command: play and place riders, free the rows of the removed, and count the events."""
     state, events, lost = c.state, c.state.log.events, False
+    for i in range(state.swept, events.count if state.blocks.count else 0):
+        if events[i].what == REMOVED:
+            unblock(c, events[i].row)
+    if state.riders.count:
+        play_riders(c)
     if state.followers.count:
+        place_events(c)
         for i in range(state.swept, events.count):
-            event = events[i]
-            row = event.row
-            if event.what == EMITTED or event.what == REMOVED:
-                lost |= event.what == REMOVED and (state.rides[row].leads or state.rides[row].listed) != 0
-                if leader_of(c, row):
-                    state.stamp += 1
-                    leader = locate(c, leader_of(c, row) - 1, event.ago)
-                    x, y = turned(event.x, event.y, turn_of(c, state.rides[row], 0))
-                    event.x, event.y = leader.x + x, leader.y + y
+            row = events[i].row
+            lost |= events[i].what == REMOVED and (state.rides[row].leads or state.rides[row].listed) != 0
+        if lost:
+            release_orphans(c)
         if stepped and not lost and state.followers.count >= CROWD:
             place_crowds(c, _is_shared(c))
         elif stepped or lost:
             place_followers(c)
     for i in range(state.swept, events.count):
         if events[i].what == REMOVED:
-            row = events[i].row
-            free_row(c, row)
-            c.store.phases[row] = 0
-            if state.rides.count:
-                state.rides[row].leader = state.rides[row].leads = state.rides[row].faced = 0
-    state.swept = events.count
+            _free(c, events[i].row)
+    state.swept = state.placed = events.count
     return events.count
 
 
@@ -53,6 +64,8 @@ def sweep(c: Cursor, stepped: bool) -> int:
 def step(c: Cursor, dt: float) -> int:
     """Advance a world. Gives the number of events."""
     state = c.state
+    if state.pasts.count or state.held.count or state.blocks.count:
+        forget_step(c)
     if is_thin(c):
         pack(c)
     for i in range(WORLD_CLOCK, state.clocks.count):
@@ -88,4 +101,4 @@ def take_events(c: Cursor, events: Event, ends: Array[i64]) -> None:
         copy(address(events[ends[log[i].what]]), address(log[i]), _EVENT_SIZE)
         ends[log[i].what] += 1
     resize(log, 0)
-    c.state.swept = 0
+    c.state.swept = c.state.placed = 0

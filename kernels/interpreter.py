@@ -52,6 +52,7 @@ from shoal.kernels.pools import (
     reading,
     record,
     run_of,
+    survey,
 )
 from shoal.kernels.probes import probe, settle
 from shoal.kernels.runs import contain_fault, drop_run, drop_runs, kill
@@ -209,9 +210,22 @@ def touch_all(c: Cursor) -> None:
 
 
 @kernel
-def advance(c: Cursor) -> None:
-    """Play the entity up to `c.until`, or to its next Call; or replay `c.only` up to the present."""
-    c.budget = 10_000 if c.state.runaway else MOST_PASSES
+def finish_playing(c: Cursor) -> None:
+    """`tidy` an entity that the passes will not see again in this step."""
+    if c.store.phases[c.row] != WAITING:
+        touch_all(c)
+    tidy(c, c.store.phases[c.row] != WAITING)
+
+
+@inline
+def full_budget(c: Cursor) -> int:
+    """How many passes an entity may play. Once one has run away, the others are likely to."""
+    return 10_000 if c.state.runaway else MOST_PASSES
+
+
+@kernel
+def play_on(c: Cursor) -> bool:
+    """`advance` with what is left of `c.budget`. True if it has stopped short, at a moment that is not `c.located`."""
     while True:
         if c.fault:
             contain_fault(c)
@@ -220,6 +234,9 @@ def advance(c: Cursor) -> None:
             if not c.only:
                 c.ago = c.until
             break
+        if abs(c.ago - c.located) > _TIE and survey(c, POSITION) & FACE:
+            return True
+        c.played += 1
         if fiber.pool >= 0:
             finish(c, fiber, count == 1)
             if count > 1 or c.fault:
@@ -232,3 +249,11 @@ def advance(c: Cursor) -> None:
                 c.state.runaway = 1
             drop_runs(c)
     c.only = 0
+    return False
+
+
+@inline
+def advance(c: Cursor) -> None:
+    """Play the entity up to `c.until`, or to its next Call; or replay `c.only` up to the present."""
+    c.budget = full_budget(c)
+    play_on(c)

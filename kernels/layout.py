@@ -220,6 +220,7 @@ class Chunk(Struct):
     runs: Annotated[Heap, Inline()]
     rulers: Annotated[Heap, Inline()]
     pools: Vec[Pool]
+    riders: Vec[i32]  # the rows of those that are due
     log: Annotated[Log, Inline()]
     overlaps: Annotated[Array[i32], Inline(TARGETS + 2)]  # per target: leaves beyond each entity's first
 
@@ -273,22 +274,51 @@ class Ride(Struct):
     rest_sin: f64
     rest_cos: f64
     gone: f64  # once removed: how long before the step's end that was
+    crossed: f64  # the moment to which it has been played
     stamp: i64  # the pass in which `poses` were found
     below: i32  # scratch: the next row down the chain being resolved, or where packing puts this one
-    wanted: i32  # scratch: one more than the row of a proposed leader
+    wanted: i32  # scratch, left at 0: one more than the row of a proposed leader, or of the next down a chain
     turns: i8
     leads: i8
     listed: i8
-    faced: i8
+    due: i8  # it has a boundary that `riders` is to play
+    ran_out: i8  # it led until its motion removed it, and its row is held until the next step
+    blocked: i8  # it waits for a leader's Call, and not for its own
+    blocker: i32  # scratch: one more than the row, up its chain, of the one whose Call comes first
+    blocks: i32  # one more than the index of the first Block that its Call makes
+    past: i32  # one more than the index of its newest Past
     own_x: f64  # its last offset from the leader
     own_y: f64
-    drawn: i64  # the `State.drawing` in which the passes found that offset, and these
+    drawn: i64  # the `State.drawing` in which the passes found that offset, and these; negated by `riders`
     own_vx: f32
     own_vy: f32
     own_pace: f32
     own_flags: i32
     spin: f64  # a leader's rate of turn, in radians a second
     poses: Annotated[Pose, Inline(2)]  # now, and for a leader an instant later
+
+
+class Past(Struct):
+    """A rider as it was at a moment; see `pasts`."""
+
+    since: f64
+    x: f64  # its bases
+    y: f64
+    angle: f64
+    pose: Annotated[Pose, Inline()]  # its leader's, for a heading that it is about to keep
+    spin: f64
+    row: i32
+    leader: i32
+    head: i32  # its oldest run, in `State.archive`
+    earlier: i32  # one more than the index of the rider's Past before this
+
+
+class Block(Struct):
+    """A follower that waits for the Call of one of its leaders."""
+
+    row: i32
+    blocker: i32
+    next: i32
 
 
 SETTLED, IN_FOCUS, WAITING = range(3)
@@ -320,9 +350,12 @@ class State(Struct):
     load: i64  # running leaves, roughly
     focus: f64  # how long before the step's end the current callback's moment is
     stale: i64  # followers need placing
-    stamp: i64
+    stamp: i64  # changes when riders' poses go out of date
+    posed: f64  # the moment of those that have it
     drawing: i64  # changes as a step begins and ends
     swept: i64  # events whose rows are already freed
+    placed: i64  # events whose points are in the world, though their entities may follow
+    foreseen: i64  # while predicting: one more than the index of the first Past that is a future
     runaway: i64
     chunks: Vec[Chunk]
     spare: Annotated[Chunk, Inline()]
@@ -332,6 +365,11 @@ class State(Struct):
     rides: Vec[Ride]
     followers: Vec[i32]
     leaders: Vec[i32]  # see `escorts`
+    held: Vec[i32]  # the rows of leaders that have run out, which still count as `alive`
+    riders: Vec[i32]  # the rows that `riders` is to play
+    blocks: Vec[Block]
+    pasts: Vec[Past]
+    archive: Annotated[Chunk, Inline()]
     log: Annotated[Log, Inline()]
 
 
@@ -460,6 +498,8 @@ class Cursor(Struct):
     only: i64  # the run being replayed
     behind: f64  # how far that run's clock is behind the moment
     budget: i64  # passes left before the entity counts as a runaway
+    played: i64  # boundaries, since the entity was visited
+    located: f64  # a follower's leader has been located at this moment; NaN if the interpreter need not ask for that
     dirty: i64  # targets whose values may be out of date
     pinned: f64  # the moment at which the heading was last kept
     fault: i64  # a fiber whose curve gave no finite point

@@ -8,7 +8,7 @@ from shoal.kernels.bases import bases_of, is_silenced, multiply, rebase, registe
 from shoal.kernels.coasting import count_passes, has_target_alone
 from shoal.kernels.compiler import inline, kernel
 from shoal.kernels.intrinsics import invoke
-from shoal.kernels.lanes import WIDTH
+from shoal.kernels.lanes import WIDTH, Number
 from shoal.kernels.layout import (
     ABSOLUTE,
     ANGLE,
@@ -45,7 +45,7 @@ from shoal.kernels.layout import (
     Leaf,
     Run,
 )
-from shoal.kernels.maths import INF, NAN, floor, greater, length, lesser, wrapped
+from shoal.kernels.maths import INF, NAN, direction, floor, greater, length, lesser, wrapped
 from shoal.kernels.memory import Array, address, at, doubles, f64, floats, longs
 from shoal.kernels.pools import (
     claim,
@@ -69,7 +69,18 @@ from shoal.kernels.pools import (
     survey,
     target_of,
 )
-from shoal.kernels.probes import facing, lane_shift, leaf_offset, leaf_times, mapped, probe, shown, travel_direction
+from shoal.kernels.probes import (
+    CUSP,
+    facing,
+    lane_shift,
+    leaf_offset,
+    leaf_times,
+    mapped,
+    probe,
+    shown,
+    travel_direction,
+)
+from shoal.kernels.rides import carried, leader_of, turn_of
 from shoal.kernels.rulers import Ruler, measure, ruler_size, write_ruler
 from shoal.kernels.vectors import allocate, free
 
@@ -104,21 +115,32 @@ def _turn_afresh(c: Cursor, heading: float) -> bool:
     return False
 
 
+@inline
+def _own_heading(c: Cursor) -> Number:
+    """After a probe of POSITION: the angle that the entity faces at, less any turn that its located leader adds."""
+    if not leader_of(c, c.row):
+        return facing(c, travel_direction(c))
+    ride, (x, y) = c.state.rides[c.row], bases_of(c, POSITION)
+    leader = c.state.rides[ride.leader - 1]
+    turn, (_, _, vx, vy) = turn_of(ride, leader, 0), carried(ride, leader, 0, x + c.x, y + c.y, c.vx, c.vy)
+    return facing(c, direction(vx, vy) if abs(vx) + abs(vy) > CUSP * c.pace else travel_direction(c) + turn) - turn
+
+
 @kernel
 def _keep_heading(c: Cursor, run: Run) -> None:
     """Have the angle go on from the present heading, once a moment, before any path is taken away."""
     if not abs(moment(c) - c.pinned) < 1e-9:
         c.pinned = moment(c)
         probe(c, POSITION)
-        travel = travel_direction(c)
-        if travel == travel:
+        angle = _own_heading(c)
+        if angle == angle:
             probe(c, ANGLE)
-            if _turn_afresh(c, facing(c, travel)):
+            if _turn_afresh(c, angle):
                 pass
             elif program_of(c, run).faces:
-                rebase(c, run, ANGLE, facing(c, travel) - c.x, 0.0, False)
+                rebase(c, run, ANGLE, angle - c.x, 0.0, False)
             else:
-                c.store.columns[2 * ANGLE].bases[c.row] = facing(c, travel) - c.x
+                c.store.columns[2 * ANGLE].bases[c.row] = angle - c.x
                 c.dirty |= 1 << ANGLE
 
 

@@ -3,9 +3,9 @@
 from shoal.kernels.compiler import inline, kernel
 from shoal.kernels.copies import copy_runs
 from shoal.kernels.intrinsics import copy, tally, top_bit
-from shoal.kernels.layout import CHUNK_BITS, Chunk, Cursor, Ride, Run
+from shoal.kernels.layout import CHUNK_BITS, Cursor, Ride, Run
 from shoal.kernels.memory import address, at
-from shoal.kernels.pools import add_chunks, visit
+from shoal.kernels.pools import add_chunks, release_chunk, visit
 from shoal.kernels.rows import bucket_of
 from shoal.kernels.runs import uses
 from shoal.kernels.vectors import fit, resize
@@ -34,19 +34,7 @@ def _pack_rides(c: Cursor) -> None:
         ride = rides[row]
         if ids[row] and ride.below != row:
             copy(address(rides[ride.below]), address(ride), _RIDE_SIZE)
-            ride.leader = ride.leads = ride.faced = ride.listed = 0
-
-
-@inline
-def _release(chunk: Chunk) -> None:
-    for index in range(chunk.pools.count):
-        fit(chunk.pools[index].tiles, 0)
-        fit(chunk.pools[index].soonest, 0)
-        fit(chunk.pools[index].holes, 0)
-    fit(chunk.pools, 0)
-    fit(chunk.runs.bytes, 0)
-    fit(chunk.rulers.bytes, 0)
-    fit(chunk.log.events, 0)
+            ride.leader = ride.leads = ride.listed = 0
 
 
 @kernel
@@ -86,5 +74,5 @@ def pack(c: Cursor) -> None:
                 head = run.next
             place += 1
     for index in range(old.count):
-        _release(old[index])
+        release_chunk(old[index])
     fit(old, 0)

@@ -1,6 +1,7 @@
 """Finding an entity's runs, fibers and leaves, and giving leaves their slots."""
 
 from shoal.kernels.compiler import inline, kernel
+from shoal.kernels.intrinsics import zero
 from shoal.kernels.lanes import WIDTH
 from shoal.kernels.layout import (
     CHUNK_BITS,
@@ -12,6 +13,7 @@ from shoal.kernels.layout import (
     RUN_SIZE,
     RUNNING,
     STEPPING,
+    Chunk,
     Cursor,
     Event,
     Fiber,
@@ -25,10 +27,11 @@ from shoal.kernels.layout import (
 from shoal.kernels.maths import INF, NAN, lesser
 from shoal.kernels.memory import Array, address, at, doubles, f64, ints
 from shoal.kernels.operands import numbers_behind
-from shoal.kernels.vectors import reserve, resize
+from shoal.kernels.vectors import fit, reserve, resize
 
 DURATION, COUNT = -2, -1
 """An instruction's first two operands, which lie before its array of the rest."""
+_CHUNK_SIZE = Chunk.layout.size
 _OPERANDS = Instruction.layout.fields["operands"].offset
 
 
@@ -59,18 +62,27 @@ def table_of(instruction: Instruction) -> int:
 
 
 @inline
-def is_riding(c: Cursor, row: int) -> bool:
-    """Whether an entity follows another, or has been followed."""
-    return c.state.rides.count != 0 and (c.state.rides[row].leads or c.state.rides[row].leader) != 0
-
-
-@inline
 def add_chunks(c: Cursor) -> None:
     """Have a chunk for every row up to the top."""
     chunks = c.state.chunks
     while chunks.count << CHUNK_BITS < c.state.top:
         resize(chunks, chunks.count + 1)
         chunks[chunks.count - 1].first = (chunks.count - 1) << CHUNK_BITS
+
+
+@kernel
+def release_chunk(chunk: Chunk) -> None:
+    """Free all that a chunk holds, and leave it as new."""
+    for index in range(chunk.pools.count):
+        fit(chunk.pools[index].tiles, 0)
+        fit(chunk.pools[index].soonest, 0)
+        fit(chunk.pools[index].holes, 0)
+    fit(chunk.pools, 0)
+    fit(chunk.runs.bytes, 0)
+    fit(chunk.rulers.bytes, 0)
+    fit(chunk.log.events, 0)
+    fit(chunk.riders, 0)
+    zero(address(chunk), _CHUNK_SIZE)
 
 
 @kernel
@@ -82,8 +94,8 @@ def visit(c: Cursor, row: int) -> None:
     c.ago = state.focus if c.store.phases[row] == IN_FOCUS else 0.0
     c.until = 0.0
     c.purpose = STEPPING
-    c.only = c.dirty = c.fault = 0
-    c.pinned = NAN
+    c.only = c.dirty = c.fault = c.played = 0
+    c.pinned = c.located = NAN
 
 
 @kernel

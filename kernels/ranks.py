@@ -50,7 +50,6 @@ from shoal.kernels.pools import (
     fibers_of,
     give_up,
     is_only,
-    is_riding,
     leaf_at,
     note_row,
     offset_of,
@@ -67,6 +66,7 @@ from shoal.kernels.pools import (
     take_hole,
     visit,
 )
+from shoal.kernels.rides import is_riding
 from shoal.kernels.rows import row_of
 from shoal.kernels.runs import set_off, uses
 from shoal.kernels.vectors import allocate, reserve, take_block
@@ -244,6 +244,7 @@ def cross_in_ranks(c: Cursor, index: int, slots: Array[i32], count: int) -> int:
             instruction
             and not kind.flags & (CHECKED | OWN_RULER | MULTIPLIES)
             and is_only(c, run)
+            and not is_riding(c, row)
             and _fits(instruction, run.member, (now + 2 * REACHED - wide[DUE]) * run.speed)
             and not (takes and is_silenced(c, run, at(Kind, instruction.key, 0).target))
         ):

@@ -4,7 +4,8 @@ from shoal.kernels.compiler import inline, kernel
 from shoal.kernels.intrinsics import touch
 from shoal.kernels.layout import BLOCK, CHUNK_BITS, Cursor, Errand, Fiber, Leaf, Run
 from shoal.kernels.memory import address, at
-from shoal.kernels.pools import fibers_of, is_riding, leaf_at, visit
+from shoal.kernels.pools import fibers_of, leaf_at, visit
+from shoal.kernels.rides import is_riding
 from shoal.kernels.rows import NO_ROW, row_of
 from shoal.kernels.runs import drop_runs, halt_as_shown, kill, vanish
 

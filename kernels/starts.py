@@ -2,11 +2,11 @@
 
 from shoal.kernels.coasting import stop_coasting
 from shoal.kernels.compiler import inline, kernel
-from shoal.kernels.following import note_move
 from shoal.kernels.interpreter import advance, tidy
 from shoal.kernels.layout import CHUNK, IDLE, Chunk, Cursor, Errand
 from shoal.kernels.pools import fibers_of, offset_of, run_at, visit
 from shoal.kernels.ranks import LEAST, member_of, start_in_ranks
+from shoal.kernels.rides import note_move
 from shoal.kernels.rows import NO_ROW, row_of
 from shoal.kernels.runs import append_run, drop_run, set_off
 from shoal.kernels.vectors import fit

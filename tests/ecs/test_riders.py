@@ -1,0 +1,173 @@
+"""Followers meet their leaders' boundaries and removals at the right moment, whatever the steps."""
+
+import os
+import pickle
+import random
+from collections import defaultdict
+from functools import partial
+
+import numpy as np
+import pytest
+from playing import assert_angle, assert_near, place
+
+from shoal import Call, Circle, Emit, MoveBy, MoveTo, Place, Polyline, Remove, RotateBy, RotateTo, Sequence, Wait, World
+
+ANY_STEPS = pytest.mark.parametrize("steps", [[2], [0.5] * 4, [1 / 60] * 120], ids=len)
+
+
+def pair(turn=False, x=100):
+    world = World()
+    leader, follower = world.spawn(2, x=[0, x])
+    follower.follow(leader, turn=turn)
+    return world, leader, follower
+
+
+def play(world, steps):
+    """The points emitted on the way."""
+    points = []
+    for dt in steps:
+        world.step(dt)
+        points += list(place(world.emitted("here")))
+    return points
+
+
+@ANY_STEPS
+def test_a_follower_keeps_its_true_heading(steps):
+    world, leader, follower = pair(turn=True)
+    leader.angle = 70
+    follower.do(MoveBy(1, (100, 0), face=True))
+    other = world.spawn()
+    other.follow(mover := world.spawn())
+    mover.do(MoveBy(1.2, (120, 0)) + MoveBy(9, (0, -900)))
+    other.do(MoveBy(1, (0, 100), face=True))
+    play(world, steps)
+    assert_angle(np.r_[follower.angle, other.angle], [70, -45])
+
+
+@pytest.mark.parametrize("end", [lambda follower: follower.stop(), lambda follower: follower.do(MoveTo(9, (9, 9)))])
+def test_a_follower_that_is_cut_short_keeps_its_true_heading(end):
+    world, leader, follower = pair(x=0)
+    leader.do(MoveBy(9, (900, 0)))
+    follower.do(MoveTo(1, (0, 100), face=True))
+    world.step(0.5)
+    end(follower)
+    world.step(0.1)
+    assert_angle(follower.angle, -45)
+
+
+@ANY_STEPS
+def test_a_follower_emits_and_calls_where_it_is_though_its_leader_then_jumps(steps):
+    world, leader, follower = pair()
+    seen = []
+    leader.do(MoveBy(0.505, (505, 0)) + Place((-900, 0)) + MoveBy(0.2, (0, 9)) + Remove())
+    follower.do((Wait(0.2505) + Emit("here") + Call(lambda e: seen.append(place(e)[0]))) * 3)
+    assert_near(play(world, steps), [350.5, 601, -800 + 9j])
+    assert_near(seen, [350.5, 601, -800 + 9j])
+
+
+@ANY_STEPS
+def test_a_follower_emits_at_the_moment_its_leader_calls_and_goes(steps):
+    world, leader, follower = pair()
+    leader.do(Wait(0.5) + Call(id) + Remove())
+    follower.do(Wait(0.5) + Emit("here"))
+    assert_near(play(world, steps), [100])
+
+
+@ANY_STEPS
+@pytest.mark.parametrize("end", [Remove(), Call(lambda e: e.remove())], ids=["Remove", "Call"])
+def test_a_chain_is_cut_where_it_then_is(steps, end):
+    world, head, middle = pair(turn=True)
+    tail = world.spawn(x=100)
+    tail.follow(middle, turn=True)
+    head.angle = 90
+    head.do(MoveBy(1.5, (1500, 0)))
+    middle.do(Wait(0.5) + end)
+    tail.do(MoveBy(1, (100, 0)))
+    play(world, steps)
+    assert_near(place(tail), 550 - 150j)
+    assert len(world) == 2
+
+
+@ANY_STEPS
+def test_a_to_motion_after_the_leader_has_gone_is_to_a_world_point(steps):
+    world, leader, follower = pair()
+    leader.do(MoveBy(0.7, (70, 0)) + Remove())
+    follower.do(Wait(0.71) + MoveTo(1, (5, 6)))
+    assert_near(follower.predict(2), [[5, 6]])
+    play(world, steps)
+    assert_near(place(follower), 5 + 6j)
+
+
+def test_a_follower_of_a_turning_leader_faces_accurately_and_does_not_flicker_at_a_corner():
+    world, leader, follower = pair(turn=True, x=300)
+    leader.do(Circle(6, (200, 0), -1, face=True).forever())
+    leader.forward = leader.angle
+    follower.do(Circle(2, (20, 0), face=True).forever())
+    for _ in range(50):
+        world.step(0.037)
+        spin, own = -2j * np.pi / 6, 20 * np.exp(1j * np.pi * world.time)
+        velocity = np.exp(spin * world.time) * (spin * (120 - own) - 1j * np.pi * own)
+        assert_angle(follower.angle, -np.degrees(np.angle(velocity)))
+    world, leader, follower = pair(turn=True)
+    leader.do(Polyline(4, [(100, 0), (100, 100)], face=True))
+    follower.do(MoveBy(9, (9, 0), face=True))
+    world.step(2 - 5e-7)
+    assert_angle(follower.angle, 0)
+
+
+def test_many_events_behind_a_leader_with_many_boundaries():
+    world, leader, follower = pair(x=0)
+    leader.do(Sequence(*[MoveBy(1, (1, i % 2)) for i in range(3000)]))
+    follower.do((Wait(1) + Emit("here")) * 3000)
+    counts = np.arange(1, 3001)
+    assert_near(play(world, [3000]), counts + 1j * (counts // 2))
+
+
+class Family:
+    """Random chains of entities on random sequences, with a note of all that they report."""
+
+    def __init__(self, seed):
+        self.random, self.world, self.reports = random.Random(seed), World(), defaultdict(list)
+        self.members = self.world.spawn(6, x=np.arange(6) * 30, y=np.arange(6) % 3 * 20)
+        order = self.random.sample(range(6), 6)
+        for i in range(1, 6):
+            self.members[order[i]].follow(self.members[self.random.choice(order[:i])], self.random.random() < 0.6)
+        for member in self.members:
+            motion = Sequence(*[self.leaf() for _ in range(4)], Wait(self.random.uniform(0.01, 0.3)))
+            member.do(self.random.choice([motion, motion.forever(), motion + Remove()]))
+        self.world.on_removed(partial(self.note, "gone"))
+
+    def leaf(self):
+        pick, seconds = self.random.choice, self.random.uniform(0.1, 0.9)
+        point, face = (self.random.uniform(-90, 90), self.random.uniform(-90, 90)), pick([True, False])
+        paths = [kind(seconds, point, face=face) for kind in (MoveBy, MoveTo, Circle)]
+        turns = [kind(seconds, point[0]) for kind in (RotateBy, RotateTo)]
+        instants = [Wait(seconds) + instant for instant in (Place(point), Emit("here"), Call(self.called))]
+        return pick(paths + turns + instants)
+
+    def called(self, entity):
+        self.reports["call", entity.ids[0]].append(place(entity)[0])
+
+    def note(self, what, passes):
+        for entity, point in zip(passes.ids, place(passes), strict=True):
+            self.reports[what, entity].append(point)
+
+    def play(self, steps):
+        for dt in steps:
+            self.world.step(dt)
+            self.note("emit", self.world.emitted("here"))
+        return [point for key in sorted(self.reports) for point in self.reports[key]]
+
+
+@pytest.mark.parametrize("seed", range(2000 if os.environ.get("SHOAL_LONG") else 60))
+def test_random_families_do_the_same_in_any_steps(seed):
+    slow, fast, ragged = Family(seed), Family(seed), Family(seed)
+    expected = slow.play([0.01] * 400)
+    ragged.play([0.3, 1.2])
+    ragged = pickle.loads(pickle.dumps(ragged)) if seed % 4 == 0 else ragged
+    predicted = ragged.members.predict(2.5) @ [1, 1j]
+    for family, steps in (fast, [4]), (ragged, [0.01, 2, 0.49]):
+        np.testing.assert_allclose(family.play(steps), expected, atol=0.02)
+        np.testing.assert_allclose(place(family.members), place(slow.members), atol=0.02)
+        assert_angle(family.members.angle[slow.members.alive], slow.members.angle[slow.members.alive], 0.02)
+    np.testing.assert_allclose(predicted, place(slow.members), atol=0.02)
