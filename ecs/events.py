@@ -129,7 +129,7 @@ class Events:
 
     def command(self, ids: Ids, act: Command) -> None:
         """Act on some entities. Those whose own callbacks are still to come are acted on after them."""
-        if self._calls:
+        if self._calls or (self.stepping and self._storage.state.blocks.count):
             waiting = self.waiting(ids)
             if waiting.any():
                 self._deferred.append((act, ids * waiting))
@@ -137,9 +137,9 @@ class Events:
         self.after_command(act(ids))
 
     def waiting(self, ids: Ids) -> NDArray[np.bool_]:
-        """Which entities stand at a callback that has not been run yet."""
+        """Which entities stand at a callback, their own or a leader's, that has not been run yet."""
         phases = self._storage.arrays["phases"][self._storage.rows(ids)]  # NO_ROW finds the spare row's
-        return np.asarray((phases == layout.WAITING) & bool(self._calls))
+        return np.asarray(phases == layout.WAITING)
 
     def note_start(self, batch: int) -> None:
         """A callback has started or rewound a batch, whose first Calls continue this instant's chain."""

@@ -6,7 +6,7 @@ every pass is the same. The leaf then *coasts* through them, until a command cou
 
 from shoal.kernels.bases import registers
 from shoal.kernels.compiler import inline, kernel
-from shoal.kernels.layout import COASTS, RATE, Cursor, Fiber, Instruction
+from shoal.kernels.layout import COASTS, RATE, REWINDING, Cursor, Fiber, Instruction
 from shoal.kernels.memory import at
 from shoal.kernels.pools import (
     duration_of,
@@ -30,6 +30,12 @@ def has_target_alone(c: Cursor, target: int) -> bool:
         run = run_at(c, offset)
         offset, count = run.next, count + (program_of(c, run).targets >> target & 1)
     return count == 1
+
+
+@inline
+def may_coast(c: Cursor, target: int) -> bool:
+    """Whether later passes would read the start that this one has, which a backward seek may only have recalled."""
+    return c.purpose != REWINDING and has_target_alone(c, target)
 
 
 @inline

@@ -29,11 +29,10 @@ from shoal.kernels.layout import (
     Run,
 )
 from shoal.kernels.leaves import select_scratch, shape
-from shoal.kernels.maths import NAN, greater
+from shoal.kernels.maths import INF, NAN, greater
 from shoal.kernels.memory import Array, at, f64, i64
 from shoal.kernels.pasts import forget_all
 from shoal.kernels.pools import (
-    close_holes,
     fibers_of,
     first_fiber,
     next_fiber,
@@ -223,10 +222,9 @@ def relink(c: Cursor) -> None:
         c.chunk = c.state.chunks[index] if index < c.state.chunks.count else c.state.spare
         pools = c.chunk.pools
         for i in range(pools.count):
-            if pools[i].count == pools[i].gaps or pools[i].target == c.waits.target:
-                pools[i].kind, pools[i].target = c.waits, c.waits.target
-                close_holes(c, pools[i])
-            pools[i].padded = 0
+            pools[i].kind, pools[i].padded = c.waits, 0
+            if pools[i].count == pools[i].gaps:  # nothing may look at its tiles until `pool_for` has given it a kind
+                pools[i].earliest = INF
     for row in range(c.state.top):
         visit(c, row)
         fiber = first_fiber(c)

@@ -66,6 +66,7 @@ class Kind(Struct):
     """All that leaves must have in common to share a pool. Plane numbers are 0 where absent."""
 
     curve: i64  # the curve's kernel; 0 for a wait
+    key: i64  # the same in every process, as its address is not
     target: i64
     flags: i64
     narrows: i64  # float32 planes: Leaf's, the curve's, then a lap's travel
@@ -99,9 +100,12 @@ class Instruction(Struct):
     key: i64  # LEAF: its Kind. EMIT: the tag's number. AGAIN: the targets that a pass sets outright
     duration: f64  # AGAIN: of a pass, or -1 if unknown
     count: f64  # LEAF, LOOP, AGAIN: passes. A ScaleTo: which pair of `Program.factors` is its gain, or 0
-    operands: Annotated[Array[f64], Inline(1)]  # AGAIN: SKIP_NEVER, SKIP_MUTED or SKIP_ALWAYS
+    operands: Annotated[Array[f64], Inline(1)]  # AGAIN: see below
 
 
+SKIP, TANGLED, CLAMPED = range(3)
+"""An AGAIN's operands: when passes may be leapt over; whether another branch upsets its To-motions; and the targets
+on which another run would."""
 SKIP_NEVER, SKIP_MUTED, SKIP_ALWAYS = range(3)
 
 
@@ -177,6 +181,7 @@ class Pool(Struct):
     """A chunk's running leaves of one kind on one clock, packed in tiles of WIDTH."""
 
     kind: Kind
+    key: i64  # its kind's, by which an empty pool is known, even after unpickling
     clock: i64
     target: i64
     count: i64

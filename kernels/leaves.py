@@ -5,7 +5,7 @@ So ending one changes no number, nothing accumulates from frame to frame, and en
 """
 
 from shoal.kernels.bases import bases_of, is_silenced, multiply, rebase, registers, shift, stretch, sums
-from shoal.kernels.coasting import count_passes, has_target_alone
+from shoal.kernels.coasting import count_passes, may_coast
 from shoal.kernels.compiler import inline, kernel
 from shoal.kernels.intrinsics import invoke
 from shoal.kernels.lanes import WIDTH, Number
@@ -352,7 +352,7 @@ def begin(c: Cursor, fiber: Fiber, instruction: Instruction) -> None:
             passes = lesser(passes, count - played[0])
             played[0] = 0.0 if played[0] + passes == count else played[0] + passes
         floats(leaf, 0)[kind.travel * WIDTH], floats(leaf, 0)[(kind.travel + 1) * WIDTH] = dx, dy
-    elif flags & COASTS and shows and dx == 0.0 and dy == 0.0 and has_target_alone(c, target):
+    elif flags & COASTS and shows and dx == 0.0 and dy == 0.0 and may_coast(c, target):
         passes = _CLOSED_LAPS
         count_passes(c, fiber, instruction, passes - 1.0)
     if silenced or flags & MULTIPLIES:

@@ -3,18 +3,24 @@
 import math
 
 from shoal.kernels.bases import is_silenced, multiply, registers, shift
+from shoal.kernels.coasting import has_target_alone
 from shoal.kernels.compiler import inline, kernel
 from shoal.kernels.lanes import WIDTH
 from shoal.kernels.layout import (
     ABSOLUTE,
     AGAIN,
+    ALPHA,
+    BLUE,
+    CLAMPED,
     LEAF,
     LOOP,
     LOOPING,
     MULTIPLIES,
+    SKIP,
     SKIP_ALWAYS,
     SKIP_MUTED,
     STEPPING,
+    TANGLED,
     Cursor,
     Fiber,
     Instruction,
@@ -64,6 +70,18 @@ def _leap(c: Cursor, fiber: Fiber, again: Instruction, passes: float) -> None:
                 shift(c, run, kind.target, count * dx, count * dy, False)
 
 
+@inline
+def _passes_to_play(c: Cursor, again: Instruction) -> float:
+    """How many last passes are never leapt over, so that To-motions and headings come out right.
+
+    Where something upsets a loop's To-motions, each pass depends on the one before, though ever less on earlier ones.
+    """
+    tangled = again.operands[TANGLED] != 0.0
+    for target in range(ALPHA, BLUE + 1):
+        tangled |= int(again.operands[CLAMPED]) >> target & 1 != 0 and not has_target_alone(c, target)
+    return 1000.0 if tangled else 2.0
+
+
 @kernel
 def go_round(c: Cursor, fiber: Fiber, again: Instruction) -> bool:
     """End a pass, and start the next if there is one. True if the fiber has leapt ahead in time."""
@@ -74,17 +92,17 @@ def go_round(c: Cursor, fiber: Fiber, again: Instruction) -> bool:
     c.budget -= 1
     leap = 0.0
     if period >= 0.0:
-        skip = again.operands[0]
+        skip = again.operands[SKIP]
         fiber.time = kept[1] + kept[0] * period  # not a running sum, which would drift
         limit = time_limit(c, run)
         if (
             skip == SKIP_ALWAYS or (skip == SKIP_MUTED and c.purpose != STEPPING)
         ) and limit - fiber.time >= 4 * period - 1e-7:
-            # The last two passes are always played, so that To-motions and headings come out right.
+            last = _passes_to_play(c, again)
             quiet = doubles(run, program_of(c, run).quiet)
-            quiet[fiber.index] = greater(quiet[fiber.index], lesser(limit, kept[1] + count * period) - 2.0 * period)
+            quiet[fiber.index] = greater(quiet[fiber.index], lesser(limit, kept[1] + count * period) - last * period)
             room = floor((horizon(c, fiber) + 1e-7 - fiber.time) / period) if period > 0.0 else INF
-            leap = lesser(room, count - kept[0]) - 2.0
+            leap = lesser(room, count - kept[0]) - last
             if leap > 0.0:
                 _leap(c, fiber, again, leap)
                 kept[0] += leap

@@ -314,20 +314,26 @@ def pool_for(c: Cursor, kind: Kind, clock: int) -> int:
     """The index of the chunk's pool for a kind and a clock. Pointers to its pools go stale."""
     pools = c.chunk.pools
     index, empty = 0, -1
-    while index < pools.count and (address(pools[index].kind) != address(kind) or pools[index].clock != clock):
-        if pools[index].count == pools[index].gaps:
+    while index < pools.count:
+        pool = pools[index]
+        if pool.count != pool.gaps:
+            if address(pool.kind) == address(kind) and pool.clock == clock:
+                return index
+        elif pool.key == kind.key and pool.clock == clock:
+            pool.kind = kind
+            return index
+        else:
             empty = index
         index += 1
-    if index == pools.count:
-        if empty >= 0:
-            index = empty
-            close_holes(c, pools[index])
-        elif index < 32767:
-            resize(pools, index + 1)
-        else:
-            raise MemoryError("4,096 neighbouring entities run more than 32,767 kinds of motion at once")
-        pool = pools[index]
-        pool.kind, pool.clock, pool.target, pool.earliest = kind, clock, kind.target, INF
+    if empty >= 0:
+        index = empty
+        close_holes(c, pools[index])
+    elif index < 32767:
+        resize(pools, index + 1)
+    else:
+        raise MemoryError("4,096 neighbouring entities run more than 32,767 kinds of motion at once")
+    pool = pools[index]
+    pool.kind, pool.key, pool.clock, pool.target, pool.earliest = kind, kind.key, clock, kind.target, INF
     return index
 
 

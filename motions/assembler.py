@@ -29,6 +29,7 @@ END = _FIELDS.pack(layout.END, 1, _FIELDS.size + 16, 0, 0, 0) + bytes(16)
 OPENING = layout.START + _FIELDS.size
 """Bytes before the first instruction's operands."""
 _operand_for, _as_array = compiled_of(operand_for), np.asarray
+_CLAMPED = 1 << layout.ALPHA | 1 << layout.RED_GREEN | 1 << layout.BLUE
 _FLOAT = np.dtype(np.float64)
 _TOO_EXTREME = "the motion's durations, rates and matrices combine to numbers too large or too small to work with"
 
@@ -107,6 +108,7 @@ class Assembler:
         self._gains: dict[object, int] = {}
         self._registers = 0
         self._contested = 0  # the targets that a branch beside the present one moves
+        self._fought = 0  # those on which both have To-motions
         self._takes = self._loops = self._faces = False
         fibers = self._add(plan, 0, 1)
         if self._faces and not isinstance(plan, Stroke):
@@ -170,6 +172,11 @@ class Assembler:
     def _target(self, stroke: Stroke) -> int:
         return self._columns[stroke.target] if isinstance(stroke.target, str) else stroke.target
 
+    def _targets(self, plan: Plan, flags: int = 0) -> int:
+        """A bit for each target of a plan's strokes that have some flags."""
+        strokes = (leaf for leaf in plans.leaves(plan) if isinstance(leaf, Stroke) and leaf.flags & flags == flags)
+        return sum({1 << self._target(stroke) for stroke in strokes})
+
     def _add_stroke(self, stroke: Stroke, then: Plan | None = None) -> None:
         flags, target, register = stroke.flags, self._target(stroke), -1
         extras, stages, operands = spell(stroke)
@@ -194,10 +201,11 @@ class Assembler:
     def _add_fork(self, plan: Fork, fiber: int, spare: int) -> int:
         """The fiber plays the first branch itself. Earlier branches get lower fibers, which go first."""
         first = child = spare + _width(plan.parts[0]) - 1
-        outer, seen = self._contested, 0
-        for part in plan.parts if plan.duration is None or for_all(plan.duration == np.inf) else ():
-            targets = sum({1 << self._target(leaf) for leaf in plans.leaves(part) if isinstance(leaf, Stroke)})
-            self._contested, seen = self._contested | seen & targets, seen | targets
+        outer, moved, taken = (self._contested, self._fought), 0, 0
+        for part in plan.parts if not all(isinstance(part, Stroke | Beat) for part in plan.parts) else ():
+            moves, takes = self._targets(part), self._targets(part, ABSOLUTE)
+            self._contested, self._fought = self._contested | moved & moves, self._fought | taken & takes
+            moved, taken = moved | moves, taken | takes
         for part in plan.parts[1:]:
             place = self._emit(layout.FORK, child)
             child = self._add(part, child, child + 1)
@@ -205,7 +213,7 @@ class Assembler:
             self._jump_here(place)
         self._add(plan.parts[0], fiber, spare)
         self._emit(layout.JOIN, first, child)
-        self._contested = outer
+        self._contested, self._fought = outer
         return child
 
     def _endless_body(self, body: Plan) -> Plan:
@@ -237,8 +245,13 @@ class Assembler:
             elif leaf.flags & ABSOLUTE and not leaf.paired:
                 skip = layout.SKIP_NEVER if leaf.outcome == plans.DEPENDS else skip
                 taken |= (leaf.outcome == plans.SETS) << self._target(leaf)
+        takes = self._targets(plan.body, ABSOLUTE)
+        clamped = takes & _CLAMPED
+        tangled = bool(takes & self._fought or clamped & self._contested)
         period: Number = -1.0 if plan.body.duration is None else plan.body.duration
-        self._emit(layout.AGAIN, register, body, taken, [period, plan.count, float(skip)])
+        self._emit(
+            layout.AGAIN, register, body, taken, [period, plan.count, float(skip), float(tangled), float(clamped)]
+        )
         self._jump_here(place)
         return spare
 

@@ -1,6 +1,7 @@
 """The kinds of leaf: what the leaves of one pool have in common."""
 
 import functools
+import zlib
 from typing import Any
 
 from shoal.kernels import layout
@@ -40,6 +41,8 @@ def kind_of(curve: Any, target: int, flags: int, extras: tuple[bool, ...] = (), 
     kind.warp, kind.stage_count, kind.stages[: len(stages)] = kind.wides, len(stages), stages
     kind.wides += 4 * stages.count(layout.WINDOW) + stages.count(layout.TABLE)
     kind.stride = WIDTH * (4 * kind.narrows + 8 * kind.wides)
+    label = zlib.crc32(curve.__name__.encode()) if curve else 0
+    kind.key = hash((label, target, kind.flags, extras, stages, kind.narrows, kind.wides))
     return kind
 
 

@@ -3,7 +3,21 @@
 import numpy as np
 import pytest
 
-from shoal import Call, FadeOut, FadeTo, MoveBy, RotateBy, RotateTo, ScaleBy, ScaleTo, Tween, Wait, World
+from shoal import (
+    Call,
+    FadeOut,
+    FadeTo,
+    MoveBy,
+    RotateBy,
+    RotateTo,
+    ScaleBy,
+    ScaleTo,
+    TintBy,
+    TintTo,
+    Tween,
+    Wait,
+    World,
+)
 
 N = 40
 PASSES = {
@@ -68,3 +82,35 @@ def test_a_pulse_does_what_its_passes_do_one_by_one(name, seed):
     quick, slow = (play(beside(body.forever()), seed) for body in (one, one + Wait(0)))
     for found, expected in zip(quick, slow, strict=True):
         np.testing.assert_allclose(found, expected, atol=2e-3)
+
+
+def test_a_write_and_a_backward_seek_leave_later_pulses_alone():
+    world = World()
+    fish = world.spawn(alpha=200)
+    run = fish.do(FadeTo(1, 100).yoyo().forever())
+    world.step(0.5)
+    fish.alpha = 120
+    run.seek(0.25)
+    world.step(100.75)
+    assert fish.alpha[0] == pytest.approx(100)
+
+
+@pytest.mark.parametrize(
+    "motions",
+    [
+        [TintTo(0.31, (200, 30, 90)).yoyo().forever(), TintBy(0.53, (-200, 0, 0)).yoyo().forever()],
+        [FadeTo(0.71, 40).forever() | FadeTo(0.13, 90).yoyo().forever()],
+    ],
+    ids=["clamped", "taken over"],
+)
+def test_loops_that_upset_each_other_do_the_same_in_one_step(motions):
+    def shown(steps):
+        world = World()
+        fish = world.spawn(alpha=180, color=(100, 120, 140))
+        for motion in motions:
+            fish.do(motion)
+        for dt in steps:
+            world.step(dt)
+        return [*fish.alpha, *fish.color[0]]
+
+    assert shown([20]) == pytest.approx(shown([0.025] * 800), abs=1e-3)

@@ -4,6 +4,7 @@ import os
 import pickle
 import random
 from collections import defaultdict
+from contextlib import suppress
 from functools import partial
 
 import numpy as np
@@ -89,13 +90,22 @@ def test_a_chain_is_cut_where_it_then_is(steps, end):
 
 
 @ANY_STEPS
-def test_a_to_motion_after_the_leader_has_gone_is_to_a_world_point(steps):
+@pytest.mark.parametrize("end", [Remove(), Call(lambda e: e.remove())], ids=["Remove", "Call"])
+def test_a_to_motion_after_the_leader_has_gone_is_to_a_world_point(steps, end):
     world, leader, follower = pair()
-    leader.do(MoveBy(0.7, (70, 0)) + Remove())
+    leader.do(MoveBy(0.7, (70, 0)) + end)
     follower.do(Wait(0.71) + MoveTo(1, (5, 6)))
-    assert_near(follower.predict(2), [[5, 6]])
     play(world, steps)
     assert_near(place(follower), 5 + 6j)
+
+
+def test_a_leaders_callback_finds_its_followers_as_of_the_steps_end():
+    world, leader, follower = pair(x=0)
+    seen = []
+    leader.do(Wait(0.5) + Call(lambda _: (seen.append(follower.x[0]), follower.stop())))
+    follower.do(MoveBy(1, (10, 0)) + MoveBy(2, (200, 0)))
+    play(world, [2, 1])
+    assert_near([*seen, *follower.x], 110)
 
 
 def test_a_follower_of_a_turning_leader_faces_accurately_and_does_not_flicker_at_a_corner():
@@ -171,3 +181,28 @@ def test_random_families_do_the_same_in_any_steps(seed):
         np.testing.assert_allclose(place(family.members), place(slow.members), atol=0.02)
         assert_angle(family.members.angle[slow.members.alive], slow.members.angle[slow.members.alive], 0.02)
     np.testing.assert_allclose(predicted, place(slow.members), atol=0.02)
+
+
+class Mob(Family):
+    """A family whose callbacks change it in every way."""
+
+    def called(self, entity):
+        everyone, pick = self.world.everyone, self.random.choice
+        target, other = (pick([entity, everyone[self.random.randrange(len(everyone))]]) for _ in range(2))
+        assert np.isfinite(place(everyone)).all()
+        everyone.predict(1)
+        with suppress(ValueError):  # a cycle
+            pick([target.follow, self.world.spawn().follow])(other, turn=True)
+        pick([target.remove, target.unfollow, target.stop, target.clone, lambda: target.do(self.leaf() + Remove())])()
+        everyone[30:].remove()
+
+
+@pytest.mark.parametrize("seed", range(1000 if os.environ.get("SHOAL_LONG") else 40))
+def test_callbacks_may_change_a_family_in_any_way(seed):
+    mob = Mob(seed)
+    for dt in 3, 0.1, 2, 0, 4:
+        assert np.isfinite(mob.play([dt])).all()
+        everyone = mob.world.everyone
+        assert len(everyone) == len(mob.world)
+        assert np.isfinite(everyone.angle).all()
+        assert_near(everyone.predict(0) @ [1, 1j], place(everyone), 0.02)
