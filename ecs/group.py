@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any, NoReturn, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -79,6 +79,9 @@ class Group:
 
     def __iter__(self) -> Iterator["Group"]:
         return (self[i] for i in range(len(self)))
+
+    def __array__(self, *_: object, **__: object) -> NoReturn:
+        raise TypeError("a Group is not an array of numbers; use its ids, a mask, or a column such as x")
 
     def __repr__(self) -> str:
         return f"<Group of {len(self)}, {int(self.alive.sum())} alive>"

@@ -1,6 +1,6 @@
 """`Run`: the handle on a started motion."""
 
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, NoReturn, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,6 +9,7 @@ from shoal.ecs.columns import Reading
 from shoal.ecs.storage import BATCH_WORDS, HELD, SERIAL
 from shoal.kernels import commands
 from shoal.motions.checks import NumberLike
+from shoal.motions.spelling import quoted
 
 if TYPE_CHECKING:
     from shoal.ecs.group import Group
@@ -45,11 +46,18 @@ class Run:
     def __getitem__(self, index: Any) -> "Run":
         return self.on(self.group[index])
 
+    def __array__(self, *_: object, **__: object) -> NoReturn:
+        raise TypeError("a Run is not an array of numbers; use its done, time or speed")
+
     def __repr__(self) -> str:
         return f"<Run on {len(self)}, {int(self.done.sum())} done>"
 
     def on(self, group: "Group") -> "Run":
         """The same run as other entities have it: some of its members, or their clones."""
+        if not isinstance(group, type(self.group)):
+            raise TypeError(f"group must be a Group, not {quoted(group)}")
+        if group.world is not self.group.world:
+            raise ValueError("group belongs to another world")
         return Run(group, self._slot, self._serial, self._whole if self._whole is not None else self)
 
     def _ask(self, question: int, default: float) -> NDArray[Any]:

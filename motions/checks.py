@@ -34,20 +34,29 @@ class Point(NamedTuple):
     y: Number
 
 
+def is_masked(value: object) -> bool:
+    """Whether it is a masked array that hides something."""
+    return isinstance(value, _ARRAY) and np.ma.is_masked(value)
+
+
 def floats(name: str, value: object, wanted: str, copy: bool = True) -> Floats:
     """`value` as a contiguous float64 array of any shape, if it holds only real numbers. It is new if a `copy`."""
     if type(value) is np.ndarray and value.dtype.kind in "biuf":
         return value.astype(_FLOAT, "C", copy=copy)
     try:
         array = np.asarray(value)
-    except (ValueError, TypeError):
+    except ValueError:
         raise ValueError(f"{name} must be {wanted}, but its rows differ in length: {quoted(value)}") from None
+    except TypeError:
+        raise TypeError(f"{name} must be {wanted}, not {quoted(value)}") from None
+    if is_masked(value) or (array.ndim > 1 and isinstance(value, _ROWS) and any(map(is_masked, value))):
+        raise TypeError(f"{name} must be {wanted}, but some of it is masked")
     if array.dtype.kind == "O" and all(hasattr(item, "__float__") for item in array.flat):
         try:
             return np.array(array, np.float64, order="C")
         except (OverflowError, TypeError, ValueError):
             raise ValueError(f"{name} must be {wanted} no larger than {BIGGEST:g}") from None
-    if array.dtype.kind not in "biuf" or np.ma.is_masked(value):
+    if array.dtype.kind not in "biuf":
         raise TypeError(f"{name} must be {wanted}, not {quoted(value)}")
     return np.array(array, np.float64, order="C")
 

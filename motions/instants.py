@@ -2,9 +2,12 @@
 
 import functools
 import hashlib
+import math
 from collections.abc import Callable, Hashable
-from enum import Enum
+from enum import Enum, Flag
 from typing import Any
+
+import numpy as np
 
 from shoal.kernels import layout
 from shoal.motions import checks
@@ -13,6 +16,8 @@ from shoal.motions.checks import NumberLike, PointLike
 from shoal.motions.motion import Motion, Traits
 from shoal.motions.plans import Beat
 from shoal.motions.spelling import quoted
+
+_TAGS = str, int, tuple, Enum, np.integer
 
 
 class Wait(Motion):
@@ -71,18 +76,39 @@ class Call(Motion):
         return Beat(layout.CALL, payload=self._arguments["fn"])
 
 
-@functools.lru_cache(maxsize=1024, typed=True)
-def _digest(tag: Hashable) -> int:
-    plain = tag.value if isinstance(tag, Enum) and isinstance(tag, str | int) else tag
-    text = repr(str(plain) if isinstance(plain, str) else plain)
+def _spelt(part: object) -> str:
+    """A tag, or a member of one, as text that equal ones share. Raises `ValueError` if it has no such form."""
+    if isinstance(part, str):
+        return str.__repr__(part)
+    if isinstance(part, int | np.integer | np.bool_):
+        return repr(int(part))
+    if isinstance(part, tuple):
+        return f"({', '.join(map(_spelt, part))})"
+    if isinstance(part, float | np.floating) and not math.isnan(part):
+        return repr(int(part) if float(part).is_integer() else float(part))
+    if isinstance(part, bytes):
+        return bytes.__repr__(part)
+    if isinstance(part, Enum):
+        module = type(part).__module__.replace("__mp_main__", "__main__")  # as a worker process calls it
+        return f"{module}.{type(part).__qualname__}.{part.value if isinstance(part, Flag) else part.name}"
+    if part is None:
+        return "None"
+    raise ValueError
+
+
+@functools.lru_cache(maxsize=1024)
+def _digest(text: str) -> int:
     return int.from_bytes(hashlib.blake2b(text.encode(), digest_size=7).digest())
 
 
 def tag_number(tag: Hashable) -> int:
-    """The number by which kernels know a tag. It is the same in every process."""
-    if not isinstance(tag, str | int | Enum | tuple):
-        raise TypeError(f"tag must be a string, an int, an enum member or a tuple of them, not {quoted(tag)}")
-    return _digest(tag)
+    """The number by which kernels know a tag. It is the same for equal tags, and in every process."""
+    try:
+        if isinstance(tag, _TAGS):
+            return _digest(_spelt(tag))
+    except ValueError:
+        pass
+    raise TypeError(f"tag must be a string, an int, an enum member or a tuple of them, not {quoted(tag)}")
 
 
 class Emit(Motion):

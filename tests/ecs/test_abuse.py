@@ -252,3 +252,29 @@ def test_random_trees_survive_extreme_speeds_and_steps(seed):
             world.step(dt)
         assert_sound(world, text)
     assert_sound(pickle.loads(pickle.dumps(world)))
+
+
+@pytest.mark.parametrize("dtype", [float, object])
+def test_masked_values_are_refused(dtype):
+    fish, masked = World().spawn(3), np.ma.array([1, 2, 3], mask=[0, 1, 0], dtype=dtype)
+    for name, value in ("x", masked), ("color", [masked] * 3):
+        with pytest.raises(TypeError, match=f"{name} must be .* masked"):
+            setattr(fish, name, value)
+    assert not fish.x.any()
+
+
+def test_a_run_is_not_put_on_another_worlds_group():
+    (_, _, run), (_, strangers, theirs) = started(RIGHT), started(RIGHT)
+    with pytest.raises(ValueError, match="another world"):
+        run.on(strangers).stop()
+    with pytest.raises(TypeError, match="must be a Group"):
+        run.on(strangers.ids)
+    assert not theirs.done
+
+
+def test_a_handle_is_refused_in_place_of_numbers():
+    world, fish, run = started(RIGHT, 3)
+    for misuse in world.group, fish.__getitem__, run.__getitem__, world.step, Wait:
+        for handle in fish, [fish[0]], run:
+            with pytest.raises(TypeError, match=r"Group|Run"):
+                misuse(handle)

@@ -1,5 +1,7 @@
 """What a callback sees, what it may do, and what happens when it goes wrong."""
 
+import collections
+import enum
 import os
 import signal
 import threading
@@ -182,3 +184,35 @@ def test_ctrl_c_at_any_moment_of_a_step_leaves_a_usable_world(request):
         assert_near(place(fish), 50 - 50 * np.exp(2j * np.pi * world.time))
         assert_angle(fish.angle, 90 - 360 * world.time)
         assert set(world.emitted("e").ids) == set(fish.ids)
+
+
+class Side(enum.IntEnum):
+    LEFT = 3
+
+
+class Word(enum.StrEnum):
+    HIT = "hit"
+
+
+@pytest.mark.parametrize(
+    ("emitted", "asked"),
+    [
+        (np.int64(3), 3),
+        (True, 1),
+        (("hit", np.int64(3)), ("hit", 3)),
+        ((Word.HIT, (Side.LEFT, None)), (np.str_("hit"), (3.0, None))),
+        (collections.namedtuple("Tag", "a b")(0.5, -0.0), (np.float32(0.5), 0)),
+    ],
+)
+def test_equal_tags_match_however_many_others_come_between(emitted, asked):
+    world, _, _ = started(Emit(emitted))
+    world.step(1)
+    for i in range(2000):
+        Emit(("other", i))
+    assert len(world.emitted(asked)) == 1 and len(world.emitted(str(asked))) == 0
+
+
+@pytest.mark.parametrize("member", [object(), np.nan, frozenset("ab"), [1]], ids=lambda member: type(member).__name__)
+def test_a_tag_with_no_stable_form_is_refused(member):
+    with pytest.raises(TypeError, match="tag must be"):
+        Emit(("hit", member))
