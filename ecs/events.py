@@ -5,7 +5,7 @@ from array import array
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import pairwise, repeat
 from typing import Any
 
 import numpy as np
@@ -24,9 +24,15 @@ MAX_CALLS = 1_000_000
 """The most callbacks for one entity in one step."""
 
 _TOO_FAR = f"a motion went past {layout.LARGEST:g}, so it was stopped"
+_RUNAWAY = (
+    f"a loop needed over {MOST_PASSES:,} passes played one by one (an Emit counts as four), "
+    "so its entity was stopped; take shorter steps or give the loop a longer duration"
+)
 _EVENT = np.dtype(layout.Event.layout.ctype)
-_NO_EVENTS = bytes(8 * (layout.RELEASED + 1))
+_SORTS = layout.RELEASED + 1
+_NO_EVENTS = bytes(8 * _SORTS)
 _focus, _resume = compiled_of(commands.focus), compiled_of(commands.resume)
+_take_events = compiled_of(frame.take_events)
 Command = Callable[[Ids], int | None]
 """Acts on the living among some ids, and gives the number of events waiting."""
 
@@ -86,39 +92,48 @@ class Events:
         return self._passes([events[events["key"] == number] for events in self.emissions])
 
     def _hear(self, count: int) -> None:
-        storage, raw, tallies = self._storage, bytearray(count * _EVENT.itemsize), array("q", _NO_EVENTS)
-        frame.take_events(storage.cursor, raw, tallies)
-        for what, (first, last) in enumerate(pairwise([0, *tallies])):
-            if first == last or (what == layout.REMOVED and not self.listeners):
+        raw, ends, noted = bytearray(count * _EVENT.itemsize), array("q", _NO_EVENTS), [False] * _SORTS
+        try:
+            _take_events.call(self._storage.cursor, raw, ends)
+            self._note(raw, ends, noted)
+        except BaseException:  # Ctrl-C, and the kernels have forgotten these events
+            self._note(raw, ends, noted)
+            raise
+
+    def _note(self, raw: bytearray, ends: Sequence[int], noted: list[bool]) -> None:
+        """Act on each sort of event that is not yet `noted`. Each takes effect in one call, or can be done twice."""
+        storage = self._storage
+        for what, (first, last) in enumerate(pairwise([0, *ends])):
+            if first == last or noted[what] or (what == layout.REMOVED and not self.listeners):
                 continue
             these = np.frombuffer(raw, _EVENT, last - first, first * _EVENT.itemsize)
-            if what == layout.CALLED:
+            if what == layout.RELEASED:
+                for batch in sorted(these["batch"].tolist()):
+                    if storage.started[batch] is not None:
+                        storage.started[batch] = None
+                        storage.free_batches.append(batch)
+            elif what == layout.CALLED:
+                calls = []
                 for _, batch, entity, _, index, ago, _, _ in these.tolist():
                     depth, moment = self._restarts.get(batch, (0, 0.0))
                     depth *= abs(moment - ago) <= 1e-6
                     function = storage.program(storage.started[batch]).calls[index]
-                    heapq.heappush(self._calls, (-round(ago, 9), -depth, entity, ago, batch, function))
-            elif what == layout.EMITTED:
-                self.emissions.append(these)
-            elif what == layout.REMOVED:
-                self._removals.append(these)
-            elif what == layout.NOT_FINITE:
-                failed = (
-                    storage.program(storage.started[batch]).sources.get(pc)
-                    for batch, pc in set(these[["batch", "key"]].tolist())
-                )
-                self._errors += [path._failure() if path else ValueError(_TOO_FAR) for path in set(failed)]
-            elif what == layout.RUNAWAY:
-                self._errors.append(
-                    RuntimeError(
-                        f"a loop needed over {MOST_PASSES:,} passes played one by one (an Emit counts as four), "
-                        "so its entity was stopped; take shorter steps or give the loop a longer duration"
-                    )
-                )
+                    calls.append((-round(ago, 9), -depth, entity, ago, batch, function))
+                pushes = map(heapq.heappush, repeat(self._calls), calls)
+                noted[what] = True
+                any(pushes)
+            elif what == layout.EMITTED or what == layout.REMOVED:
+                noted[what] = True
+                (self.emissions if what == layout.EMITTED else self._removals).append(these)
             else:
-                for batch in sorted(these["batch"].tolist()):
-                    storage.started[batch] = None
-                    storage.free_batches.append(batch)
+                errors = self._faults(these) if what == layout.NOT_FINITE else [RuntimeError(_RUNAWAY)]
+                noted[what] = True
+                self._errors += errors
+
+    def _faults(self, events: NDArray[Any]) -> list[Exception]:
+        storage, places = self._storage, set(events[["batch", "key"]].tolist())
+        failed = {storage.program(storage.started[batch]).sources.get(pc) for batch, pc in places}
+        return [path._failure() if path else ValueError(_TOO_FAR) for path in failed]
 
     def after_command(self, count: int | None) -> None:
         """Hear what a command reported. Inside a step, listeners and errors wait for its end."""
@@ -172,14 +187,18 @@ class Events:
                         if self._depth > MAX_RESTARTS
                         else f"one entity had over {MAX_CALLS:,} callbacks in one step; take shorter steps"
                     )
-            except Exception as error:
+            except KeyboardInterrupt:
+                raise
+            except BaseException as error:
                 self._errors.append(error)
             finally:
                 ids, self.born = np.concatenate(self.born) if len(self.born) > 1 else self.born[0], None
                 self.after_command(_resume.call(storage.cursor, ids, len(ids)))
 
-    def finish_step(self, deliver: Callable[[Any, int], object]) -> None:
+    def finish_step(self, deliver: Callable[[Any, int], object], interruption: BaseException | None = None) -> None:
         """Do Python's part of a step. After one Ctrl-C it still finishes; after a second it gives up."""
+        if interruption is not None:
+            self._errors.insert(0, interruption)
         try:
             for last_try in (False, True):
                 try:
@@ -195,7 +214,7 @@ class Events:
                         break
                     self._wake_the_forgotten()
         finally:
-            if self._calls:
+            if self._calls or self._errors:  # it may have given up
                 self._storage.arrays["phases"][:] = layout.SETTLED
             for pending in (self._calls, self._deferred, self._restarts, self.overlay):
                 pending.clear()
@@ -204,6 +223,8 @@ class Events:
 
     def _wake_the_forgotten(self) -> None:
         """Resume entities whose callback an interruption took off the queue."""
+        self.born = None
+        self.after_command(self._storage.state.log.events.count)
         arrays = self._storage.arrays
         ids = np.setdiff1d(arrays["ids"][arrays["phases"] != layout.SETTLED], [call[2] for call in self._calls])
         commands.resume(self._storage.cursor, ids, len(ids))
@@ -216,7 +237,7 @@ class Events:
             for listener in list(self.listeners):
                 try:
                     listener(removed)
-                except Exception as error:
+                except BaseException as error:
                     errors.append(error)
         if errors:
-            raise first_of(errors)
+            raise first_of(sorted(errors, key=lambda error: isinstance(error, Exception)))  # an exit comes first

@@ -52,7 +52,7 @@ def sample(motion: Motion, times: NumberLike, x: NumberLike = 0, y: NumberLike =
         **{name: value if isinstance(value, float) else np.tile(value, moments.size) for name, value in start.items()},
     )
     slot, elapsed = storage.open_batch(motion, layout.WORLD_CLOCK), np.repeat(moments, count)
-    if len(group) >= CROWD:
+    if len(group) >= CROWD and not storage.python_paths:  # which might need a lock that this thread holds
         world._team.offer_command(len(group))
     world._events.after_command(
         commands.start(storage.cursor, slot, len(group), count, elapsed, 1, layout.SAMPLING, group._ids)

@@ -3,7 +3,7 @@
 from typing import Any
 
 from shoal.ecs.events import Events
-from shoal.ecs.storage import BATCH_WORDS, PROGRAM, Storage, padded
+from shoal.ecs.storage import Storage, padded
 from shoal.kernels import commands, layout, vectors
 
 
@@ -22,6 +22,7 @@ class Snapshot:
         self._batches, self._free_batches = storage.batches[:], list(storage.free_batches)
         self._started = storage.started.copy()
         self._emissions = list(events.emissions)
+        self._python_paths = list(storage.python_paths)
         self._moved = False  # whether the addresses in it are another process's
 
     @property
@@ -32,27 +33,27 @@ class Snapshot:
         )
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_moved": True}
+        return {**vars(self), "_python_paths": [], "_moved": True}
 
-    def apply(self, storage: Storage, events: Events) -> None:
-        """Put a world in this state. Columns and clocks that it has gained since stay, at their defaults."""
-        state = vectors.load(layout.State, self._state)
-        state.serial = max(state.serial, storage.state.serial)  # so that newer handles stay dead
-        storage.batch_serial = max(storage.batch_serial, self._batch_serial)
-        if not self._specs.items() <= storage.specs.items():
-            storage.specs = dict(self._specs)
-        if not self._clocks.items() <= storage.clocks.items():
-            storage.clocks = dict(self._clocks)
-        storage.arrays = {name: padded(array, self._capacity) for name, array in self._arrays.items()}
-        storage.batches = self._batches[:]
-        storage.free_batches = list(self._free_batches)
-        storage.started = self._started.copy()
-        storage.adopt(state)
-        storage.publish()
-        commands.add_clocks(storage.cursor, len(storage.clocks) + layout.WORLD_CLOCK + 1)
-        events.emissions = list(self._emissions)
-        if self._moved:
-            for slot, motion in enumerate(self._started):
-                if motion is not None:
-                    storage.batches[slot * BATCH_WORDS + PROGRAM] = storage.program(motion).address
-            commands.relink(storage.cursor)
+    def apply(self, storage: Storage, events: Events, link: bool = True) -> None:
+        """Put a world in this state, wholly or not at all.
+
+        Columns and clocks that it has gained since stay, at their defaults. Without `link`, `Storage.link` is to come.
+        """
+        draft = Storage(vectors.load(layout.State, self._state))
+        draft.state.serial = max(draft.state.serial, storage.state.serial)  # so that newer handles stay dead
+        draft.batch_serial = max(storage.batch_serial, self._batch_serial)
+        draft.clocks = dict(storage.clocks if self._clocks.items() <= storage.clocks.items() else self._clocks)
+        draft.batches, draft.free_batches = self._batches[:], list(self._free_batches)
+        draft.started = self._started.copy()
+        draft.publish(
+            {name: padded(array, self._capacity) for name, array in self._arrays.items()},
+            storage.specs if self._specs.items() <= storage.specs.items() else self._specs,
+        )
+        commands.add_clocks(draft.cursor, len(draft.clocks) + layout.WORLD_CLOCK + 1)
+        if link and (paths := draft.link() if self._moved else self._python_paths):
+            storage.guard(paths)
+        emissions = list(self._emissions)
+        storage.swap(draft)
+        events.emissions = emissions
+        draft.release()

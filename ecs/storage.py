@@ -4,6 +4,7 @@ import ctypes
 import struct
 import weakref
 from array import array
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,7 +17,7 @@ from shoal.kernels.lanes import WIDTH
 from shoal.kernels.rows import NO_ROW, find_rows
 from shoal.motions.kinds import WAITS
 from shoal.motions.motion import Motion
-from shoal.motions.programs import Program
+from shoal.motions.programs import CALLS_PYTHON, Program
 from shoal.motions.spelling import unknown_name
 
 MAX_ENTITIES = 50_000_000
@@ -57,68 +58,91 @@ _BATCH_SIZE, _write_batch = layout.Batch.layout.size, struct.Struct(f"{BATCH_WOR
 
 
 class Storage:
-    """A column's arrays exist only once something has used it, so an entity pays for what its game does."""
+    """A column's arrays exist only once something has used it, so an entity pays for what its game does.
 
-    def __init__(self, finite: bool) -> None:
+    Ctrl-C can come at any call or loop. So what kernels point at is built aside, and put in place by plain assignments.
+    """
+
+    store: Any
+    specs: dict[str, ColumnSpec]
+    arrays: dict[Any, NDArray[Any]]
+    """`ids`, `heads`, `phases` and perhaps `marks`. Also, under a column's place, its values, and under that number
+    negated less one, its bases."""
+    capacity: int
+    targets: int
+    guard: Callable[[Sequence[object]], None]
+    """Told of paths that call Python, before they are played; see `gates`."""
+
+    def __init__(self, state: Any) -> None:
+        """It comes to own the kernels' `state`, and has no arrays until `publish`."""
         prepare()
-        self.lock = FastRLock()
-        self.specs = dict(BUILT_IN)
+        self.lock: Any = FastRLock()
+        self.plain_lock = self.lock
+        self.python_paths = weakref.WeakSet[object]()
         self.clocks: dict[str, int] = {}
-        self.arrays: dict[Any, NDArray[Any]] = {
-            "ids": np.zeros(1, np.int64),
-            "heads": np.zeros(1, np.int32),
-            "phases": np.zeros(1, np.int8),
-        }
-        """Also, under a column's place, its values, and under that number negated less one, its bases."""
         self.batches = array("q")
         """The words of each `layout.Batch`."""
         self.started: list[Any] = []
         """The motion of each batch, which keeps its program alive."""
         self.free_batches: list[int] = []
         self.batch_serial = 0
-        self.store = layout.Store.new()
-        self._cursor = layout.Cursor.new(store=ctypes.addressof(self.store), waits=ctypes.addressof(WAITS))
-        self.crew = layout.Crew.new(store=self._cursor.store, waits=self._cursor.waits)
+        self.state, self._owned = state, [state]
+        shared = {"state": ctypes.addressof(state), "waits": ctypes.addressof(WAITS)}
+        self._cursor, self.crew = layout.Cursor.new(**shared), layout.Crew.new(**shared)
+        self._cursor.log, self._cursor.job.finite = ctypes.addressof(state.log), state.finite
         self.crew.errand, self._cursor.crew = ctypes.addressof(self._cursor.errand), ctypes.addressof(self.crew)
         self.cursor: Any = ctypes.addressof(self._cursor)
-        self._owned = [layout.State.new()]
-        weakref.finalize(self, _release, self._owned, self._cursor).atexit = False
-        self.adopt(layout.State.new(finite=finite))
-        commands.add_clocks(self.cursor, layout.WORLD_CLOCK + 1)
-        self.use(1 << layout.POSITION | 1 << layout.ANGLE)
+        self.release = weakref.finalize(self, _release, self._owned, self._cursor)
+        self.release.atexit = False
 
-    def adopt(self, state: Any) -> None:
-        """Replace the kernels' state."""
-        old, self._owned[0], self.state = self._owned[0], state, state
-        self._cursor.state = self.crew.state = ctypes.addressof(state)
-        self._cursor.log, self._cursor.job.finite = ctypes.addressof(state.log), state.finite
-        vectors.release(layout.State, old)
+    @classmethod
+    def empty(cls, finite: bool) -> "Storage":
+        """A new world's."""
+        storage = cls(layout.State.new(finite=finite))
+        commands.add_clocks(storage.cursor, layout.WORLD_CLOCK + 1)
+        storage.specs = BUILT_IN
+        storage.arrays = {"ids": np.zeros(1, np.int64), "heads": np.zeros(1, np.int32), "phases": np.zeros(1, np.int8)}
+        storage.use(1 << layout.POSITION | 1 << layout.ANGLE)
+        return storage
 
-    def publish(self) -> None:
-        """Tell the kernels where the arrays now are."""
-        store, arrays = self.store, self.arrays
-        store.capacity, store.batches, store.targets = (len(arrays["ids"]) - 1, self.batches.buffer_info()[0], 0)
+    def swap(self, other: "Storage") -> None:
+        """Take over all that another holds, at one stroke. It gets the old state, to `release`."""
+        cursor, theirs = self._cursor, other._cursor
+        self.started, other.started = other.started, self.started  # letting go of motions here could run any code
+        self.state, self._owned[0], other._owned[0] = other.state, other.state, self.state
+        self.store, self.arrays, self.specs, self.clocks = other.store, other.arrays, other.specs, other.clocks
+        self.batches, self.free_batches, self.batch_serial = other.batches, other.free_batches, other.batch_serial
+        self.capacity, self.targets = other.capacity, other.targets
+        cursor.state = self.crew.state = theirs.state
+        cursor.store = self.crew.store = theirs.store
+        cursor.log, cursor.job.finite = theirs.log, theirs.job.finite
+
+    def publish(self, arrays: dict[Any, NDArray[Any]], specs: dict[str, ColumnSpec]) -> None:
+        """Have these arrays and columns, and tell the kernels where they are."""
+        store = layout.Store.new(capacity=len(arrays["ids"]) - 1, batches=self.batches.buffer_info()[0])
         store.ids, store.heads, store.phases = (arrays[name].ctypes.data for name in ("ids", "heads", "phases"))
         store.marks = arrays["marks"].ctypes.data if "marks" in arrays else 0
-        ctypes.memset(store.columns, 0, ctypes.sizeof(store.columns))
-        for place, default, low, high in self.specs.values():
+        for place, default, low, high in specs.values():
             column = store.columns[place]
             column.default, column.low, column.high, column.changed = default, low, high, 1
             if place in arrays:
                 column.values, column.bases = arrays[place].ctypes.data, arrays[~place].ctypes.data
                 store.targets |= 1 << (place >> 1)
-        self.capacity: int = store.capacity
-        self.targets: int = store.targets
+        address = ctypes.addressof(store)
+        self._cursor.store = self.crew.store = address
+        self.store, self.arrays, self.specs = store, arrays, specs
+        self.capacity, self.targets = store.capacity, store.targets
 
     def use(self, targets: int) -> None:
         """Make sure that the columns of these targets, a bit for each, exist."""
+        arrays = dict(self.arrays)
         for place, default, _, _ in self.specs.values():
-            if targets >> (place >> 1) & 1 and place not in self.arrays:
-                self.arrays[~place] = np.full(len(self.arrays["ids"]), default, np.float64)
-                self.arrays[place] = self.arrays[~place].astype(np.float32)
+            if targets >> (place >> 1) & 1 and place not in arrays:
+                arrays[~place] = np.full(len(arrays["ids"]), default, np.float64)
+                arrays[place] = arrays[~place].astype(np.float32)
                 if place == 2 * layout.VISIBLE:
-                    self.arrays[place][self.arrays["ids"] == 0] = 0
-        self.publish()
+                    arrays[place][arrays["ids"] == 0] = 0
+        self.publish(arrays, self.specs)
 
     def make_room(self, count: int) -> None:
         """Have rows for `count` more entities."""
@@ -128,8 +152,8 @@ class Storage:
                 raise ValueError(f"a world holds at most {MAX_ENTITIES:,} entities, and n would make it {needed:,}")
             spare = max(min(needed + 256, 1 << 16), self.capacity // 4)  # growing copies every array
             capacity = -(-min(needed + spare, MAX_ENTITIES) // WIDTH) * WIDTH
-            self.arrays = {name: padded(rows[: self.state.top], capacity) for name, rows in self.arrays.items()}
-            self.publish()
+            arrays = {name: padded(rows[: self.state.top], capacity) for name, rows in self.arrays.items()}
+            self.publish(arrays, self.specs)
 
     def spec(self, name: str) -> ColumnSpec:
         """A column by name."""
@@ -164,11 +188,22 @@ class Storage:
         """A motion's code for this world."""
         return motion._program(self.tween_targets(motion) if motion._traits.columns else {})
 
+    def link(self) -> list[object]:
+        """Point batches and leaves at this process's code. Gives the paths among them that call Python."""
+        programs = {slot: self.program(motion) for slot, motion in enumerate(self.started) if motion is not None}
+        for slot, program in programs.items():
+            self.batches[slot * BATCH_WORDS + PROGRAM] = program.address
+        commands.relink(self.cursor)
+        return [path for program in programs.values() for path in program.python_paths()]
+
     def open_batch(self, motion: Motion, clock: int) -> int:
         """A slot for one call of `do`, with one use counted, which `commands.start` gives back."""
         program = motion._code or self.program(motion)
         if program.targets & ~self.targets:
-            self.use(program.targets)
+            if program.targets & ~(self.targets | CALLS_PYTHON):
+                self.use(program.targets)
+            if program.targets & CALLS_PYTHON:
+                self.guard(program.python_paths())
         if not self.free_batches:
             count, more = len(self.started), len(self.started) + 16
             batches = self.batches + array("q", bytes(more * _BATCH_SIZE))
@@ -194,8 +229,7 @@ class Storage:
     def marks(self) -> Ids:
         """A number for each row that the world's host may use. Snapshots keep them, and they move with the rows."""
         if "marks" not in self.arrays:
-            self.arrays["marks"] = np.zeros_like(self.arrays["ids"])
-            self.publish()
+            self.publish(self.arrays | {"marks": np.zeros_like(self.arrays["ids"])}, self.specs)
         return self.arrays["marks"]
 
 

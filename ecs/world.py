@@ -3,13 +3,15 @@
 import keyword
 import operator
 import secrets
+import weakref
 from collections.abc import Callable, Hashable
+from functools import partial
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from shoal.ecs import columns, threads
+from shoal.ecs import columns, gates, threads
 from shoal.ecs.clock import Clock
 from shoal.ecs.events import Events, Passes
 from shoal.ecs.group import Group, beyond, set_ids, set_world
@@ -53,8 +55,9 @@ class World:
         self._set_up(tangents == "finite")
 
     def _set_up(self, finite: bool) -> None:
-        self._storage = Storage(finite)
+        self._storage = Storage.empty(finite)
         self._events = Events(self._storage)
+        self._storage.guard = partial(gates.guard, weakref.proxy(self._events))
         self._team = threads.Team(self._storage.crew, self._threads)
         self._origin = secrets.randbits(63)
         self._versions: dict[int, int] = {}
@@ -94,10 +97,10 @@ class World:
             ids = _empty(count, _ID)
             while not spawn.call(storage.cursor, ids, count, born is not None, x, y):
                 storage.make_room(count)
-            if writes:
-                columns.write(storage, ids, writes)
             if born is not None:
                 born.append(ids)
+            if writes:
+                columns.write(storage, ids, writes)
         group = _new(Group)  # calling the class would take a tenth of the time of starting one entity
         set_world(group, self)
         set_ids(group, ids)
@@ -125,10 +128,12 @@ class World:
                 events.stepping = True
                 if step.call(storage.cursor, dt):
                     events.finish_step(self.dispatch or self._call)
-                events.stepping = False
-            finally:
+            except BaseException as error:
                 if events.stepping:  # Ctrl-C came where `finish_step` could not see it
-                    events.finish_step(self.dispatch or self._call)
+                    events.finish_step(self.dispatch or self._call, error)
+                raise
+            finally:
+                events.stepping = False
 
     def _call(self, function: Callable[[Any], object], entity: int) -> None:
         function(Group(self, np.array([entity])))
@@ -153,7 +158,7 @@ class World:
     def group(self, ids: ArrayLike) -> Group:
         """The group with these ids."""
         array = np.array(ids, ndmin=1)
-        if array.ndim > 1 or (array.size and array.dtype.kind not in "iu"):
+        if array.ndim > 1 or (array.size and array.dtype.kind not in "iu") or checks.is_masked(ids):
             raise TypeError(f"ids must be a flat list of entity ids, not {quoted(ids)}")
         return Group(self, array.astype(np.int64, copy=False))
 
@@ -200,15 +205,15 @@ class World:
         """Give every entity another number, which groups read and write by name and `Tween` can move."""
         if not isinstance(name, str) or not name.isidentifier() or keyword.iskeyword(name) or name.startswith("_"):
             raise ValueError(f"name must be an identifier that does not start with _, not {quoted(name)}")
-        value, specs = checks.scalar("default", default), self._storage.specs
-        with self._storage.lock:
+        value, storage = checks.scalar("default", default), self._storage
+        with storage.lock:
+            specs = storage.specs
             if name in specs or name in COMPOUND or name == "n" or hasattr(Group, name):
                 raise ValueError(f"name {name!r} is already taken")
             added = len(specs) - len(BUILT_IN)
             if added >= MAX_ADDED_COLUMNS:
                 raise ValueError(f"a world has at most {MAX_ADDED_COLUMNS} added columns")
-            specs[name] = ColumnSpec(2 * (layout.FIRST_ADDED + added), value)
-            self._storage.publish()
+            storage.publish(storage.arrays, specs | {name: ColumnSpec(2 * (layout.FIRST_ADDED + added), value)})
 
     def has_column(self, name: str) -> bool:
         """Whether the game has added this column, or has used this built-in one."""
@@ -272,9 +277,8 @@ class World:
             self._settle()
             if snapshot.origin != self._origin and self._storage.state.serial:
                 raise ValueError("snapshot is of another world; restore it into a new World()")
-            old_arrays = self._storage.arrays
+            old_arrays, self._origin = self._storage.arrays, snapshot.origin
             snapshot.apply(self._storage, self._events)
-            self._origin = snapshot.origin
             if self.host is not None:
                 self.host.restored(old_arrays)
 
@@ -285,5 +289,7 @@ class World:
     def __setstate__(self, state: tuple[Any, ...]) -> None:
         self._threads, snapshot, dispatch, listeners = state
         self._set_up(False)
-        self.restore(snapshot)
+        snapshot.apply(self._storage, self._events, link=False)
+        gates.link_on_first_use(self._storage)
+        self._origin = snapshot.origin
         self.dispatch, self._events.listeners = dispatch, listeners

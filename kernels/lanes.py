@@ -47,6 +47,7 @@ class Mode:
     liberties: tuple[str, ...] = ("contract",)  # LLVM's flags for how it may rearrange arithmetic
     start: Any = None  # the block before the innermost loop
     decide: Callable[["Lanes"], bool] | None = None
+    intercept: Callable[..., Real] | None = None  # takes each NumPy function and its arguments, in place of UFUNCS
 
 
 _modes: list[Mode] = []  # only touched under numba's compiler lock
@@ -125,16 +126,21 @@ class Lanes(NDArrayOperatorsMixin):
             return NotImplemented
         if any(isinstance(given, np.ndarray) and given.ndim for given in inputs):  # as in r * np.array([x, y])
             return np.frompyfunc(ufunc, len(inputs), 1)(*(np.array(given, object) for given in inputs))
-        return UFUNCS[ufunc](*inputs)
+        return _apply(ufunc, *inputs)
 
     def __array_function__(self, function: Any, _: Any, arguments: Any, keywords: Any) -> Any:
-        return UFUNCS[function](*arguments, **keywords) if function in UFUNCS else NotImplemented
+        return _apply(function, *arguments, **keywords) if function in UFUNCS else NotImplemented
 
     def __bool__(self) -> bool:
         decide = mode().decide
         if decide is None:
             raise TypeError("a formula cannot branch on Lanes; use np.where")
         return decide(self.to(BIT))
+
+
+def _apply(function: Any, *arguments: Real, **keywords: Real) -> Real:
+    intercept = mode().intercept
+    return intercept(function, *arguments, **keywords) if intercept else UFUNCS[function](*arguments, **keywords)
 
 
 def joined(parts: list[Lanes]) -> Lanes:
@@ -219,9 +225,13 @@ def _comparison(symbol: str) -> Callable[..., Lanes]:
 
 
 def _bitwise(name: str) -> Callable[..., Lanes]:
-    return lambda *operands: Lanes(
-        getattr(mode().builder, name)(*(operand.value for operand in alike(*operands, numeric=False)))
-    )
+    def emit(*operands: Real) -> Lanes:
+        given = alike(*operands, numeric=False)
+        if not isinstance(given[0].element, ir.IntType):
+            raise TypeError("bitwise operators take Lanes of integers or truths")
+        return Lanes(getattr(mode().builder, name)(*(operand.value for operand in given)))
+
+    return emit
 
 
 def _where(condition: Real, *choices: Real) -> Real:

@@ -16,8 +16,6 @@ from shoal.kernels.lanes import DOUBLE, Lanes, Real, alike, joined, mode
 from shoal.kernels.memory import WORD
 from shoal.motions.user_code import rebound
 
-_PROBES = np.linspace(0, 1, 24).tolist()
-
 _compiled: dict[object, Any] = {}
 """numba's function, or None if it refused, by all that went into it."""
 
@@ -46,38 +44,25 @@ def _arguments(function: Callable[..., Any], u: Real, params: dict[str, Real]) -
 
 
 def _compile(function: Callable[..., Any], params: dict[str, Any]) -> Any:
-    """numba's version of a function. Raises whatever numba does if there can be none."""
+    """numba's version of a function. If there can be none, it gives None or raises."""
     parts: list[object] = []
     dispatcher = _frozen(function, parts)
     kinds = [numba.int64 if isinstance(value, int) else numba.float64 for value in _arguments(function, 0.0, params)]
     key = (*parts, *kinds)
     if key not in _compiled:
-        _compiled[key] = None
-        with warnings.catch_warnings(action="ignore"):
-            dispatcher.compile(numba.types.UniTuple(numba.float64, 2)(*kinds))
-        dispatcher.disable_compile()
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                dispatcher.compile(numba.types.UniTuple(numba.float64, 2)(*kinds))
+        except Exception:
+            dispatcher = None
         _compiled[key] = dispatcher
     return _compiled[key]
 
 
-def _outcome(function: Callable[..., Any], *arguments: Any, **params: Any) -> Any:
-    try:
-        return function(*arguments, **params)
-    except Exception:
-        return math.nan, math.nan
-
-
 def for_lanes(function: Callable[..., Any], params: dict[str, Any]) -> Callable[..., Pair] | None:
-    """The function as one of Lanes, or None if numba cannot compile it or gets other results with these `params`.
-
-    They may differ because its integers overflow, or because a list has become an array.
-    """
+    """The function as one of Lanes, or None if numba cannot compile it for parameters like these."""
     try:
-        dispatcher = _compile(function, params)
-        (compiled,) = dispatcher.overloads.values()
-        found = [_outcome(dispatcher, *_arguments(function, u, params)) for u in _PROBES]
-        if not np.allclose(found, [_outcome(function, u, **params) for u in _PROBES], 1e-9, 1e-9, equal_nan=True):
-            return None
+        (compiled,) = _compile(function, params).overloads.values()
     except Exception:
         return None
     context, signature = compiled.target_context, compiled.signature

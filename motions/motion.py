@@ -218,8 +218,8 @@ class _Series(Motion):
     def __repr__(self) -> str:
         return self._symbol.join(_bracketed(part, self._binding) for part in self._parts())
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), tuple(self._parts())
+    def __getstate__(self) -> dict[str, Any]:
+        return super().__getstate__() | {"_operands": tuple(self._parts())}  # a long one nests too deeply to pickle
 
 
 class Sequence(_Series):

@@ -4,8 +4,12 @@ from array import array
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+from shoal.kernels.layout import TARGETS
 from shoal.motions.assembler import END, OPENING, Assembler, is_counted, pack, spell
 from shoal.motions.plans import Plan, Stroke
+
+CALLS_PYTHON = 1 << TARGETS
+"""Among a program's `targets` if it has `python_paths`. No world has that target, so one test finds both needs."""
 
 _openings: dict[object, tuple[bytes, int, int]] = {}
 """For each form of lone stroke that has been met: the code before its operands, its targets and its size."""
@@ -37,8 +41,14 @@ class Program:
             assembler = Assembler(plan, columns, self._kept)
             self.code, self.targets = array("B", assembler.code), assembler.targets
             self.calls, self.sources = assembler.calls, assembler.sources
+            if self.sources and self.python_paths():
+                self.targets |= CALLS_PYTHON
             self.size = assembler.size
             """Bytes in the record of one run."""
             if form:
                 _openings[form] = bytes(self.code[:OPENING]), self.targets, self.size
         self.address = self.code.buffer_info()[0]
+
+    def python_paths(self) -> list[object]:
+        """Its paths whose functions the kernels call in Python."""
+        return [path for path in self.sources.values() if getattr(path, "_calls_python", False)]

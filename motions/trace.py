@@ -3,22 +3,27 @@
 import ctypes
 import functools
 import math
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
+from shoal.kernels.curves import Curve
 from shoal.kernels.layout import LARGEST
 from shoal.motions import checks, jitting, user_code
+from shoal.motions.agreement import agrees
+from shoal.motions.calling import running
 from shoal.motions.chains import ChainCurve, Tabled, pace_of, table_of
 from shoal.motions.checks import Floats, NumberLike
 from shoal.motions.expressions import Expression
 from shoal.motions.motion import show
 from shoal.motions.path import PathOptions
+from shoal.motions.plans import Stroke
 from shoal.motions.spelling import quoted
 from shoal.motions.tables import as_operand, fit_pieces, linear_ruler
+from shoal.motions.user_code import MAX_PARAMETERS, Lifted
 
-MAX_PARAMETERS = 48
 _MOST_EQUAL_PIECES = 4096
 _FEWEST_TO_JIT = 200
 """With fewer members Python takes little of a frame, and numba's second of compiling would not pay."""
@@ -46,6 +51,9 @@ class Trace(Tabled):
     """
 
     _anchored = True
+    _calls_python = False
+    _lifted: Lifted | None = None  # once it has been compiled
+    _cause: list[BaseException]
 
     def __init__(
         self, d: NumberLike | None, f: PathFunction, tangent: PathFunction | None = None, **params: Any
@@ -62,7 +70,7 @@ class Trace(Tabled):
         self._params = {name: checks.number(name, value) for name, value in params.items()}
         self._whole = {name: int(value) for name, value in params.items() if isinstance(value, int | np.integer)}
         self._functions = functions
-        self._cause: list[Exception] = []
+        self._cause = []
         super().__init__(d, {**shown, **self._params}, **options)
 
     @property
@@ -139,23 +147,46 @@ class Trace(Tabled):
         if max(map(np.size, self._params.values())) >= _FEWEST_TO_JIT:
             yield [jitting.for_lanes(function, self._first_member()) for function in self._functions], {}
 
-    def _compile(self) -> None:
-        self._checked, self._operands, count = True, tuple(self._params.values()), len(self._params)
-        for functions, fixed in self._ways_to_compile():
-            formulas = [functools.partial(_apply, function, tuple(self._params), fixed) for function in functions]
-            curve = user_code.compiled_curve(count, formulas[0], formulas[1] if formulas[1:] else None)
-            if curve:
-                self._curve = curve
-                return
-        self._curve = user_code.calling_curve(count, len(self._functions) > 1)
-        self._callback = user_code.Callback(self._serve)
-        self._operands = (as_operand(ctypes.cast(self._callback, ctypes.c_void_p).value), *self._operands)
+    def _plain(self, u: float, operands: list[float]) -> list[tuple[float, float]]:
+        params = self._member(operands[: len(self._params)])
+        return [self._pair(function, u, params) for function in self._functions]
 
-    def _serve(self, array: Any) -> None:
-        which, u, *values = array[: len(self._params) + 2]
-        array[0] = array[1] = math.nan
-        with np.errstate(all="ignore"):
-            array[0], array[1] = self._pair(self._functions[int(which)], u, self._member(values))
+    def _agrees(self, curve: type[Curve], operands: tuple[Any, ...]) -> bool:
+        try:
+            return agrees(curve, operands, self._plain)
+        finally:
+            self._cause.clear()
+
+    def _compile(self) -> None:
+        """Choose the curve. One that is unpickled has to take as many operands as before, since leaves hold them."""
+        self._checked, params, count = True, tuple(self._params.values()), len(self._functions)
+        for functions, fixed in self._ways_to_compile() if self._lifted is not None or not self._calls_python else ():
+            formulas = [functools.partial(_apply, function, tuple(self._params), fixed) for function in functions]
+            found = user_code.compiled_curve(len(params), formulas, self._lifted)
+            if found and self._agrees(found[0], params + found[1]):
+                self._curve, self._lifted = found
+                self._operands, self._calls_python = params + found[1], False
+                return
+        if self._lifted is None:
+            curve, operands = user_code.calling_curve(1 + len(params), count), (as_operand(id(self)), *params)
+        else:
+            curve, operands = user_code.calling_curve(len(params + self._lifted), count, self), params + self._lifted
+        self._curve, self._operands, self._calls_python = curve, operands, True
+
+    def _serve(self, address: int) -> None:
+        """Answer a kernel; see `calling.call_python`."""
+        array, outer = (ctypes.c_double * (len(self._params) + 4)).from_address(address), running.paths
+        which, u, *values = array[2:]
+        try:
+            running.paths = (*outer, self)
+            with np.errstate(all="ignore"):
+                array[0], array[1] = self._pair(self._functions[int(which)], u, self._member(values))
+        except BaseException as error:
+            if threading.current_thread() is threading.main_thread():  # only there can it be raised later
+                raise
+            self._cause[:] = [error]
+        finally:
+            running.paths = outer
 
     def _check_measurable(self) -> None:
         if self._checked and self._curve is ChainCurve:
@@ -169,13 +200,22 @@ class Trace(Tabled):
         return error
 
     def __getstate__(self) -> dict[str, Any]:
-        local = ("_curve", "_operands", "_callback") if self._curve is not ChainCurve else ()
+        local = ("_curve", "_operands") if vars(self).get("_curve") is not ChainCurve else ()
         return {name: value for name, value in super().__getstate__().items() if name not in local} | {"_cause": []}
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
-        if "_curve" not in state:
-            self._compile()
+    def _compile_again(self) -> None:
+        """After unpickling. It waits until it is needed, as in a cycle the function's object may still be empty."""
+        if "_operands" not in vars(self):
+            with np.errstate(all="ignore"):
+                self._compile()
+
+    def _measure(self) -> Any:
+        self._compile_again()
+        return super()._measure()
+
+    def _plan(self) -> Stroke:
+        self._compile_again()
+        return super()._plan()
 
 
 def _apply(function: PathFunction, names: tuple[str, ...], fixed: dict[str, int], u: Any, values: Sequence[Any]) -> Any:
@@ -205,6 +245,9 @@ class Formula(Trace):
     @property
     def _name(self) -> str:
         return f"formula {self._text}"
+
+    def _agrees(self, curve: type[Curve], operands: tuple[Any, ...]) -> bool:
+        return True  # it is the same ufuncs either way
 
     def _evaluate(self, us: Floats) -> Floats:
         x, y, _ = np.broadcast_arrays(*self._functions[0](us, **self._params), us)

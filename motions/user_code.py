@@ -4,34 +4,52 @@ The function is traced as it is now, helpers included, so an edit can never meet
 Kernels are kept by the code they came to, so the same formula is compiled once in a process.
 """
 
-import ctypes
 import dis
 import functools
 import math
+import numbers
 import types
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba.core import cgutils
 from numba.core.compiler_lock import global_compiler_lock
 
 from shoal.kernels import curves
 from shoal.kernels.compiler import prepare
 from shoal.kernels.curves import Curve, Fields, Pair, Shape
-from shoal.kernels.lanes import DOUBLE, UFUNCS, Lanes, Real, alike, constant, joined, mode, tracing
-from shoal.kernels.memory import WORD
+from shoal.kernels.lanes import DOUBLE, UFUNCS, Lanes, Real, alike, constant, tracing
+from shoal.motions.calling import call_python
+from shoal.motions.literals import Literals, worth_lifting
+from shoal.motions.tables import as_operand
 
+MAX_PARAMETERS = 48
 _MOST_BRANCHES = 64
 _MOST_INSTRUCTIONS = 4_000
 
 Formula = Callable[[Real, Sequence[Real]], Any]
 """formula(u, parameters), giving a pair."""
+Lifted = tuple[float, ...]
+"""The numbers in a formula that its kernel takes as operands; see `literals`."""
 
 
-def _either(plain: Callable[..., Any], ufunc: Callable[..., Any]) -> Callable[..., Any]:
-    return lambda *given: (ufunc if any(isinstance(value, Lanes) for value in given) else plain)(*given)
+numbers.Real.register(Lanes)  # for `np.isscalar` and the like
+
+
+def _either(plain: Callable[..., Any], on_lanes: Callable[..., Any]) -> Callable[..., Any]:
+    def choose(*given: Any) -> Any:
+        if not any(isinstance(value, Lanes) for value in given):
+            return plain(*given)
+        if isinstance(on_lanes, np.ufunc) and len(given) != on_lanes.nin:  # it would take the next for its output
+            raise TypeError(f"{plain.__name__} cannot be traced with {len(given)} arguments")
+        return on_lanes(*given)
+
+    return choose
+
+
+def _hypot(*parts: Real) -> Real:
+    return np.sqrt(functools.reduce(np.add, [part * part for part in parts]))
 
 
 def _log(x: Real, base: Real = math.e) -> Real:
@@ -42,8 +60,9 @@ _NUMPY_NAMES = {
     "pow": "power",
     **{f"a{name}": f"arc{name}" for name in ["sin", "cos", "tan", "tan2", "sinh", "cosh", "tanh"]},
 }
+_UNLIKE_NUMPY: dict[str, Callable[..., Real]] = {"log": _log, "hypot": _hypot}
 _ON_LANES = {
-    function: _either(function, _log if name == "log" else getattr(np, _NUMPY_NAMES.get(name, name)))
+    function: _either(function, _UNLIKE_NUMPY.get(name) or getattr(np, _NUMPY_NAMES.get(name, name)))
     for name, function in vars(math).items()
     if callable(function) and name != "remainder" and getattr(np, _NUMPY_NAMES.get(name, name), None) in UFUNCS
 }
@@ -105,7 +124,7 @@ def for_lanes(value: Any, seen: dict[int, Any] | None = None) -> Any:
     return rebound(value, lambda used: for_lanes(used, seen), seen, _BUILTINS)
 
 
-def _every_branch(formula: Formula, u: Real, parameters: Sequence[Real]) -> Pair:
+def _every_branch(formula: Formula, literals: Literals, u: Real, parameters: Sequence[Real]) -> Pair:
     """Trace a formula down each way that its `if`s can go, and choose between the results lane by lane."""
     ways = 0
 
@@ -120,9 +139,10 @@ def _every_branch(formula: Formula, u: Real, parameters: Sequence[Real]) -> Pair
                 raise RecursionError("too many branches")
             return choices[len(conditions) - 1] if len(conditions) <= len(choices) else True
 
-        with tracing(decide=decide, single=False):
+        with tracing(decide=decide, single=False, intercept=literals):
             x, y = formula(u, parameters)
-        result: list[Real] = [alike(p if isinstance(p, Lanes) else float(p), u)[0].to(DOUBLE) for p in (x, y)]
+        parts = [part if isinstance(part, Lanes) else literals.lift(float(part)) for part in (x, y)]
+        result: list[Real] = [alike(part, u)[0].to(DOUBLE) for part in parts]
         for depth in reversed(range(len(choices), len(conditions))):
             other = explore([*choices, *[True] * (depth - len(choices)), False])
             result = [np.where(conditions[depth], a, b) for a, b in zip(result, other, strict=True)]
@@ -135,7 +155,9 @@ def _every_branch(formula: Formula, u: Real, parameters: Sequence[Real]) -> Pair
 _curves: dict[object, type[Curve]] = {}
 
 
-def _curve(key: object, count: int, point: Formula, tangent: Formula | None, addresses: int = 0) -> type[Curve]:
+def _curve(
+    key: object, count: int, point: Formula, tangent: Formula | None = None, *, addresses: int = 0
+) -> type[Curve]:
     """The compiled curve f(u) - f(0) of `count` operands."""
     if key not in _curves:
         names = tuple(f"p{i}" for i in range(count))
@@ -161,44 +183,52 @@ def _curve(key: object, count: int, point: Formula, tangent: Formula | None, add
     return _curves[key]
 
 
-def compiled_curve(count: int, point: Formula, tangent: Formula | None) -> type[Curve] | None:
-    """A vectorised curve for formulas of `count` parameters, or None if they cannot be traced."""
+def _with_lifted(formula: Formula, lifted: Lifted, traces: list[Literals], u: Real, operands: Sequence[Real]) -> Pair:
+    """Trace a formula whose last operands stand for the `lifted` numbers in it."""
+    count = len(operands) - len(lifted)
+    traces.append(Literals(lifted, operands[count:]))
+    return _every_branch(formula, traces[-1], u, operands[:count])
+
+
+def _code(count: int, formulas: Sequence[Formula], lifted: Lifted) -> tuple[object, list[Literals]]:
+    """What some formulas come to, and what was noted on the way. Raises if they cannot be traced."""
+    kind = ir.FunctionType(ir.VoidType(), [DOUBLE] * (1 + count + len(lifted)))
+    function, traces = ir.Function(ir.Module(), kind, "formula"), list[Literals]()
+    u, *operands = map(Lanes, function.args)
+    with tracing(builder=ir.IRBuilder(function.append_basic_block())):
+        pairs = [_with_lifted(formula, lifted, traces, u, operands) for formula in formulas]
+    if len(function.blocks[0].instructions) > _MOST_INSTRUCTIONS:
+        raise RecursionError("too many instructions")
+    return (str(function), *(part.value.get_reference() for pair in pairs for part in pair)), traces
+
+
+def compiled_curve(count: int, formulas: Sequence[Formula], lifted: Lifted | None) -> tuple[type[Curve], Lifted] | None:
+    """A vectorised curve for a point's formula and perhaps a tangent's, or None if they cannot be traced.
+
+    Its operands are `count` parameters and then the numbers given with it, which are those `lifted` if that is set.
+    """
     prepare()
-    branching = [functools.partial(_every_branch, formula) for formula in (point, tangent) if formula]
     with global_compiler_lock:
-        function = ir.Function(ir.Module(), ir.FunctionType(ir.VoidType(), [DOUBLE] * (count + 1)), "formula")
-        u, *parameters = map(Lanes, function.args)
         try:
-            with tracing(builder=ir.IRBuilder(function.append_basic_block())):
-                results = [part.value.get_reference() for formula in branching for part in formula(u, parameters)]
-        except Exception:  # whatever the function does that Lanes cannot; Python will call it instead
+            key, traces = _code(count, formulas, lifted or ())
+            if lifted is None:
+                varying = worth_lifting(traces)[: MAX_PARAMETERS - count]
+                lifted = () if key in _curves else varying
+                if lifted:
+                    key, _ = _code(count, formulas, lifted)
+            branching = [functools.partial(_with_lifted, formula, lifted, []) for formula in formulas]
+            return _curve(key, count + len(lifted), *branching), lifted
+        except Exception:  # whatever the function does that Lanes cannot
             return None
-        if len(function.blocks[0].instructions) > _MOST_INSTRUCTIONS:
-            return None
-        return _curve((str(function), *results), count, branching[0], branching[1] if tangent else None)
 
 
-Callback = ctypes.CFUNCTYPE(None, ctypes.POINTER(ctypes.c_double))
-"""Reads which formula, u and the parameters from an array, and writes a pair over the first two."""
+def calling_curve(count: int, formulas: int, path: object = None) -> type[Curve]:
+    """A curve of `count` operands that calls a path in Python; unless one is given, the first is its address."""
 
+    def call(which: float, u: Real, operands: Sequence[Real]) -> Pair:
+        return call_python(which, u, operands if path is None else [as_operand(id(path)), *operands])
 
-def _call_python(which: float, u: Real, operands: Sequence[Real]) -> Pair:
-    builder, results = mode().builder, []
-    array = cgutils.alloca_once(builder, DOUBLE, len(operands) + 1)
-    places = [builder.gep(array, [WORD(i)]) for i in range(len(operands) + 1)]
-    for address, *given in zip(*(lanes.split() for lanes in alike(operands[0], which, u, *operands[1:])), strict=True):
-        for place, value in zip(places, given, strict=True):
-            builder.store(value.value, place)
-        callee = builder.inttoptr(address.bits(WORD).value, ir.FunctionType(ir.VoidType(), [array.type]).as_pointer())
-        builder.call(callee, [array])
-        results.append([Lanes(builder.load(place)) for place in places[:2]])
-    x, y = (joined(list(lanes)) for lanes in zip(*results, strict=True))
-    return x, y
-
-
-def calling_curve(count: int, has_tangent: bool) -> type[Curve]:
-    """A curve whose first operand is a `Callback`'s address, and whose other `count` are passed to it."""
     prepare()
-    point, tangent = (functools.partial(_call_python, which) for which in (0.0, 1.0))
     with global_compiler_lock:
-        return _curve((count, has_tangent), count + 1, point, tangent if has_tangent else None, addresses=1)
+        calls = [functools.partial(call, float(which)) for which in range(formulas)]
+        return _curve((count, formulas, id(path)), count, *calls, addresses=int(path is None))

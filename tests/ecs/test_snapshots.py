@@ -10,7 +10,7 @@ from comparing import columns_of
 from motion_trees import Trees, for_shoal
 from playing import assert_near, run_python, started
 
-from shoal import Formula, MoveBy, MoveTo, Shake, Sine, Wait, World
+from shoal import Call, Formula, MoveBy, MoveTo, Shake, Sine, Trace, Wait, World
 
 RIGHT = MoveBy(1, (100, 0))
 
@@ -127,3 +127,42 @@ def test_a_snapshot_keeps_a_record_of_over_two_gibibytes_whole():
     world.restore(snapshot)
     world.step(0.5)
     assert crowd[-1].x[0] == pytest.approx(50)
+
+
+class Game:
+    """Its motions call its methods, so all that it holds is in a cycle."""
+
+    def __init__(self):
+        self.calls, self.reach, self.world = 0, 100, World()
+        self.swim = (Wait(1) + Call(self.done)) * 2 | Trace(2, self.path, a=[1, 2]) | Wait(1) + Call(self.done)
+        self.group = self.world.spawn(2)
+        self.run, self.snapshot = self.group.do(self.swim), self.world.snapshot()
+
+    def done(self, entity):
+        self.calls += 1
+
+    def path(self, u, a):
+        return a * self.reach * u, 0
+
+
+@pytest.mark.parametrize("root", ["world", "group", "run", "snapshot", "swim"])
+def test_a_cycle_pickles_from_any_of_its_parts(root):
+    original = Game()
+    _, game = pickle.loads(pickle.dumps((getattr(original, root), original)))
+    for _ in range(2):
+        game.world.step(1)
+        assert_near(game.group.x, [50, 100])
+        game.world.restore(game.snapshot)
+    assert (game.calls, original.calls) == (8, 0)
+
+
+class Chaser(Game):
+    def path(self, u, a):
+        return a * u * (1 + self.world.time), 0
+
+
+def test_an_unpickled_path_function_that_needs_its_own_world_is_refused():
+    world = pickle.loads(pickle.dumps(Chaser().world))
+    with pytest.raises(ValueError, match="must not use"):
+        world.step(0.5)
+    world.step(0.5)

@@ -69,6 +69,7 @@ def test_it_follows_its_function_and_leaves_python_out_where_numba_agrees(f, sha
 
     world, _, _ = started(Trace(1, f, k=SIZES, **shared, face=True), len(SIZES))
     world = pickle.loads(pickle.dumps(world))
+    world.step(0)
     assert (python_calls(f, lambda: world.step(0.6)) == 0) == compiled
     assert_near(place(world.everyone), curve(0.6) - curve(0), 1e-3)
     assert_angle(world.everyone.angle, -np.angle(curve(0.600001) - curve(0.6), deg=True))
