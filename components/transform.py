@@ -16,6 +16,8 @@ from shoal.motions.spelling import quoted
 Color = tuple[float, float, float]
 _WHITE = (255, 255, 255)
 _PLAIN = float, int, bool
+_DIRECT = frozenset({int, np.float64, np.float32, np.int64, np.int32})
+"""Besides float, the types for which a comparison with the limits is check enough."""
 _HIGHEST = {name: float(spec.high) for name, spec in BUILT_IN.items() if spec.low == 0}
 """The top of each column that is clamped."""
 _DEFAULTS: Mapping[str, float] = {}
@@ -59,12 +61,10 @@ def _column(name: str, doc: str) -> _Number:
 
     def write_directly(self: "Transform", value: float) -> None:
         host = self._host
-        try:
-            if low <= value <= high and host is not None and not host.events.stepping:
+        if type(value) is float or type(value) in _DIRECT:  # noqa: SIM102
+            if low <= value and value <= high and host is not None and not host.events.stepping:  # a chain is slower
                 _write_one.call(host.cursor, place, self._id, value)
                 return
-        except (TypeError, ValueError):
-            pass
         write(self, value)
 
     return property(read, write_directly if name in ("x", "y", "angle") else write, doc=doc)

@@ -157,3 +157,13 @@ def test_a_copy_holds_the_values_and_no_row(motion, copier):
     esper.create_entity(twin)
     esper.process(0.5)
     assert (transform.x, twin.x, len(motion.world)) == (10, 5, 2)
+
+
+@pytest.mark.parametrize("name", ["x", "y", "angle"])
+@pytest.mark.parametrize("bad", [np.float16("inf"), np.float32("nan"), np.ma.array([3.0], mask=[1]), np.ones(1)])
+def test_a_live_transform_refuses_what_only_compares_like_a_number(motion, name, bad):
+    transform = transform_of(mover())
+    esper.process(0)
+    with pytest.raises((TypeError, ValueError), match=f"{name} must be"):
+        setattr(transform, name, bad)
+    assert transform[name] == 0
