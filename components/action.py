@@ -10,10 +10,13 @@ from shoal.components.order import EarlyRun, Order, cancel, checked_order, is_wa
 from shoal.components.part import Part, call_hosts
 from shoal.ecs.group import Group
 from shoal.ecs.run import Run
+from shoal.ecs.storage import BATCH_WORDS, SERIAL
 from shoal.ecs.world import World
 from shoal.motions.motion import Motion
 
 _AT_ONCE = 0
+Batch = tuple[list["Action"], list[Order]]
+"""Orders that have one motion and clock between them, and the action of each."""
 
 
 @final
@@ -120,35 +123,54 @@ class Action(Part):
 
 
 def start_waiting(world: World, actions: list[Action]) -> list[Exception]:
-    """Start the motions of actions that have just got rows, in bulk where alike. Gives the errors."""
-    batches: dict[tuple[int, Motion, str | None], tuple[list[Action], list[Order]]] = {}
+    """Start the motions of actions that have just got rows, in bulk where alike. Gives the errors.
+
+    If it is interrupted, the orders that have not started are still waiting.
+    """
+    storage, errors, batches = world._storage, [], _batched(actions)
+    serial = storage.batch_serial
+    try:
+        for action in actions:
+            action._waiting = ()
+        while batches:
+            try:
+                _carry_out(world, *batches[-1])
+            except Exception as error:
+                errors.append(error)
+                cancel(batches[-1][1])
+            serial = storage.batch_serial
+            del batches[-1]
+    except BaseException:
+        _put_back(world, actions, batches, serial + 1)
+        raise
+    return errors
+
+
+def _batched(actions: list[Action]) -> list[Batch]:
+    """The waiting orders, with those to start first at the end."""
+    batches: dict[tuple[int, Motion, str | None], Batch] = {}
     for _, salvo in groupby(actions, lambda action: action._motion if action._waiting is None else action._waiting):
         alike = list(salvo)
         for turn, order in enumerate(filter(is_wanted, alike[0]._orders)):
             owners, own = batches.setdefault((turn, order[0], order[2]), ([], []))
             owners += alike
             own += [order] * len(alike)
-    for action in actions:
-        action._waiting = ()
-    errors = []
+    ordered = []
     for key in sorted(batches, key=itemgetter(0)):
-        owners, own = batches[key]
-        size = 1 if key[1]._members else len(owners)
-        for first in range(0, len(owners), size):
-            try:
-                _carry_out(world, owners[first : first + size], own[first : first + size])
-            except Exception as error:
-                errors.append(error)
-                cancel(own[first : first + size])
-    return errors
+        if key[1]._members:
+            ordered += [([owner], [order]) for owner, order in zip(*batches[key], strict=True)]
+        else:
+            ordered.append(batches[key])
+    return ordered[::-1]
 
 
-def _carry_out(world: World, actions: list[Action], orders: list[Order]) -> None:
-    """Start orders that have one motion and clock between them, each on its action's entity."""
+def _carry_out(world: World, actions: list[Action], orders: list[Order], run: Run | None = None) -> None:
+    """Start a batch, unless its `run` is given, and hand that run to its actions."""
     motion, elapsed, clock, handle = orders[0]
     ids, are_alike = [action._id for action in actions], orders.count(orders[0]) == len(orders)
-    times = elapsed if are_alike else np.array([elapsed for _, elapsed, _, _ in orders], float)
-    run = Group(world, np.fromiter(ids, np.int64, len(ids))).do(motion, times, clock=clock)
+    if run is None:
+        times = elapsed if are_alike else np.array([elapsed for _, elapsed, _, _ in orders], float)
+        run = Group(world, np.fromiter(ids, np.int64, len(ids))).do(motion, times, clock=clock)
     if handle is not None or not are_alike:
         for i, (_, _, _, handle) in enumerate(orders):
             if handle is not None:
@@ -156,3 +178,17 @@ def _carry_out(world: World, actions: list[Action], orders: list[Order]) -> None
     for action, member in zip(actions, ids, strict=True):
         if action._run is None:
             action._run, action._member = run, member
+
+
+def _put_back(world: World, actions: list[Action], batches: list[Batch], serial: int) -> None:
+    """Have orders wait again, except those of the next batch if that has started, with this serial."""
+    serials = world._storage.batches[SERIAL::BATCH_WORDS]
+    if batches and serial in serials:
+        run = Run(Group(world, np.array([action._id for action in batches[-1][0]])), serials.index(serial), serial)
+        if not np.isnan(run.time).all():
+            _carry_out(world, *batches.pop(), run)
+    for action in actions:
+        action._waiting = ()
+    for batch in reversed(batches):
+        for action, order in zip(*batch, strict=True):
+            action._waiting = *action._orders, order

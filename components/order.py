@@ -59,14 +59,16 @@ class EarlyRun(Run):
 
     def become(self, run: Run) -> None:
         """Be the handle on a run of one that has just started."""
-        answers, self._answers = self._answers or {}, None
-        super().__init__(run.group, run._slot, run._serial, run if run._whole is None else run._whole)
+        if (answers := self._answers) is None:
+            return
         if self._sought:
-            self.seek(answers[commands.GET_TIME])
+            run.seek(answers[commands.GET_TIME])
         if answers[commands.GET_SPEED] != 1:
-            self.speed = answers[commands.GET_SPEED]
+            run.speed = answers[commands.GET_SPEED]
         if self._paused:
-            self.pause()
+            run.pause()
+        super().__init__(run.group, run._slot, run._serial, run if run._whole is None else run._whole)
+        self._answers = None
 
     def __getattr__(self, name: str) -> Any:
         if name == "group":

@@ -30,9 +30,9 @@ class _Cohorts:
 
     def open(self) -> Cohort:
         """Begin the cohort that new parts join."""
-        cohort = Cohort()
+        cohort, serial = Cohort(), next(self._serials)
         self.current = reference = weakref.ref(cohort, self._living.pop)
-        self._living[reference] = next(self._serials)
+        self._living[reference] = serial
         return cohort
 
     def close(self) -> None:

@@ -8,6 +8,7 @@ from typing import Any, ClassVar, TypeVar
 from shoal.components import part
 from shoal.components.action import Action
 from shoal.components.transform import Transform
+from shoal.ecs.group import Group
 from shoal.motions.instants import Call
 from shoal.motions.motion import Motion
 from shoal.motions.spelling import quoted
@@ -66,14 +67,19 @@ class Prefab:
 
     @staticmethod
     def call(method: str) -> Call:
-        """A `Call` that runs the method of this name, however the entity's class overrides it."""
+        """A `Call` that runs the method of this name, however the entity's class overrides it.
+
+        Instances stay in esper, so in a pickled or copied world it does nothing.
+        """
         if not isinstance(method, str):
             raise TypeError(f"method must be a method's name, not {quoted(method)}")
         return Call(functools.partial(call_method, method))
 
 
-def call_method(name: str, entity: int) -> None:
+def call_method(name: str, entity: int | Group) -> None:
     """Run a method of the prefab instance that an entity of the current esper world has."""
+    if isinstance(entity, Group) and "marks" in entity.world._storage.arrays and entity.world.host is None:
+        return  # a copy of a MotionSystem's world, to which instances do not go
     for reference in part.hosts:
         host = reference()
         if host is not None and isinstance(entity, int) and (instance := host.instance(entity)) is not None:

@@ -28,16 +28,20 @@ class Bridge:
         mirrors = [driven.mirror for driven in self.roster.driven]
         for mirror in mirrors:
             mirror.pull()
-        self._has_called = False
+        self._has_called, removals = False, self.roster.events._removals
         try:
             self.world.step(dt)
+        except BaseException as error:
+            if removals and not isinstance(error, Exception):  # `_on_removed` may never have begun
+                self._leave_values(self.roster.events._passes(removals))
+            raise
         finally:
             if (mirrors or self._has_called) and not self.roster.events.stepping:
                 self.roster.settle()
                 for mirror in mirrors:
                     if self._has_called:
-                        mirror.pull()
-                    mirror.push()
+                        self._attempt(mirror.pull)
+                    self._attempt(mirror.push)
 
     def _dispatch(self, function: Callable[[Any], object], row: int) -> None:
         """Run a `Call`, unless its entity is dead. What it makes through esper begins at its moment."""
@@ -57,7 +61,7 @@ class Bridge:
         if not self._has_called:
             self._has_called = True
             for driven in roster.driven:
-                driven.mirror.push()  # other entities are read as of the step's end
+                self._attempt(driven.mirror.push)  # other entities are read as of the step's end
         self._mirror_one(row)
         try:
             function(Group(self.world, np.array([row])) if entity is None else entity)
@@ -72,14 +76,31 @@ class Bridge:
                 driven.mirror.push(place)
 
     def _on_removed(self, removed: Passes) -> None:
-        links, ids = self.roster.links, removed.ids.tolist()
-        self.roster.heard = 0
-        if not links.entities.keys().isdisjoint(ids):
-            links.keep_last_values(removed.ids, removed._rows, removed.x, removed.y)
-            for driven in self.roster.driven:
-                driven.mirror.leave_at(removed)
-            self.roster.delete(ids)
-            self.roster.raise_errors()
+        roster = self.roster
+        roster.heard = 0
+        try:
+            ids = removed.ids.tolist()
+            if roster.links.entities.keys().isdisjoint(ids):
+                return
+            self._leave_values(removed)
+            roster.delete(ids)
+        except BaseException as error:
+            roster.note_escape(error)
+            self._leave_values(removed)  # the repair could not know them
+            raise
+        roster.raise_errors()
+
+    def _leave_values(self, removed: Passes) -> None:
+        self.roster.links.keep_last_values(removed.ids, removed._rows, removed.x, removed.y)
+        for driven in self.roster.driven:
+            self._attempt(driven.mirror.leave_at, removed)
+
+    def _attempt(self, write: Callable[..., object], *arguments: object) -> None:
+        """Write to the game's objects. One that refuses holds up nothing, and is reported afterwards."""
+        try:
+            write(*arguments)
+        except Exception as error:
+            self.roster.links.errors.append(error)
 
     def settle(self) -> None:
         """Before the world is copied or replaced: give rows to all the entities that esper has."""
@@ -103,5 +124,5 @@ class Bridge:
         if len(lost):
             roster.delete(lost.tolist())
         for driven in roster.driven:
-            driven.mirror.push()
+            self._attempt(driven.mirror.push)
         roster.raise_errors()

@@ -1,6 +1,6 @@
 """Finding the components, of types that the game chose, that a mirror is to drive."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence, Set
 from itertools import repeat
 from operator import attrgetter, is_not, itemgetter
 from typing import Any
@@ -29,10 +29,14 @@ class Driven:
         on_death: Callable[[Any], object] | None = None,
     ) -> None:
         self.mirror, self.kind, self._on_death = mirror, kind, on_death
-        self._target: Callable[[Any], Any] | None = attrgetter(attribute) if attribute else None
+        self._field = attrgetter(attribute) if attribute else None
         self._entities: dict[int, int] = {}
         self.rows: dict[int, int] = {}
         """Row ids by the `id` of the object."""
+        self._leaving: list[tuple[int, int, Any]] = []
+        """The row id, entity and object of each member that `refresh` has not finished letting go of."""
+        self._refused: dict[int, str] = {}
+        """By row id, what is wrong with the objects that are left alone until the game puts them right."""
         self._stamp: object = None
 
     def _kinds(self, home: EsperWorld) -> list[type]:
@@ -45,10 +49,18 @@ class Driven:
             owners = home.owners(kind)
             entities = owners if among >= owners else among & owners
             objects: Iterable[Any] = map(itemgetter(kind), map(home.entities.__getitem__, entities))
-            if self._target is not None:
-                objects = map(self._target, objects)
-            found.update(zip(map(links.ids.__getitem__, entities), objects, strict=True))
+            found.update(zip(map(links.ids.__getitem__, entities), self._targets(objects), strict=True))
         return found
+
+    def _targets(self, components: Iterable[Any]) -> Iterable[Any]:
+        """The object to drive in each component, or the error if it lacks the attribute."""
+        if self._field is None:
+            return components
+        components = list(components)
+        try:
+            return list(map(self._field, components))
+        except AttributeError as error:
+            return [error] if len(components) == 1 else [item for part in components for item in self._targets([part])]
 
     def furnish(self, home: EsperWorld, entities: Iterable[int]) -> None:
         """Give a transform to those of some entities that have an action and something to drive."""
@@ -62,32 +74,68 @@ class Driven:
         """Take in entities that have just got rows, before their motions start."""
         self._add(links, self._found(home, links, set(entities)))
 
-    def _add(self, links: Links, found: dict[int, Any], overrule: bool = False) -> None:
-        if rows := sorted(row for row, item in found.items() if item is not None):
-            self.mirror.add(np.array(rows), [found[row] for row in rows], overrule)
+    def _add(self, links: Links, found: dict[int, Any], replaced: Set[int] = frozenset()) -> None:
+        """Drive some objects, but for any that are unsound. Those of `replaced` rows keep their own values."""
+        if not (rows := sorted(row for row, item in found.items() if item is not None)):
+            return
+        try:
+            own = self.mirror.checked([found[row] for row in rows])
+        except Exception:
+            rows = [row for row in rows if self._is_sound(links, row, found[row])]
+            own = self.mirror.checked([found[row] for row in rows])
+        if rows:
+            ids, keeping = np.array(rows), replaced | self._refused.keys()
+            self.mirror.adopt(ids, own, np.isin(ids, list(keeping)) if keeping else False)
             self.rows.update((id(found[row]), row) for row in rows)
             self._entities.update(zip(rows, map(links.entities.__getitem__, rows), strict=True))
+            self.mirror.add(ids, [found[row] for row in rows], own)
+
+    def _is_sound(self, links: Links, row: int, item: object) -> bool:
+        """Whether an object can be driven. If not, that is reported, once."""
+        try:
+            if isinstance(item, AttributeError):
+                raise item
+            self.mirror.checked([item])
+        except Exception as error:
+            complaint = f"the {self.kind.__name__} of esper entity {links.entities[row]} cannot be driven: {error}"
+            if self._refused.get(row) != complaint:
+                links.errors.append((ValueError if isinstance(error, ValueError) else TypeError)(complaint))
+                self._refused[row] = complaint
+            return False
+        return True
 
     def refresh(self, home: EsperWorld, links: Links, changes: int) -> None:
-        """Catch up with components that have come, gone or been replaced."""
-        if self._stamp == (changes, links.version):
+        """Catch up with components that have come, gone or been replaced, or been put right."""
+        if self._stamp == (changes, links.version) and not self._refused:
             return
         self._stamp, mirror = (changes, links.version), self.mirror
         found, rows = self._found(home, links, links.ids.keys()), mirror.ids.tolist()
         lost = np.fromiter(map(is_not, map(found.get, rows, repeat(None)), mirror.objects), bool, len(rows))
-        lost_rows = mirror.ids[lost].tolist()
-        owners, gone = [self._entities.pop(row) for row in lost_rows], mirror.discard(lost)
-        for item in gone:
+        self._leaving += [(rows[i], self._entities[rows[i]], mirror.objects[i]) for i in np.flatnonzero(lost).tolist()]
+        mirror.discard(lost)
+        for row, _, item in self._leaving:
+            self._entities.pop(row, 0)
             self.rows.pop(id(item), 0)
-        self._add(links, {row: found.get(row) for row in lost_rows}, mirror.is_two_way)
+        if len(self._entities) != len(mirror.objects):  # an earlier change was interrupted
+            self._entities = {row: links.entities[row] for row in mirror.ids.tolist()}
+            self.rows = dict(zip(map(id, mirror.objects), self._entities, strict=True))
         if len(found) != len(mirror.objects):
-            self._add(links, {row: found[row] for row in found.keys() - self._entities.keys()})
-        if gone and self._on_death is not None:
-            for row, entity, item in zip(lost_rows, owners, gone, strict=True):
-                if row not in links.entities and id(item) not in self.rows and not self._has(home, entity, item):
-                    self._on_death(item)
+            replaced = {row for row, _, _ in self._leaving if mirror.is_two_way}
+            self._add(links, {row: found[row] for row in found.keys() - self._entities.keys()}, replaced)
+        if self._refused:
+            self._refused = {row: self._refused[row] for row in (found.keys() & self._refused) - self._entities.keys()}
+        leaving, self._leaving = self._leaving, []
+        try:
+            if self._on_death is not None:
+                for row, entity, item in leaving:
+                    if row not in links.entities and id(item) not in self.rows and not self._has(home, entity, item):
+                        self._on_death(item)
+        except BaseException as error:
+            if not isinstance(error, Exception):
+                self._leaving += leaving
+            raise
 
     def _has(self, home: EsperWorld, entity: int, item: object) -> bool:
         parts = [] if entity in home.doomed else home.entities.get(entity, {}).values()
         own = [part for part in parts if isinstance(part, self.kind)]
-        return any(item is other for other in (map(self._target, own) if self._target else own))
+        return any(item is other for other in self._targets(own))

@@ -4,7 +4,7 @@ esper's public queries rebuild a list of every match after any change, which is 
 """
 
 from collections.abc import Iterator, Set
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import takewhile
 from typing import Any
 
@@ -65,6 +65,17 @@ class EsperWorld:
     def kinds(self) -> list[type]:
         """The types of component in use."""
         return list(self._owners)
+
+    def mend(self) -> None:
+        """Have esper's sets of owners agree with its entities, if one of its functions was interrupted."""
+        for kind in self.kinds():
+            for entity in [entity for entity in self.owners(kind) if kind not in self.entities.get(entity, ())]:
+                with suppress(KeyError):  # raised after the owner is struck off
+                    esper.remove_component(entity, kind)
+        for entity, table in self.entities.items():
+            for kind in [kind for kind in table if entity not in self.owners(kind)]:
+                esper.add_component(entity, table[kind], kind)
+        esper.clear_cache()
 
     def has_changed(self) -> bool:
         """Whether entities or components have come or gone since last asked. Stale queries are let go of."""

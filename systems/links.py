@@ -13,6 +13,7 @@ from shoal.components.transform import Transform
 from shoal.ecs.group import Group
 from shoal.ecs.storage import Ids
 from shoal.ecs.world import World
+from shoal.kernels.layout import ROW_BITS
 from shoal.systems import rows
 
 NO_PARTS: Mapping[type, Any] = {}
@@ -41,6 +42,8 @@ class Links:
         self._departed: tuple[object, dict[int, int]] = None, {}
         self.version = 0
         """Changes whenever a link does."""
+        if "marks" in world._storage.arrays:  # it is a copy of a world that had esper entities
+            world._storage.marks()[:] = 0
 
     def part(self, entity: int, kind: type) -> Any:
         """The part that an entity was last seen to have, if that still exists."""
@@ -51,10 +54,11 @@ class Links:
         return Group(self.world, np.fromiter(ids, np.int64))
 
     def remove_strays(self) -> None:
-        """Remove the rows that a `restore` has revived and no esper entity has claimed."""
-        self.has_strays, ids = False, self.world._storage.arrays["ids"]
+        """Remove the rows, revived by `restore` or left by an interruption, that no esper entity has claimed."""
+        ids = self.world._storage.arrays["ids"]
         marked = ids[(self.world._storage.marks() == ids) & (ids != 0)].tolist()
         self.group(row for row in marked if row not in self.entities).remove()
+        self.has_strays = False
 
     def departed(self) -> dict[int, int]:
         """esper ids by row id, for rows removed since the last step's emissions were made."""
@@ -71,14 +75,14 @@ class Links:
             if (transform := table.get(Transform)) is not None:
                 if transform._host is not None:
                     transform = host.claim(transform, entity)
-                transform._host, transform._entity, transform._cohort = host, entity, None
                 known_transforms[entity] = ref(transform)
+                transform._host, transform._entity, transform._cohort = host, entity, None
                 transforms.append(transform)
             if (action := table.get(Action)) is not None:
                 if action._host is not None:
                     action = host.claim(action, entity)
-                action._host, action._entity, action._cohort = host, entity, None
                 known_actions[entity] = ref(action)
+                action._host, action._entity, action._cohort = host, entity, None
                 actions.append(action)
         return transforms, actions
 
@@ -87,9 +91,10 @@ class Links:
         transforms, actions = self._bind(entities, tables)
         if group is None:
             transforms = [t for t in transforms if t._past is None or not self._revive(t)]
-            group = self.world.spawn(len(transforms))
+            group = self.spawn(len(transforms))
             self.errors += rows.write_values(group, transforms)
-        self.world._storage.marks()[group.rows] = group._ids
+        else:
+            self._mark(group)
         ids, owners = self.ids, self.entities
         for transform, row in zip(transforms, group._ids.tolist(), strict=True):
             entity = owners[row] = transform._entity
@@ -107,6 +112,22 @@ class Links:
             except Exception as error:
                 self.errors.append(error)
         self.errors += start_waiting(self.world, actions)
+
+    def _mark(self, group: Group) -> None:
+        """Note that some rows are to live only as long as they have esper entities."""
+        self.world._storage.marks()[group.rows] = group._ids
+
+    def spawn(self, n: int, /, **columns: Any) -> Group:
+        """Rows for esper entities. If they get none because of an interruption, they are strays."""
+        serial = self.world._storage.state.serial
+        try:
+            group = self.world.spawn(n, **columns)
+            self._mark(group)
+        except BaseException:
+            ids, self.has_strays = self.world._ids(), True
+            self._mark(Group(self.world, ids[ids >> ROW_BITS > serial]))
+            raise
+        return group
 
     def _revive(self, transform: Any) -> bool:
         """Give a transform the row that it last had, if a `restore` has brought that back."""
@@ -133,32 +154,68 @@ class Links:
     def _let_go(self, transforms: list[Transform]) -> None:
         rows.let_go(self.world, transforms, rows.living_values(self.world, [t._id for t in transforms]))
 
-    def detach(self, entities: list[int]) -> tuple[list[int], list[Transform]]:
-        """Forget entities. Gives the ids of their rows, and those of their transforms that the game holds."""
+    def detach(self, entities: list[int]) -> list[int]:
+        """Forget entities, and give the ids of their rows. Transforms that the game holds keep their values."""
         ids, held = [], []
         if self.world._events.emissions:
             self.departed().update((self.ids[entity], entity) for entity in entities if entity in self.ids)
         transforms, actions = self.parts[Transform], self.parts[Action]
         rows_of, owners = self.ids, self.entities
-        for entity in entities:
-            if (action := actions.pop(entity, _nothing)()) is not None:
-                action._host, action._id = None, 0
-            if row := rows_of.pop(entity, 0):
-                del owners[row]
+        for entity in entities:  # a part is forgotten only after it is let go of, so that `mend` can find it
+            if entity in actions:
+                if (action := actions[entity]()) is not None:
+                    action._host, action._id = None, 0
+                del actions[entity]
+            if entity in rows_of:
+                row = rows_of[entity]
+                del owners[row], rows_of[entity]
                 ids.append(row)
-                if (transform := transforms.pop(entity)()) is not None and transform._id:
+                if (transform := transforms[entity]()) is not None and transform._id:
                     held.append(transform)
+                else:
+                    del transforms[entity]
+        if held:
+            self._let_go(held)
+            for transform in held:
+                del transforms[transform._entity]
         if self.lacking[Action]:
             self.lacking[Action].difference_update(entities)
         self.version += bool(ids)
-        return ids, held
+        return ids
+
+    def mend(self, entities: Iterable[int]) -> None:
+        """After work on some entities was interrupted: forget their half-linked parts, to be found anew."""
+        loose = []
+        for entity in entities:
+            row = self.ids.get(entity, 0)
+            for kind, known in self.parts.items():
+                part = self.part(entity, kind)
+                is_bound = part is not None and part._host is self._host and part._entity == entity
+                if row and (part is None or (is_bound and part._id == row)):
+                    continue
+                if is_bound and part._id and kind is Transform:
+                    loose.append(part)
+                elif is_bound:
+                    part._host, part._id = None, 0
+                known.pop(entity, None)
+            if row:
+                self.parts[Transform].setdefault(entity, _nothing)
+                self.lacking[Transform].discard(entity)
+            self.lacking[Action].discard(entity)
+            if row and entity not in self.parts[Action]:
+                self.lacking[Action].add(entity)
+        if loose:
+            self._let_go(loose)
+        self.has_strays, self.version = True, self.version + 1
+
+    def release(self, entities: list[int], group: Group) -> None:
+        """Undo, as far as it has got, the attaching of entities to a group's rows, which live on."""
+        self.detach(entities)
+        self.world._storage.marks()[group.rows] = 0
 
     def free(self, entities: list[int]) -> None:
         """Forget entities and remove their rows."""
-        ids, held = self.detach(entities)
-        if held:
-            self._let_go(held)
-        if ids:
+        if ids := self.detach(entities):
             events = self.world._events
             listeners = events.listeners
             if len(listeners) == 1:  # the bridge's, which has no use for these
@@ -188,22 +245,23 @@ class Links:
             self.parts[Transform][entity] = _nothing
         action = self.part(entity, Action)
         if entity in self.parts[Action] and (action is None or action is not table.get(Action)):
+            if row:
+                self.group([row]).stop()
             del self.parts[Action][entity]
             if action is not None:
                 action._host, action._id, action._cohort = None, 0, Cohort()
             if row:
                 self.lacking[Action].add(entity)
-                self.group([row]).stop()
 
     def take_changed(self, entity: int, table: Mapping[type, Any]) -> None:
         """Take in the new parts of an entity that neither gains nor loses a row."""
         row = self.ids.get(entity, 0)
         new = {kind: table[kind] for kind in table.keys() & self.parts if table[kind] is not self.part(entity, kind)}
         transforms, actions = self._bind([entity], [new])
+        if transforms:
+            self.errors += rows.write_values(self.group([row]), transforms, reset=True)
         for part in transforms + actions:
             part._id = row
             self.lacking[type(part)].discard(entity)
-        if transforms:
-            self.errors += rows.write_values(self.group([row]), transforms, reset=True)
         if row:
             self.errors += start_waiting(self.world, actions)

@@ -28,22 +28,31 @@ def blank_parts() -> Table:
 
 
 def enter(roster: Roster, ids: Ids, tables: Sequence[Table]) -> list[int]:
-    """Create an esper entity for each of some rows, with its components under the types given."""
-    entities = []
+    """Create an esper entity for each of some rows, with its components under the types given; or else none."""
     with roster.home.entered():
-        for table in tables:
-            if list(map(type, table.values())) == list(table):
-                entity = esper.create_entity(*table.values())
-            else:
-                entity = esper.create_entity()
-                for kind, part in table.items():
-                    esper.add_component(entity, part, kind)
-            entities.append(entity)
-            if (instance := table.get(Prefab)) is not None:
-                instance.entity = entity
-                esper.add_component(entity, Tether(roster.population, instance))
-        roster.enrol(entities, Group(roster.world, ids))
+        newest = next(reversed(roster.home.entities), 0)
+        try:
+            entities = [_create(roster, table) for table in tables]
+            roster.enrol(entities, Group(roster.world, ids))
+        except BaseException:
+            made = [entity for entity in roster.home.entities if entity > newest]
+            roster.condemn(made)
+            roster.links.release(made, Group(roster.world, ids))
+            raise
     return entities
+
+
+def _create(roster: Roster, table: Table) -> int:
+    if list(map(type, table.values())) == list(table):
+        entity = esper.create_entity(*table.values())
+    else:
+        entity = esper.create_entity()
+        for kind, part in table.items():
+            esper.add_component(entity, part, kind)
+    if (instance := table.get(Prefab)) is not None:
+        instance.entity = entity
+        esper.add_component(entity, Tether(roster.population, instance))
+    return entity
 
 
 def spawn_prefabs(
@@ -54,7 +63,7 @@ def spawn_prefabs(
     for name in recipe.columns.keys() - world._storage.specs.keys() - COMPOUND.keys():
         world.add_column(name)
     values = overridden(recipe.columns, columns)
-    group = world.spawn(n, **{name: value(n) if callable(value) else value for name, value in values.items()})
+    group = roster.links.spawn(n, **{name: value(n) if callable(value) else value for name, value in values.items()})
     try:
         copies = Copier([*recipe.attributes.values(), *recipe.components.values()])
         tables = [_instance_table(recipe, copies(), roster, row) for row in group._ids.tolist()]
@@ -104,11 +113,12 @@ def clone_entities(roster: Roster, sources: Ids, clones: Ids, share: Iterable[ob
             rounds[turn][source] = clone
     try:
         tables = [table for pairs in rounds for table in _copied_tables(roster, pairs, share)]
+        if tables:
+            enter(roster, np.array([clone for pairs in rounds for clone in pairs.values()]), tables)
     except BaseException:
         Group(roster.world, clones).remove()
         raise
     if tables:
-        enter(roster, np.array([clone for pairs in rounds for clone in pairs.values()]), tables)
         instances = [table[Prefab] for table in tables if Prefab in table]
         with roster.home.entered():
             roster.population.welcome(instances, "on_clone", roster.links.errors)

@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import replace
 from itertools import repeat
-from typing import Any, TypeVar, overload
+from typing import Any, NoReturn, TypeVar, overload
 
 import esper
 import numpy as np
@@ -43,6 +43,12 @@ class MotionSystem(esper.Processor):
     def __repr__(self) -> str:
         return f"<MotionSystem of {len(self._roster.links.ids)} esper entities in {self.world!r}>"
 
+    def __getstate__(self) -> NoReturn:
+        raise TypeError(
+            "a MotionSystem cannot be pickled or copied, as its entities are in esper's database; "
+            "pickle its `world`, or keep a `world.snapshot()`"
+        )
+
     def process(self, dt: float | None = None, *args: Any, **kwargs: Any) -> None:
         """Advance by dt seconds. Further arguments, meant for other processors, are ignored."""
         if dt is None:
@@ -53,11 +59,15 @@ class MotionSystem(esper.Processor):
                 f"this MotionSystem serves the esper world {roster.home.name!r}; "
                 f"make another for {esper.current_world!r}"
             )
-        roster.settle()
-        roster.audit(whole=False)
-        if roster.links.has_strays:
-            roster.links.remove_strays()
-        self._bridge.step(dt)
+        try:
+            roster.settle()
+            roster.audit(whole=False)
+            if roster.links.has_strays:
+                roster.links.remove_strays()
+            self._bridge.step(dt)
+        except BaseException as error:
+            roster.note_escape(error)
+            raise
         roster.raise_errors()
 
     def sync(self, thorough: bool = False) -> None:
@@ -86,15 +96,9 @@ class MotionSystem(esper.Processor):
 
     def entities(self, group: Group) -> list[int]:
         """The esper ids of a group's members, in order, leaving out those that are removed or have none."""
-        self._check_group(group)
+        check_group(group, self.world)
         self.sync()
         return list(filter(None, map(self._roster.links.entities.get, group.ids.tolist())))
-
-    def _check_group(self, group: Group) -> None:
-        if not isinstance(group, Group):
-            raise TypeError(f"group must be a Group, not {quoted(group)}")
-        if group.world is not self.world:
-            raise ValueError("group belongs to another world")
 
     def emitted(self, tag: Hashable) -> Passes:
         """`World.emitted` with esper ids, also of entities just removed; 0 where there is none."""
@@ -110,7 +114,7 @@ class MotionSystem(esper.Processor):
         """
         roster, kinds = self._sync_to_create(), models(components)
         if isinstance(n, Group):
-            self._check_group(n)
+            check_group(n, self.world)
             group = n[n.alive]
             ids = group.ids.tolist()
             if columns:
@@ -118,15 +122,15 @@ class MotionSystem(esper.Processor):
             if len(set(ids)) < len(ids) or not roster.links.entities.keys().isdisjoint(ids):
                 raise ValueError("the group has a member that is there twice or is an esper entity already")
         else:
-            group = self.world.spawn(n, **columns)
+            group = roster.links.spawn(n, **columns)
         try:
             copies = Copier(list(kinds.values()))
             tables = [making.blank_parts() | dict(zip(kinds, copies(), strict=True)) for _ in range(len(group))]
+            entities = making.enter(roster, group._ids, tables)
         except BaseException:
             if not isinstance(n, Group):
                 group.remove()
             raise
-        entities = making.enter(roster, group._ids, tables)
         roster.raise_errors()
         return entities
 
@@ -155,7 +159,7 @@ class MotionSystem(esper.Processor):
         Raises KeyError for an entity that is gone or has no `Transform`.
         """
         group = source if isinstance(source, Group) else self.group([source])
-        self._check_group(group)
+        check_group(group, self.world)
         if group is not source and not group.alive[0]:
             raise KeyError(f"{source!r} is not a living entity with a Transform")
         self._bridge.share = list(share)
@@ -176,7 +180,16 @@ class MotionSystem(esper.Processor):
         """
         if not isinstance(component, type):
             raise TypeError(f"component must be a class, not {quoted(component)}")
-        self._roster.drive(Driven(PositionFields(self.world, {"x": "x", "y": "y"} | fields), component))
+        mirror = PositionFields(self.world, {"x": "x", "y": "y"} | fields, self._roster.links.entities)
+        self._roster.drive(Driven(mirror, component))
+
+
+def check_group(group: Group, world: World) -> None:
+    """Refuse anything but a group of this world."""
+    if not isinstance(group, Group):
+        raise TypeError(f"group must be a Group, not {quoted(group)}")
+    if group.world is not world:
+        raise ValueError("group belongs to another world")
 
 
 def _row_of(ids: Mapping[int, int], entity: Any) -> int:

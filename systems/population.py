@@ -1,11 +1,13 @@
 """The living prefab instances of one esper world, and their hooks."""
 
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections import deque
+from collections.abc import Callable
 from typing import Any
 
 from shoal.components.prefab import Prefab, hooks
 from shoal.systems.esper_world import EsperWorld
+
+HookCall = tuple[Callable[[Any], object], Prefab]
 
 
 class Tether:
@@ -17,13 +19,21 @@ class Tether:
         self._population, self._entity, self.instance = population, instance.entity, instance
 
     def __del__(self) -> None:
-        self._population.suspects.append(self._entity)
+        try:
+            self._population.suspects.append(self._entity)
+        except AttributeError:  # its making was interrupted
+            return
 
     def __repr__(self) -> str:
         return f"<Tether of {type(self.instance).__name__} {self._entity}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
         return object, ()
+
+
+def _calls(name: str, instances: list[Prefab], order: int) -> deque[HookCall]:
+    chains = {kind: hooks(kind, name)[::order] for kind in set(map(type, instances))}
+    return deque([(hook, instance) for instance in instances for hook in chains[type(instance)]])
 
 
 class Population:
@@ -34,25 +44,21 @@ class Population:
         self.suspects: list[int] = []
         """Entities that may have died."""
         self._dead: list[Prefab] = []
+        self._farewells: deque[HookCall] = deque()
+        """The `on_remove` hooks still to run, which outlast an interruption."""
         self._held = False
 
-    def _run(self, name: str, instances: Iterable[Prefab], order: int, errors: list[Exception]) -> None:
-        chains: dict[type, list[Callable[[Any], object]]] = {}
-        for instance in instances:
-            if type(instance) not in chains:
-                chains[type(instance)] = hooks(type(instance), name)[::order]
-            for hook in chains[type(instance)]:
+    def _run(self, calls: deque[HookCall], errors: list[Exception]) -> None:
+        """Run hooks. `on_remove` hooks wait meanwhile, so that they never run inside another hook."""
+        was_held, self._held = self._held, True
+        try:
+            while calls:
+                hook, instance = calls[0]
+                del calls[0]  # Ctrl-C could come between `popleft` and the hook
                 try:
                     hook(instance)
                 except Exception as error:
                     errors.append(error)
-
-    @contextmanager
-    def _in_hooks(self) -> Iterator[None]:
-        """Keep `on_remove` hooks waiting, so that they never run inside another hook."""
-        was_held, self._held = self._held, True
-        try:
-            yield
         finally:
             self._held = was_held
 
@@ -60,12 +66,11 @@ class Population:
         """Count new instances among the living and run a hook on them."""
         for instance in instances:
             self.instances[instance.entity], instance.alive = instance, True
-        with self._in_hooks():
-            self._run(hook, instances, 1, errors)
+        self._run(_calls(hook, instances, 1), errors)
 
     def is_due(self) -> bool:
         """Whether `bury` has something to do."""
-        return bool(self.suspects or (self._dead and not self._held))
+        return bool(self.suspects or ((self._dead or self._farewells) and not self._held))
 
     def bury(self, home: EsperWorld, errors: list[Exception]) -> None:
         """Run `on_remove` for the suspects that are dead, and for those that their hooks kill."""
@@ -78,7 +83,7 @@ class Population:
                     del self.instances[entity]
                     instance.alive = False
                     self._dead.append(instance)
-            if self._dead and not self._held:
-                dead, self._dead = self._dead, []
-                with self._in_hooks(), home.entered():
-                    self._run("on_remove", dead, -1, errors)
+            if (self._dead or self._farewells) and not self._held:
+                self._farewells, self._dead = self._farewells + _calls("on_remove", self._dead, -1), []
+                with home.entered():
+                    self._run(self._farewells, errors)

@@ -1,17 +1,18 @@
 """Noticing what a game has done through esper, which has no hooks, without going over the swarm.
 
 Two signs cost nothing to look for: new ids are at the end of esper's table, and a part that esper drops
-says so as it dies. `searching` finds the rest.
+says so as it dies. `searching` finds the rest. Ctrl-C may lose any sign, so after one everything is gone over.
 """
 
 import copy
 import weakref
+from collections.abc import Iterable
 from typing import Any
 
 import esper
 
 from shoal.components import part as parts
-from shoal.components.action import Action
+from shoal.components.action import Action, start_waiting
 from shoal.components.prefab import Prefab
 from shoal.components.transform import Transform
 from shoal.ecs.events import first_of
@@ -42,7 +43,9 @@ class Roster:
         """How many of this step's lists of removals have been noted."""
         self.changes = 0
         """Grows whenever esper's entities or components may have changed."""
-        self._retired = self._busy = self._unsure = False
+        self.condemned: list[int] = []
+        """Entities that an interruption has kept from being deleted."""
+        self._retired = self._busy = self._unsure = self._was_interrupted = False
         self.search: Any = None
         parts.hosts.append(weakref.ref(self, parts.hosts.remove))
 
@@ -70,7 +73,13 @@ class Roster:
 
     def _forget_all(self) -> None:
         links = self.links
-        links.free([*links.ids.keys() | links.parts[Action].keys()])
+        entities = [*links.ids.keys() | links.parts[Action].keys()]
+        self.condemned = []
+        try:
+            links.free(entities)
+        except BaseException:
+            self.mend(entities)
+            raise
         links.lacking[Transform].clear()
         self.suspects.clear()
         self.population.suspects += self.population.instances
@@ -78,11 +87,14 @@ class Roster:
     def _conclude(self, home: EsperWorld) -> None:
         """With the links in order, run what may call the game's code."""
         for driven in self.driven:
-            try:
-                driven.refresh(home, self.links, self.changes)
-            except Exception as error:
-                self.links.errors.append(error)
+            self._refresh(driven, home)
         self.population.bury(home, self.links.errors)
+
+    def _refresh(self, driven: Driven, home: EsperWorld) -> None:
+        try:
+            driven.refresh(home, self.links, self.changes)
+        except Exception as error:
+            self.links.errors.append(error)
 
     def drive(self, driven: Driven) -> None:
         """Keep a mirror's members up to date."""
@@ -110,10 +122,50 @@ class Roster:
         if self.home is None and not self._retired and is_running(self.processor):
             self.move_in()
         if self.home is not None and self.home.is_current() and not self._busy:
-            self._read_signs()
+            try:
+                self._read_signs()
+            except BaseException as error:
+                self.note_escape(error)
+                raise
+
+    def note_escape(self, error: BaseException) -> None:
+        """Have the next `settle` go over everything, if what has cut some work short may come at any point."""
+        self._was_interrupted |= not isinstance(error, Exception)
+
+    def mend(self, entities: Iterable[int]) -> None:
+        """Work on some entities' links has been cut short. Make those sound, and leave the rest to `settle`."""
+        self._was_interrupted = True
+        self.links.mend(entities)
+
+    def _repair(self) -> None:
+        """Finish interrupted work, trusting no sign."""
+        home, links = self.home, self.links
+        home.mend()
+        if home.was_cleared():
+            self._forget_all()
+        self.heard, self._unsure, links.has_strays = 0, True, True
+        self.changes += 1
+        group = links.group(links.entities)
+        self._delete_entities([*self.condemned, *map(links.entities.__getitem__, group.ids[~group.alive].tolist())])
+        self.condemned = []
+        self.population.suspects += self.population.instances
+        for driven in self.driven:  # before motions start, as they start from what is driven
+            driven.mirror.distrust()
+            self._refresh(driven, home)
+        self.reconcile([entity for entity in home.entities if entity not in links.ids])
+        self.search.check([*links.ids.keys() | links.parts[Action].keys()])
+        actions = filter(None, (links.part(entity, Action) for entity in links.ids))
+        links.errors += start_waiting(self.world, [action for action in actions if action._orders])
 
     def settle(self) -> None:
         """Catch up with everything that the game has done."""
+        try:
+            self._settle()
+        except BaseException as error:
+            self.note_escape(error)
+            raise
+
+    def _settle(self) -> None:
         if len(_housed) > 1:
             for other in [other for other in _housed if other.home.is_deleted()]:
                 other._close()
@@ -134,6 +186,9 @@ class Roster:
 
     def _settle_at_home(self) -> None:
         home, links = self.home, self.links
+        if self._was_interrupted and not self.events.stepping:
+            self._was_interrupted = False
+            self._repair()
         self._read_signs()
         if home.doomed:
             self.reconcile(sorted(home.doomed))
@@ -164,6 +219,8 @@ class Roster:
     def reconcile(self, entities: list[int]) -> None:
         """Make rows and parts agree with what esper now holds for some entities."""
         links, table_of, doomed = self.links, self.home.entities.get, self.home.doomed
+        if self.condemned:
+            doomed = doomed | set(self.condemned)
         has_row, actions, bare = links.ids, links.parts[Action], links.lacking[Transform]
         gone, new, tables, changed = [], [], [], []
         was_busy, self._busy = self._busy, True
@@ -201,6 +258,9 @@ class Roster:
                 links.take_changed(entity, table_of(entity))
             if new:
                 links.attach(new, tables)
+        except BaseException:
+            self.mend(entities)
+            raise
         finally:
             self._busy = was_busy
 
@@ -232,12 +292,16 @@ class Roster:
             return
         with self.home.entered():
             table = NO_PARTS if entity in self.home.doomed else self.home.entities.get(entity, NO_PARTS)
-            if self.home.was_cleared():
-                self._forget_all()
-            elif Transform not in table and entity in self.links.ids:
-                self.links.free([entity])
-            else:
-                self.links.drop_changed(entity, table)
+            try:
+                if self.home.was_cleared():
+                    self._forget_all()
+                elif Transform not in table and entity in self.links.ids:
+                    self.links.free([entity])
+                else:
+                    self.links.drop_changed(entity, table)
+            except BaseException:
+                self.mend([entity])
+                raise
             self.suspects.append(entity)
 
     def audit(self, whole: bool) -> None:
@@ -272,8 +336,8 @@ class Roster:
         removals = self.events._removals
         while self.heard < len(removals):
             events = removals[self.heard]
-            self.heard += 1
             self.links.keep_last_values(events["entity"], events["row"], events["x"], events["y"])
+            self.heard += 1
 
     def delete(self, ids: list[int]) -> None:
         """Delete from esper the entities of rows that are no more."""
@@ -283,9 +347,21 @@ class Roster:
             if home.is_deleted() or home.was_cleared():
                 self._forget_all()
             else:
-                links.detach(entities)
-                if self.population.instances:
-                    self.population.suspects += entities
-                for entity in filter(esper.entity_exists, entities):
-                    esper.delete_entity(entity, immediate=True)
+                self._delete_entities(entities)
         self.population.bury(home, links.errors)
+
+    def _delete_entities(self, entities: list[int]) -> None:
+        try:
+            self.links.detach(entities)
+            if self.population.instances:
+                self.population.suspects += entities
+            for entity in filter(esper.entity_exists, entities):
+                esper.delete_entity(entity, immediate=True)
+        except BaseException:
+            self.condemn(entities)
+            raise
+
+    def condemn(self, entities: list[int]) -> None:
+        """Have entities whose making or deletion was cut short deleted, and give them no rows meanwhile."""
+        self.condemned += entities
+        self.mend(entities)

@@ -58,11 +58,14 @@ def let_go(world: World, transforms: Sequence[Transform], named: Columns) -> Non
 
 
 def living_values(world: World, ids: Sequence[int]) -> Columns:
-    """All the values of some living entities."""
+    """All the values of some entities; defaults for any that are dead."""
     storage, living = world._storage, np.array(ids)
     with storage.lock:
         names = filter(world.has_column, storage.specs)
-        return {name: columns._read_plain(storage, world._events, living, name) for name in names}
+        named = {name: columns._read_plain(storage, world._events, living, name) for name in names}
+    if np.isnan(named["x"]).any():
+        return {name: np.nan_to_num(values, nan=storage.specs[name].default) for name, values in named.items()}
+    return named
 
 
 def shown_values(world: World, ids: Ids, arrays: Mapping[Any, NDArray[Any]]) -> Columns:

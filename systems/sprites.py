@@ -1,6 +1,7 @@
 """Moving real arcade sprites through their public properties, so that hit boxes and hashes follow."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from itertools import compress
 from typing import Any
 
@@ -10,11 +11,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shoal.ecs.group import Group
+from shoal.ecs.snapshot import Snapshot
+from shoal.ecs.storage import Ids
 from shoal.ecs.world import World
 from shoal.motions.spelling import quoted
 from shoal.systems.driven import Driven
 from shoal.systems.mirror import Floats, Mirror
-from shoal.systems.motion import MotionSystem
+from shoal.systems.motion import MotionSystem, check_group
 
 _RGBA = ("red", "green", "blue", "alpha")
 _NAMES = ("x", "y", "angle", "scale_x", "scale_y", *_RGBA, "visible")
@@ -64,6 +67,14 @@ def _remove(sprite: arcade.BasicSprite) -> None:
     sprite.remove_from_sprite_lists()
 
 
+@dataclass(frozen=True, repr=False)
+class _Saved:
+    """A world's snapshot, with each sprite's entity and sprite lists."""
+
+    world: Snapshot
+    sprites: dict[arcade.BasicSprite, tuple[int, tuple[Any, ...]]]
+
+
 class SpriteSync:
     """Keeps arcade sprites in step with entities of a `World`, in a game without esper.
 
@@ -87,32 +98,56 @@ class SpriteSync:
     def add(self, sprites: arcade.BasicSprite | Iterable[arcade.BasicSprite], **columns: Any) -> Group:
         """Spawn an entity for each sprite, where it is and as it looks. Keywords are `World.spawn`'s."""
         new = _listed(sprites)
-        self._mirror.read(new)
+        own = self._mirror.checked(new)
         self._forget_the_dead()
         if len(set(new)) < len(new) or not self._ids.keys().isdisjoint(new):
             raise ValueError("sprites has one that is there twice or was added before; a sprite has one entity")
         group = self.world.spawn(len(new))
         try:
-            self._mirror.add(group._ids, new)
+            self._mirror.adopt(group._ids, own)
             for name in sorted(columns):
                 group._write(name, columns[name])
         except BaseException:
             group.remove()
-            self._mirror.discard(np.isin(self._mirror.ids, group._ids))
             raise
-        self._ids.update(zip(new, group.ids.tolist(), strict=True))
-        self._mirror.push(slice(len(self._ids) - len(new), None))
+        self._link(group._ids, new, own)
         return group
 
+    def _link(self, ids: Ids, sprites: list[arcade.BasicSprite], own: Floats) -> None:
+        self._ids.update(zip(sprites, ids.tolist(), strict=True))
+        self._mirror.add(ids, sprites, own)
+
     def _forget_the_dead(self) -> None:
-        for sprite in self._mirror.discard(~Group(self.world, self._mirror.ids).alive):
-            del self._ids[sprite]
-            _remove(sprite)
+        if (dead := ~Group(self.world, self._mirror.ids).alive).any():
+            for sprite in compress(self._mirror.objects, dead.tolist()):
+                self._ids.pop(sprite, 0)
+                _remove(sprite)
+            self._mirror.discard(dead)
 
     def update(self) -> None:
         """Bring the sprites up to date. Call it after `World.step`."""
         self._forget_the_dead()
         self._mirror.push()
+
+    def snapshot(self) -> object:
+        """`World.snapshot` for `restore`. It also holds on to the sprites, and notes their lists."""
+        self._forget_the_dead()
+        sprites = {sprite: (row, tuple(sprite.sprite_lists)) for sprite, row in self._ids.items()}
+        return _Saved(self.world.snapshot(), sprites)
+
+    def restore(self, snapshot: object) -> None:
+        """`World.restore`, after which revived entities have their sprites again, at the end of their lists."""
+        if not isinstance(snapshot, _Saved):
+            raise TypeError(f"snapshot must come from SpriteSync.snapshot, not {quoted(snapshot)}")
+        self.world.restore(snapshot.world)
+        self.update()
+        revived = [sprite for sprite in snapshot.sprites if sprite not in self._ids]
+        ids = np.array([snapshot.sprites[sprite][0] for sprite in revived], np.int64)
+        self._link(ids, revived, self._mirror.checked(revived))
+        for sprite in revived:
+            for sprite_list in snapshot.sprites[sprite][1]:
+                if sprite not in sprite_list:
+                    sprite_list.append(sprite)
 
     def group(self, sprites: arcade.BasicSprite | Iterable[arcade.BasicSprite]) -> Group:
         """The entities of some sprites, such as those a collision found. One without is a removed member."""
@@ -120,6 +155,7 @@ class SpriteSync:
 
     def sprites(self, group: Group) -> list[arcade.BasicSprite]:
         """The sprites of a group's members, leaving out those that have none."""
+        check_group(group, self.world)
         places = map(self._mirror.place, group.ids.tolist())
         return [self._mirror.objects[place.start] for place in places if place is not None]
 

@@ -5,7 +5,7 @@ import esper
 import pytest
 from esper_fixtures import action_of, mover, transform_of
 
-from shoal import Call, Circle, MoveBy, Remove, Wait
+from shoal import Call, Circle, MotionSystem, MoveBy, Prefab, Remove, Wait
 
 SWIM = Circle(3, center=(150, 0), face=True).forever()
 
@@ -81,3 +81,27 @@ def test_a_pickled_world_runs_without_esper(motion):
     assert (len(copy), list(esper.get_entities())) == (1, entities)
     esper.process(1.5)
     assert copy.everyone.x.tolist() == [transform_of(entities[0]).x] == pytest.approx([300])
+
+
+def test_a_pickled_world_passes_over_prefab_methods(motion):
+    class Fish(Prefab):
+        motion = Wait(1) + Prefab.call("escape") + MoveBy(1, (100, 0))
+
+    motion.spawn(Fish)
+    copy = pickle.loads(pickle.dumps(motion.world))
+    copy.step(2)
+    assert copy.everyone.x.tolist() == [100]
+
+
+def test_a_pickled_worlds_entities_are_no_strays_to_a_new_system(motion):
+    mover(SWIM)
+    copy = pickle.loads(pickle.dumps(motion.world))
+    system = MotionSystem(copy)
+    copy.restore(copy.snapshot())
+    system.process(0)
+    assert len(copy) == 1
+
+
+def test_a_system_says_what_to_pickle_instead(motion):
+    with pytest.raises(TypeError, match="pickle its `world`"):
+        pickle.dumps(motion)

@@ -106,15 +106,55 @@ def test_restore_puts_it_back(motion, driving):
     assert position == Position(25, 3)
 
 
-def test_a_nan_is_named_and_set_back(motion, driving):
+@pytest.mark.parametrize("bad", [float("nan"), "left"])
+def test_a_bad_write_is_named_and_set_back(motion, driving, bad):
     position = Position(1, 2)
     esper.create_entity(position, Action(RIGHT))
     esper.process(0)
-    position.y = float("nan")
-    with pytest.raises(ValueError, match=r"Position\.y must be a finite number"):
+    position.y = bad
+    with pytest.raises(ValueError, match=r"entity 1: Position\.y must be a finite number"):
         esper.process(0)
     esper.process(1)
     assert position == Position(101, 2)
+
+
+@pytest.mark.parametrize("bad", [float("nan"), 1e300, None, "left"])
+def test_a_bad_newcomer_is_named_and_waits_while_the_others_go_on(motion, driving, bad):
+    good, position = Position(500, 500), Position(bad, 7)
+    esper.create_entity(good, Action(RIGHT))
+    esper.create_entity(position, Action(RIGHT))
+    with pytest.raises(ValueError, match=r"esper entity 2 .* Position\.x must be a finite number"):
+        esper.process(0.25)
+    esper.process(0.25)
+    assert (good, position.y) == (Position(550, 500), 7)
+    position.x = 1000
+    esper.process(0.25)
+    assert position == Position(1025, 7)
+
+
+def test_a_missing_field_holds_up_no_other_component(motion):
+    motion.drive(Body)
+    good = Body(x=500, y=0)
+    for body in Body(x=1), good:
+        esper.create_entity(body, Action(RIGHT))
+    with pytest.raises(TypeError, match=r"Body of esper entity 1 .* 'y'"):
+        esper.process(0.5)
+    assert good.x == 550
+
+
+def test_a_component_that_cannot_be_written_holds_up_no_other(motion):
+    class Fixed(Body):
+        def __setattr__(self, name, value):
+            raise AttributeError("it is fixed")
+
+    motion.drive(Body)
+    motion.drive(Position)
+    good = [Body(x=500, y=0), Position(500, 0)]
+    for component in Fixed(x=1, y=1), *good:
+        esper.create_entity(component, Action(RIGHT))
+    with pytest.raises(AttributeError, match="it is fixed"):
+        esper.process(0.5)
+    assert [component.x for component in good] == [550, 550]
 
 
 def test_bad_fields_are_refused(motion):

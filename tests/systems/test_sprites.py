@@ -1,4 +1,5 @@
 from dataclasses import dataclass
+from types import SimpleNamespace
 
 import arcade
 import esper
@@ -127,6 +128,43 @@ def test_bad_sprites_add_nothing(sync):
             sync.add(sprites, **columns)
     sync.update()
     assert (len(sync), len(sync.world), len(sync.add(sprite))) == (0, 0, 1)
+
+
+def test_a_group_of_another_world_has_no_sprites_here(sync):
+    sync.add(square())
+    with pytest.raises(ValueError, match="another world"):
+        sync.sprites(World().spawn())
+
+
+def test_restore_gives_revived_entities_their_sprites_also_from_a_pool(sync):
+    sprites = listed(square(0, 1), square(0, 2))
+    pooled, other = sprites
+    group = sync.add(sprites)
+    group.do(RIGHT + Remove())
+    sync.world.step(0.25)
+    saved = sync.snapshot()
+    for _ in range(2):
+        sync.world.step(1)
+        sync.update()
+        sprites.extend([pooled, square()])
+        sync.add(sprites, y=9)
+        sync.restore(saved)
+        assert list(sprites) == sync.sprites(group) == [pooled, other]
+        assert [sprite.position for sprite in sprites] == [(25, 1), (25, 2)]
+    with pytest.raises(TypeError, match=r"SpriteSync\.snapshot"):
+        sync.restore(sync.world.snapshot())
+
+
+@pytest.mark.parametrize("fields", [{}, {"sprite": "fish.png"}, {"sprite": square(float("nan"))}])
+def test_a_bad_sprite_is_named_and_holds_up_no_other(motion, fields):
+    esper.add_processor(SpriteSystem(motion, SimpleNamespace))
+    good = square(500)
+    esper.create_entity(SimpleNamespace(**fields), Action(RIGHT))
+    esper.create_entity(SimpleNamespace(sprite=good), Action(RIGHT))
+    with pytest.raises((TypeError, ValueError), match="esper entity 1 cannot be driven"):
+        esper.process(0.25)
+    esper.process(0.25)
+    assert good.center_x == 550
 
 
 def test_a_sprite_component_keeps_its_place_and_looks(motion, system):
