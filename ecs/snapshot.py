@@ -1,10 +1,15 @@
 """`Snapshot`: a world's whole state, copied."""
 
+from copy import copy
 from typing import Any
 
 from shoal.ecs.events import Events
 from shoal.ecs.storage import Storage, padded
 from shoal.kernels import commands, layout, vectors
+
+
+def _copies(records: dict[int, Any]) -> dict[int, Any]:
+    return {key: copy(record) for key, record in records.copy().items()}  # a finaliser may drop one meanwhile
 
 
 class Snapshot:
@@ -21,6 +26,7 @@ class Snapshot:
         self._specs, self._clocks = dict(storage.specs), dict(storage.clocks)
         self._batches, self._free_batches = storage.batches[:], list(storage.free_batches)
         self._started = storage.started.copy()
+        self._records = _copies(storage.records)
         self._emissions = list(events.emissions)
         self._python_paths = list(storage.python_paths)
         self._moved = False  # whether the addresses in it are another process's
@@ -45,7 +51,7 @@ class Snapshot:
         draft.batch_serial = max(storage.batch_serial, self._batch_serial)
         draft.clocks = dict(storage.clocks if self._clocks.items() <= storage.clocks.items() else self._clocks)
         draft.batches, draft.free_batches = self._batches[:], list(self._free_batches)
-        draft.started = self._started.copy()
+        draft.started, draft.records = self._started.copy(), _copies(self._records)
         draft.publish(
             {name: padded(array, self._capacity) for name, array in self._arrays.items()},
             storage.specs if self._specs.items() <= storage.specs.items() else self._specs,

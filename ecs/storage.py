@@ -86,6 +86,8 @@ class Storage:
         """The motion of each batch, which keeps its program alive."""
         self.free_batches: list[int] = []
         self.batch_serial = 0
+        self.records: dict[int, Any] = {}
+        """Plain data that others, such as scene players, keep here. A snapshot takes `copy.copy` of each."""
         self.state, self._owned = state, [state]
         shared = {"state": ctypes.addressof(state), "waits": ctypes.addressof(WAITS)}
         self._cursor, self.crew = layout.Cursor.new(**shared), layout.Crew.new(**shared)
@@ -112,7 +114,7 @@ class Storage:
         self.state, self._owned[0], other._owned[0] = other.state, other.state, self.state
         self.store, self.arrays, self.specs, self.clocks = other.store, other.arrays, other.specs, other.clocks
         self.batches, self.free_batches, self.batch_serial = other.batches, other.free_batches, other.batch_serial
-        self.capacity, self.targets = other.capacity, other.targets
+        self.capacity, self.targets, self.records = other.capacity, other.targets, other.records
         cursor.state = self.crew.state = theirs.state
         cursor.store = self.crew.store = theirs.store
         cursor.log, cursor.job.finite = theirs.log, theirs.job.finite

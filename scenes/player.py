@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -11,27 +11,22 @@ from shoal.motions.checks import flag, scalar
 from shoal.motions.spelling import quoted
 from shoal.scenes.arrivals import check_step, first_needed
 from shoal.scenes.cohorts import Cohort, Stage
+from shoal.scenes.ledger import Ledger, Progress
 from shoal.scenes.passes import Draw
 from shoal.scenes.scene import Scene
 from shoal.scenes.schema import MAX_ENTITIES, Label
-from shoal.scenes.timetable import TOLERANCE
+from shoal.scenes.timetable import TOLERANCE, Timetable
 from shoal.scenes.trails import Trail, trace_pass
 
 _SECONDS_BETWEEN_CHECKS = 1.0
-
-
-@dataclass
-class _LivePass:
-    draw: Draw
-    cohorts: list[Cohort]
-    check_at: float
-    trails: dict[tuple[int, int], list[Trail]] = field(default_factory=dict)
+_NONE_SPAWNED = (-math.inf, -math.inf)
 
 
 class ScenePlayer:
     """Spawns a scene's waves into a world at their exact times, however time is split into steps.
 
     The player never steps the world. Call `update(dt)` before each `world.step(dt)` or `esper.process(dt)`.
+    `world.restore` takes the player back too.
 
     Args:
         scene: What to play.
@@ -69,15 +64,14 @@ class ScenePlayer:
         self.seed = scene.seed if seed is None else seed
         self.on_spawn = on_spawn
         self.clock = scene.clock or clock
-        self.density = density
         self._clocks = [wave.clock or self.clock for wave in scene.waves]
-        self._stage = Stage(scene, world, flag("opposite", opposite))
-        self._origins: dict[str | None, float] = {}
-        self._next_cycle: list[float] = []
-        self._due: list[float] = []
-        self._live: list[_LivePass] = []
+        self._rehearsed: dict[float, list[Timetable]] = {}
+        self._trails: dict[tuple[Draw, int, int, bool], list[Trail]] = {}
+        start = Progress(self._checked(density), flag("opposite", opposite), self._origins(time))
+        self._stages = {seat: Stage(scene, world, seat) for seat in (False, True)}
+        self._ledger = Ledger(world, start)
         try:
-            self.seek(time)
+            self.update()
         except BaseException:
             self.clear()
             raise
@@ -90,36 +84,34 @@ class ScenePlayer:
     @property
     def density(self) -> float:
         """Multiplies the counts of passes not yet spawned. `seek(player.time)` applies it to all."""
-        return self._density
+        return self._ledger.progress.density
 
     @density.setter
     def density(self, density: float) -> None:
-        density = scalar("density", density, 0, MAX_ENTITIES)
-        self._timetables = self.scene.timetables(density)
-        self._density = density
+        self._ledger.progress.density = self._checked(density)
 
     @property
     def opposite(self) -> bool:
         """Whether the scene is turned half round. Changing it respawns the scene, as `seek` does."""
-        return self._stage.opposite
+        return self._ledger.progress.opposite
 
     @opposite.setter
     def opposite(self, opposite: bool) -> None:
-        if flag("opposite", opposite) != self._stage.opposite:
-            self._stage.opposite = not self._stage.opposite
+        if flag("opposite", opposite) != self.opposite:
+            self._ledger.progress.opposite = not self.opposite
             self._respawn()
 
     @property
     def cohorts(self) -> list[Cohort]:
         """The cohorts of the passes on stage, leaders before their followers."""
         self._forget_the_dead(self._times())
-        return [cohort for live in self._live for cohort in live.cohorts]
+        return [cohort for live in self._ledger.progress.live for cohort in self._ledger.cohorts(live)]
 
     @property
     def labels(self) -> list[Label]:
         """The scene's labels, placed for the seat."""
         return [
-            label.model_copy(update={"at": tuple(self._stage.place(np.array(label.at)).tolist())})
+            label.model_copy(update={"at": tuple(self._stages[self.opposite].place(np.array(label.at)).tolist())})
             for label in self.scene.labels
         ]
 
@@ -136,57 +128,66 @@ class ScenePlayer:
         times = self._times()
         self._forget_the_dead(times)
         ends = {name: now + dt * self._speed(name) for name, now in times.items()}
+        progress = self._ledger.progress
         due = {
-            wave: (self._timetables[wave], times[clock], ends[clock])
+            wave: (self._timetables(progress.density)[wave], times[clock], ends[clock])
             for wave, clock in enumerate(self._clocks)
-            if ends[clock] + TOLERANCE >= self._due[wave]
+            if ends[clock] + TOLERANCE >= progress.next_passes.get(wave, _NONE_SPAWNED)[1]
         }
         if due:
             check_step(self.scene, due)
         for wave, (timetable, now, end) in due.items():
             needed_at = now if timetable.emits else end  # a pass that is over by the end matters only if it emits
-            draw = Draw(wave, 0, self.seed, self._density)
-            first = first_needed(self.scene, timetable, draw, needed_at, self._next_cycle[wave])
+            draw = Draw(wave, 0, self.seed, progress.density)
+            unspawned, _ = progress.next_passes.get(wave, _NONE_SPAWNED)
+            first = first_needed(self.scene, timetable, draw, needed_at, unspawned)
             for cycle in range(first, timetable.cycles(end).stop):
-                self._next_cycle[wave] = cycle + 1
-                self._due[wave] = timetable.start(cycle + 1) if cycle + 1 < timetable.passes else math.inf
-                self._launch(replace(draw, cycle=cycle), now, needed_at)
+                next_start = timetable.start(cycle + 1) if cycle + 1 < timetable.passes else math.inf
+                progress.next_passes[wave] = cycle + 1, next_start
+                self._launch(replace(draw, cycle=cycle), timetable.start(cycle), now, needed_at)
 
     def seek(self, time: float) -> None:
         """Replace the scene's entities by those alive at `time`, earlier or later. Nothing is emitted."""
-        time = scalar("time", time)
-        self._origins = {name: self._reading(name) - time for name in (self.clock, *self._clocks)}
+        self._ledger.progress.origins = self._origins(time)
         self._respawn()
 
     def clear(self) -> None:
         """Remove the scene's entities. Later passes still come if `update` is called."""
-        for live in self._live:
-            for cohort in live.cohorts:
+        for live in self._ledger.progress.live:
+            for cohort in self._ledger.cohorts(live):
                 cohort.group.remove()
-        self._live = []
+        self._ledger.keep([])
 
     def trails(self, members: int = 3, points: int = 200) -> list[Trail]:
         """The whole paths of a few members of each cohort on stage. Each is worked out once."""
         self._forget_the_dead(self._times())
-        for live in self._live:
-            if (members, points) not in live.trails:
-                live.trails = {(members, points): trace_pass(self.scene, live.draw, members, points, self.opposite)}
-        return [trail for live in self._live for trail in live.trails[members, points]]
+        wanted = [(live.draw, members, points, self.opposite) for live in self._ledger.progress.live]
+        known = self._trails
+        self._trails = {key: known[key] if key in known else trace_pass(self.scene, *key) for key in wanted}
+        return [trail for trails in self._trails.values() for trail in trails]
+
+    def _checked(self, density: float) -> float:
+        density = scalar("density", density, 0, MAX_ENTITIES)
+        self._timetables(density)
+        return density
+
+    def _timetables(self, density: float) -> list[Timetable]:
+        if density not in self._rehearsed:
+            self._rehearsed = {density: self.scene.timetables(density)}
+        return self._rehearsed[density]
 
     def _respawn(self) -> None:
         self.clear()
-        self._next_cycle = [-math.inf] * len(self._clocks)
-        self._due = [-math.inf] * len(self._clocks)
+        self._ledger.progress.next_passes.clear()
         self.update()
 
-    def _launch(self, draw: Draw, now: float, needed_at: float) -> None:
-        start = self._timetables[draw.wave].start(draw.cycle)
+    def _launch(self, draw: Draw, start: float, now: float, needed_at: float) -> None:
         made = self.scene.draw(draw)
         if made is None or (start < needed_at - TOLERANCE and start + made.end < needed_at + TOLERANCE):
             return
-        cohorts = self._stage.launch(made, draw.cycle, now - start, self._clocks[draw.wave])
+        cohorts = self._stages[self.opposite].launch(made, draw.cycle, now - start, self._clocks[draw.wave])
         unknown_end = made.motion.duration is None
-        self._live.append(_LivePass(draw, cohorts, check_at=start if unknown_end else start + made.end))
+        self._ledger.add(draw, cohorts, check_at=start if unknown_end else start + made.end)
         if self.on_spawn is not None:
             for cohort in cohorts:
                 self.on_spawn(cohort)
@@ -194,17 +195,21 @@ class ScenePlayer:
     def _forget_the_dead(self, times: dict[str | None, float]) -> None:
         """A pass past its time may still have members, if the game has stopped or slowed them."""
         kept = []
-        for live in self._live:
+        for live in self._ledger.progress.live:
             now = times[self._clocks[live.draw.wave]]
             if now + TOLERANCE >= live.check_at:
-                if not any(cohort.group.alive.any() for cohort in live.cohorts):
+                if not any(cohort.group.alive.any() for cohort in self._ledger.cohorts(live)):
                     continue
-                live.check_at = now + _SECONDS_BETWEEN_CHECKS
+                live = live._replace(check_at=now + _SECONDS_BETWEEN_CHECKS)
             kept.append(live)
-        self._live = kept
+        self._ledger.keep(kept)
+
+    def _origins(self, time: float) -> dict[str | None, float]:
+        time = scalar("time", time)
+        return {name: self._reading(name) - time for name in (self.clock, *self._clocks)}
 
     def _times(self) -> dict[str | None, float]:
-        return {name: self._reading(name) - origin for name, origin in self._origins.items()}
+        return {name: self._reading(name) - origin for name, origin in self._ledger.progress.origins.items()}
 
     def _reading(self, clock: str | None) -> float:
         return self.world.time if clock is None else self.world.clock(clock).time

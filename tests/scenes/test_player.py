@@ -229,6 +229,48 @@ def test_an_argument_of_the_wrong_type_is_named(name, value):
         ScenePlayer(**{"scene": parse_scene(one_wave()), "world": shoal.World(), name: value})
 
 
+@pytest.mark.parametrize("pickled", [False, True])
+@pytest.mark.parametrize("meanwhile", [0, 3, 60])
+def test_after_a_restore_the_scene_plays_as_it_did(lagoon, meanwhile, pickled):
+    player, twin = advance(lagoon(), 1.5), advance(lagoon(), 1.5)
+    snapshot = player.world.snapshot()
+    advance(player, meanwhile, 0).density = 2
+    player.opposite = True
+    player.seek(7)
+    later = player.world.snapshot(), state(player)
+    for _ in range(2):
+        player.world.restore(pickle.loads(pickle.dumps(snapshot)) if pickled else snapshot)
+        assert (player.time, player.density, player.opposite) == (1.5, 1, False)
+        advance(player, 3, 9)
+    assert np.array_equal(state(player), state(advance(twin, 3, 9)))
+    player.world.restore(later[0])
+    assert np.array_equal(state(player), later[1])
+
+
+def test_a_restore_brings_back_cohorts_that_had_left():
+    player = advance(play(one_wave("vars.r = 5", after=ring("false"))), 1)
+    snapshot, before, kept = player.world.snapshot(), xs(player), player.cohorts[0]
+    assert advance(player, 20).cohorts == []
+    player.world.restore(snapshot)
+    leader, follower = player.cohorts
+    assert leader is kept and follower.leader is leader and follower.run.time == 1
+    player.seek(player.time)
+    assert xs(player) == before
+
+
+def test_a_player_newer_than_the_snapshot_starts_afresh():
+    world = shoal.World()
+    snapshot = world.snapshot()
+    player = advance(ScenePlayer(parse_scene(one_wave("every = 2")), world), 5)
+    world.restore(snapshot)
+    assert xs(advance(player, 3)) == [10, 30]
+
+
+def test_a_discarded_player_leaves_no_record_in_its_world():
+    world = play(one_wave()).world
+    assert not world._storage.records
+
+
 def test_a_pickled_player_goes_on_as_the_original_does(lagoon):
     player = advance(lagoon(), 3.3)
     player.trails()
