@@ -223,10 +223,7 @@ class Group:
         With `turn` they also swing round it as it turns. While following, a member's To-motions take
         offsets from the leader. If the leader is removed, its followers stay where they are.
         """
-        if not isinstance(leader, Group):
-            raise TypeError(f"leader must be a Group, not {quoted(leader)}")
-        if leader.world is not self.world:
-            raise ValueError("leader belongs to another world")
+        self.world._check_group("leader", leader)
         if len(leader) not in (1, len(self)):
             raise ValueError(f"leader has {len(leader)} members; give one leader, or one for each of {len(self)}")
         self._ride(leader, checks.flag("turn", turn))

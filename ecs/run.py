@@ -9,7 +9,6 @@ from shoal.ecs.columns import Reading
 from shoal.ecs.storage import BATCH_WORDS, HELD, SERIAL
 from shoal.kernels import commands
 from shoal.motions.checks import NumberLike
-from shoal.motions.spelling import quoted
 
 if TYPE_CHECKING:
     from shoal.ecs.group import Group
@@ -54,10 +53,7 @@ class Run:
 
     def on(self, group: "Group") -> "Run":
         """The same run as other entities have it: some of its members, or their clones."""
-        if not isinstance(group, type(self.group)):
-            raise TypeError(f"group must be a Group, not {quoted(group)}")
-        if group.world is not self.group.world:
-            raise ValueError("group belongs to another world")
+        self.group.world._check_group("group", group)
         return Run(group, self._slot, self._serial, self._whole if self._whole is not None else self)
 
     def _ask(self, question: int, default: float) -> NDArray[Any]:

@@ -162,6 +162,13 @@ class World:
             raise TypeError(f"ids must be a flat list of entity ids, not {quoted(ids)}")
         return Group(self, array.astype(np.int64, copy=False))
 
+    def _check_group(self, name: str, group: object) -> None:
+        """Refuse anything but a group of this world."""
+        if not isinstance(group, Group):
+            raise TypeError(f"{name} must be a Group, not {quoted(group)}")
+        if group.world is not self:
+            raise ValueError(f"{name} belongs to another world")
+
     def _ids(self) -> Ids:
         return self._storage.arrays["ids"][: self._storage.state.top]
 

@@ -96,7 +96,7 @@ class MotionSystem(esper.Processor):
 
     def entities(self, group: Group) -> list[int]:
         """The esper ids of a group's members, in order, leaving out those that are removed or have none."""
-        check_group(group, self.world)
+        self.world._check_group("group", group)
         self.sync()
         return list(filter(None, map(self._roster.links.entities.get, group.ids.tolist())))
 
@@ -114,7 +114,7 @@ class MotionSystem(esper.Processor):
         """
         roster, kinds = self._sync_to_create(), models(components)
         if isinstance(n, Group):
-            check_group(n, self.world)
+            self.world._check_group("group", n)
             group = n[n.alive]
             ids = group.ids.tolist()
             if columns:
@@ -159,7 +159,7 @@ class MotionSystem(esper.Processor):
         Raises KeyError for an entity that is gone or has no `Transform`.
         """
         group = source if isinstance(source, Group) else self.group([source])
-        check_group(group, self.world)
+        self.world._check_group("group", group)
         if group is not source and not group.alive[0]:
             raise KeyError(f"{source!r} is not a living entity with a Transform")
         self._bridge.share = list(share)
@@ -182,14 +182,6 @@ class MotionSystem(esper.Processor):
             raise TypeError(f"component must be a class, not {quoted(component)}")
         mirror = PositionFields(self.world, {"x": "x", "y": "y"} | fields, self._roster.links.entities)
         self._roster.drive(Driven(mirror, component))
-
-
-def check_group(group: Group, world: World) -> None:
-    """Refuse anything but a group of this world."""
-    if not isinstance(group, Group):
-        raise TypeError(f"group must be a Group, not {quoted(group)}")
-    if group.world is not world:
-        raise ValueError("group belongs to another world")
 
 
 def _row_of(ids: Mapping[int, int], entity: Any) -> int:

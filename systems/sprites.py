@@ -17,7 +17,7 @@ from shoal.ecs.world import World
 from shoal.motions.spelling import quoted
 from shoal.systems.driven import Driven
 from shoal.systems.mirror import Floats, Mirror
-from shoal.systems.motion import MotionSystem, check_group
+from shoal.systems.motion import MotionSystem
 
 _RGBA = ("red", "green", "blue", "alpha")
 _NAMES = ("x", "y", "angle", "scale_x", "scale_y", *_RGBA, "visible")
@@ -155,7 +155,7 @@ class SpriteSync:
 
     def sprites(self, group: Group) -> list[arcade.BasicSprite]:
         """The sprites of a group's members, leaving out those that have none."""
-        check_group(group, self.world)
+        self.world._check_group("group", group)
         places = map(self._mirror.place, group.ids.tolist())
         return [self._mirror.objects[place.start] for place in places if place is not None]
 
