@@ -6,6 +6,7 @@ from typing import Any, cast, final
 
 import numpy as np
 
+from shoal.components.latest import Latest
 from shoal.components.order import EarlyRun, Order, cancel, checked_order, is_wanted
 from shoal.components.part import Part, call_hosts
 from shoal.ecs.group import Group
@@ -27,11 +28,13 @@ class Action(Part):
     Removing or replacing the component stops the entity's motions.
     """
 
-    __slots__ = ("_member", "_motion", "_run", "_waiting")
+    __slots__ = ("_first", "_member", "_motion", "_run", "_waiting")
     _waiting: tuple[Order, ...] | None
     """Its orders; None, which is quicker to make and compare, if there is just a plain one for `_motion`."""
     _run: Run | None
     """The latest run, perhaps as a larger group has it."""
+    _first: tuple[int, Latest] | None
+    """Its row's id, and what it had before the runs in `LatestRuns`."""
     _member: int
     """The id to narrow that run to when it is asked for; 0 if it is this entity's alone."""
 
@@ -40,7 +43,9 @@ class Action(Part):
             self._waiting = None
         else:
             self._waiting = () if motion is None else (checked_order(motion, elapsed, clock),)
-        self._motion, self._run, self._member = motion, None, 0
+        self._motion = motion
+        self._run = self._first = None
+        self._member = 0
         Part.__init__(self)
 
     @property
@@ -108,6 +113,8 @@ class Action(Part):
             run = self._give_handle()
         else:
             run = row.do(motion, order[1], clock=clock)
+            if self._id:  # the motion may have removed it
+                self._host.links.latest.note(self, motion, run)
         self._started(motion, run, 0)
         return run
 

@@ -12,8 +12,11 @@ class Host(Protocol):
     def settle(self) -> None:
         """Bring the world up to date, before it is copied or restored or entities are cloned."""
 
-    def restored(self, old_arrays: Mapping[Any, Any]) -> None:
-        """The world has gone back to a snapshot; these were its arrays."""
+    def keepsake(self) -> object:
+        """What a snapshot is to keep for the host. It is left out when that is pickled."""
+
+    def restored(self, old_arrays: Mapping[Any, Any], keepsake: Any) -> None:
+        """The world, which had these arrays, has gone back to a snapshot with this keepsake, or None."""
 
     def cloned(self, sources: Ids, clones: Ids) -> None:
         """Some entities have been cloned."""

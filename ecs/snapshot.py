@@ -18,8 +18,8 @@ class Snapshot:
     It can be restored any number of times, and pickles if its callbacks and traced functions do.
     """
 
-    def __init__(self, storage: Storage, events: Events, origin: int) -> None:
-        self.origin = origin
+    def __init__(self, storage: Storage, events: Events, origin: int, keepsake: object) -> None:
+        self.origin, self.keepsake = origin, keepsake
         self._state = vectors.dump(layout.State, storage.state)
         self._arrays = {name: array[: storage.state.top].copy() for name, array in storage.arrays.items()}
         self._capacity, self._batch_serial = storage.capacity, storage.batch_serial
@@ -39,7 +39,7 @@ class Snapshot:
         )
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_python_paths": [], "_moved": True}
+        return {**vars(self), "keepsake": None, "_python_paths": [], "_moved": True}
 
     def apply(self, storage: Storage, events: Events, link: bool = True) -> None:
         """Put a world in this state, wholly or not at all.

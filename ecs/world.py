@@ -162,6 +162,11 @@ class World:
             raise TypeError(f"ids must be a flat list of entity ids, not {quoted(ids)}")
         return Group(self, array.astype(np.int64, copy=False))
 
+    def _born_since(self, serial: int) -> Group:
+        """The living entities spawned since the state had this serial, for work that lost their group to Ctrl-C."""
+        ids = self._ids()
+        return Group(self, ids[ids >> layout.ROW_BITS > serial])
+
     def _check_group(self, name: str, group: object) -> None:
         """Refuse anything but a group of this world."""
         if not isinstance(group, Group):
@@ -270,7 +275,7 @@ class World:
         with self._storage.lock:
             self._between_steps("copied")
             self._settle()
-            return Snapshot(self._storage, self._events, self._origin)
+            return Snapshot(self._storage, self._events, self._origin, self.host and self.host.keepsake())
 
     def restore(self, snapshot: Snapshot) -> None:
         """Go back to a snapshot. Handles older than it work again; newer ones stay dead.
@@ -287,7 +292,7 @@ class World:
             old_arrays, self._origin = self._storage.arrays, snapshot.origin
             snapshot.apply(self._storage, self._events)
             if self.host is not None:
-                self.host.restored(old_arrays)
+                self.host.restored(old_arrays, snapshot.keepsake)
 
     def __getstate__(self) -> tuple[Any, ...]:
         listeners = [own for own in self._events.listeners if getattr(own, "__self__", own) is not self.host]

@@ -25,9 +25,9 @@ class Bridge:
 
     def step(self, dt: float) -> None:
         """Step the world, with the game's driven components read before and written after."""
-        mirrors = [driven.mirror for driven in self.roster.driven]
-        for mirror in mirrors:
-            mirror.pull()
+        everyone, links = self.roster.driven, self.roster.links
+        for driven in everyone:
+            driven.pull(links)
         self._has_called, removals = False, self.roster.events._removals
         try:
             self.world.step(dt)
@@ -36,12 +36,12 @@ class Bridge:
                 self._leave_values(self.roster.events._passes(removals))
             raise
         finally:
-            if (mirrors or self._has_called) and not self.roster.events.stepping:
+            if (everyone or self._has_called) and not self.roster.events.stepping:
                 self.roster.settle()
-                for mirror in mirrors:
+                for driven in everyone:
                     if self._has_called:
-                        self._attempt(mirror.pull)
-                    self._attempt(mirror.push)
+                        driven.pull(links)
+                    self._attempt(driven.mirror.push)
 
     def _dispatch(self, function: Callable[[Any], object], row: int) -> None:
         """Run a `Call`, unless its entity is dead. What it makes through esper begins at its moment."""
@@ -71,8 +71,7 @@ class Bridge:
 
     def _mirror_one(self, row: int) -> None:
         for driven in self.roster.driven:
-            if (place := driven.mirror.place(row)) is not None:
-                driven.mirror.pull(place)
+            if (place := driven.mirror.place(row)) is not None and driven.pull(self.roster.links, place):
                 driven.mirror.push(place)
 
     def _on_removed(self, removed: Passes) -> None:
@@ -106,14 +105,18 @@ class Bridge:
         """Before the world is copied or replaced: give rows to all the entities that esper has."""
         self.roster.settle()
         for driven in self.roster.driven:
-            driven.mirror.pull()
+            driven.pull(self.roster.links)
 
     def cloned(self, sources: Ids, clones: Ids) -> None:
         """Clone the esper entities of rows that have just been cloned."""
         making.clone_entities(self.roster, sources, clones, self.share)
         self.roster.raise_errors()
 
-    def restored(self, old_arrays: Mapping[Any, Any]) -> None:
+    def keepsake(self) -> object:
+        """What actions need in order to go back to now."""
+        return self.roster.links.latest.save()
+
+    def restored(self, old_arrays: Mapping[Any, Any], keepsake: Any) -> None:
         """Delete entities newer than a snapshot. Revived rows await their transforms until the next step."""
         roster, links = self.roster, self.roster.links
         group = links.group(links.entities)
@@ -121,6 +124,7 @@ class Bridge:
         which, transforms = links.held(lost)
         rows.let_go(self.world, transforms, rows.shown_values(self.world, lost[which], old_arrays))
         links.has_strays = True
+        links.recall(links.latest.go_back(keepsake))
         if len(lost):
             roster.delete(lost.tolist())
         for driven in roster.driven:

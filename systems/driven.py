@@ -12,7 +12,7 @@ from shoal.components.action import Action
 from shoal.components.transform import Transform
 from shoal.systems.esper_world import EsperWorld
 from shoal.systems.links import Links
-from shoal.systems.mirror import Mirror
+from shoal.systems.mirror import EVERYONE, Mirror
 
 
 class Driven:
@@ -75,7 +75,7 @@ class Driven:
         self._add(links, self._found(home, links, set(entities)))
 
     def _add(self, links: Links, found: dict[int, Any], replaced: Set[int] = frozenset()) -> None:
-        """Drive some objects, but for any that are unsound. Those of `replaced` rows keep their own values."""
+        """Drive some objects, but for any that are unsound. If two-way, those of `replaced` rows keep their values."""
         if not (rows := sorted(row for row, item in found.items() if item is not None)):
             return
         try:
@@ -84,7 +84,7 @@ class Driven:
             rows = [row for row in rows if self._is_sound(links, row, found[row])]
             own = self.mirror.checked([found[row] for row in rows])
         if rows:
-            ids, keeping = np.array(rows), replaced | self._refused.keys()
+            ids, keeping = np.array(rows), replaced | self._refused.keys() if self.mirror.is_two_way else ()
             self.mirror.adopt(ids, own, np.isin(ids, list(keeping)) if keeping else False)
             self.rows.update((id(found[row]), row) for row in rows)
             self._entities.update(zip(rows, map(links.entities.__getitem__, rows), strict=True))
@@ -104,6 +104,27 @@ class Driven:
             return False
         return True
 
+    def pull(self, links: Links, part: slice = EVERYONE) -> bool:
+        """`Mirror.pull`, whose errors are reported later. False if objects that cannot be read were set aside."""
+        mirror = self.mirror
+        try:
+            mirror.pull(part)
+        except Exception as error:
+            members = zip(mirror.ids.tolist(), mirror.objects, strict=True)
+            unsound = np.array([row in links.entities and not self._is_sound(links, row, own) for row, own in members])
+            if unsound.any():
+                self._stamp = None
+                mirror.discard(unsound)
+                self.pull(links)
+                return False
+            links.errors.append(error)
+        return True
+
+    def look_inside(self) -> None:
+        """Have the next `refresh` see whether components hold other objects now, of which esper knows nothing."""
+        if self._field is not None:
+            self._stamp = None
+
     def refresh(self, home: EsperWorld, links: Links, changes: int) -> None:
         """Catch up with components that have come, gone or been replaced, or been put right."""
         if self._stamp == (changes, links.version) and not self._refused:
@@ -120,7 +141,7 @@ class Driven:
             self._entities = {row: links.entities[row] for row in mirror.ids.tolist()}
             self.rows = dict(zip(map(id, mirror.objects), self._entities, strict=True))
         if len(found) != len(mirror.objects):
-            replaced = {row for row, _, _ in self._leaving if mirror.is_two_way}
+            replaced = {row for row, _, _ in self._leaving}
             self._add(links, {row: found[row] for row in found.keys() - self._entities.keys()}, replaced)
         if self._refused:
             self._refused = {row: self._refused[row] for row in (found.keys() & self._refused) - self._entities.keys()}

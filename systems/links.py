@@ -8,12 +8,12 @@ from weakref import ref
 import numpy as np
 
 from shoal.components.action import Action, start_waiting
+from shoal.components.latest import LatestRuns
 from shoal.components.part import Cohort
 from shoal.components.transform import Transform
 from shoal.ecs.group import Group
 from shoal.ecs.storage import Ids
 from shoal.ecs.world import World
-from shoal.kernels.layout import ROW_BITS
 from shoal.systems import rows
 
 NO_PARTS: Mapping[type, Any] = {}
@@ -39,6 +39,7 @@ class Links:
         self.on_attach: list[Callable[[list[int]], object]] = []
         """Told of entities that have got rows, before their motions start."""
         self.has_strays = False
+        self.latest = LatestRuns()
         self._departed: tuple[object, dict[int, int]] = None, {}
         self.version = 0
         """Changes whenever a link does."""
@@ -57,8 +58,16 @@ class Links:
         """Remove the rows, revived by `restore` or left by an interruption, that no esper entity has claimed."""
         ids = self.world._storage.arrays["ids"]
         marked = ids[(self.world._storage.marks() == ids) & (ids != 0)].tolist()
-        self.group(row for row in marked if row not in self.entities).remove()
+        strays = [row for row in marked if row not in self.entities]
+        self.latest.forget(strays)
+        self.group(strays).remove()
         self.has_strays = False
+
+    def recall(self, ids: Iterable[int]) -> None:
+        """Give the actions of some rows the runs that they had at the snapshot just restored."""
+        for row in ids:
+            if (action := self.part(self.entities.get(row, 0), Action)) is not None and not action._orders:
+                self.latest.recall(action)
 
     def departed(self) -> dict[int, int]:
         """esper ids by row id, for rows removed since the last step's emissions were made."""
@@ -101,6 +110,8 @@ class Links:
             transform._id = ids[entity] = row
         for action in actions:
             action._id = ids[action._entity]
+        if len(transforms) < len(entities):  # some were revived
+            self.recall(ids[entity] for entity in entities)
         if len(actions) < len(entities):
             self.lacking[Action].update(filterfalse(self.parts[Action].__contains__, entities))
         if self.lacking[Transform]:
@@ -124,8 +135,8 @@ class Links:
             group = self.world.spawn(n, **columns)
             self._mark(group)
         except BaseException:
-            ids, self.has_strays = self.world._ids(), True
-            self._mark(Group(self.world, ids[ids >> ROW_BITS > serial]))
+            self.has_strays = True
+            self._mark(self.world._born_since(serial))
             raise
         return group
 
@@ -180,6 +191,7 @@ class Links:
                 del transforms[transform._entity]
         if self.lacking[Action]:
             self.lacking[Action].difference_update(entities)
+        self.latest.forget(ids)
         self.version += bool(ids)
         return ids
 
@@ -247,6 +259,7 @@ class Links:
         if entity in self.parts[Action] and (action is None or action is not table.get(Action)):
             if row:
                 self.group([row]).stop()
+                self.latest.forget([row])
             del self.parts[Action][entity]
             if action is not None:
                 action._host, action._id, action._cohort = None, 0, Cohort()

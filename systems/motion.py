@@ -60,6 +60,8 @@ class MotionSystem(esper.Processor):
                 f"make another for {esper.current_world!r}"
             )
         try:
+            for driven in roster.driven:
+                driven.look_inside()
             roster.settle()
             roster.audit(whole=False)
             if roster.links.has_strays:

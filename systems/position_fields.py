@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from shoal.ecs.events import first_of
 from shoal.ecs.group import Group
 from shoal.ecs.storage import COMPOUND
 from shoal.ecs.world import World
@@ -58,16 +59,19 @@ class PositionFields(Mirror):
     def pull(self, part: slice = EVERYONE) -> None:
         objects = self.objects[part]
         own, seen = self.read(objects), self.seen[:, part]
-        written = own != seen
+        written, errors = own != seen, []
         for index in np.flatnonzero(written.any(axis=1)).tolist():
             which, name = written[index], self.names[index]
             if (bad := which & ~(abs(own[index]) <= BIGGEST)).any():
                 first = int(np.argmax(bad))
                 entity, complaint = self._entities.get(self.ids[part][first]), self.complaint(objects[first], index)
                 self.write({name: bad}, part)
-                raise ValueError(f"esper entity {entity}: {complaint}; it has been set back")
+                errors.append(ValueError(f"esper entity {entity}: {complaint}; it has been set back"))
+                which &= ~bad
             Group(self.world, self.ids[part][which])._write(name, own[index, which])
             seen[index, which] = self.shown[index, part][which] = own[index, which]
+        if errors:
+            raise first_of(errors)
 
 
 def _numbers(objects: Sequence[Any], field: Callable[[Any], Any]) -> Floats:

@@ -139,6 +139,7 @@ class SpriteSync:
         """`World.restore`, after which revived entities have their sprites again, at the end of their lists."""
         if not isinstance(snapshot, _Saved):
             raise TypeError(f"snapshot must come from SpriteSync.snapshot, not {quoted(snapshot)}")
+        self._forget_the_dead()
         self.world.restore(snapshot.world)
         self.update()
         revived = [sprite for sprite in snapshot.sprites if sprite not in self._ids]
@@ -183,5 +184,6 @@ class SpriteSystem(esper.Processor):
 
     def process(self, *args: Any, **kwargs: Any) -> None:
         """Show what processors that ran after the `MotionSystem` have changed."""
+        self._driven.look_inside()
         self.motion.sync()
         self._driven.mirror.push()

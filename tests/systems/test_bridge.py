@@ -105,3 +105,32 @@ def test_a_pickled_worlds_entities_are_no_strays_to_a_new_system(motion):
 def test_a_system_says_what_to_pickle_instead(motion):
     with pytest.raises(TypeError, match="pickle its `world`"):
         pickle.dumps(motion)
+
+
+def test_an_action_goes_back_and_forward_with_snapshots(motion):
+    first, second, third = MoveBy(4, (400, 0)), MoveBy(4, (0, 40)), Wait(0.5)
+    entity = mover(first)
+    action, snapshots = action_of(entity), {}
+    for latest, following in (first, second), (second, third), (third, SWIM):
+        esper.process(1)
+        snapshots[latest] = motion.world.snapshot()
+        action.do(following)
+    for latest in second, first, third, first:
+        motion.world.restore(snapshots[latest])
+        assert (action.motion, action.done) == (latest, latest is third)
+    action.run.stop()
+    esper.process(1)
+    assert transform_of(entity).x == 100
+
+
+def test_an_action_that_is_brought_back_has_the_run_it_had(motion):
+    entity = mover(SWIM)
+    esper.process(1)
+    snapshot, parts, action = motion.world.snapshot(), esper.components_for_entity(entity), action_of(entity)
+    action.do(Wait(0.5) + Remove())
+    esper.process(1)
+    assert not motion._roster.links.latest.by_row
+    motion.world.restore(snapshot)
+    esper.create_entity(*parts)
+    esper.process(1)
+    assert (action.motion, action.run.time[0]) == (SWIM, 2)

@@ -162,3 +162,17 @@ def test_bad_fields_are_refused(motion):
         motion.drive(Position, angel="heading")
     with pytest.raises(TypeError, match="must be a class"):
         motion.drive(Position(0, 0))
+
+
+@pytest.mark.parametrize("broken", [None, SimpleNamespace(x=float("nan"), y=0)])
+def test_a_component_that_breaks_later_is_named_and_costs_the_others_no_time(motion, broken):
+    motion.drive(Body, x="rect.x", y="rect.y")
+    bad, good = (Body(rect=SimpleNamespace(x=0, y=0)) for _ in range(2))
+    entity, _ = (esper.create_entity(body, Action(RIGHT)) for body in (bad, good))
+    esper.process(0.25)
+    bad.rect = broken
+    with pytest.raises((TypeError, ValueError), match=f"esper entity {entity}"):
+        esper.process(0.25)
+    bad.rect = SimpleNamespace(x=1000, y=0)
+    esper.process(0.25)
+    assert (bad.rect.x, good.rect.x) == (1025, 75)

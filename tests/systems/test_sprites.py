@@ -1,3 +1,4 @@
+from contextlib import nullcontext
 from dataclasses import dataclass
 from types import SimpleNamespace
 
@@ -268,3 +269,23 @@ def test_sprites_are_drawn_where_they_were_moved(sync, opengl):
     opengl.clear(color=(0, 0, 0, 255))
     sprites.draw()
     assert [tuple(arcade.get_pixel(x, 20))[:3] for x in (20, 120)] == [(0, 0, 0), (255, 0, 0)]
+
+
+@pytest.mark.parametrize("before", [square(), None, "fish.png"])
+def test_a_sprite_assigned_to_a_component_shows_its_entity(motion, before):
+    esper.add_processor(SpriteSystem(motion, SimpleNamespace))
+    esper.create_entity(look := SimpleNamespace(sprite=before), Transform(300, 0, scale=2), Action(RIGHT))
+    with pytest.raises(TypeError, match="fish") if isinstance(before, str) else nullcontext():
+        esper.process(0.25)
+    look.sprite = square()
+    esper.process(0.25)
+    assert (look.sprite.position, look.sprite.scale) == ((350, 0), (2, 2))
+
+
+def test_restore_relists_a_sprite_killed_since_the_last_update():
+    sync, sprite = SpriteSync(World()), square()
+    drawn, fish, saved = listed(sprite), sync.add(sprite), sync.snapshot()
+    sprite.kill()
+    fish.remove()
+    sync.restore(saved)
+    assert list(drawn) == [sprite]
