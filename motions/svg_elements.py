@@ -16,6 +16,7 @@ Size = tuple[float, float]
 DEFAULT_SIZE = (300.0, 150.0)
 
 PIXELS = {"": 1, "px": 1, "in": 96, "cm": 96 / 2.54, "mm": 96 / 25.4, "pt": 96 / 72, "pc": 16, "em": 16}
+PIXELS |= {"rem": 16, "ex": 8}
 _LENGTH = re.compile(f"({NUMBER}) ?(%|{'|'.join(PIXELS)})")
 _HORIZONTAL = ("x", "x1", "x2", "cx", "rx", "width")
 ARGUMENT = rf"(?:{NUMBER}[\s,]*+)"
@@ -101,7 +102,7 @@ def covers(node: Element, size: Size, pieces: NDArray[np.float64], page: NDArray
     if node.tag == "rect":
         if [length(node, name, size) for name in ("x", "y", "width", "height")] == [0, 0, *size]:
             return True
-    elif "fill" not in node.attrib or len(pieces) != 4 or np.ptp(pieces, axis=1).min(axis=1).any():
+    elif len(pieces) != 4 or np.ptp(pieces, axis=1).min(axis=1).any():
         return False
     if page is None:
         return False

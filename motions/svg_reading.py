@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from shoal.motions.spelling import quoted, unknown_name
 from shoal.motions.svg_elements import DEFAULT_SIZE, SHAPES, Size, covers, length, outline, page_of, viewport
 from shoal.motions.svg_path_data import Budget, path_pieces
-from shoal.motions.svg_styles import apply_styles
+from shoal.motions.svg_styles import PAINT, apply_styles, is_shown, paints
 from shoal.motions.svg_transforms import transform
 
 MAX_BYTES = 5_000_000
@@ -25,7 +25,8 @@ Pieces = NDArray[np.float64]
 
 _PREFIXED_ATTRIBUTE = re.compile(r"^[^:]*+:(?=(?:href|label)$)")
 _DRAWN = {*SHAPES, "svg", "g", "a", "switch", "use"}
-_INHERITED = ("visibility", "stroke")
+_SEEN, _UNPAINTED, _BACKDROP = range(3)
+"""Ranks of shapes. Only the first that a drawing has is read."""
 
 
 def read_path_data(text: str) -> Pieces:
@@ -121,6 +122,11 @@ def _parse_xml(data: bytes) -> Element:
     return root
 
 
+def _own(node: Element, names: tuple[str, ...]) -> dict[str, str]:
+    """Those of some inherited properties that an element sets."""
+    return {name: value for name in names if (value := node.get(name, "inherit").strip()) != "inherit"}
+
+
 class _Drawing:
     """One walk over a document, counting its work against the limits."""
 
@@ -129,6 +135,7 @@ class _Drawing:
         self._root = root
         self._page: NDArray[np.float64] | None = None
         self._by_id = {node.attrib["id"]: node for node in reversed(list(root.iter())) if "id" in node.attrib}
+        self._has_strokes = any("stroke" in node.attrib for node in root.iter())
         self._budget = Budget()
         self._visits = 0
         self._characters = 0
@@ -136,11 +143,13 @@ class _Drawing:
     def outlines(self, id: str | None) -> list[Pieces]:
         """The pieces of each shape under the element called `id`, or in the whole drawing."""
         *ancestors, chosen = self._lineage(self._root if id is None else self._find(id))
-        matrix, size = np.eye(3), DEFAULT_SIZE
+        matrix, size, style = np.eye(3), DEFAULT_SIZE, dict[str, str]()
         for ancestor in ancestors:
             matrix, size = self._enter(ancestor, matrix, size)
-        shapes = list(self._shapes(chosen, matrix, size, {}, 0))
-        return [pieces for pieces, backdrop in shapes if not backdrop] or [pieces for pieces, _ in shapes[-1:]]
+            style |= _own(ancestor, PAINT)
+        shapes = list(self._shapes(chosen, matrix, size, style, 0))
+        best = min((rank for _, rank in shapes), default=_SEEN)
+        return [pieces for pieces, rank in (shapes[-1:] if best == _BACKDROP else shapes) if rank == best]
 
     def _find(self, id: str) -> Element:
         labelled = {node.attrib["label"]: node for node in self._root.iter() if node.get("label")}
@@ -180,22 +189,19 @@ class _Drawing:
         inherited: dict[str, str],
         depth: int,
         use: Element | None = None,
-    ) -> Iterator[tuple[Pieces, bool]]:
-        """Each visible shape's pieces, and whether it is a backdrop. What the walk starts at is never hidden."""
+    ) -> Iterator[tuple[Pieces, int]]:
+        """Each visible shape's pieces and rank. What the walk starts at is never hidden."""
         if depth > MAX_DEPTH:
             raise ValueError(f"elements are nested more than {MAX_DEPTH} deep, or a <use> refers to itself")
-        own = {name: node.get(name, "inherit").strip() for name in (_INHERITED if depth else ["stroke"])}
-        style = inherited | {name: value for name, value in own.items() if value != "inherit"}
+        style = inherited | _own(node, (*PAINT, "visibility") if depth else PAINT)
         if node.tag in SHAPES and style.get("visibility") in ("hidden", "collapse"):
             return
         try:
             matrix, size = self._enter(node, matrix, size, use)
             if node.tag in SHAPES:
                 pieces = _moved(path_pieces(outline(node, size), self._budget), matrix)
-                # A shape that is given a fill and no stroke is there to be filled, whatever its group says.
-                stroke = (node if node.get("fill", "none") != "none" else style).get("stroke", "none")
                 if len(pieces):
-                    yield pieces, stroke == "none" and covers(node, size, pieces, self._page)
+                    yield pieces, self._rank(node, style, size, pieces)
                 return
             children = [self._target(node)] if node.tag == "use" else list(node)
         except ValueError as error:
@@ -205,10 +211,19 @@ class _Drawing:
         for child in children:
             self._count(child)
             drawn = child.tag in _DRAWN or (child.tag == "symbol" and user is not None)
-            if drawn and child.get("display") != "none":
+            if drawn and is_shown(child):
                 yield from self._shapes(child, matrix, size, style, depth + 1, user)
                 if node.tag == "switch":
                     break
+
+    def _rank(self, node: Element, style: dict[str, str], size: Size, pieces: Pieces) -> int:
+        # A shape that is given a fill and no stroke is there to be filled, whatever its group says.
+        is_filled = node.get("fill", "none") != "none" and "stroke" not in node.attrib
+        is_stroked = paints(style, "stroke")
+        is_bare = node.tag != "rect" and "fill" not in style and not self._has_strokes  # as routes are typed
+        if (is_filled or not is_stroked) and not is_bare and covers(node, size, pieces, self._page):
+            return _BACKDROP
+        return _SEEN if is_stroked or paints(style, "fill") else _UNPAINTED
 
     def _target(self, use: Element) -> Element:
         link = use.get("href", "")

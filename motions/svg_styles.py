@@ -1,7 +1,8 @@
 """An SVG document's CSS, cascaded into its elements' attributes."""
 
 import functools
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 from xml.etree.ElementTree import Element
@@ -11,7 +12,9 @@ import tinycss2
 
 MAX_MATCHING_STEPS = 3_000_000
 
-_KEYWORDS = ("display", "visibility", "fill", "stroke")
+PAINT = ("fill", "fill-opacity", "stroke", "stroke-opacity", "stroke-width")
+_KEYWORDS = ("display", "visibility", "opacity", *PAINT)
+_ZERO = re.compile(r"\s*[+-]?(?:0+\.?0*|\.0+)[a-z%]*\s*")
 _TRANSFORMING = ("transform", "transform-origin", "transform-box", "translate", "rotate", "scale")
 _GEOMETRY = ("x", "y", "width", "height", "cx", "cy", "r", "rx", "ry", "d")
 _SIZED_BY_CSS = ("path", "rect", "circle", "ellipse")
@@ -34,6 +37,18 @@ def apply_styles(root: Element) -> None:
                     node.set("css-transform" if name == "transform" else name, value)
     except (RecursionError, MemoryError, SyntaxError):  # how Python refuses a deeply nested selector
         raise ValueError(_TOO_INTRICATE) from None
+
+
+def is_shown(node: Element) -> bool:
+    """Whether an element and what it holds can be seen at all."""
+    return node.get("display") != "none" and not _ZERO.fullmatch(node.get("opacity", "1"))
+
+
+def paints(style: Mapping[str, str], part: str) -> bool:
+    """Whether a shape's `"fill"` or `"stroke"` leaves a mark."""
+    colour = style.get(part, "black" if part == "fill" else "none")
+    amounts = (style.get(f"{part}-{amount}", "1") for amount in ("opacity", "width"))
+    return colour not in ("none", "transparent") and not any(map(_ZERO.fullmatch, amounts))
 
 
 def _matches(root: Element) -> list[tuple[Element, list[_Declaration]]]:

@@ -322,3 +322,30 @@ ENTITY_BOMB = doubling('<!ENTITY a0 "x">', '<!ENTITY a{new} "&a{old};&a{old};">'
 def test_bad_files_are_refused_by_name(read, text, message):
     with pytest.raises(ValueError, match=rf"drawing\.svg: .*{message}"):
         read(text)
+
+
+@pytest.mark.parametrize(
+    "unseen",
+    [
+        '<g opacity="0"><path d="M0 0V90" stroke="red"/></g>',
+        '<path d="M0 0V90" style="opacity: 0.0"/>',
+        '<path d="M0 0V90" fill="none"/>',
+        '<path d="M0 0V90" fill-opacity="0%" stroke="red" stroke-width="0px"/>',
+        '<path d="M0 0h100v100H0z"/>',
+        '<g fill="#fff"><path d="M0 0h100v100H0z"/></g>',
+        f'<rect {PAGE} style="fill:#fff;stroke:#000;stroke-opacity:0"/>',
+        f'<rect {PAGE} stroke="transparent"/>',
+    ],
+)
+def test_what_leaves_no_mark_is_left_out_beside_a_stroke(read, unseen):
+    route = '<path d="M0 0H10" stroke="red" stroke-width="0.5" opacity=".05"/>'
+    assert ends(read(document(unseen + route, PAGE))) == [[0, 0, 10, 0]]
+
+
+def test_unpainted_shapes_are_read_if_there_are_no_others(read):
+    assert len(read(document(f'<rect {PAGE} fill="white"/><g fill="none">{ROUTE}{STRAY}</g>', PAGE))) == 2
+
+
+def test_a_chosen_group_has_its_ancestors_paint(read):
+    body = f'<g stroke="red"><g id="a" fill="none">{ROUTE}<path stroke="blue" d="M0 0V9"/></g></g>'
+    assert len(read(document(body, 'width="10rem" height="9ex"'), "a")) == 2
