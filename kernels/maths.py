@@ -191,7 +191,9 @@ def _exp2(x: Real) -> Real:
     return power * horner(held - (rounded - _ROUNDER[DOUBLE]), _power_of_two())
 
 
-def _from_libm(name: str) -> Callable[..., Real]:
+def from_libm(name: str) -> Callable[..., Real]:
+    """A function of the C library, called for each lane."""
+
     def emit(*operands: Real) -> Real:
         columns = [operand.to(DOUBLE).split() for operand in alike(*operands)]
         return joined([call(name, DOUBLE, *lane) for lane in zip(*columns, strict=True)])
@@ -208,11 +210,12 @@ def _power(base: Real, exponent: Real) -> Real:
             return product if exponent >= 0 else 1 / product
     elif not isinstance(base, Lanes) and base > 0:
         return _exp2(exponent * math.log2(base))
-    return _from_libm("pow")(base, exponent)
+    return from_libm("pow")(base, exponent)
 
 
 _LIBM = "tan arcsin arccos arctan arctan2 sinh cosh tanh arcsinh arccosh arctanh log log2 log10 log1p expm1"
-UFUNCS.update({getattr(np, name): _from_libm(name.replace("arc", "a")) for name in _LIBM.split()})
+LIBM = {getattr(np, name): from_libm(name.replace("arc", "a")) for name in _LIBM.split()}
+UFUNCS.update(LIBM)
 UFUNCS.update(
     {
         np.sin: _sine,

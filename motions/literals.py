@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from shoal.kernels.lanes import UFUNCS, Real, tracing
+from shoal.kernels.lanes import Real, tracing
+from shoal.motions.edges import POWERS, Edges
 
-_POWERS = np.power, np.float_power
 _QUICK_EXPONENTS = {0.5, *range(-16, 17)}
 
 _shapes: dict[object, tuple[list[float], set[int]]] = {}
@@ -24,6 +24,7 @@ class Literals:
 
     def __init__(self, lifted: Sequence[float], operands: Sequence[Real]) -> None:
         self._operands = dict(zip(lifted, operands, strict=True))
+        self._apply = Edges()
         self.numbers: list[float] = []
         self.operations: list[object] = []
 
@@ -35,11 +36,11 @@ class Literals:
         return self._operands.get(float(value), value)
 
     def __call__(self, function: Any, *arguments: Real, **keywords: Real) -> Real:
-        is_quick = function in _POWERS and isinstance(arguments[1], int | float) and arguments[1] in _QUICK_EXPONENTS
+        is_quick = function in POWERS and isinstance(arguments[1], int | float) and arguments[1] in _QUICK_EXPONENTS
         given = arguments if is_quick else [self.lift(argument) for argument in arguments]
         self.operations.append((function, len(self.numbers)))
         with tracing(intercept=None):
-            return UFUNCS[function](*given, **keywords)
+            return self._apply(function, *given, **keywords)
 
 
 def worth_lifting(traces: Sequence[Literals]) -> tuple[float, ...]:

@@ -5,7 +5,7 @@ import functools
 import math
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -54,6 +54,8 @@ class Trace(Tabled):
     _calls_python = False
     _lifted: Lifted | None = None  # once it has been compiled
     _cause: list[BaseException]
+    _TYPES: ClassVar[dict[str, type]] = {"b": bool, "i": int, "u": int}
+    """By the kind of a parameter's dtype, what the function is given in place of a float."""
 
     def __init__(
         self, d: NumberLike | None, f: PathFunction, tangent: PathFunction | None = None, **params: Any
@@ -68,7 +70,7 @@ class Trace(Tabled):
         if len(params) > MAX_PARAMETERS:
             raise ValueError(f"a path takes at most {MAX_PARAMETERS} parameters, not {len(params)}")
         self._params = {name: checks.number(name, value) for name, value in params.items()}
-        self._whole = {name: int(value) for name, value in params.items() if isinstance(value, int | np.integer)}
+        self._types = {name: self._TYPES.get(np.asarray(value).dtype.kind, float) for name, value in params.items()}
         self._functions = functions
         self._cause = []
         super().__init__(d, {**shown, **self._params}, **options)
@@ -88,7 +90,8 @@ class Trace(Tabled):
         return math.nan, math.nan
 
     def _member(self, values: Sequence[float]) -> dict[str, Any]:
-        return dict(zip(self._params, values, strict=True)) | self._whole
+        pairs = zip(self._types.items(), values, strict=True)
+        return {name: kind(value) if math.isfinite(value) else value for (name, kind), value in pairs}
 
     def _first_member(self) -> dict[str, Any]:
         return self._member([float(np.ravel(value)[0]) for value in self._params.values()])
@@ -143,7 +146,9 @@ class Trace(Tabled):
         """The functions as ones of Lanes, and the parameters to hold fixed. The fastest way comes first."""
         traced = [user_code.for_lanes(function) for function in self._functions]
         yield traced, {}
-        yield traced, self._whole  # an int may be a loop's count, which has to be known when tracing
+        shared = {name: value for name, value in self._params.items() if isinstance(value, float)}
+        whole = {name: self._types[name](value) for name, value in shared.items() if self._types[name] is not float}
+        yield traced, whole  # an int may be a loop's count, which has to be known when tracing
         if max(map(np.size, self._params.values())) >= _FEWEST_TO_JIT:
             yield [jitting.for_lanes(function, self._first_member()) for function in self._functions], {}
 
@@ -231,6 +236,8 @@ class Formula(Trace):
 
     Only arithmetic and the functions in `docs/paths.md` are accepted. The text is never run as Python.
     """
+
+    _TYPES: ClassVar[dict[str, type]] = {}
 
     def __init__(self, d: NumberLike | None, x: str, y: str, **params: Any) -> None:
         names, parts = [name for name in params if name not in PathOptions.__annotations__], []

@@ -79,3 +79,33 @@ def test_shared_code_pickles_into_a_process_that_has_met_no_other(tmp_path):
         print(world.everyone.x[-1])
     """
     assert float(run_python(script, cwd=tmp_path)) == 38.25
+
+
+ON_AN_EDGE = {
+    "arc": lambda u, a: (math.sqrt(a * a - (a * u) ** 2), u),
+    "zigzag": lambda u, a: (a * math.asin(math.sin(math.tau * u)), u),
+    "dome": lambda u, a: (a * math.sin(math.pi * u) ** 0.5, u),
+    "quarter": lambda u, a: (a * math.sqrt(math.cos(math.pi / 2 * u)), u),
+    "guarded": lambda u, a: (a * math.sqrt(s) if (s := math.sin(3 * math.tau * u)) > 0 else 0, u),
+    "decay": lambda u, a: (a * math.sqrt(1 - math.exp(-u)), u),
+}
+
+
+@pytest.mark.parametrize("f", ON_AN_EDGE.values(), ids=ON_AN_EDGE)
+def test_a_function_on_the_edge_of_its_domain_stays_inside(f):
+    sizes = np.linspace(10, 100, 8)
+    trace = Trace(1, f, a=sizes)
+    assert not trace._calls_python
+    world, fish, _ = started(trace, 8)
+    for u in np.arange(1, 17) / 16:
+        world.step(1 / 16)
+        assert_near(fish.x, [f(u, a)[0] - f(0.0, a)[0] for a in sizes.tolist()], 1e-3)
+
+
+@pytest.mark.parametrize("count", [3, 300])
+def test_integer_and_boolean_parameters_keep_their_types(count):
+    ends, lanes = [100.0, -50.0, 7.0], np.arange(count) % 3
+    assert_near(sample(Trace(1, lambda u, k: (ends[k] * u, 0.0), k=lanes), 1).x, np.take(ends, lanes))
+    flagged = Trace(1, lambda u, k, on: (k * u if on is True else 0.0, 0.0), k=lanes, on=True)
+    assert_near(sample(flagged, 1).x, lanes)
+    assert_near(sample(Formula(1, "t*a^b", "0", a=lanes + 1, b=-1), 1).x, 1 / (lanes + 1))
