@@ -61,6 +61,8 @@ class Passes:
 class Events:
     """Hears a world's events, and plays its callbacks in order of time."""
 
+    __slots__ = ("__dict__", "__weakref__", "stepping")  # see `gates`
+
     def __init__(self, storage: Storage) -> None:
         self._storage = storage
         self.listeners: list[Callable[[Passes], object]] = []

@@ -36,16 +36,18 @@ def _refuse_inside(paths: Container[object]) -> None:
         raise RuntimeError(_REENTERED)
 
 
+_flag = vars(Events)["stepping"]
+
+
+def _seems_to_step(events: Events) -> bool:
+    return _flag.__get__(events) or _is_inside(events._storage.python_paths)
+
+
 class _GuardedEvents(Events):
     """Components skip the lock unless their world is `stepping`, so to a path function it always is."""
 
-    @property
-    def stepping(self) -> bool:
-        return vars(self)["stepping"] or _is_inside(self._storage.python_paths)
-
-    @stepping.setter
-    def stepping(self, value: bool) -> None:
-        vars(self)["stepping"] = value
+    __slots__ = ()
+    stepping: Any = property(_seems_to_step, _flag.__set__)  # Ctrl-C could cut a setter written in Python short
 
 
 def guard(events: Events, paths: Iterable[object]) -> None:

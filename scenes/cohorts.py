@@ -61,16 +61,11 @@ class Stage:
     def launch(self, made: Pass, cycle: int, age: float, clock: str | None) -> list[Cohort]:
         """Spawn a pass and its followers as they are `age` seconds in. If that is negative they wait.
 
-        If the world refuses any part, what was spawned is removed and a `SceneError` raised.
+        If the world refuses any part a `SceneError` is raised, and the caller must remove what was spawned.
         """
         groups: dict[int, Group] = {}
-        try:
-            self._spawn(made, self.place(made.at), groups)
-            return list(self._start(made, None, groups, cycle, age, clock))
-        except BaseException:
-            for group in groups.values():
-                group.remove()
-            raise
+        self._spawn(made, self.place(made.at), groups)
+        return list(self._start(made, None, groups, cycle, age, clock))
 
     def _spawn(self, made: Pass, at: NDArray[np.float64], groups: dict[int, Group]) -> Group:
         """All are spawned and attached at rest before any moves, so offsets are the same at any age."""

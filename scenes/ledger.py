@@ -38,7 +38,7 @@ class Progress:
     """All that changes as a scene plays.
 
     Attributes:
-        origins: Each clock's reading at scene time 0.
+        origins: Each clock's reading at scene time 0; empty until the scene starts.
         next_passes: By wave, the cycle and the start of the first pass not yet spawned, once any has been.
     """
 

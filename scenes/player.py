@@ -67,7 +67,8 @@ class ScenePlayer:
         self._clocks = [wave.clock or self.clock for wave in scene.waves]
         self._rehearsed: dict[float, list[Timetable]] = {}
         self._trails: dict[tuple[Draw, int, int, bool], list[Trail]] = {}
-        start = Progress(self._checked(density), flag("opposite", opposite), self._origins(time))
+        start = Progress(self._checked(density), flag("opposite", opposite), {})
+        self._start_time = scalar("time", time)
         self._stages = {seat: Stage(scene, world, seat) for seat in (False, True)}
         self._ledger = Ledger(world, start)
         try:
@@ -143,8 +144,11 @@ class ScenePlayer:
             first = first_needed(self.scene, timetable, draw, needed_at, unspawned)
             for cycle in range(first, timetable.cycles(end).stop):
                 next_start = timetable.start(cycle + 1) if cycle + 1 < timetable.passes else math.inf
-                progress.next_passes[wave] = cycle + 1, next_start
-                self._launch(replace(draw, cycle=cycle), timetable.start(cycle), now, needed_at)
+                with self.world._storage.lock:
+                    made = self._launch(replace(draw, cycle=cycle), timetable.start(cycle), next_start, now, needed_at)
+                if self.on_spawn is not None:
+                    for cohort in made:
+                        self.on_spawn(cohort)
 
     def seek(self, time: float) -> None:
         """Replace the scene's entities by those alive at `time`, earlier or later. Nothing is emitted."""
@@ -181,16 +185,23 @@ class ScenePlayer:
         self._ledger.progress.next_passes.clear()
         self.update()
 
-    def _launch(self, draw: Draw, start: float, now: float, needed_at: float) -> None:
-        made = self.scene.draw(draw)
-        if made is None or (start < needed_at - TOLERANCE and start + made.end < needed_at + TOLERANCE):
-            return
-        cohorts = self._stages[self.opposite].launch(made, draw.cycle, now - start, self._clocks[draw.wave])
-        unknown_end = made.motion.duration is None
-        self._ledger.add(draw, cohorts, check_at=start if unknown_end else start + made.end)
-        if self.on_spawn is not None:
-            for cohort in cohorts:
-                self.on_spawn(cohort)
+    def _launch(self, draw: Draw, start: float, next_start: float, now: float, needed_at: float) -> list[Cohort]:
+        """Spawn a pass and count it. One that is refused is counted too; one cut short by Ctrl-C is taken back."""
+        progress, serial, after = self._ledger.progress, self.world._storage.state.serial, (draw.cycle + 1, next_start)
+        count, cohorts = len(progress.live), []
+        try:
+            made = self.scene.draw(draw)
+            if made is not None and not (start < needed_at - TOLERANCE and start + made.end < needed_at + TOLERANCE):
+                cohorts = self._stages[self.opposite].launch(made, draw.cycle, now - start, self._clocks[draw.wave])
+                self._ledger.add(draw, cohorts, check_at=start if made.motion.duration is None else start + made.end)
+            progress.next_passes[draw.wave] = after
+        except BaseException as error:
+            del progress.live[count:]
+            if isinstance(error, Exception):
+                progress.next_passes[draw.wave] = after
+            self.world._born_since(serial).remove()
+            raise
+        return cohorts
 
     def _forget_the_dead(self, times: dict[str | None, float]) -> None:
         """A pass past its time may still have members, if the game has stopped or slowed them."""
@@ -209,7 +220,9 @@ class ScenePlayer:
         return {name: self._reading(name) - time for name in (self.clock, *self._clocks)}
 
     def _times(self) -> dict[str | None, float]:
-        return {name: self._reading(name) - origin for name, origin in self._ledger.progress.origins.items()}
+        progress = self._ledger.progress
+        progress.origins = progress.origins or self._origins(self._start_time)
+        return {name: self._reading(name) - origin for name, origin in progress.origins.items()}
 
     def _reading(self, clock: str | None) -> float:
         return self.world.time if clock is None else self.world.clock(clock).time

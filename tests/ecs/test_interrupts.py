@@ -5,11 +5,13 @@ import gc
 import itertools
 import pickle
 import sys
+from functools import partial
 
 import pytest
 from playing import assert_near, started
 
-from shoal import Call, Emit, FadeOut, MoveBy, Remove, Wait
+from shoal import Call, Emit, FadeOut, MoveBy, Remove, Wait, World
+from shoal.scenes import ScenePlayer, parse_scene
 
 RIGHT = MoveBy(1, (100, 0))
 
@@ -111,3 +113,21 @@ def test_an_exit_in_a_listener_does_not_deafen_the_others():
     with pytest.raises(SystemExit):
         world.spawn().remove()
     assert heard
+
+
+def test_a_scene_loses_no_pass_and_leaves_no_stray():
+    scene = parse_scene(
+        'version = 1\n[species.a]\n[[waves]]\nspecies = "a"\ncount = 2\nstart = 1\n'
+        'motion = {type = "move_by", duration = 5, by = [500, 0]}'
+    )
+    for moment in itertools.count(0, 3):
+        player = ScenePlayer(scene, World(threads=1))
+        was_interrupted = interrupted(partial(player.update, 2), moment)
+        player.update(2)
+        player.world.step(2)
+        assert player.world.everyone.x.round(3).tolist() == [100, 100]
+        player.clear()
+        assert len(player.world) == 0
+        if not was_interrupted:
+            break
+    assert moment > 100

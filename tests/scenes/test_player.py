@@ -261,6 +261,7 @@ def test_a_restore_brings_back_cohorts_that_had_left():
 def test_a_player_newer_than_the_snapshot_starts_afresh():
     world = shoal.World()
     snapshot = world.snapshot()
+    world.step(60)
     player = advance(ScenePlayer(parse_scene(one_wave("every = 2")), world), 5)
     world.restore(snapshot)
     assert xs(advance(player, 3)) == [10, 30]
