@@ -129,23 +129,26 @@ class Mirror:
 
     def push(self, part: slice = EVERYONE) -> None:
         """Write to the objects the values that have changed."""
-        ids, changed = self.ids[part], {}
+        changed: dict[str, NDArray[np.bool_]] = {}
         try:
-            for name, shown in zip(self.names, self.shown[:, part], strict=True):
-                if part is EVERYONE:
-                    before, self._versions[name] = self._versions.get(name), self.world.version(name)
-                    if before == self._versions[name]:
-                        continue
-                values = self.rounded(name, self.values(name, ids))
-                if (differs := abs(values - shown) > 0).any():
-                    changed[name] = differs
-                    np.copyto(shown, values, where=differs)
+            self._update_shown(changed, part)  # in Python 3.13, Ctrl-C can leave a loop without meeting its `try`
             if changed:
                 self._write_all(changed, part)
         except BaseException as error:
             if not isinstance(error, Exception):  # `shown` must stay true
                 self.write(changed, part)
             raise
+
+    def _update_shown(self, changed: dict[str, NDArray[np.bool_]], part: slice) -> None:
+        for name, shown in zip(self.names, self.shown[:, part], strict=True):
+            if part is EVERYONE:
+                before, self._versions[name] = self._versions.get(name), self.world.version(name)
+                if before == self._versions[name]:
+                    continue
+            values = self.rounded(name, self.values(name, self.ids[part]))
+            if (differs := abs(values - shown) > 0).any():
+                changed[name] = differs
+                np.copyto(shown, values, where=differs)
 
     def _write_all(self, changed: Mapping[str, NDArray[np.bool_]], part: slice) -> None:
         """`write`, where an object that raises does not keep the others from their values."""
