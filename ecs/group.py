@@ -212,8 +212,6 @@ class Group:
         storage = self.world._storage
         with storage.lock:
             rows, leaders = self.rows, np.array([NO_ROW]) if leader is None else leader.rows
-            if leader is not None:
-                rows = np.where(leaders == NO_ROW, NO_ROW, rows)
             if not following.follow(storage.cursor, rows, len(self), leaders, int(len(leaders) > 1), turn):
                 raise ValueError("leader would make a cycle: an entity cannot follow itself or its own followers")
 
@@ -221,7 +219,7 @@ class Group:
         """Ride on a leader, or each member on its own, from where the members now are.
 
         With `turn` they also swing round it as it turns. While following, a member's To-motions take
-        offsets from the leader. If the leader is removed, its followers stay where they are.
+        offsets from the leader. If the leader is removed, or was already, its followers stay where they are.
         """
         self.world._check_group("leader", leader)
         if len(leader) not in (1, len(self)):

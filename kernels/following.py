@@ -55,14 +55,14 @@ def _leave(c: Cursor, row: int, ago: float) -> None:
 
 @kernel
 def release_orphans(c: Cursor) -> None:
-    """Detach those whose leaders have been removed, unless they stand at a Call that comes before that."""
+    """Detach those whose leaders have been removed, unless they stand at a Call that comes no later."""
     c.state.stamp += 1
     for i in range(c.state.followers.count):
         row = c.state.followers[i]
         ride = c.state.rides[row]
         if is_orphan(c, ride) and c.store.ids[row]:
             leader = c.state.rides[ride.leader - 1]
-            if not (leader.ran_out and c.store.phases[row] and ride.crossed > leader.gone + 2 * REACHED):
+            if not (leader.ran_out and c.store.phases[row] and ride.crossed > leader.gone - 2 * REACHED):
                 _leave(c, row, greater(leader.gone, present(c, row)))
 
 
@@ -72,7 +72,7 @@ def locate_their_leaders(c: Cursor, ids: Array[i64], count: int) -> None:
     c.state.stamp += 1
     for i in range(count if c.state.followers.count else 0):
         row = row_of(c, ids[i])
-        if row != NO_ROW and leader_of(c, row) and c.store.heads[row]:
+        if row != NO_ROW and leader_of(c, row):
             locate(c, leader_of(c, row) - 1, present(c, row))
 
 
@@ -123,8 +123,8 @@ def enlist(c: Cursor, row: int) -> None:
 def _makes_cycle(c: Cursor, rows: Array[i64], count: int, leaders: Array[i64], stride: int) -> bool:
     state, rides, cycle = c.state, c.state.rides, False
     for i in range(count):
-        if rows[i] != NO_ROW:
-            rides[rows[i]].wanted = leaders[i * stride] + 1
+        if rows[i] != NO_ROW and rides[rows[i]].wanted <= 0:  # a row that is there twice takes its first leader
+            rides[rows[i]].wanted = leaders[i * stride] + 1 if leaders[i * stride] != NO_ROW else -1
     unseen = state.stamp
     for i in range(count):
         state.stamp += 1

@@ -76,7 +76,8 @@ def locate(c: Cursor, row: int, ago: float) -> Pose:
     while below >= 0:
         place, ride = below, rides[below]
         below, leader = ride.below, leader_at(c, ride, ago)
-        copied = ago < -1e-6 or c.store.phases[place] == WAITING or address(past_at(c, ride, ago)) != 0
+        ahead = ago < -1e-6 or c.state.foreseen != 0
+        copied = ahead or c.store.phases[place] == WAITING or address(past_at(c, ride, ago)) != 0
         if copied:
             look_at(c, place, ago, NAN)
         else:

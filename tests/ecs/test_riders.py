@@ -206,3 +206,56 @@ def test_callbacks_may_change_a_family_in_any_way(seed):
         assert len(everyone) == len(mob.world)
         assert np.isfinite(everyone.angle).all()
         assert_near(everyone.predict(0) @ [1, 1j], place(everyone), 0.02)
+
+
+@pytest.mark.parametrize("steps", [1, 2, 7, 60])
+def test_a_leaders_remove_goes_after_a_followers_call_at_the_same_instant(steps):
+    world, seen = World(), []
+    head, middle, tail = world.spawn(3, x=[100, 0, 0])
+    middle.follow(head)
+    tail.follow(middle)
+    head.do(Wait(0.5) + Remove())
+    middle.do(MoveBy(0.5, (100, 0)) + Call(lambda _: None) + Place((5, 0)))
+    tail.do(Wait(0.125) + Call(lambda own: seen.append(own.x[0])))
+    predicted = middle.predict(1)
+    for _ in range(steps):
+        world.step(1 / steps)
+    assert_near([*seen, middle.x[0], predicted[0, 0]], [25, 105, 105])
+
+
+def test_predicting_changes_no_heading():
+    angles = []
+    for peeks in False, True:
+        world = World()
+        leader, follower = world.spawn(2)
+        follower.follow(leader)
+        leader.do(Circle(4, center=(100, 0)).forever())
+        world.step(1.5)
+        if peeks:
+            follower.predict(1)
+        follower.do(MoveBy(0.5, (10, 0), face=True), elapsed=1)
+        angles.append(follower.angle[0])
+    assert angles[0] == angles[1]
+
+
+def test_a_prediction_sees_what_a_leader_is_about_to_do_at_once():
+    leader, follower = World().spawn(2)
+    follower.follow(leader)
+    leader.do(Emit("gone") + Place((100, 0)) + Remove())
+    assert_near(follower.predict(1), [[100, 0]])
+
+
+def test_following_the_removed_ends_following():
+    fish = World().spawn(3)
+    fish[0].follow(fish[1])
+    fish[2].remove()
+    fish[[0, 1]].follow(fish[[2, 0]])
+    fish[1].x += 5
+    fish[0].x += 1
+    assert_near(fish[:2].x, [1, 6])
+
+
+def test_a_member_given_twice_cannot_hide_a_cycle():
+    fish = World().spawn(3)
+    with pytest.raises(ValueError, match="cycle"):
+        fish[[0, 0, 1]].follow(fish[[1, 2, 0]])
