@@ -82,7 +82,7 @@ class Events:
 
     def _passes(self, parts: list[NDArray[Any]]) -> Passes:
         events = np.concatenate(parts) if len(parts) > 1 else parts[0] if parts else np.empty(0, _EVENT)
-        events = events[np.lexsort((events["entity"], -events["ago"]))]
+        events = events[np.lexsort((events["entity"], -events["ago"].round(9)))]
         now = self._storage.clock_record(layout.WORLD_CLOCK).now
         return Passes(
             events["entity"].copy(), events["x"].copy(), events["y"].copy(), now - events["ago"], events["row"]

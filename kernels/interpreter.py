@@ -28,6 +28,7 @@ from shoal.kernels.layout import (
     REWINDING,
     RUNAWAY,
     STEPPING,
+    TIE,
     WAIT,
     WAITING,
     Cursor,
@@ -59,7 +60,6 @@ from shoal.kernels.runs import contain_fault, drop_run, drop_runs, kill
 
 MOST_PASSES = 10_000_000
 """Loop passes that one entity may play one by one in a step. An Emit counts as three more."""
-_TIE = 1e-9
 
 
 @inline
@@ -83,10 +83,10 @@ def _next_due(c: Cursor) -> tuple[Fiber, int]:
                 ripe = clock.rate > 0.0 and due <= reading(c, run.clock, c.until) + REACHED
             if ripe:
                 count += 1
-                rank = behind + 3.0 * _TIE if fiber.pool >= 0 else behind
+                rank = behind + 3.0 * TIE if fiber.pool >= 0 else behind
                 if fiber.pool < 0 and at(Instruction, program_of(c, run), fiber.pc).op == REMOVE:
-                    rank -= 3.0 * _TIE
-                if rank > earliest + _TIE or not chosen:
+                    rank -= 3.0 * TIE
+                if rank > earliest + TIE or not chosen:
                     chosen, earliest, late = fiber, rank, behind
         fiber = next_fiber(c, fiber)
     if chosen:
@@ -234,7 +234,7 @@ def play_on(c: Cursor) -> bool:
             if not c.only:
                 c.ago = c.until
             break
-        if abs(c.ago - c.located) > _TIE and survey(c, POSITION) & FACE:
+        if abs(c.ago - c.located) > TIE and survey(c, POSITION) & FACE:
             return True
         c.played += 1
         if fiber.pool >= 0:

@@ -18,6 +18,8 @@ ROW_MASK = (1 << ROW_BITS) - 1
 """An entity's id is a serial number, never reused, above the row that it was spawned in."""
 REACHED = 1e-7
 """A boundary this many seconds away counts as reached."""
+TIE = 1e-9
+"""Moments so close are one instant: each clock rounds in its own way."""
 LARGEST = 1e30
 """No column grows past this, so none overflows float32."""
 

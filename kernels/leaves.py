@@ -37,6 +37,7 @@ from shoal.kernels.layout import (
     SCALE,
     SHAPE,
     SHORTEST,
+    TIE,
     VISIBLE,
     Cursor,
     Fiber,
@@ -129,7 +130,7 @@ def _own_heading(c: Cursor) -> Number:
 @kernel
 def _keep_heading(c: Cursor, run: Run) -> None:
     """Have the angle go on from the present heading, once a moment, before any path is taken away."""
-    if not abs(moment(c) - c.pinned) < 1e-9:
+    if not abs(moment(c) - c.pinned) < TIE:
         c.pinned = moment(c)
         probe(c, POSITION)
         angle = _own_heading(c)
@@ -276,6 +277,21 @@ def horizon(c: Cursor, fiber: Fiber) -> float:
     return limit
 
 
+@inline
+def _has_been_facing(c: Cursor, run: Run) -> bool:
+    """Whether a path is facing, other than one that this run is just beginning: `a | b` must equal `b | a`."""
+    fiber = first_fiber(c)
+    while fiber:
+        if fiber.pool >= 0 and c.chunk.pools[fiber.pool].kind.flags & FACE:
+            select_leaf(c, fiber)
+            now, due = leaf_times(c, fiber)
+            passes = (due - now) * c.job.wide[RATE]
+            if address(run_of(fiber)) != address(run) or abs(passes - floor(passes + 0.5)) > REACHED:
+                return True
+        fiber = next_fiber(c, fiber)
+    return False
+
+
 @kernel
 def _read_start(c: Cursor, fiber: Fiber, instruction: Instruction, silenced: bool) -> Array[f64]:
     """A To-motion's registers: the start it read, and one more than its time then.
@@ -288,6 +304,8 @@ def _read_start(c: Cursor, fiber: Fiber, instruction: Instruction, silenced: boo
         return kept
     if not silenced and target != VISIBLE:  # a Hide must not cancel the Show that is meant to follow it
         _silence(c, run, kind)
+    if target == ANGLE and not silenced and _has_been_facing(c, run):
+        _keep_heading(c, run)
     probe(c, target)
     if abs(c.factor_x * c.factor_y) < 1e-30 or target != SCALE:
         c.factor_x = c.factor_y = 1.0

@@ -8,7 +8,7 @@ from shoal.kernels.bases import bases_of
 from shoal.kernels.compiler import inline, kernel
 from shoal.kernels.copies import copy_own_runs, copy_runs, play_copy, start_looking
 from shoal.kernels.intrinsics import copy
-from shoal.kernels.layout import ANGLE, POSITION, Cursor, Past, Pose, Ride, Run
+from shoal.kernels.layout import ANGLE, POSITION, TIE, Cursor, Past, Pose, Ride, Run
 from shoal.kernels.memory import address, at
 from shoal.kernels.pools import release_chunk, visit
 from shoal.kernels.runs import drop_runs, halt_as_shown, let_go
@@ -25,9 +25,9 @@ _LONG_WAY = 64
 def past_at(c: Cursor, ride: Ride, ago: float) -> Past:
     """The copy of a rider from which to reach a moment; null if the entity itself serves."""
     index = ride.past
-    while index and c.state.pasts[index - 1].since < ago:
+    while index and c.state.pasts[index - 1].since < ago - TIE:
         index = c.state.pasts[index - 1].earlier
-    if index and (ago > ride.crossed or index >= c.state.foreseen > 0):
+    if index and (ago > ride.crossed + TIE or index >= c.state.foreseen > 0):
         return c.state.pasts[index - 1]
     return at(Past, 0, 0)
 

@@ -67,6 +67,18 @@ def test_the_way_back_of_a_yoyo_that_outlasts_facing_ends_where_it_began():
     assert_angle(sample(motion, [1.5, 1.75, 2], angle=10).angle, [-90, -40, 10])
 
 
+@pytest.mark.parametrize("steps", [1, 16])
+def test_a_yoyo_begun_while_facing_returns_to_that_heading(steps):
+    swim, glance = MoveBy(1, (-50, 0), face=True) + UP, RotateTo(1, 10).yoyo()
+    world, fish, _ = started(swim)
+    fish.do(Wait(1.5))
+    for _ in range(steps):
+        world.step(1.75 / steps)
+    fish.do(glance)
+    world.step(2)
+    assert_angle([fish.angle[0], sample(swim | Wait(1.75) + glance, 4).angle.item()], -90)
+
+
 def test_facing_has_the_last_word_over_a_rotate_to_that_ends_with_it():
     assert_angle([played(motion, 2).angle for motion in (UP | RotateTo(1, 40), RotateTo(1, 40) | UP)], -90)
 
