@@ -7,8 +7,9 @@ So ending one changes no number, nothing accumulates from frame to frame, and en
 from shoal.kernels.bases import bases_of, is_silenced, multiply, rebase, registers, shift, stretch, sums
 from shoal.kernels.coasting import count_passes, may_coast
 from shoal.kernels.compiler import inline, kernel
+from shoal.kernels.headings import has_been_facing, keep_heading
 from shoal.kernels.intrinsics import invoke
-from shoal.kernels.lanes import WIDTH, Number
+from shoal.kernels.lanes import WIDTH
 from shoal.kernels.layout import (
     ABSOLUTE,
     ANGLE,
@@ -20,7 +21,6 @@ from shoal.kernels.layout import (
     IDLE,
     JOINING,
     LARGEST,
-    LEAF_PLANES,
     LOOPING,
     MULTIPLIES,
     NO_TARGET,
@@ -36,8 +36,6 @@ from shoal.kernels.layout import (
     REWINDING,
     SCALE,
     SHAPE,
-    SHORTEST,
-    TIE,
     VISIBLE,
     Cursor,
     Fiber,
@@ -46,7 +44,7 @@ from shoal.kernels.layout import (
     Leaf,
     Run,
 )
-from shoal.kernels.maths import INF, NAN, direction, floor, greater, length, lesser, wrapped
+from shoal.kernels.maths import INF, NAN, floor, greater, length, lesser
 from shoal.kernels.memory import Array, address, at, doubles, f64, floats, longs
 from shoal.kernels.pools import (
     claim,
@@ -71,17 +69,12 @@ from shoal.kernels.pools import (
     target_of,
 )
 from shoal.kernels.probes import (
-    CUSP,
-    facing,
     lane_shift,
     leaf_offset,
-    leaf_times,
     mapped,
     probe,
     shown,
-    travel_direction,
 )
-from shoal.kernels.rides import carried, leader_of, turn_of
 from shoal.kernels.rulers import Ruler, measure, ruler_size, write_ruler
 from shoal.kernels.vectors import allocate, free
 
@@ -95,54 +88,6 @@ OPEN_LAPS, _CLOSED_LAPS = 16.0, 4096.0
 def laps_at_a_time(dx: float, dy: float) -> float:
     """How many passes a looping leaf with some travel plays before it is begun again."""
     return OPEN_LAPS if dx != 0.0 or dy != 0.0 else _CLOSED_LAPS
-
-
-@kernel
-def _turn_afresh(c: Cursor, heading: float) -> bool:
-    """After a probe of ANGLE: start a RotateTo again from a heading, in the time it has left. False if none has any."""
-    fiber = first_fiber(c)
-    while fiber:
-        if target_of(c, fiber) == ANGLE and c.chunk.pools[fiber.pool].kind.flags & ABSOLUTE:
-            now, due = leaf_times(c, fiber)
-            if due - now > REACHED:
-                away = heading - bases_of(c, ANGLE)[0] - c.x + leaf_offset(c, fiber)[0]
-                job, flags = c.job, c.job.kind.flags
-                away = wrapped(away) if flags & SHORTEST else away
-                floats(job.leaf, 4 * WIDTH * LEAF_PLANES)[0] = away if flags & REVERSED else -away
-                job.leaf.end_x, job.wide[RATE] = 0.0 if flags & REVERSED else -away, 1.0 / (due - now)
-                c.dirty |= 1 << ANGLE
-                return True
-        fiber = next_fiber(c, fiber)
-    return False
-
-
-@inline
-def _own_heading(c: Cursor) -> Number:
-    """After a probe of POSITION: the angle that the entity faces at, less any turn that its located leader adds."""
-    if not leader_of(c, c.row):
-        return facing(c, travel_direction(c))
-    ride, (x, y) = c.state.rides[c.row], bases_of(c, POSITION)
-    leader = c.state.rides[ride.leader - 1]
-    turn, (_, _, vx, vy) = turn_of(ride, leader, 0), carried(ride, leader, 0, x + c.x, y + c.y, c.vx, c.vy)
-    return facing(c, direction(vx, vy) if abs(vx) + abs(vy) > CUSP * c.pace else travel_direction(c) + turn) - turn
-
-
-@kernel
-def _keep_heading(c: Cursor, run: Run) -> None:
-    """Have the angle go on from the present heading, once a moment, before any path is taken away."""
-    if not abs(moment(c) - c.pinned) < TIE:
-        c.pinned = moment(c)
-        probe(c, POSITION)
-        angle = _own_heading(c)
-        if angle == angle:
-            probe(c, ANGLE)
-            if _turn_afresh(c, angle):
-                pass
-            elif program_of(c, run).faces:
-                rebase(c, run, ANGLE, angle - c.x, 0.0, False)
-            else:
-                c.store.columns[2 * ANGLE].bases[c.row] = angle - c.x
-                c.dirty |= 1 << ANGLE
 
 
 @inline
@@ -163,7 +108,7 @@ def vacate(c: Cursor, fiber: Fiber, early: bool) -> None:
     if target != NO_TARGET:
         found = survey(c, target)
         if found & FACE and kind.flags & PATH:
-            _keep_heading(c, run)
+            keep_heading(c, run)
         if early or kind.flags & CHECKED:
             x, y = leaf_offset(c, fiber)
             if not kind.flags & MULTIPLIES:
@@ -277,21 +222,6 @@ def horizon(c: Cursor, fiber: Fiber) -> float:
     return limit
 
 
-@inline
-def _has_been_facing(c: Cursor, run: Run) -> bool:
-    """Whether a path is facing, other than one that this run is just beginning: `a | b` must equal `b | a`."""
-    fiber = first_fiber(c)
-    while fiber:
-        if fiber.pool >= 0 and c.chunk.pools[fiber.pool].kind.flags & FACE:
-            select_leaf(c, fiber)
-            now, due = leaf_times(c, fiber)
-            passes = (due - now) * c.job.wide[RATE]
-            if address(run_of(fiber)) != address(run) or abs(passes - floor(passes + 0.5)) > REACHED:
-                return True
-        fiber = next_fiber(c, fiber)
-    return False
-
-
 @kernel
 def _read_start(c: Cursor, fiber: Fiber, instruction: Instruction, silenced: bool) -> Array[f64]:
     """A To-motion's registers: the start it read, and one more than its time then.
@@ -304,8 +234,8 @@ def _read_start(c: Cursor, fiber: Fiber, instruction: Instruction, silenced: boo
         return kept
     if not silenced and target != VISIBLE:  # a Hide must not cancel the Show that is meant to follow it
         _silence(c, run, kind)
-    if target == ANGLE and not silenced and _has_been_facing(c, run):
-        _keep_heading(c, run)
+    if target == ANGLE and not silenced and has_been_facing(c, run):
+        keep_heading(c, run)
     probe(c, target)
     if abs(c.factor_x * c.factor_y) < 1e-30 or target != SCALE:
         c.factor_x = c.factor_y = 1.0
