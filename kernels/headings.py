@@ -19,23 +19,8 @@ from shoal.kernels.layout import (
 )
 from shoal.kernels.maths import direction, floor, wrapped
 from shoal.kernels.memory import address, floats
-from shoal.kernels.pools import (
-    first_fiber,
-    moment,
-    next_fiber,
-    program_of,
-    run_of,
-    select_leaf,
-    target_of,
-)
-from shoal.kernels.probes import (
-    CUSP,
-    facing,
-    leaf_offset,
-    leaf_times,
-    probe,
-    travel_direction,
-)
+from shoal.kernels.pools import first_fiber, moment, next_fiber, program_of, run_of, select_leaf, target_of
+from shoal.kernels.probes import CUSP, facing, leaf_offset, leaf_times, probe, travel_direction
 from shoal.kernels.rides import carried, leader_of, turn_of
 
 

@@ -68,13 +68,7 @@ from shoal.kernels.pools import (
     survey,
     target_of,
 )
-from shoal.kernels.probes import (
-    lane_shift,
-    leaf_offset,
-    mapped,
-    probe,
-    shown,
-)
+from shoal.kernels.probes import lane_shift, leaf_offset, mapped, probe, shown
 from shoal.kernels.rulers import Ruler, measure, ruler_size, write_ruler
 from shoal.kernels.vectors import allocate, free
 

@@ -37,6 +37,8 @@ class Driven:
         """The row id, entity and object of each member that `refresh` has not finished letting go of."""
         self._refused: dict[int, str] = {}
         """By row id, what is wrong with the objects that are left alone until the game puts them right."""
+        self._inside: tuple[list[Any], Iterable[Any]] = [], []
+        """If objects are inside components: those, and what each held at the last `refresh`."""
         self._stamp: object = None
 
     def _kinds(self, home: EsperWorld) -> list[type]:
@@ -121,8 +123,9 @@ class Driven:
         return True
 
     def look_inside(self) -> None:
-        """Have the next `refresh` see whether components hold other objects now, of which esper knows nothing."""
-        if self._field is not None:
+        """Call for a `refresh` if a component holds another object now, of which esper knows nothing."""
+        components, held = self._inside
+        if components and any(map(is_not, self._targets(components), held)):
             self._stamp = None
 
     def refresh(self, home: EsperWorld, links: Links, changes: int) -> None:
@@ -130,6 +133,9 @@ class Driven:
         if self._stamp == (changes, links.version) and not self._refused:
             return
         self._stamp, mirror = (changes, links.version), self.mirror
+        if self._field is not None:
+            components = [home.entities[entity][kind] for kind in self._kinds(home) for entity in home.owners(kind)]
+            self._inside = components, self._targets(components)
         found, rows = self._found(home, links, links.ids.keys()), mirror.ids.tolist()
         lost = np.fromiter(map(is_not, map(found.get, rows, repeat(None)), mirror.objects), bool, len(rows))
         self._leaving += [(rows[i], self._entities[rows[i]], mirror.objects[i]) for i in np.flatnonzero(lost).tolist()]
