@@ -387,6 +387,8 @@ class Entity:
         if piece.to and piece.retraces:
             curve = run.curves[piece.key]
         else:
+            if piece.to and piece.column == "angle" and not self.heading_kept and self._was_facing(run):
+                self.columns["angle"] = self.angle(1e-10)
             curve = run.curves[piece.key] = piece.shape(self.columns[piece.column])
             self.columns[piece.column] += curve(0.0) if piece.to else 0
             run.gains[piece.key] = 1.0
@@ -394,6 +396,10 @@ class Entity:
             run.running[piece] = curve
         else:
             self._apply(run, piece, curve, float(piece.backward), float(not piece.backward))
+
+    def _was_facing(self, run):
+        """Paths that a run is only now beginning do not count."""
+        return any(p.face and (r is not run or p.begin < run.time - 1e-7) for r in self.runs for p in r.running)
 
     def _take_over(self, run, piece):
         for other in self.runs[: self.runs.index(run) + 1]:
