@@ -9,6 +9,7 @@ from shoal.components.part import Part, call_hosts
 from shoal.ecs.group import Group
 from shoal.ecs.storage import BUILT_IN, COMPOUND
 from shoal.kernels import access
+from shoal.kernels.compiler import compiled_of
 from shoal.motions import checks
 from shoal.motions.checks import BIGGEST
 from shoal.motions.spelling import quoted
@@ -16,12 +17,13 @@ from shoal.motions.spelling import quoted
 Color = tuple[float, float, float]
 _WHITE = (255, 255, 255)
 _PLAIN = float, int, bool
-_DIRECT = frozenset({int, np.float64, np.float32, np.int64, np.int32})
-"""Besides float, the types for which a comparison with the limits is check enough."""
+_DIRECT = frozenset({np.float64, np.float32, np.int64, np.int32})
+"""Besides float, the types that the kernel can check for itself."""
 _HIGHEST = {name: float(spec.high) for name, spec in BUILT_IN.items() if spec.low == 0}
 """The top of each column that is clamped."""
 _DEFAULTS: Mapping[str, float] = {}
-_read_one, _write_one = access.read_one.compiled, access.write_one.compiled  # type: ignore[attr-defined]
+_read_one, _write_one = compiled_of(access.read_one), compiled_of(access.write_one)
+_try_writing = compiled_of(access.try_writing)
 
 
 def _checked(name: str, value: Any) -> float:
@@ -46,7 +48,7 @@ class _Number(Protocol):
 
 def _column(name: str, doc: str) -> _Number:
     """A property for a built-in column. x, y and angle always have arrays, so they are written directly."""
-    place, low, high = BUILT_IN[name].place, -BIGGEST, BIGGEST
+    place = BUILT_IN[name].place
 
     def read(self: "Transform") -> float:
         host = self._host
@@ -61,11 +63,13 @@ def _column(name: str, doc: str) -> _Number:
 
     def write_directly(self: "Transform", value: float) -> None:
         host = self._host
-        if type(value) is float or type(value) in _DIRECT:  # noqa: SIM102
-            if low <= value and value <= high and host is not None and not host.events.stepping:  # a chain is slower
-                _write_one.call(host.cursor, place, self._id, value)
-                return
-        write(self, value)
+        if not (
+            (type(value) is float or type(value) in _DIRECT or (type(value) is int and abs(value) <= BIGGEST))
+            and host is not None
+            and not host.events.stepping
+            and _try_writing.call(host.cursor, place, self._id, value)
+        ):
+            write(self, value)
 
     return property(read, write_directly if name in ("x", "y", "angle") else write, doc=doc)
 

@@ -11,6 +11,7 @@ from shoal.kernels.intrinsics import as_single
 from shoal.kernels.lanes import WIDTH
 from shoal.kernels.layout import (
     ANGLE,
+    BIGGEST,
     CHUNK_BITS,
     FORWARD,
     POSITION,
@@ -110,6 +111,22 @@ def _is_nudge(column: Column, row: int, before: float, value: float) -> bool:
     return 0.5 * abs(before) <= abs(value) < COARSE and before != column.bases[row]
 
 
+@inline
+def _push_lone_path(c: Cursor, index: int, row: int, value: float) -> bool:
+    """`write_one` of x or y, for an entity that has one leaf and nothing else to see to. False for any other."""
+    column, chunk = c.store.columns[index], c.state.chunks[row >> CHUNK_BITS]
+    run, before = at(Run, chunk.runs.bytes.data, c.store.heads[row]), _resting_value(column, row)
+    fiber = fibers_of(run)
+    if run.fibers > 1 or run.next or fiber.pool < 0 or not _is_nudge(column, row, before, value):
+        return False
+    pool = chunk.pools[fiber.pool]
+    if pool.target != POSITION:
+        return False
+    leaf, base = at(Leaf, leaf_at(pool, fiber.slot)[0], 4 * WIDTH * index), column.bases[row] + (value - before)
+    column.values[row], column.bases[row], leaf.anchor_x, pool.padded = value, base, base - leaf.end_x, 0
+    return True
+
+
 @entry
 def write_one(c: Cursor, index: int, entity: int, value: float) -> None:
     """Set one entity's value in a column that exists, shifting whatever is running on it."""
@@ -123,6 +140,8 @@ def write_one(c: Cursor, index: int, entity: int, value: float) -> None:
     elif not c.store.heads[row]:
         column.bases[row] = value
         put(column, row, value)
+    elif target == POSITION and _push_lone_path(c, index, row, value):
+        column.changed = 1
     else:
         visit(c, row)
         before = _resting_value(column, row)
@@ -141,20 +160,12 @@ def write_one(c: Cursor, index: int, entity: int, value: float) -> None:
             tidy(c, True)
 
 
-@inline
-def _push_lone_path(c: Cursor, index: int, row: int, value: float) -> bool:
-    """`write_one` of x or y, for an entity that has one leaf and nothing else to see to. False for any other."""
-    column, chunk = c.store.columns[index], c.state.chunks[row >> CHUNK_BITS]
-    run, before = at(Run, chunk.runs.bytes.data, c.store.heads[row]), _resting_value(column, row)
-    fiber = fibers_of(run)
-    if run.fibers > 1 or run.next or fiber.pool < 0 or not _is_nudge(column, row, before, value):
-        return False
-    pool = chunk.pools[fiber.pool]
-    if pool.target != POSITION:
-        return False
-    leaf, base = at(Leaf, leaf_at(pool, fiber.slot)[0], 4 * WIDTH * index), column.bases[row] + (value - before)
-    column.values[row], column.bases[row], leaf.anchor_x, pool.padded = value, base, base - leaf.end_x, 0
-    return True
+@entry
+def try_writing(c: Cursor, index: int, entity: int, value: float) -> bool:
+    """`write_one` of a value that is yet to be checked. False if it is unsound."""
+    if abs(value) <= BIGGEST:
+        write_one(c, index, entity, value)
+    return abs(value) <= BIGGEST
 
 
 @entry

@@ -20,6 +20,8 @@ REACHED = 1e-7
 """A boundary this many seconds away counts as reached."""
 TIE = 1e-9
 """Moments so close are one instant: each clock rounds in its own way."""
+BIGGEST = 1e15
+"""No number that is given may be larger than this in size."""
 LARGEST = 1e30
 """No column grows past this, so none overflows float32."""
 

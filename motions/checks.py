@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from shoal.kernels.compiler import compiled_of
+from shoal.kernels.layout import BIGGEST as BIGGEST
 from shoal.kernels.operands import all_within, copy_within, size_range
 from shoal.motions.spelling import quoted
 
@@ -15,8 +16,6 @@ Number: TypeAlias = Any
 NumberLike: TypeAlias = ArrayLike
 PointLike: TypeAlias = ArrayLike | tuple[ArrayLike, ArrayLike]
 
-BIGGEST = 1e15
-"""No number may be larger than this in size."""
 LONGEST = 1e12
 """The most seconds in a step, a late join or a seek."""
 SCALARS = frozenset({float, int, np.float64})
