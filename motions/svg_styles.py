@@ -14,7 +14,7 @@ MAX_MATCHING_STEPS = 3_000_000
 
 PAINT = ("fill", "fill-opacity", "stroke", "stroke-opacity", "stroke-width")
 _KEYWORDS = ("display", "visibility", "opacity", *PAINT)
-_ZERO = re.compile(r"\s*[+-]?(?:0+\.?0*|\.0+)[a-z%]*\s*")
+_ZERO = re.compile(r" ?[+-]?(?:0{1,20}\.?|\.0)0{0,20}[a-z%]{0,4} ?")
 _TRANSFORMING = ("transform", "transform-origin", "transform-box", "translate", "rotate", "scale")
 _GEOMETRY = ("x", "y", "width", "height", "cx", "cy", "r", "rx", "ry", "d")
 _SIZED_BY_CSS = ("path", "rect", "circle", "ellipse")
