@@ -20,6 +20,7 @@ from shoal.kernels.layout import (
     SEEKING,
     SETTLED,
     STARTING,
+    TIE,
     WIDE_PLANES,
     WORLD_CLOCK,
     ZERO_SPEED,
@@ -116,7 +117,7 @@ def _reweigh(c: Cursor) -> None:
 def _seek(c: Cursor, offset: int, time: float) -> None:
     run = run_at(c, offset)
     now = time_of(c, run)
-    c.purpose = REWINDING if time < now - 1e-9 else SEEKING
+    c.purpose = REWINDING if time < now - TIE else SEEKING
     if c.purpose == REWINDING:
         undo(c, offset)
         c.fault = 0

@@ -73,10 +73,10 @@ def locate(c: Cursor, row: int, ago: float) -> Pose:
     while place >= 0 and rides[place].stamp != stamp:
         ride = rides[place]
         ride.stamp, ride.below, below, place = stamp, below, place, leader_at(c, ride, ago) - 1
+    ahead = ago < -1e-6 or c.state.foreseen != 0
     while below >= 0:
         place, ride = below, rides[below]
         below, leader = ride.below, leader_at(c, ride, ago)
-        ahead = ago < -1e-6 or c.state.foreseen != 0
         copied = ahead or c.store.phases[place] == WAITING or address(past_at(c, ride, ago)) != 0
         if copied:
             look_at(c, place, ago, NAN)

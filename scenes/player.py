@@ -143,16 +143,15 @@ class ScenePlayer:
             unspawned, _ = progress.next_passes.get(wave, _NONE_SPAWNED)
             first = first_needed(self.scene, timetable, draw, needed_at, unspawned)
             for cycle in range(first, timetable.cycles(end).stop):
-                next_start = timetable.start(cycle + 1) if cycle + 1 < timetable.passes else math.inf
                 with self.world._storage.lock:
-                    made = self._launch(replace(draw, cycle=cycle), timetable.start(cycle), next_start, now, needed_at)
+                    made = self._launch(replace(draw, cycle=cycle), timetable, now, needed_at)
                 if self.on_spawn is not None:
                     for cohort in made:
                         self.on_spawn(cohort)
 
     def seek(self, time: float) -> None:
         """Replace the scene's entities by those alive at `time`, earlier or later. Nothing is emitted."""
-        self._ledger.progress.origins = self._origins(time)
+        self._ledger.progress.origins = self._origins(scalar("time", time))
         self._respawn()
 
     def clear(self) -> None:
@@ -185,9 +184,11 @@ class ScenePlayer:
         self._ledger.progress.next_passes.clear()
         self.update()
 
-    def _launch(self, draw: Draw, start: float, next_start: float, now: float, needed_at: float) -> list[Cohort]:
+    def _launch(self, draw: Draw, timetable: Timetable, now: float, needed_at: float) -> list[Cohort]:
         """Spawn a pass and count it. One that is refused is counted too; one cut short by Ctrl-C is taken back."""
-        progress, serial, after = self._ledger.progress, self.world._storage.state.serial, (draw.cycle + 1, next_start)
+        start, following = timetable.start(draw.cycle), draw.cycle + 1
+        after = following, timetable.start(following) if following < timetable.passes else math.inf
+        progress, serial = self._ledger.progress, self.world._storage.state.serial
         count, cohorts = len(progress.live), []
         try:
             made = self.scene.draw(draw)
@@ -216,7 +217,6 @@ class ScenePlayer:
         self._ledger.keep(kept)
 
     def _origins(self, time: float) -> dict[str | None, float]:
-        time = scalar("time", time)
         return {name: self._reading(name) - time for name in (self.clock, *self._clocks)}
 
     def _times(self) -> dict[str | None, float]:

@@ -140,12 +140,13 @@ class Mirror:
             raise
 
     def _update_shown(self, changed: dict[str, NDArray[np.bool_]], part: slice) -> None:
+        ids = self.ids[part]
         for name, shown in zip(self.names, self.shown[:, part], strict=True):
             if part is EVERYONE:
                 before, self._versions[name] = self._versions.get(name), self.world.version(name)
                 if before == self._versions[name]:
                     continue
-            values = self.rounded(name, self.values(name, self.ids[part]))
+            values = self.rounded(name, self.values(name, ids))
             if (differs := abs(values - shown) > 0).any():
                 changed[name] = differs
                 np.copyto(shown, values, where=differs)
