@@ -96,7 +96,7 @@ def emit_call(context: Any, builder: Any, signature: Any, arguments: Any, callee
 
 @functools.cache
 def _digest(folder: Path) -> str:
-    return hashlib.sha256(b"".join(file.read_bytes() for file in sorted(folder.glob("*.py")))).hexdigest()
+    return hashlib.sha256(b"".join(file.read_bytes() for file in sorted(folder.rglob("*.py")))).hexdigest()
 
 
 class _Locations(caching.CompileResultCacheImpl):  # type: ignore[misc]
