@@ -6,26 +6,26 @@ from typing import TYPE_CHECKING
 from shoal import motions
 from shoal.components import Action, Prefab, Transform
 from shoal.ecs import Clock, Group, Passes, Run, Samples, Snapshot, World, sample
-from shoal.kernels.compiler import prepare
+from shoal.kernels.jit.compiler import prepare
 from shoal.motions import *  # noqa: F403
 from shoal.motions import formations
 from shoal.systems.motion import MotionSystem
 
 # These need Pillow or arcade, so they are imported on first use, and `import *` leaves them out.
 _LAZY = {
-    "Look": "swarm_looks",
-    "SpriteSync": "sprites",
-    "SpriteSystem": "sprites",
-    "SwarmRenderer": "swarm",
-    "SwarmSystem": "swarm",
+    "Look": "render.looks",
+    "SpriteSync": "sync.sprites",
+    "SpriteSystem": "sync.sprites",
+    "SwarmRenderer": "render.swarm",
+    "SwarmSystem": "render.swarm",
 }
 
 if TYPE_CHECKING:
-    from shoal.systems.sprites import SpriteSync as SpriteSync
-    from shoal.systems.sprites import SpriteSystem as SpriteSystem
-    from shoal.systems.swarm import SwarmRenderer as SwarmRenderer
-    from shoal.systems.swarm import SwarmSystem as SwarmSystem
-    from shoal.systems.swarm_looks import Look as Look
+    from shoal.systems.render.looks import Look as Look
+    from shoal.systems.render.swarm import SwarmRenderer as SwarmRenderer
+    from shoal.systems.render.swarm import SwarmSystem as SwarmSystem
+    from shoal.systems.sync.sprites import SpriteSync as SpriteSync
+    from shoal.systems.sync.sprites import SpriteSystem as SpriteSystem
 else:
 
     def __getattr__(name: str) -> object:

@@ -84,7 +84,7 @@ def _parameter(text: str) -> tuple[str, float]:
 def _formula_trail(x: str, y: str, params: dict[str, float]) -> "Trail":
     import numpy as np
 
-    from shoal.motions.expressions import Expression
+    from shoal.motions.custom.expressions import Expression
     from shoal.scenes import Trail
 
     t = np.linspace(0, 1, _FORMULA_POINTS)

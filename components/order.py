@@ -8,10 +8,10 @@ import numpy as np
 from shoal.ecs.columns import Reading
 from shoal.ecs.run import FASTEST, Run
 from shoal.kernels import commands
-from shoal.motions import checks
-from shoal.motions.checks import LONGEST, NumberLike
 from shoal.motions.motion import Motion
-from shoal.motions.spelling import quoted
+from shoal.motions.values import checks
+from shoal.motions.values.checks import LONGEST, NumberLike
+from shoal.motions.values.spelling import quoted
 
 Order = tuple[Motion, float, str | None, "EarlyRun | None"]
 """The motion, elapsed time and clock of one `Action.do`, and the handle on it if the game has one."""

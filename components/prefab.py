@@ -11,7 +11,7 @@ from shoal.components.transform import Transform
 from shoal.ecs.group import Group
 from shoal.motions.instants import Call
 from shoal.motions.motion import Motion
-from shoal.motions.spelling import quoted
+from shoal.motions.values.spelling import quoted
 
 T = TypeVar("T")
 

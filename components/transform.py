@@ -9,10 +9,10 @@ from shoal.components.part import Part, call_hosts
 from shoal.ecs.group import Group
 from shoal.ecs.storage import BUILT_IN, COMPOUND
 from shoal.kernels import access
-from shoal.kernels.compiler import compiled_of
-from shoal.motions import checks
-from shoal.motions.checks import BIGGEST
-from shoal.motions.spelling import quoted
+from shoal.kernels.jit.compiler import compiled_of
+from shoal.motions.values import checks
+from shoal.motions.values.checks import BIGGEST
+from shoal.motions.values.spelling import quoted
 
 Color = tuple[float, float, float]
 _WHITE = (255, 255, 255)

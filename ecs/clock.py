@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 from shoal.ecs.run import FASTEST
-from shoal.motions import checks
+from shoal.motions.values import checks
 
 if TYPE_CHECKING:
     from shoal.ecs.world import World

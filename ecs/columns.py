@@ -9,9 +9,9 @@ import numpy as np
 from shoal.ecs.events import Events
 from shoal.ecs.storage import COMPOUND, Ids, Storage
 from shoal.kernels import access
-from shoal.kernels.compiler import compiled_of
-from shoal.motions import checks
-from shoal.motions.checks import BIGGEST, SCALARS, Floats, Number
+from shoal.kernels.jit.compiler import compiled_of
+from shoal.motions.values import checks
+from shoal.motions.values.checks import BIGGEST, SCALARS, Floats, Number
 
 _write, _write_one = compiled_of(access.write), compiled_of(access.write_one)
 _NUMBER = struct.Struct("d")

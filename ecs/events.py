@@ -13,10 +13,10 @@ from numpy.typing import NDArray
 
 from shoal.ecs.storage import BATCH_WORDS, SERIAL, Ids, Storage
 from shoal.kernels import commands, frame, layout
-from shoal.kernels.compiler import compiled_of
 from shoal.kernels.interpreter import MOST_PASSES
-from shoal.motions.checks import Floats
+from shoal.kernels.jit.compiler import compiled_of
 from shoal.motions.instants import tag_number
+from shoal.motions.values.checks import Floats
 
 MAX_RESTARTS = 1_000
 """How many times callbacks may start one another at one instant."""

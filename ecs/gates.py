@@ -6,7 +6,7 @@ from typing import Any
 
 from shoal.ecs.events import Events
 from shoal.ecs.storage import Storage
-from shoal.motions.calling import running
+from shoal.motions.custom.calling import running
 
 _REENTERED = "a path function must not use a world that plays it; give it what it needs as parameters"
 

@@ -11,13 +11,13 @@ from shoal.ecs import columns
 from shoal.ecs.run import Run
 from shoal.ecs.storage import BATCH_WORDS, COMPOUND, LIVE, Ids
 from shoal.kernels import access, commands, entities, following, layout
-from shoal.kernels.compiler import compiled_of
 from shoal.kernels.errands import CROWD
+from shoal.kernels.jit.compiler import compiled_of
 from shoal.kernels.rows import NO_ROW
-from shoal.motions import checks
-from shoal.motions.checks import LONGEST, Floats, NumberLike
 from shoal.motions.motion import Motion
-from shoal.motions.spelling import quoted
+from shoal.motions.values import checks
+from shoal.motions.values.checks import LONGEST, Floats, NumberLike
+from shoal.motions.values.spelling import quoted
 
 if TYPE_CHECKING:
     from shoal.ecs.world import World

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from shoal.ecs.columns import Reading
 from shoal.ecs.storage import BATCH_WORDS, HELD, SERIAL
 from shoal.kernels import commands
-from shoal.motions.checks import NumberLike
+from shoal.motions.values.checks import NumberLike
 
 if TYPE_CHECKING:
     from shoal.ecs.group import Group

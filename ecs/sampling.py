@@ -10,10 +10,10 @@ from shoal.ecs.storage import BUILT_IN, COMPOUND
 from shoal.ecs.world import World
 from shoal.kernels import commands, layout
 from shoal.kernels.errands import CROWD
-from shoal.motions import checks
-from shoal.motions.checks import NumberLike
 from shoal.motions.motion import Motion
-from shoal.motions.spelling import quoted
+from shoal.motions.values import checks
+from shoal.motions.values.checks import NumberLike
+from shoal.motions.values.spelling import quoted
 
 _NAMES = ("x", "y", "angle", "scale", "scale_x", "scale_y", "alpha", "visible", "color", "forward")
 

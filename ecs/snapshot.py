@@ -5,7 +5,8 @@ from typing import Any
 
 from shoal.ecs.events import Events
 from shoal.ecs.storage import Storage, padded
-from shoal.kernels import commands, layout, vectors
+from shoal.kernels import commands, layout
+from shoal.kernels.jit import containers
 
 
 def _copies(records: dict[int, Any]) -> dict[int, Any]:
@@ -20,7 +21,7 @@ class Snapshot:
 
     def __init__(self, storage: Storage, events: Events, origin: int, keepsake: object) -> None:
         self.origin, self.keepsake = origin, keepsake
-        self._state = vectors.dump(layout.State, storage.state)
+        self._state = containers.dump(layout.State, storage.state)
         self._arrays = {name: array[: storage.state.top].copy() for name, array in storage.arrays.items()}
         self._capacity, self._batch_serial = storage.capacity, storage.batch_serial
         self._specs, self._clocks = dict(storage.specs), dict(storage.clocks)
@@ -46,7 +47,7 @@ class Snapshot:
 
         Columns and clocks that it has gained since stay, at their defaults. Without `link`, `Storage.link` is to come.
         """
-        draft = Storage(vectors.load(layout.State, self._state))
+        draft = Storage(containers.load(layout.State, self._state))
         draft.state.serial = max(draft.state.serial, storage.state.serial)  # so that newer handles stay dead
         draft.batch_serial = max(storage.batch_serial, self._batch_serial)
         draft.clocks = dict(storage.clocks if self._clocks.items() <= storage.clocks.items() else self._clocks)

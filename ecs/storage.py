@@ -11,14 +11,15 @@ import numpy as np
 from fastrlock.rlock import FastRLock
 from numpy.typing import NDArray
 
-from shoal.kernels import commands, layout, vectors
-from shoal.kernels.compiler import prepare
-from shoal.kernels.lanes import WIDTH
+from shoal.kernels import commands, layout
+from shoal.kernels.jit import containers
+from shoal.kernels.jit.compiler import prepare
+from shoal.kernels.jit.simd import WIDTH
 from shoal.kernels.rows import NO_ROW, find_rows
-from shoal.motions.kinds import WAITS
+from shoal.motions.compile.kinds import WAITS
+from shoal.motions.compile.programs import CALLS_PYTHON, Program
 from shoal.motions.motion import Motion
-from shoal.motions.programs import CALLS_PYTHON, Program
-from shoal.motions.spelling import unknown_name
+from shoal.motions.values.spelling import unknown_name
 
 MAX_ENTITIES = 50_000_000
 MAX_ADDED_COLUMNS = layout.TARGETS - layout.FIRST_ADDED
@@ -236,8 +237,8 @@ class Storage:
 
 
 def _release(states: list[Any], cursor: Any) -> None:
-    vectors.release(layout.State, states[0])
-    vectors.release(layout.Cursor, cursor)
+    containers.release(layout.State, states[0])
+    containers.release(layout.Cursor, cursor)
 
 
 def padded(rows: NDArray[Any], capacity: int) -> NDArray[Any]:

@@ -19,12 +19,12 @@ from shoal.ecs.host import Host
 from shoal.ecs.snapshot import Snapshot
 from shoal.ecs.storage import BUILT_IN, COMPOUND, MAX_ADDED_COLUMNS, ColumnSpec, Ids, Storage
 from shoal.kernels import entities, following, frame, layout, queries
-from shoal.kernels.compiler import compiled_of
 from shoal.kernels.errands import LEAST_SHARED
+from shoal.kernels.jit.compiler import compiled_of
 from shoal.kernels.layout import CHUNK
-from shoal.motions import checks
-from shoal.motions.checks import BIGGEST, LONGEST, SCALARS, NumberLike
-from shoal.motions.spelling import quoted
+from shoal.motions.values import checks
+from shoal.motions.values.checks import BIGGEST, LONGEST, SCALARS, NumberLike
+from shoal.motions.values.spelling import quoted
 
 _step, _step_in_company = compiled_of(frame.step), compiled_of(frame.step_in_company)
 _spawn, _spawn_apart = compiled_of(entities.spawn), compiled_of(entities.spawn_apart)

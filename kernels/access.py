@@ -2,13 +2,14 @@
 
 from shoal.kernels.bases import anchor
 from shoal.kernels.coasting import stop_coasting
-from shoal.kernels.compiler import entry, inline, kernel
 from shoal.kernels.copies import look_ahead, stop_looking
 from shoal.kernels.following import place_followers, show_follower
 from shoal.kernels.foresight import foresee
 from shoal.kernels.interpreter import tidy
-from shoal.kernels.intrinsics import as_single
-from shoal.kernels.lanes import WIDTH
+from shoal.kernels.jit.compiler import entry, inline, kernel
+from shoal.kernels.jit.intrinsics import as_single
+from shoal.kernels.jit.simd import WIDTH
+from shoal.kernels.jit.structs import Array, at, f64, i64
 from shoal.kernels.layout import (
     ANGLE,
     BIGGEST,
@@ -22,8 +23,7 @@ from shoal.kernels.layout import (
     Leaf,
     Run,
 )
-from shoal.kernels.maths import NAN, clamp, turned
-from shoal.kernels.memory import Array, at, f64, i64
+from shoal.kernels.math.elementary import NAN, clamp, turned
 from shoal.kernels.pools import fibers_of, leaf_at, visit
 from shoal.kernels.probes import probe, put, shown
 from shoal.kernels.rides import leader_of, note_move, turn_of

@@ -1,11 +1,11 @@
 """Changing where an entity will rest, and noting each run's part in that so that a seek can undo it."""
 
-from shoal.kernels.compiler import inline, kernel
-from shoal.kernels.intrinsics import count_bits
-from shoal.kernels.lanes import WIDTH
+from shoal.kernels.jit.compiler import inline, kernel
+from shoal.kernels.jit.intrinsics import count_bits
+from shoal.kernels.jit.simd import WIDTH
+from shoal.kernels.jit.structs import Array, doubles, f64, floats, longs
 from shoal.kernels.layout import LARGEST, LEAF_PLANES, MULTIPLIES, SCALE, Cursor, Instruction, Leaf, Program, Run
-from shoal.kernels.maths import clamp
-from shoal.kernels.memory import Array, doubles, f64, floats, longs
+from shoal.kernels.math.elementary import clamp
 from shoal.kernels.pools import first_fiber, leaf_at, next_fiber, program_of, run_of, select_leaf, target_of
 
 

@@ -1,9 +1,11 @@
 """The first half of a chunk's step: finding the leaves and waits that are due, and playing their entities on."""
 
-from shoal.kernels.compiler import inline, kernel
 from shoal.kernels.interpreter import advance, tidy
-from shoal.kernels.intrinsics import warm
-from shoal.kernels.lanes import WIDTH
+from shoal.kernels.jit.compiler import inline, kernel
+from shoal.kernels.jit.containers import resize
+from shoal.kernels.jit.intrinsics import warm
+from shoal.kernels.jit.simd import WIDTH
+from shoal.kernels.jit.structs import Array, address, at, i32, ints
 from shoal.kernels.layout import (
     CHUNK,
     DUE,
@@ -13,12 +15,10 @@ from shoal.kernels.layout import (
     Leaf,
     Pool,
 )
-from shoal.kernels.maths import INF, lesser
-from shoal.kernels.memory import Array, address, at, i32, ints
+from shoal.kernels.math.elementary import INF, lesser
 from shoal.kernels.pools import leaf_at, visit
 from shoal.kernels.ranks import cross_in_ranks
 from shoal.kernels.rides import is_riding, list_rider
-from shoal.kernels.vectors import resize
 from shoal.kernels.warming import STAGES, warm_entity, warm_owner
 
 _CROWD = 32

@@ -5,9 +5,9 @@ every pass is the same. The leaf then *coasts* through them, until a command cou
 """
 
 from shoal.kernels.bases import registers
-from shoal.kernels.compiler import inline, kernel
+from shoal.kernels.jit.compiler import inline, kernel
+from shoal.kernels.jit.structs import at
 from shoal.kernels.layout import COASTS, RATE, REWINDING, Cursor, Fiber, Instruction
-from shoal.kernels.memory import at
 from shoal.kernels.pools import (
     duration_of,
     first_fiber,

@@ -1,13 +1,15 @@
 """Commands on runs. Each takes ids, passes over the dead, and gives the number of events."""
 
 from shoal.kernels.access import COARSE
-from shoal.kernels.compiler import entry, inline, kernel
 from shoal.kernels.errands import end_errand, run_errand
 from shoal.kernels.following import locate_their_leaders, show_follower
 from shoal.kernels.frame import sweep
 from shoal.kernels.interpreter import advance, finish_playing, tidy, touch_all
-from shoal.kernels.intrinsics import top_bit
-from shoal.kernels.lanes import WIDTH
+from shoal.kernels.jit.compiler import entry, inline, kernel
+from shoal.kernels.jit.containers import resize
+from shoal.kernels.jit.intrinsics import top_bit
+from shoal.kernels.jit.simd import WIDTH
+from shoal.kernels.jit.structs import Array, at, f64, i64
 from shoal.kernels.layout import (
     ANGLE,
     FACE,
@@ -30,8 +32,7 @@ from shoal.kernels.layout import (
     Run,
 )
 from shoal.kernels.leaves import select_scratch, shape
-from shoal.kernels.maths import INF, NAN, greater
-from shoal.kernels.memory import Array, at, f64, i64
+from shoal.kernels.math.elementary import INF, NAN, greater
 from shoal.kernels.pasts import forget_all
 from shoal.kernels.pools import (
     fibers_of,
@@ -51,7 +52,6 @@ from shoal.kernels.rides import is_riding, leader_of, list_rider, note_move
 from shoal.kernels.rows import NO_ROW, row_of
 from shoal.kernels.rulers import measure
 from shoal.kernels.runs import drop_run, let_go, retime, time_of, undo
-from shoal.kernels.vectors import resize
 
 STOP, PAUSE, RESUME, SET_SPEED, SEEK, GET_TIME, GET_SPEED, GET_DONE = range(8)
 ANY_BATCH = 0

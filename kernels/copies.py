@@ -1,17 +1,17 @@
 """Copying an entity with its motions in flight: for clones, and for looking into the future."""
 
-from shoal.kernels.compiler import inline, kernel
 from shoal.kernels.interpreter import full_budget, play_on, tidy, touch_all
-from shoal.kernels.intrinsics import copy, top_bit, zero
-from shoal.kernels.lanes import WIDTH
+from shoal.kernels.jit.compiler import inline, kernel
+from shoal.kernels.jit.containers import allocate
+from shoal.kernels.jit.intrinsics import copy, top_bit, zero
+from shoal.kernels.jit.simd import WIDTH
+from shoal.kernels.jit.structs import address, at, longs
 from shoal.kernels.layout import CHUNK_BITS, NO_TARGET, OWN_RULER, PEEKING, READY, Chunk, Cursor, Ride, Run
-from shoal.kernels.maths import NAN
-from shoal.kernels.memory import address, at, longs
+from shoal.kernels.math.elementary import NAN
 from shoal.kernels.pools import claim, copy_slot, fibers_of, offset_of, schedule, survey, visit
 from shoal.kernels.probes import put
 from shoal.kernels.rulers import Ruler
 from shoal.kernels.runs import append_run, drop_runs
-from shoal.kernels.vectors import allocate
 
 _RIDE_SIZE = Ride.layout.size
 

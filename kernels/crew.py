@@ -1,10 +1,11 @@
 """Sharing an errand between threads, a chunk at a time: see `errands`."""
 
 from shoal.kernels.boundaries import cross_boundaries
-from shoal.kernels.compiler import guarded, inline, kernel, parallel_entry
 from shoal.kernels.drawing import draw_chunk
 from shoal.kernels.escorts import place_escorts
-from shoal.kernels.intrinsics import atomic_add, atomic_get, atomic_set
+from shoal.kernels.jit.compiler import guarded, inline, kernel, parallel_entry
+from shoal.kernels.jit.intrinsics import atomic_add, atomic_get, atomic_set
+from shoal.kernels.jit.structs import Array, at, i64, longs
 from shoal.kernels.layout import (
     FAILURE,
     LAST,
@@ -19,7 +20,6 @@ from shoal.kernels.layout import (
     Cursor,
     Errand,
 )
-from shoal.kernels.memory import Array, at, i64, longs
 from shoal.kernels.removals import remove_some
 from shoal.kernels.starts import start_some
 

@@ -10,8 +10,22 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from shoal.kernels.compiler import Compiled, pending
-from shoal.kernels.lanes import DOUBLE, SINGLE, WIDTH, Lanes, Real, alike, constant, joined, mode, tracing, transposed
+from shoal.kernels.jit.compiler import Compiled, pending
+from shoal.kernels.jit.simd import (
+    DOUBLE,
+    SINGLE,
+    WIDTH,
+    Lanes,
+    Real,
+    alike,
+    constant,
+    joined,
+    mode,
+    tracing,
+    transposed,
+)
+from shoal.kernels.jit.structs import ANYTHING, WORD
+from shoal.kernels.jit.tracing import Ref, either, one_of, prefetch, repeat, traced
 from shoal.kernels.layout import (
     ABSOLUTE,
     BLOCK,
@@ -29,9 +43,7 @@ from shoal.kernels.layout import (
     WIDE_PLANES,
     Job,
 )
-from shoal.kernels.maths import clamp, fixed, fraction, index
-from shoal.kernels.memory import ANYTHING, WORD
-from shoal.kernels.traces import Ref, either, one_of, prefetch, repeat, traced
+from shoal.kernels.math.elementary import clamp, fixed, fraction, index
 
 Pair = tuple[Real, Real]
 PIECE_SIZE = 192

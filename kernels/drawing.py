@@ -1,7 +1,8 @@
 """The second half of a chunk's step: which pools go through the passes, and in what role."""
 
-from shoal.kernels.compiler import inline, kernel
-from shoal.kernels.intrinsics import top_bit
+from shoal.kernels.jit.compiler import inline, kernel
+from shoal.kernels.jit.intrinsics import top_bit
+from shoal.kernels.jit.structs import Vec
 from shoal.kernels.layout import (
     ANGLE,
     CHUNK,
@@ -14,7 +15,6 @@ from shoal.kernels.layout import (
     Cursor,
     Pool,
 )
-from shoal.kernels.memory import Vec
 from shoal.kernels.passes import GIVES, SUMS, TAKES, block_size, draw_pool, mark_changed, place_doubts
 from shoal.kernels.pools import close_holes
 from shoal.kernels.stacks import stack_height

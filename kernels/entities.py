@@ -1,11 +1,13 @@
 """Spawning, removing and cloning entities."""
 
-from shoal.kernels.compiler import entry, inline, kernel
 from shoal.kernels.copies import copy_entity
 from shoal.kernels.errands import end_errand, run_errand
 from shoal.kernels.following import enlist, locate_their_leaders
 from shoal.kernels.frame import sweep
-from shoal.kernels.intrinsics import top_bit
+from shoal.kernels.jit.compiler import entry, inline, kernel
+from shoal.kernels.jit.containers import resize
+from shoal.kernels.jit.intrinsics import top_bit
+from shoal.kernels.jit.structs import Array, f64, i64
 from shoal.kernels.layout import (
     IN_FOCUS,
     REMOVING,
@@ -14,11 +16,9 @@ from shoal.kernels.layout import (
     SETTLED,
     Cursor,
 )
-from shoal.kernels.memory import Array, f64, i64
 from shoal.kernels.pools import add_chunks, visit
 from shoal.kernels.rides import leader_of
 from shoal.kernels.rows import NO_ROW, free_row, row_of, take_free_row
-from shoal.kernels.vectors import resize
 
 
 @inline

@@ -1,10 +1,12 @@
 """The work that is done chunk by chunk: a step, and placing, starting or removing many entities."""
 
-from shoal.kernels.compiler import inline, kernel, rethrow
 from shoal.kernels.crew import command_some, do_parts
 from shoal.kernels.escorts import list_leaders, locate_leaders
 from shoal.kernels.following import place_rest
-from shoal.kernels.intrinsics import copy, drop_gil, take_gil
+from shoal.kernels.jit.compiler import inline, kernel, rethrow
+from shoal.kernels.jit.containers import fit, resize
+from shoal.kernels.jit.intrinsics import copy, drop_gil, take_gil
+from shoal.kernels.jit.structs import Array, address, at, i64
 from shoal.kernels.layout import (
     CHUNK_BITS,
     PLACING,
@@ -16,10 +18,8 @@ from shoal.kernels.layout import (
     Errand,
     Event,
 )
-from shoal.kernels.memory import Array, address, at, i64
 from shoal.kernels.rides import list_rider
 from shoal.kernels.rows import row_of
-from shoal.kernels.vectors import fit, resize
 
 LEAST_SHARED = 6_000
 """Below this many running leaves a step is never shared between threads."""

@@ -3,12 +3,12 @@
 Leaders go first, on one thread. `State.leaders` is only a hint: `following.place_rest` sees to whoever is missed.
 """
 
-from shoal.kernels.compiler import inline, kernel
-from shoal.kernels.intrinsics import warm
+from shoal.kernels.jit.compiler import inline, kernel
+from shoal.kernels.jit.containers import resize
+from shoal.kernels.jit.intrinsics import warm
+from shoal.kernels.jit.structs import address
 from shoal.kernels.layout import CHUNK, Cursor, Ride
-from shoal.kernels.memory import address
 from shoal.kernels.poses import locate, show_pose
-from shoal.kernels.vectors import resize
 
 _RIDE_SIZE = Ride.layout.size
 

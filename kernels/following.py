@@ -1,16 +1,16 @@
 """Taking and leaving leaders, and showing followers where theirs have carried them."""
 
 from shoal.kernels.bases import anchor
-from shoal.kernels.compiler import entry, inline, kernel
 from shoal.kernels.interpreter import tidy
+from shoal.kernels.jit.compiler import entry, inline, kernel
+from shoal.kernels.jit.containers import resize
+from shoal.kernels.jit.structs import Array, i64
 from shoal.kernels.layout import ANGLE, CHUNK_BITS, POSITION, REACHED, Cursor
-from shoal.kernels.maths import greater, turned
-from shoal.kernels.memory import Array, i64
+from shoal.kernels.math.elementary import greater, turned
 from shoal.kernels.pools import visit
 from shoal.kernels.poses import locate, show_pose
 from shoal.kernels.rides import is_orphan, leader_of, present, turn_of
 from shoal.kernels.rows import NO_ROW, row_of
-from shoal.kernels.vectors import resize
 
 
 @kernel

@@ -1,10 +1,10 @@
 """Predicting where a follower will be, though its leaders may be removed on the way."""
 
-from shoal.kernels.compiler import inline, kernel
 from shoal.kernels.copies import stop_looking
 from shoal.kernels.following import fold, parting
+from shoal.kernels.jit.compiler import inline, kernel
 from shoal.kernels.layout import Cursor
-from shoal.kernels.maths import INF, NAN, greater
+from shoal.kernels.math.elementary import INF, NAN, greater
 from shoal.kernels.pasts import MOST_STOPS, forget_newest, look_at, note_leader, remember
 from shoal.kernels.poses import locate
 

@@ -1,15 +1,15 @@
 """One step of a world: clocks, then each chunk by whichever thread claims it, then the bookkeeping."""
 
-from shoal.kernels.compiler import entry, inline, kernel, parallel_entry
 from shoal.kernels.errands import CROWD, LEAST_SHARED, place_crowds, step_chunks
 from shoal.kernels.following import place_followers, release_orphans
-from shoal.kernels.intrinsics import copy
+from shoal.kernels.jit.compiler import entry, inline, kernel, parallel_entry
+from shoal.kernels.jit.containers import resize
+from shoal.kernels.jit.intrinsics import copy
+from shoal.kernels.jit.structs import Array, address, i64
 from shoal.kernels.layout import RELEASED, REMOVED, WORLD_CLOCK, Cursor, Event
-from shoal.kernels.memory import Array, address, i64
 from shoal.kernels.packing import is_thin, pack
 from shoal.kernels.riders import forget_step, place_events, play_riders, unblock
 from shoal.kernels.rows import free_row
-from shoal.kernels.vectors import resize
 
 _EVENT_SIZE = Event.layout.size
 

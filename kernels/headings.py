@@ -1,8 +1,9 @@
 """Handing the angle over from a facing path to what comes after it."""
 
 from shoal.kernels.bases import bases_of, rebase
-from shoal.kernels.compiler import inline, kernel
-from shoal.kernels.lanes import WIDTH, Number
+from shoal.kernels.jit.compiler import inline, kernel
+from shoal.kernels.jit.simd import WIDTH, Number
+from shoal.kernels.jit.structs import address, floats
 from shoal.kernels.layout import (
     ABSOLUTE,
     ANGLE,
@@ -17,8 +18,7 @@ from shoal.kernels.layout import (
     Cursor,
     Run,
 )
-from shoal.kernels.maths import direction, floor, wrapped
-from shoal.kernels.memory import address, floats
+from shoal.kernels.math.elementary import direction, floor, wrapped
 from shoal.kernels.pools import first_fiber, moment, next_fiber, program_of, run_of, select_leaf, target_of
 from shoal.kernels.probes import CUSP, facing, leaf_offset, leaf_times, probe, travel_direction
 from shoal.kernels.rides import carried, leader_of, turn_of

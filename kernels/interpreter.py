@@ -1,7 +1,8 @@
 """Plays one entity's programs from boundary to boundary, in order of time."""
 
 from shoal.kernels.bases import anchor, bases_of
-from shoal.kernels.compiler import inline, kernel
+from shoal.kernels.jit.compiler import inline, kernel
+from shoal.kernels.jit.structs import at, doubles
 from shoal.kernels.layout import (
     AGAIN,
     ANGLE,
@@ -38,8 +39,7 @@ from shoal.kernels.layout import (
 )
 from shoal.kernels.leaves import begin, finish, time_limit
 from shoal.kernels.loops import enter_loop, go_round
-from shoal.kernels.maths import INF, greater
-from shoal.kernels.memory import at, doubles
+from shoal.kernels.math.elementary import INF, greater
 from shoal.kernels.pools import (
     count_of,
     due_of,

@@ -2,9 +2,9 @@
 
 from typing import Annotated
 
-from shoal.kernels.lanes import WIDTH
-from shoal.kernels.memory import Array, Inline, Struct, Vec, f32, f64, i8, i16, i32, i64
-from shoal.kernels.vectors import Heap
+from shoal.kernels.jit.containers import Heap
+from shoal.kernels.jit.simd import WIDTH
+from shoal.kernels.jit.structs import Array, Inline, Struct, Vec, f32, f64, i8, i16, i32, i64
 
 CHUNK_BITS = 12
 CHUNK = 1 << CHUNK_BITS

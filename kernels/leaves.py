@@ -6,10 +6,12 @@ So ending one changes no number, nothing accumulates from frame to frame, and en
 
 from shoal.kernels.bases import bases_of, is_silenced, multiply, rebase, registers, shift, stretch, sums
 from shoal.kernels.coasting import count_passes, may_coast
-from shoal.kernels.compiler import inline, kernel
 from shoal.kernels.headings import has_been_facing, keep_heading
-from shoal.kernels.intrinsics import invoke
-from shoal.kernels.lanes import WIDTH
+from shoal.kernels.jit.compiler import inline, kernel
+from shoal.kernels.jit.containers import allocate, free
+from shoal.kernels.jit.intrinsics import invoke
+from shoal.kernels.jit.simd import WIDTH
+from shoal.kernels.jit.structs import Array, address, at, doubles, f64, floats, longs
 from shoal.kernels.layout import (
     ABSOLUTE,
     ANGLE,
@@ -44,8 +46,7 @@ from shoal.kernels.layout import (
     Leaf,
     Run,
 )
-from shoal.kernels.maths import INF, NAN, floor, greater, length, lesser
-from shoal.kernels.memory import Array, address, at, doubles, f64, floats, longs
+from shoal.kernels.math.elementary import INF, NAN, floor, greater, length, lesser
 from shoal.kernels.pools import (
     claim,
     count_of,
@@ -70,7 +71,6 @@ from shoal.kernels.pools import (
 )
 from shoal.kernels.probes import lane_shift, leaf_offset, mapped, probe, shown
 from shoal.kernels.rulers import Ruler, measure, ruler_size, write_ruler
-from shoal.kernels.vectors import allocate, free
 
 _OVERTAKEN = -1.0
 """In a To-motion's last register: another took over from it, so a yoyo has nothing to retrace."""

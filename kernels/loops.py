@@ -4,8 +4,9 @@ import math
 
 from shoal.kernels.bases import is_silenced, multiply, registers, shift
 from shoal.kernels.coasting import has_target_alone
-from shoal.kernels.compiler import inline, kernel
-from shoal.kernels.lanes import WIDTH
+from shoal.kernels.jit.compiler import inline, kernel
+from shoal.kernels.jit.simd import WIDTH
+from shoal.kernels.jit.structs import at, doubles
 from shoal.kernels.layout import (
     ABSOLUTE,
     AGAIN,
@@ -27,8 +28,7 @@ from shoal.kernels.layout import (
     Kind,
 )
 from shoal.kernels.leaves import horizon, select_scratch, shape, time_limit
-from shoal.kernels.maths import INF, clamp, floor, greater, lesser
-from shoal.kernels.memory import at, doubles
+from shoal.kernels.math.elementary import INF, clamp, floor, greater, lesser
 from shoal.kernels.pools import count_of, duration_of, program_of, run_of
 
 

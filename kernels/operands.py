@@ -1,10 +1,10 @@
 """Checking and laying out the arrays of a program's per-member numbers."""
 
-from shoal.kernels.compiler import entry, inline
-from shoal.kernels.intrinsics import from_bits
+from shoal.kernels.jit.compiler import entry, inline
+from shoal.kernels.jit.intrinsics import from_bits
+from shoal.kernels.jit.structs import Array, address, doubles, f64, longs
 from shoal.kernels.layout import BLOCK
-from shoal.kernels.maths import INF, greater, lesser
-from shoal.kernels.memory import Array, address, doubles, f64, longs
+from shoal.kernels.math.elementary import INF, greater, lesser
 
 _NAN_BITS, _PAYLOAD = 0x7FF8 << 48, (1 << 51) - 1
 

@@ -1,14 +1,14 @@
 """Moving the survivors of a thinned world into its first rows, so that a step costs what they cost."""
 
-from shoal.kernels.compiler import inline, kernel
 from shoal.kernels.copies import copy_runs
-from shoal.kernels.intrinsics import copy, tally, top_bit
+from shoal.kernels.jit.compiler import inline, kernel
+from shoal.kernels.jit.containers import fit, resize
+from shoal.kernels.jit.intrinsics import copy, tally, top_bit
+from shoal.kernels.jit.structs import address, at
 from shoal.kernels.layout import CHUNK_BITS, Cursor, Ride, Run
-from shoal.kernels.memory import address, at
 from shoal.kernels.pools import add_chunks, release_chunk, visit
 from shoal.kernels.rows import bucket_of
 from shoal.kernels.runs import uses
-from shoal.kernels.vectors import fit, resize
 
 _RIDE_SIZE = Ride.layout.size
 

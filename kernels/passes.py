@@ -5,11 +5,14 @@ Time (float64), then the curve (float32), then the columns; see `stores`, `stack
 
 import numpy as np
 
-from shoal.kernels.compiler import inline, kernel
 from shoal.kernels.curves import tiles
 from shoal.kernels.interpreter import tidy
-from shoal.kernels.intrinsics import invoke
-from shoal.kernels.lanes import SINGLE, WIDTH, Truth
+from shoal.kernels.jit.compiler import inline, kernel
+from shoal.kernels.jit.containers import resize
+from shoal.kernels.jit.intrinsics import invoke
+from shoal.kernels.jit.simd import SINGLE, WIDTH, Truth
+from shoal.kernels.jit.structs import address, floats, ints
+from shoal.kernels.jit.tracing import either, traced
 from shoal.kernels.layout import (
     ANGLE,
     BLOCK,
@@ -41,15 +44,12 @@ from shoal.kernels.layout import (
     Leaf,
     Pool,
 )
-from shoal.kernels.maths import NAN, clamp, fixed, fraction, whole, wide_fraction
-from shoal.kernels.memory import address, floats, ints
+from shoal.kernels.math.elementary import NAN, clamp, fixed, fraction, whole, wide_fraction
 from shoal.kernels.pools import copy_slot, leaf_at, visit
 from shoal.kernels.probes import in_lane, mapped
 from shoal.kernels.stacks import give_totals, stand_still, take_totals
 from shoal.kernels.stores import SURE, Watch, by_tile, note_doubt, store_block, sureness, turn_round
 from shoal.kernels.sums import add_up
-from shoal.kernels.traces import either, traced
-from shoal.kernels.vectors import resize
 from shoal.kernels.warps import NUDGE, apply_penner, folded, start_weights, tell_eased_time, warp
 
 SUMS, TAKES, GIVES = 1 << 32, 1 << 33, 1 << 34

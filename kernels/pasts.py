@@ -5,14 +5,14 @@ leader's. So a leader is copied to `State.archive` before it is played on, and t
 """
 
 from shoal.kernels.bases import bases_of
-from shoal.kernels.compiler import inline, kernel
 from shoal.kernels.copies import copy_own_runs, copy_runs, play_copy, start_looking
-from shoal.kernels.intrinsics import copy
+from shoal.kernels.jit.compiler import inline, kernel
+from shoal.kernels.jit.containers import resize
+from shoal.kernels.jit.intrinsics import copy
+from shoal.kernels.jit.structs import address, at
 from shoal.kernels.layout import ANGLE, POSITION, TIE, Cursor, Past, Pose, Ride, Run
-from shoal.kernels.memory import address, at
 from shoal.kernels.pools import release_chunk, visit
 from shoal.kernels.runs import drop_runs, halt_as_shown, let_go
-from shoal.kernels.vectors import resize
 
 _PAST_SIZE, _POSE_SIZE = Past.layout.size, Pose.layout.size
 MOST_STOPS = 4096

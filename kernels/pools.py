@@ -1,8 +1,10 @@
 """Finding an entity's runs, fibers and leaves, and giving leaves their slots."""
 
-from shoal.kernels.compiler import inline, kernel
-from shoal.kernels.intrinsics import zero
-from shoal.kernels.lanes import WIDTH
+from shoal.kernels.jit.compiler import inline, kernel
+from shoal.kernels.jit.containers import fit, reserve, resize
+from shoal.kernels.jit.intrinsics import zero
+from shoal.kernels.jit.simd import WIDTH
+from shoal.kernels.jit.structs import Array, address, at, doubles, f64, ints
 from shoal.kernels.layout import (
     CHUNK_BITS,
     DUE,
@@ -24,10 +26,8 @@ from shoal.kernels.layout import (
     Program,
     Run,
 )
-from shoal.kernels.maths import INF, NAN, lesser
-from shoal.kernels.memory import Array, address, at, doubles, f64, ints
+from shoal.kernels.math.elementary import INF, NAN, lesser
 from shoal.kernels.operands import numbers_behind
-from shoal.kernels.vectors import fit, reserve, resize
 
 DURATION, COUNT = -2, -1
 """An instruction's first two operands, which lie before its array of the rest."""

@@ -3,11 +3,11 @@
 import math
 
 from shoal.kernels.bases import bases_of
-from shoal.kernels.compiler import kernel
 from shoal.kernels.copies import stop_looking
+from shoal.kernels.jit.compiler import kernel
+from shoal.kernels.jit.structs import address
 from shoal.kernels.layout import ANGLE, FACE, POSITION, WAITING, Cursor, Pose, Ride
-from shoal.kernels.maths import NAN, TAU, direction, turned, wrapped
-from shoal.kernels.memory import address
+from shoal.kernels.math.elementary import NAN, TAU, direction, turned, wrapped
 from shoal.kernels.pasts import leader_at, look_at, past_at
 from shoal.kernels.pools import visit
 from shoal.kernels.probes import CUSP, facing, probe, put, travel_direction

@@ -6,9 +6,11 @@ few lanes that the passes cannot decide.
 
 import numpy as np
 
-from shoal.kernels.compiler import inline, kernel
-from shoal.kernels.intrinsics import invoke, top_bit
-from shoal.kernels.lanes import WIDTH, Number, Real
+from shoal.kernels.jit.compiler import inline, kernel
+from shoal.kernels.jit.intrinsics import invoke, top_bit
+from shoal.kernels.jit.simd import WIDTH, Number, Real
+from shoal.kernels.jit.structs import floats
+from shoal.kernels.jit.tracing import traced
 from shoal.kernels.layout import (
     ANGLE,
     CHECKED,
@@ -32,8 +34,7 @@ from shoal.kernels.layout import (
     Fiber,
     Job,
 )
-from shoal.kernels.maths import NAN, clamp, direction, floor, greater, wrapped
-from shoal.kernels.memory import floats
+from shoal.kernels.math.elementary import NAN, clamp, direction, floor, greater, wrapped
 from shoal.kernels.pools import (
     first_fiber,
     is_only,
@@ -46,7 +47,6 @@ from shoal.kernels.pools import (
     survey,
     target_of,
 )
-from shoal.kernels.traces import traced
 from shoal.kernels.warps import folded, progress, warp
 
 CUSP = 1e-5

@@ -1,11 +1,11 @@
 """Searches over all rows."""
 
-from shoal.kernels.compiler import entry
 from shoal.kernels.following import place_followers
-from shoal.kernels.lanes import WIDTH, as_bits
+from shoal.kernels.jit.compiler import entry
+from shoal.kernels.jit.simd import WIDTH, as_bits
+from shoal.kernels.jit.structs import Array, f32, floats, i64
+from shoal.kernels.jit.tracing import traced
 from shoal.kernels.layout import Cursor
-from shoal.kernels.memory import Array, f32, floats, i64
-from shoal.kernels.traces import traced
 
 
 @traced

@@ -5,9 +5,11 @@ to begin the same PLAIN leaf, so none of its care is needed, and their leaves ar
 """
 
 from shoal.kernels.bases import bases_of, is_silenced, move_bases, registers, sums_offset
-from shoal.kernels.compiler import inline, kernel
-from shoal.kernels.intrinsics import copy, invoke, tally, touch, warm
-from shoal.kernels.lanes import WIDTH
+from shoal.kernels.jit.compiler import inline, kernel
+from shoal.kernels.jit.containers import allocate, reserve, take_block
+from shoal.kernels.jit.intrinsics import copy, invoke, tally, touch, warm
+from shoal.kernels.jit.simd import WIDTH
+from shoal.kernels.jit.structs import Array, address, at, doubles, f64, i32
 from shoal.kernels.layout import (
     ABSOLUTE,
     AGAIN,
@@ -38,8 +40,7 @@ from shoal.kernels.layout import (
 )
 from shoal.kernels.leaves import OPEN_LAPS, laps_at_a_time
 from shoal.kernels.loops import enter_loop, go_round
-from shoal.kernels.maths import INF, clamp, greater, lesser
-from shoal.kernels.memory import Array, address, at, doubles, f64, i32
+from shoal.kernels.math.elementary import INF, clamp, greater, lesser
 from shoal.kernels.operands import numbers_behind
 from shoal.kernels.passes import draw_pool, mark_changed, place_doubts
 from shoal.kernels.pools import (
@@ -69,7 +70,6 @@ from shoal.kernels.pools import (
 from shoal.kernels.rides import is_riding
 from shoal.kernels.rows import row_of
 from shoal.kernels.runs import set_off, uses
-from shoal.kernels.vectors import allocate, reserve, take_block
 
 LEAST = 4
 """Fewer entities than this are quicker by the interpreter."""

@@ -1,9 +1,9 @@
 """Removing entities on Python's orders."""
 
-from shoal.kernels.compiler import inline, kernel
-from shoal.kernels.intrinsics import touch
+from shoal.kernels.jit.compiler import inline, kernel
+from shoal.kernels.jit.intrinsics import touch
+from shoal.kernels.jit.structs import address, at
 from shoal.kernels.layout import BLOCK, CHUNK_BITS, Cursor, Errand, Fiber, Leaf, Run
-from shoal.kernels.memory import address, at
 from shoal.kernels.pools import fibers_of, leaf_at, visit
 from shoal.kernels.rides import is_riding
 from shoal.kernels.rows import NO_ROW, row_of

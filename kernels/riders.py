@@ -3,17 +3,17 @@
 A leader's callback may change its course, so its followers are *blocked* at that moment until the callback has run.
 """
 
-from shoal.kernels.compiler import inline, kernel
 from shoal.kernels.following import detach, release_orphans
 from shoal.kernels.interpreter import finish_playing, full_budget, play_on, tidy
+from shoal.kernels.jit.compiler import inline, kernel
+from shoal.kernels.jit.containers import resize
 from shoal.kernels.layout import EMITTED, REMOVED, SETTLED, WAITING, Cursor
-from shoal.kernels.maths import INF, lesser
+from shoal.kernels.math.elementary import INF, lesser
 from shoal.kernels.pasts import MOST_STOPS, forget_all, note_leader, remember
 from shoal.kernels.pools import visit
 from shoal.kernels.poses import locate
 from shoal.kernels.rides import carried, is_orphan, leader_of, list_rider
 from shoal.kernels.rows import free_row
-from shoal.kernels.vectors import resize
 
 
 @kernel

@@ -1,9 +1,9 @@
 """Who follows whom. A follower's own columns are offsets from its leader. Both are *riders*."""
 
-from shoal.kernels.compiler import inline
+from shoal.kernels.jit.compiler import inline
+from shoal.kernels.jit.containers import resize
+from shoal.kernels.jit.structs import Vec, i32
 from shoal.kernels.layout import IN_FOCUS, Cursor, Ride
-from shoal.kernels.memory import Vec, i32
-from shoal.kernels.vectors import resize
 
 
 @inline

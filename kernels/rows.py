@@ -4,11 +4,11 @@ An id holds the row in which its entity was spawned. Only `packing` moves entiti
 of their new rows in `State.moved`.
 """
 
-from shoal.kernels.compiler import entry, inline, kernel
-from shoal.kernels.intrinsics import low_bit
+from shoal.kernels.jit.compiler import entry, inline, kernel
+from shoal.kernels.jit.containers import resize
+from shoal.kernels.jit.intrinsics import low_bit
+from shoal.kernels.jit.structs import Array, i64
 from shoal.kernels.layout import ROW_BITS, ROW_MASK, Cursor
-from shoal.kernels.memory import Array, i64
-from shoal.kernels.vectors import resize
 
 NO_ROW = -1
 

@@ -5,14 +5,14 @@ share's top bits is the offset of a mark at or just before it. Users' eases are 
 The first and last marks are straight, and serve for overshoot however far it goes.
 """
 
-from shoal.kernels.compiler import entry, inline, kernel
 from shoal.kernels.curves import STEP
-from shoal.kernels.intrinsics import bits_of, copy, invoke, top_bit
-from shoal.kernels.lanes import WIDTH, Number
+from shoal.kernels.jit.compiler import entry, inline, kernel
+from shoal.kernels.jit.containers import resize
+from shoal.kernels.jit.intrinsics import bits_of, copy, invoke, top_bit
+from shoal.kernels.jit.simd import WIDTH, Number
+from shoal.kernels.jit.structs import Array, Struct, address, at, f64, i32, ints, longs
 from shoal.kernels.layout import MARGINS, POINT, Cursor, Job, Mark
-from shoal.kernels.maths import INF, clamp, length, lesser
-from shoal.kernels.memory import Array, Struct, address, at, f64, i32, ints, longs
-from shoal.kernels.vectors import resize
+from shoal.kernels.math.elementary import INF, clamp, length, lesser
 
 _SLACK = 1.5e-5
 """The error allowed in a position, as a share of the length."""

@@ -1,8 +1,10 @@
 """The life of a run: its record, its pace, and the ends that stop it or its entity."""
 
 from shoal.kernels.bases import bases_of, multiply, registers, shift, sums
-from shoal.kernels.compiler import inline, kernel
-from shoal.kernels.intrinsics import tally, top_bit
+from shoal.kernels.jit.compiler import inline, kernel
+from shoal.kernels.jit.containers import allocate, free
+from shoal.kernels.jit.intrinsics import tally, top_bit
+from shoal.kernels.jit.structs import Array, at, doubles, i64, longs
 from shoal.kernels.layout import (
     ANGLE,
     FACE,
@@ -25,8 +27,7 @@ from shoal.kernels.layout import (
     Run,
 )
 from shoal.kernels.leaves import free_ruler, interrupt
-from shoal.kernels.maths import NAN
-from shoal.kernels.memory import Array, at, doubles, i64, longs
+from shoal.kernels.math.elementary import NAN
 from shoal.kernels.pools import (
     claim,
     copy_slot,
@@ -46,7 +47,6 @@ from shoal.kernels.pools import (
     select_leaf,
 )
 from shoal.kernels.probes import probe, put
-from shoal.kernels.vectors import allocate, free
 
 
 @inline

@@ -4,12 +4,12 @@ Such pools are a *stack*. They go through the passes a block at a time, each han
 and the last stores them. That is about half the work of `sums`.
 """
 
-from shoal.kernels.compiler import inline, kernel
 from shoal.kernels.curves import tiles
+from shoal.kernels.jit.compiler import inline, kernel
+from shoal.kernels.jit.tracing import either, traced
 from shoal.kernels.layout import MULTIPLIES, Cursor, Job, Pool
 from shoal.kernels.pools import leaf_at
 from shoal.kernels.stores import by_tile, offsets
-from shoal.kernels.traces import either, traced
 
 
 @inline

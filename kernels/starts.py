@@ -1,15 +1,15 @@
 """Starting a batch's program on entities."""
 
 from shoal.kernels.coasting import stop_coasting
-from shoal.kernels.compiler import inline, kernel
 from shoal.kernels.interpreter import advance, tidy
+from shoal.kernels.jit.compiler import inline, kernel
+from shoal.kernels.jit.containers import fit
 from shoal.kernels.layout import CHUNK, IDLE, Chunk, Cursor, Errand
 from shoal.kernels.pools import fibers_of, offset_of, run_at, visit
 from shoal.kernels.ranks import LEAST, member_of, start_in_ranks
 from shoal.kernels.rides import note_move
 from shoal.kernels.rows import NO_ROW, row_of
 from shoal.kernels.runs import append_run, drop_run, set_off
-from shoal.kernels.vectors import fit
 
 
 @inline

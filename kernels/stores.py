@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from shoal.kernels.compiler import inline, kernel
 from shoal.kernels.curves import narrow_planes, tiles
-from shoal.kernels.lanes import SINGLE, WIDTH, Real, Truth, constant, counting, every, joined
+from shoal.kernels.jit.compiler import inline, kernel
+from shoal.kernels.jit.containers import resize
+from shoal.kernels.jit.simd import SINGLE, WIDTH, Real, Truth, constant, counting, every, joined
+from shoal.kernels.jit.structs import WORD
+from shoal.kernels.jit.tracing import Variable, either, prefetch, traced
 from shoal.kernels.layout import ANGLE, BLOCK, FORWARD, Column, Cursor, Job
-from shoal.kernels.maths import clamp, heading, less_forward, slant
-from shoal.kernels.memory import WORD
-from shoal.kernels.traces import Variable, either, prefetch, traced
-from shoal.kernels.vectors import resize
+from shoal.kernels.math.elementary import clamp, heading, less_forward, slant
 
 SURE = 1e-3
 """A float32 velocity below this share of the pace has no trustworthy direction; a probe decides."""

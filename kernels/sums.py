@@ -7,9 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from shoal.kernels.compiler import inline, kernel
-from shoal.kernels.intrinsics import zero
-from shoal.kernels.lanes import WIDTH, Truth, counting
+from shoal.kernels.jit.compiler import inline, kernel
+from shoal.kernels.jit.intrinsics import zero
+from shoal.kernels.jit.simd import WIDTH, Truth, counting
+from shoal.kernels.jit.structs import Array, address, f32, floats, ints
+from shoal.kernels.jit.tracing import either, prefetch, repeat, traced
 from shoal.kernels.layout import (
     BLOCK,
     CHECKED,
@@ -23,10 +25,8 @@ from shoal.kernels.layout import (
     SUM_ROWS,
     Cursor,
 )
-from shoal.kernels.maths import clamp, heading, slant
-from shoal.kernels.memory import Array, address, f32, floats, ints
+from shoal.kernels.math.elementary import clamp, heading, slant
 from shoal.kernels.stores import Columns, Rows, Watch, by_tile, note_doubt, offsets, sureness, variants
-from shoal.kernels.traces import either, prefetch, repeat, traced
 
 _SPAN = 2 * WIDTH
 _X, _Y, _VX, _VY, _PACE, _FLAGS = range(SUM_PLANES)

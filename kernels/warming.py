@@ -1,7 +1,8 @@
 """Fetching an entity's data ahead of use, when entities are visited too sparsely for the cache to keep up."""
 
-from shoal.kernels.compiler import inline, kernel
-from shoal.kernels.intrinsics import warm
+from shoal.kernels.jit.compiler import inline, kernel
+from shoal.kernels.jit.intrinsics import warm
+from shoal.kernels.jit.structs import address, at
 from shoal.kernels.layout import (
     AGAIN,
     LEAF,
@@ -14,7 +15,6 @@ from shoal.kernels.layout import (
     Leaf,
     Run,
 )
-from shoal.kernels.memory import address, at
 from shoal.kernels.pools import fibers_of, program_of, run_of, table_of
 
 RUN_STAGE, LEAF_STAGE, STAGES = range(3)

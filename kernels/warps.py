@@ -6,15 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from shoal.kernels.compiler import inline, kernel
 from shoal.kernels.curves import sense_of, tiles
-from shoal.kernels.eases import PENNER, ease
-from shoal.kernels.lanes import DOUBLE, SINGLE, WIDTH, Real, fetched, tracing
+from shoal.kernels.jit.compiler import inline, kernel
+from shoal.kernels.jit.simd import DOUBLE, SINGLE, WIDTH, Real, fetched, tracing
+from shoal.kernels.jit.structs import Array, f64
+from shoal.kernels.jit.tracing import one_of, traced
 from shoal.kernels.layout import DUE, FIRST_PENNER, FLIP, NUDGED, RATE, REACHED, REVERSED, TABLE, WINDOW, Cursor, Job
-from shoal.kernels.maths import clamp
-from shoal.kernels.memory import Array, f64
+from shoal.kernels.math.easing import PENNER, ease
+from shoal.kernels.math.elementary import clamp
 from shoal.kernels.rulers import look_up
-from shoal.kernels.traces import one_of, traced
 
 _SLOPE_STEP = 1e-6
 _FLATTEST = 1e-8

@@ -1,6 +1,5 @@
 """Immutable descriptions of motion, their checks and their flat form."""
 
-from shoal.motions.chains import Bezier, Polyline, Spline, Svg
 from shoal.motions.changes import (
     Blink,
     FadeIn,
@@ -17,13 +16,14 @@ from shoal.motions.changes import (
     TintTo,
     Tween,
 )
-from shoal.motions.curves import Circle, Cycloid, Ellipse, MoveBy, MoveTo, Sine
-from shoal.motions.eases import EASES, Ease, cubic_bezier
+from shoal.motions.custom.trace import Formula, Trace
 from shoal.motions.instants import Call, Emit, Hide, Place, Remove, Show, Wait
 from shoal.motions.motion import Motion, Parallel, Sequence
-from shoal.motions.path import Path
-from shoal.motions.registry import named_path, register_path
-from shoal.motions.trace import Formula, Trace
+from shoal.motions.paths.chains import Bezier, Polyline, Spline, Svg
+from shoal.motions.paths.curves import Circle, Cycloid, Ellipse, MoveBy, MoveTo, Sine
+from shoal.motions.paths.path import Path
+from shoal.motions.paths.registry import named_path, register_path
+from shoal.motions.values.eases import EASES, Ease, cubic_bezier
 
 __all__ = [
     "EASES",

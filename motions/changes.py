@@ -6,15 +6,16 @@ import numpy as np
 
 from shoal.kernels import layout
 from shoal.kernels.curves import Curve, Fields, Pair, Shape, register
-from shoal.kernels.lanes import Real
-from shoal.kernels.maths import cycle, sincos, wave
-from shoal.motions import checks, plans
-from shoal.motions.checks import Number, NumberLike, Point, PointLike
-from shoal.motions.lines import Ramp
+from shoal.kernels.jit.simd import Real
+from shoal.kernels.math.elementary import cycle, sincos, wave
+from shoal.motions.compile import plans
+from shoal.motions.compile.lines import Ramp
+from shoal.motions.compile.plans import Plan, Stroke, turn_flags
 from shoal.motions.motion import Motion, Traits
-from shoal.motions.path import MOST_TURNS
-from shoal.motions.plans import Plan, Stroke, turn_flags
-from shoal.motions.spelling import quoted
+from shoal.motions.paths.path import MOST_TURNS
+from shoal.motions.values import checks
+from shoal.motions.values.checks import Number, NumberLike, Point, PointLike
+from shoal.motions.values.spelling import quoted
 
 
 class Change(Motion):

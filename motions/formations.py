@@ -9,7 +9,7 @@ import numbers
 import numpy as np
 from numpy.typing import NDArray
 
-from shoal.motions.checks import scalar
+from shoal.motions.values.checks import scalar
 
 __all__ = ["grid", "line", "ring", "school", "wedge"]
 

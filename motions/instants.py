@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 
 from shoal.kernels import layout
-from shoal.motions import checks
 from shoal.motions.changes import Change
-from shoal.motions.checks import NumberLike, PointLike
+from shoal.motions.compile.plans import Beat
 from shoal.motions.motion import Motion, Traits
-from shoal.motions.plans import Beat
-from shoal.motions.spelling import quoted
+from shoal.motions.values import checks
+from shoal.motions.values.checks import NumberLike, PointLike
+from shoal.motions.values.spelling import quoted
 
 _TAGS = str, int, tuple, Enum, np.integer
 

@@ -9,12 +9,13 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from shoal.kernels.layout import REACHED
-from shoal.motions import checks, plans
-from shoal.motions.checks import Floats, Number, NumberLike
-from shoal.motions.eases import Ease, as_ease
-from shoal.motions.plans import Plan
-from shoal.motions.programs import Program
-from shoal.motions.spelling import quoted
+from shoal.motions.compile import plans
+from shoal.motions.compile.plans import Plan
+from shoal.motions.compile.programs import Program
+from shoal.motions.values import checks
+from shoal.motions.values.checks import Floats, Number, NumberLike
+from shoal.motions.values.eases import Ease, as_ease
+from shoal.motions.values.spelling import quoted
 
 MAX_DEPTH = 100
 """How deeply combinators may nest. A sequence of sequences, or parallel of parallels, is one level."""

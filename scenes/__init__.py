@@ -1,6 +1,6 @@
 """Waves of entities described in TOML files."""
 
-from shoal.motions.spelling import unknown_name
+from shoal.motions.values.spelling import unknown_name
 from shoal.scenes.cohorts import Cohort
 from shoal.scenes.errors import SceneError
 from shoal.scenes.player import ScenePlayer

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from shoal.ecs import Group, Run, World
 from shoal.motions import Remove, Wait
-from shoal.motions.checks import LONGEST
+from shoal.motions.values.checks import LONGEST
 from shoal.scenes.errors import blame
 from shoal.scenes.passes import Pass
 from shoal.scenes.scene import Scene

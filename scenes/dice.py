@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from shoal.motions.expressions import Expression
+from shoal.motions.custom.expressions import Expression
 from shoal.scenes.errors import blame
 from shoal.scenes.values import Choice, ColorChoice, Computed, Random, Range, Spread
 

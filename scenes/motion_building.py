@@ -7,8 +7,8 @@ import numpy as np
 
 from shoal import motions
 from shoal.motions import Motion
-from shoal.motions.spelling import quoted, unknown_name
-from shoal.motions.svg_reading import Pieces, read_path_data, read_svg_file
+from shoal.motions.svg.reading import Pieces, read_path_data, read_svg_file
+from shoal.motions.values.spelling import quoted, unknown_name
 from shoal.scenes.dice import Dice
 from shoal.scenes.errors import blame, mistake
 from shoal.scenes.motion_schema import Combination, MotionTable, MotionTree, PathTable

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, PlainValidator, TypeAdapter, create_model, model_validator
 
-from shoal.motions.spelling import quoted
+from shoal.motions.values.spelling import quoted
 from shoal.scenes.tables import Count, Name, Number, Table, Whole, exactly, typed_table
 from shoal.scenes.values import Color, Point, Value
 

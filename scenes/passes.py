@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shoal.kernels.layout import CALL, EMIT
-from shoal.motions import Motion, formations, plans
+from shoal.motions import Motion, formations
+from shoal.motions.compile import plans
 from shoal.scenes.dice import Dice, Numbers
 from shoal.scenes.errors import SceneError, blame, mistake
 from shoal.scenes.motion_building import MotionBuilder

@@ -7,8 +7,8 @@ from dataclasses import replace
 import numpy as np
 
 from shoal.ecs import World
-from shoal.motions.checks import flag, scalar
-from shoal.motions.spelling import quoted
+from shoal.motions.values.checks import flag, scalar
+from shoal.motions.values.spelling import quoted
 from shoal.scenes.arrivals import check_step, first_needed
 from shoal.scenes.cohorts import Cohort, Stage
 from shoal.scenes.ledger import Ledger, Progress

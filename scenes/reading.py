@@ -8,7 +8,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from shoal.motions.spelling import quoted
+from shoal.motions.values.spelling import quoted
 from shoal.scenes.schema import SceneFile
 from shoal.scenes.tables import located
 

@@ -3,8 +3,8 @@
 import os
 from pathlib import Path
 
-from shoal.motions.checks import scalar
-from shoal.motions.spelling import quoted, unknown_name
+from shoal.motions.values.checks import scalar
+from shoal.motions.values.spelling import quoted, unknown_name
 from shoal.scenes.errors import SceneError, blame, mistake
 from shoal.scenes.motion_building import MotionBuilder
 from shoal.scenes.passes import Draw, Pass, PassMaker

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, Field, PlainValidator, create_model, model_validator
 
-from shoal.motions.spelling import quoted
+from shoal.motions.values.spelling import quoted
 from shoal.scenes.motion_schema import MotionTree
 from shoal.scenes.tables import Count, Name, Number, Positive, Table, Whole, exactly, refusal, typed_table
 from shoal.scenes.values import Color, Point, Value

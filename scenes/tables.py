@@ -6,7 +6,7 @@ from typing import Annotated, Any, TypeVar
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 from pydantic_core import InitErrorDetails
 
-from shoal.motions.spelling import quoted, unknown_name
+from shoal.motions.values.spelling import quoted, unknown_name
 from shoal.scenes.errors import SceneError
 
 LARGEST = 10**15

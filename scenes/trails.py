@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shoal.ecs import World
-from shoal.motions.checks import LONGEST
+from shoal.motions.values.checks import LONGEST
 from shoal.scenes.cohorts import Stage
 from shoal.scenes.errors import SceneError, blame
 from shoal.scenes.passes import Draw, Pass

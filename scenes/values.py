@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, PlainValidator, TypeAdapter, model_validator
 
-from shoal.motions.spelling import quoted
+from shoal.motions.values.spelling import quoted
 from shoal.scenes.tables import LARGEST, Number, Table, exactly
 
 

@@ -12,7 +12,7 @@ from shoal.components.action import Action
 from shoal.components.transform import Transform
 from shoal.systems.esper_world import EsperWorld
 from shoal.systems.links import Links
-from shoal.systems.mirror import EVERYONE, Mirror
+from shoal.systems.sync.mirror import EVERYONE, Mirror
 
 
 class Driven:

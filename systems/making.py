@@ -13,7 +13,7 @@ from shoal.components.transform import Transform
 from shoal.ecs.group import Group
 from shoal.ecs.run import Run
 from shoal.ecs.storage import COMPOUND, Ids
-from shoal.motions.checks import NumberLike
+from shoal.motions.values.checks import NumberLike
 from shoal.systems.population import Tether
 from shoal.systems.roster import Roster
 

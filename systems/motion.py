@@ -13,8 +13,8 @@ from shoal.components.prefab import Prefab, models
 from shoal.ecs.events import Passes
 from shoal.ecs.group import Group
 from shoal.ecs.world import World
-from shoal.motions.checks import NumberLike
-from shoal.motions.spelling import quoted
+from shoal.motions.values.checks import NumberLike
+from shoal.motions.values.spelling import quoted
 from shoal.systems import making
 from shoal.systems.bridge import Bridge
 from shoal.systems.driven import Driven

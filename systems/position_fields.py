@@ -13,9 +13,9 @@ from shoal.ecs.events import first_of
 from shoal.ecs.group import Group
 from shoal.ecs.storage import COMPOUND
 from shoal.ecs.world import World
-from shoal.motions.checks import BIGGEST
-from shoal.motions.spelling import quoted
-from shoal.systems.mirror import EVERYONE, Floats, Mirror
+from shoal.motions.values.checks import BIGGEST
+from shoal.motions.values.spelling import quoted
+from shoal.systems.sync.mirror import EVERYONE, Floats, Mirror
 
 
 class PositionFields(Mirror):

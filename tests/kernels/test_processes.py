@@ -72,7 +72,8 @@ def test_with_no_writable_cache_it_compiles_and_its_hot_loops_are_vectorised():
         tempfile.TemporaryFile = refuse
         import shoal
         from shoal.kernels import passes
-        from shoal.motions import chains, curves
+        from shoal.motions.paths import chains
+        from shoal.motions.paths import curves
         announced = []
         shoal.prepare(lambda: announced.append(1))
         world = shoal.World()

@@ -85,19 +85,19 @@ def mutate(text, rng):
 
 
 def read_formula(text, folder):
-    from shoal.motions.expressions import Expression
+    from shoal.motions.custom.expressions import Expression
 
     assert np.asarray(Expression(text, ["a"])(np.linspace(0, 1, 5), a=2)).dtype == np.float64
 
 
 def read_path(text, folder):
-    from shoal.motions.svg_reading import read_path_data
+    from shoal.motions.svg.reading import read_path_data
 
     assert np.isfinite(read_path_data(text)).all()
 
 
 def read_svg(text, folder):
-    from shoal.motions.svg_reading import read_svg_file
+    from shoal.motions.svg.reading import read_svg_file
 
     (folder / "case.svg").write_text(text, encoding="utf-8")
     assert np.isfinite(read_svg_file(folder / "case.svg")).all()

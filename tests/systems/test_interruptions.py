@@ -34,7 +34,7 @@ def delivery_points(code):
 
 @cache
 def is_watched(code):
-    is_ours = Path(code.co_filename).parent.name in FOLDERS and code.co_filename != __file__
+    is_ours = not set(Path(code.co_filename).parts[-3:-1]).isdisjoint(FOLDERS) and code.co_filename != __file__
     return is_ours and code.co_name != "clear_dead_entities"  # esper cannot take that up again
 
 

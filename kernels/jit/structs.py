@@ -1,0 +1,366 @@
+"""C-style records and pointers for kernels.
+
+A `Struct` subclass lists packed fields as annotations. In a kernel a value of that class is a pointer:
+`pool.count` reads a field, `pools[i]` is the i-th record, and it is false when null. Integers load as
+int64 and floats as float64. Python sees the same bytes through `ctypes`.
+
+Pointers need no reference counts, so a whole world reaches a kernel as one integer.
+"""
+
+import ctypes
+import operator
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Generic, Self, TypeVar, get_args, get_origin
+
+import numba
+import numpy as np
+from llvmlite import binding, ir
+from numba.core import cgutils, types
+from numba.core.imputils import lower_getattr_generic, lower_setattr_generic
+from numba.core.typing.templates import AbstractTemplate, AttributeTemplate, infer_getattr, infer_global
+from numba.extending import NativeValue, lower_builtin, models, register_model, typeof_impl, unbox
+
+from shoal.kernels.jit.compiler import primitive
+
+T = TypeVar("T")
+BYTES = ir.IntType(8).as_pointer()
+WORD = ir.IntType(64)
+
+
+@dataclass
+class Layout:
+    """What a pointer points at: a number, a record, or a `Vec` of `item`."""
+
+    name: str
+    ctype: Any
+    number: Any = None
+    item: "Layout | None" = None
+    fields: dict[str, "Field"] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self.size = ctypes.sizeof(self.ctype)
+        self.pointer = Pointer(self.name)
+        _layouts[self.name] = self
+
+    @property
+    def value_type(self) -> Any:
+        """The type a kernel gets on reading one."""
+        if self.number is None:
+            return self.pointer
+        return types.float64 if isinstance(self.number, types.Float) else types.int64
+
+
+@dataclass
+class Field:
+    """A record's member: `layout` itself in place, `count` of them in place, or a pointer to one."""
+
+    layout: Layout
+    count: int = 0
+    indirect: bool = False
+    offset: int = 0
+
+    @property
+    def value_type(self) -> Any:
+        return self.layout.pointer if self.count or self.indirect else self.layout.value_type
+
+
+class Pointer(types.Type):  # type: ignore[misc]
+    """numba's type for an address with a known layout."""
+
+    @property
+    def layout(self) -> Layout:
+        return _layouts[self.name]
+
+
+class _RecordClass(types.Dummy):  # type: ignore[misc]
+    """numba's type for a `Struct` subclass named in a kernel."""
+
+
+_layouts: dict[str, Layout] = {}
+register_model(Pointer)(models.OpaqueModel)
+register_model(_RecordClass)(models.OpaqueModel)
+
+
+def _number(name: str) -> Layout:
+    return Layout(f"*{name}", np.ctypeslib.as_ctypes_type(np.dtype(name)), getattr(types, name))
+
+
+ANYTHING = _number("int8")
+i8 = Annotated[int, ANYTHING]
+i16 = Annotated[int, _number("int16")]
+i32 = Annotated[int, _number("int32")]
+i64 = Annotated[int, _number("int64")]
+f32 = Annotated[float, _number("float32")]
+f64 = Annotated[float, _number("float64")]
+
+
+@dataclass(frozen=True)
+class Inline:
+    """In `Annotated[Pool, Inline(4)]`: four records in place, rather than a pointer. `Inline()` is one."""
+
+    count: int = 0
+
+
+@dataclass(frozen=True)
+class _Annotation:
+    name: str
+    indirect: bool
+
+    @property
+    def numba_type(self) -> Any:
+        return _layouts[self.name].pointer
+
+    def __call__(self) -> None:
+        """`Annotated` accepts only callables."""
+
+
+def _field(annotation: Any) -> Field:
+    if get_origin(annotation) is Annotated:
+        inner, note = get_args(annotation)
+        return Field(note) if isinstance(note, Layout) else Field(_field(inner).layout, note.count)
+    if isinstance(annotation, _Annotation):
+        return Field(_layouts[annotation.name], indirect=annotation.indirect)
+    return Field(annotation.layout, indirect=True)
+
+
+def _record(name: str, annotations: dict[str, Any], spacing: int = 0, item: Layout | None = None) -> Layout:
+    fields = {key: _field(annotation) for key, annotation in annotations.items()}
+    members, offset = [], 0
+    for key, member in fields.items():
+        ctype = ctypes.c_int64 if member.indirect else member.layout.ctype
+        members.append((key, ctype * member.count if member.count else ctype))
+        member.offset = offset
+        offset += spacing or ctypes.sizeof(members[-1][1])
+    ctype = type(name, (ctypes.Structure,), {"_pack_": 1, "_fields_": members})
+    return Layout(f"*{name}", ctype, item=item, fields=fields)
+
+
+class _StructMeta(type):
+    layout: Layout
+
+
+class Struct(metaclass=_StructMeta):
+    """Base of all records. `spacing` puts that many bytes from each field's start to the next."""
+
+    layout: ClassVar[Layout]
+    numba_type: ClassVar[Any]
+
+    def __init_subclass__(cls, spacing: int = 0) -> None:
+        cls.layout = _record(cls.__name__, cls.__annotations__, spacing)
+        cls.numba_type = cls.layout.pointer
+
+    @classmethod
+    def new(cls, **values: Any) -> Any:
+        """A zeroed record owned by Python, starting on a cache line. Kernels accept it in place of a pointer."""
+        room = ctypes.create_string_buffer(cls.layout.size + 64)
+        record = cls.layout.ctype.from_buffer(room, -ctypes.addressof(room) % 64)
+        record.__init__(**values)
+        return record
+
+    if TYPE_CHECKING:
+
+        def __getitem__(self, index: int) -> Self: ...
+
+
+if TYPE_CHECKING:
+
+    class Array(Generic[T]):
+        def __getitem__(self, index: int) -> T: ...
+        def __setitem__(self, index: int, value: T) -> None: ...
+        def shifted(self, offset: Any = 0, layout: Layout | None = None, width: int = 0) -> Any:
+            """Only in traced code, where an array is a `traces.Ref`."""
+
+    class Vec(Array[T]):
+        data: Array[T]
+        count: int
+        capacity: int
+
+else:
+
+    class Array:
+        """`Array[f32]` is a pointer to numbers."""
+
+        def __class_getitem__(cls, item):
+            return _Annotation(_field(item).layout.name, indirect=True)
+
+    class Vec:
+        """`Vec[Pool]` is a growable array held in place by a record; see `vectors`."""
+
+        def __class_getitem__(cls, item):
+            layout = _field(item).layout
+            name = f"Vec{layout.name}"
+            if f"*{name}" not in _layouts:
+                _record(name, {"data": Array[item], "count": i64, "capacity": i64}, item=layout)
+            return _Annotation(f"*{name}", indirect=False)
+
+
+def _offset(builder: Any, pointer: Any, offset: Any) -> Any:
+    return builder.gep(pointer, [WORD(offset) if isinstance(offset, int) else offset])
+
+
+def _slot(context: Any, builder: Any, pointer: Any, stored: Any) -> Any:
+    return builder.bitcast(pointer, context.get_value_type(stored).as_pointer())
+
+
+def _load(context: Any, builder: Any, pointer: Any, member: Field) -> Any:
+    stored = member.layout.pointer if member.indirect else member.layout.number
+    if stored is None or member.count:
+        return pointer
+    value = builder.load(_slot(context, builder, pointer, stored), align=1)
+    return context.cast(builder, value, stored, member.value_type)
+
+
+def _store(context: Any, builder: Any, pointer: Any, member: Field, value: Any, given: Any) -> None:
+    stored = member.layout.pointer if member.indirect else member.layout.number
+    value = context.cast(builder, value, given, stored)
+    builder.store(value, _slot(context, builder, pointer, stored), align=1)
+
+
+class _Fields(AttributeTemplate):  # type: ignore[misc]
+    key = Pointer
+
+    def generic_resolve(self, pointer: Pointer, name: str) -> Any:
+        return pointer.layout.fields[name].value_type if name in pointer.layout.fields else None
+
+
+def _get_field(context: Any, builder: Any, kind: Pointer, pointer: Any, name: str) -> Any:
+    member = kind.layout.fields[name]
+    return _load(context, builder, _offset(builder, pointer, member.offset), member)
+
+
+def _set_field(context: Any, builder: Any, signature: Any, arguments: Any, name: str) -> None:
+    member = signature.args[0].layout.fields[name]
+    place = _offset(builder, arguments[0], member.offset)
+    _store(context, builder, place, member, arguments[1], signature.args[1])
+
+
+infer_getattr(_Fields)
+lower_getattr_generic(Pointer)(_get_field)
+lower_setattr_generic(Pointer)(_set_field)
+
+
+def _item(kind: Pointer) -> Field:
+    return Field(kind.layout.item or kind.layout)
+
+
+def _element(context: Any, builder: Any, kind: Pointer, pointer: Any, index: Any) -> Any:
+    if kind.layout.item:
+        if numba.config.BOUNDSCHECK:
+            count = _get_field(context, builder, kind, pointer, "count")
+            with cgutils.if_unlikely(builder, builder.icmp_unsigned(">=", index, count)):
+                context.call_conv.return_user_exc(builder, IndexError, (f"out of bounds: {kind}",))
+        pointer = _get_field(context, builder, kind, pointer, "data")
+    return _offset(builder, pointer, builder.mul(index, WORD(_item(kind).layout.size)))
+
+
+def _operator(operation: Any, typer: Callable[..., Any], emit: Callable[..., Any], *rest: Any) -> None:
+    def generic(_: Any, arguments: Any, __: Any) -> Any:
+        return typer(arguments[0]) if arguments and isinstance(arguments[0], Pointer) else None
+
+    infer_global(operation)(type("Template", (AbstractTemplate,), {"generic": generic}))
+    lower_builtin(operation, Pointer, *rest)(emit)
+
+
+def _get_item(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    kind = signature.args[0]
+    return _load(context, builder, _element(context, builder, kind, *arguments), _item(kind))
+
+
+def _set_item(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    kind = signature.args[0]
+    place = _element(context, builder, kind, *arguments[:2])
+    _store(context, builder, place, _item(kind), arguments[2], signature.args[2])
+    return context.get_dummy_value()
+
+
+_operator(operator.getitem, lambda p: _item(p).value_type(p, types.int64), _get_item, types.int64)
+_operator(
+    operator.setitem, lambda p: types.none(p, types.int64, _item(p).value_type), _set_item, types.int64, types.Any
+)
+_operator(bool, types.boolean, lambda _, builder, __, values: cgutils.is_not_null(builder, values[0]))
+_operator(operator.not_, types.boolean, lambda _, builder, __, values: cgutils.is_null(builder, values[0]))
+
+
+_ARRAY_DATA, _ARRAY_FLAGS = object.__basicsize__, object.__basicsize__ + 48
+"""Where NumPy's ABI puts an array's address, and its flags, of which the lowest says that it is contiguous.
+Asking an array for a buffer takes longer than most small kernels do."""
+binding.add_symbol("shoal_ndarray", id(np.ndarray))
+
+
+def _unbox(_: Pointer, given: Any, c: Any) -> Any:
+    """An int is an address; anything else must lend a contiguous buffer that outlives the call."""
+    builder, api = c.builder, c.pyapi
+    result = cgutils.alloca_once_value(builder, BYTES(None))
+    failed = cgutils.alloca_once_value(builder, cgutils.false_bit)
+    kind = api.get_type(given)
+    is_int = builder.icmp_unsigned("==", kind, api.get_c_object("PyLong_Type"))
+    is_array = cgutils.alloca_once_value(builder, cgutils.false_bit)
+    inside = builder.bitcast(given, BYTES)
+    with builder.if_then(builder.icmp_unsigned("==", kind, api.get_c_object("shoal_ndarray"))):
+        flags = builder.load(builder.bitcast(_offset(builder, inside, _ARRAY_FLAGS), ir.IntType(32).as_pointer()))
+        builder.store(builder.trunc(flags, ir.IntType(1)), is_array)
+        builder.store(builder.load(builder.bitcast(_offset(builder, inside, _ARRAY_DATA), BYTES.as_pointer())), result)
+    with builder.if_then(builder.not_(builder.load(is_array))), builder.if_else(is_int) as (integer, other):
+        with integer:
+            builder.store(api.long_as_voidptr(given), result)
+        with other:
+            view = api.alloca_buffer()
+            lend = api._get_function(
+                ir.FunctionType(ir.IntType(32), [api.pyobj, view.type, ir.IntType(32)]), "PyObject_GetBuffer"
+            )
+            refused = cgutils.is_not_null(builder, builder.call(lend, [given, view, ir.IntType(32)(0)]))
+            builder.store(refused, failed)
+            with builder.if_then(builder.not_(refused)):
+                builder.store(builder.load(builder.bitcast(view, BYTES.as_pointer())), result)
+                api.release_buffer(view)
+    return NativeValue(builder.load(result), is_error=builder.load(failed))
+
+
+unbox(Pointer)(_unbox)
+typeof_impl.register(_StructMeta)(lambda record, _: _RecordClass(f"class{record.layout.name}"))
+
+
+def _emit_shifted(_: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    base, offset = arguments[-2:]
+    return _offset(builder, base if base.type != WORD else builder.inttoptr(base, BYTES), offset)
+
+
+def at(record: type[T], base: object, offset: int) -> T:
+    """The record that starts `offset` bytes past a pointer or an address."""
+    raise TypeError("at() is for kernels")
+
+
+def doubles(base: object, offset: int) -> Array[f64]:
+    """The float64s that start `offset` bytes past a pointer or an address."""
+    raise TypeError("doubles() is for kernels")
+
+
+def floats(base: object, offset: int) -> Array[f32]:
+    """The float32s that start `offset` bytes past a pointer or an address."""
+    raise TypeError("floats() is for kernels")
+
+
+def ints(base: object, offset: int) -> Array[i32]:
+    """The int32s that start `offset` bytes past a pointer or an address."""
+    raise TypeError("ints() is for kernels")
+
+
+def longs(base: object, offset: int) -> Array[i64]:
+    """The int64s that start `offset` bytes past a pointer or an address."""
+    raise TypeError("longs() is for kernels")
+
+
+def address(pointer: object) -> int:
+    """A pointer as a number."""
+    raise TypeError("address() is for kernels")
+
+
+def _record_at(record: Any, base: Any, _: Any) -> Any:
+    return _layouts[record.name.removeprefix("class")].pointer(record, base, types.int64)
+
+
+primitive(at, _record_at, _emit_shifted)
+for _function, _name in ((doubles, "*float64"), (floats, "*float32"), (ints, "*int32"), (longs, "*int64")):
+    primitive(_function, lambda base, _, name=_name: _layouts[name].pointer(base, types.int64), _emit_shifted)
+primitive(address, types.int64, lambda _, builder, __, values: builder.ptrtoint(values[0], WORD))

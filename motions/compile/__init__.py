@@ -1,0 +1,1 @@
+"""From a motion tree to the bytecode that the timeline plays."""

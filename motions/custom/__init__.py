@@ -1,0 +1,1 @@
+"""Paths from users' own functions and formulas."""

@@ -1,0 +1,1 @@
+"""Reading the outlines in SVG files."""

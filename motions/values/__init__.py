@@ -1,0 +1,1 @@
+"""Reading what users write: numbers, points, colours, rectangles and eases."""

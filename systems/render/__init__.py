@@ -1,0 +1,1 @@
+"""Drawing a whole world in one instanced call."""
