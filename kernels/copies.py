@@ -2,7 +2,6 @@
 
 from shoal.kernels.interpreter import full_budget, play_on, tidy, touch_all
 from shoal.kernels.jit.compiler import inline, kernel
-from shoal.kernels.jit.containers import allocate
 from shoal.kernels.jit.intrinsics import copy, top_bit, zero
 from shoal.kernels.jit.simd import WIDTH
 from shoal.kernels.jit.structs import address, at, longs
@@ -12,6 +11,7 @@ from shoal.kernels.pools import claim, copy_slot, fibers_of, offset_of, schedule
 from shoal.kernels.probes import put
 from shoal.kernels.rulers import Ruler
 from shoal.kernels.runs import append_run, drop_runs
+from shoal.kernels.storage.heap import allocate
 
 _RIDE_SIZE = Ride.layout.size
 

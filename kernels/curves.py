@@ -4,7 +4,6 @@ import inspect
 import itertools
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from pathlib import Path
 from types import SimpleNamespace
 from typing import Any, ClassVar
 
@@ -272,7 +271,7 @@ def build(curve: type[Curve], source: str | None) -> Compiled:
 def register(curve: type[Curve]) -> type[Curve]:
     """Have a built-in curve compiled and cached with the other kernels, so never in mid-game."""
     curve.is_plain = curve.operand_count() <= MAX_PLAIN_OPERANDS
-    pending.append(build(curve, Path(inspect.getfile(curve)).read_text(encoding="utf-8")))
+    pending.append(build(curve, curve.__module__))
     return curve
 
 

@@ -2,9 +2,9 @@
 
 from typing import Annotated
 
-from shoal.kernels.jit.containers import Heap
 from shoal.kernels.jit.simd import WIDTH
 from shoal.kernels.jit.structs import Array, Inline, Struct, Vec, f32, f64, i8, i16, i32, i64
+from shoal.kernels.storage.heap import Heap
 
 CHUNK_BITS = 12
 CHUNK = 1 << CHUNK_BITS

@@ -8,7 +8,6 @@ from shoal.kernels.bases import bases_of, is_silenced, multiply, rebase, registe
 from shoal.kernels.coasting import count_passes, may_coast
 from shoal.kernels.headings import has_been_facing, keep_heading
 from shoal.kernels.jit.compiler import inline, kernel
-from shoal.kernels.jit.containers import allocate, free
 from shoal.kernels.jit.intrinsics import invoke
 from shoal.kernels.jit.simd import WIDTH
 from shoal.kernels.jit.structs import Array, address, at, doubles, f64, floats, longs
@@ -71,6 +70,7 @@ from shoal.kernels.pools import (
 )
 from shoal.kernels.probes import lane_shift, leaf_offset, mapped, probe, shown
 from shoal.kernels.rulers import Ruler, measure, ruler_size, write_ruler
+from shoal.kernels.storage.heap import allocate, free
 
 _OVERTAKEN = -1.0
 """In a To-motion's last register: another took over from it, so a yoyo has nothing to retrace."""

@@ -6,7 +6,7 @@ to begin the same PLAIN leaf, so none of its care is needed, and their leaves ar
 
 from shoal.kernels.bases import bases_of, is_silenced, move_bases, registers, sums_offset
 from shoal.kernels.jit.compiler import inline, kernel
-from shoal.kernels.jit.containers import allocate, reserve, take_block
+from shoal.kernels.jit.containers import reserve
 from shoal.kernels.jit.intrinsics import copy, invoke, tally, touch, warm
 from shoal.kernels.jit.simd import WIDTH
 from shoal.kernels.jit.structs import Array, address, at, doubles, f64, i32
@@ -70,6 +70,7 @@ from shoal.kernels.pools import (
 from shoal.kernels.rides import is_riding
 from shoal.kernels.rows import row_of
 from shoal.kernels.runs import set_off, uses
+from shoal.kernels.storage.heap import allocate, take_block
 
 LEAST = 4
 """Fewer entities than this are quicker by the interpreter."""

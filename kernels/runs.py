@@ -2,7 +2,6 @@
 
 from shoal.kernels.bases import bases_of, multiply, registers, shift, sums
 from shoal.kernels.jit.compiler import inline, kernel
-from shoal.kernels.jit.containers import allocate, free
 from shoal.kernels.jit.intrinsics import tally, top_bit
 from shoal.kernels.jit.structs import Array, at, doubles, i64, longs
 from shoal.kernels.layout import (
@@ -47,6 +46,7 @@ from shoal.kernels.pools import (
     select_leaf,
 )
 from shoal.kernels.probes import probe, put
+from shoal.kernels.storage.heap import allocate, free
 
 
 @inline

@@ -1,53 +1,32 @@
-"""How Shoal's functions reach numba: compiled one by one, linked by name and cached on disk.
+"""How Shoal's functions become kernels: compiled one by one, linked by name and cached on disk.
 
-numba normally copies every callee into its caller and optimises it again. A `kernel` is called
-through a symbol instead, which keeps a cold compile short, and is cached under a digest of all the
-source it can depend on, which numba's own cache does not do.
+numba normally copies every callee into its caller and optimises it again. A `kernel` is called through a symbol
+instead. That keeps a cold compile short, and lets two processes share it.
 """
 
 import functools
 import gc
-import hashlib
 import inspect
-from collections.abc import Callable
-from contextlib import suppress
+import os
+import subprocess
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar, cast, get_args, get_origin
 
 import numba
-from llvmlite import binding, ir
-from numba.core import caching, callconv, cgutils, types
-from numba.core.codegen import JITCodeLibrary
-from numba.core.compiler import CompilerBase, DefaultPassBuilder, Flags, compile_extra
-from numba.core.compiler_lock import global_compiler_lock
-from numba.core.registry import cpu_target
-from numba.core.typed_passes import InlineOverloads, NopythonRewrites
-from numba.core.typing.templates import AbstractTemplate, infer_global
-from numba.core.untyped_passes import InlineClosureLikes, InlineInlinables, WithLifting
-from numba.extending import lower_builtin
+from llvmlite import binding
+from numba import types
+
+from shoal.kernels.jit.adapter import InlineCode, MachineCode, compiler_lock, emit_guarded_call, emit_rethrow
+from shoal.kernels.jit.adapter import emit_call as emit_call
+from shoal.kernels.jit.adapter import primitive as primitive
+from shoal.kernels.jit.cache import cache_for
+from shoal.kernels.jit.checks import for_this_build
 
 F = TypeVar("F", bound=Callable[..., Any])
 R = TypeVar("R")
-_WORD = ir.IntType(64)
-
-
-class _Pipeline(CompilerBase):  # type: ignore[misc]
-    """numba's own, less the passes for arrays and closures, which kernels do not have."""
-
-    def define_pipelines(self) -> list[Any]:
-        manager = DefaultPassBuilder.define_nopython_pipeline(self.state)
-        needless = NopythonRewrites, InlineClosureLikes, InlineOverloads, InlineInlinables, WithLifting
-        manager.passes = [step for step in manager.passes if step[0] not in needless]
-        manager.finalize()
-        return [manager]
-
-
-_OPTIONS = {
-    "_nrt": False,
-    "error_model": "numpy",
-    "no_cfunc_wrapper": True,
-    "no_cpython_wrapper": True,
-}
 _PLAIN_TYPES = {int: types.int64, float: types.float64, bool: types.boolean, None: types.none}
 
 
@@ -65,101 +44,45 @@ def signature_of(function: Callable[..., Any]) -> Any:
     return numba_type(found.return_annotation)(*arguments)
 
 
-def primitive(function: Callable[..., Any], typer: Callable[..., Any], emit: Callable[..., Any]) -> None:
-    """Make `function` callable from kernels: `typer` gives its signature and `emit` its LLVM code."""
-
-    def generic(_: Any, arguments: tuple[Any, ...], __: Any) -> Any:
-        return typer(*map(types.unliteral, arguments))
-
-    template = type("Template", (AbstractTemplate,), {"key": function, "generic": generic})
-    infer_global(function, types.Function(template))
-    lower_builtin(function, types.VarArg(types.Any))(emit)
-
-
-def _emit_attempt(context: Any, builder: Any, signature: Any, arguments: Any, callee: Any) -> Any:
-    convention = context.call_conv
-    function_type = convention.get_function_type(signature.return_type, signature.args)
-    if isinstance(callee, str):
-        function = cgutils.get_or_insert_function(builder.module, function_type, callee)
-    else:
-        function = builder.inttoptr(callee, function_type.as_pointer())
-    return convention.call_function(builder, function, signature.return_type, signature.args, arguments)
-
-
-def emit_call(context: Any, builder: Any, signature: Any, arguments: Any, callee: Any) -> Any:
-    """Call the kernel with this symbol or address, and pass on what it raises."""
-    status, result = _emit_attempt(context, builder, signature, arguments, callee)
-    with cgutils.if_unlikely(builder, status.is_error):
-        context.call_conv.return_status_propagate(builder, status)
-    return result
-
-
-@functools.cache
-def _digest(folder: Path) -> str:
-    return hashlib.sha256(b"".join(file.read_bytes() for file in sorted(folder.rglob("*.py")))).hexdigest()
-
-
-class _Locations(caching.CompileResultCacheImpl):  # type: ignore[misc]
-    _locator_classes = (caching.UserProvidedCacheLocator, caching.UserWideCacheLocator, caching.InTreeCacheLocator)
-
-
-class _Cache(caching.Cache):  # type: ignore[misc]
-    """A cache entry that holds only while the kernels' folder and `source` are unchanged."""
-
-    _impl_class = _Locations
-
-    def __init__(self, function: Callable[..., Any], source: str) -> None:
-        super().__init__(function)
-        checked = ".checked" if numba.config.BOUNDSCHECK else ""
-        stamp = (_digest(Path(__file__).parents[1]), source)
-        self._cache_file = caching.IndexDataCacheFile(self._cache_path, self._impl.filename_base + checked, stamp)
-
-    def _index_key(self, signature: Any, codegen: Any) -> Any:
-        return codegen.magic_tuple()
-
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        return self._load_overload(signature, context)  # without importing all that numba needs only to compile
-
-    def save_overload(self, signature: Any, data: Any) -> None:
-        with suppress(OSError):  # a full disk costs the next start its speed, nothing more
-            super().save_overload(signature, data)
-
-    def is_filled(self) -> bool:
-        return bool(self._cache_file._load_index())
-
-
 class Compiled:
     """One separately compiled function.
 
-    `source` is any text beyond the kernels' folder that its code depends on; None means never cache.
+    `source` names the module that its logic is written in, which decides its cache. None means never cache.
+    Python can call it only if it is `wrapped`.
     """
 
-    def __init__(self, function: Callable[..., Any], source: str | None = "", **options: bool) -> None:
-        self.function = function
-        self.source = source
-        self.options = {**_OPTIONS, **options}
+    def __init__(
+        self, function: Callable[..., Any], source: str | None, *, wrapped: bool = False, nogil: bool = False
+    ) -> None:
+        self.function, self.source, self.wrapped, self.nogil = function, source, wrapped, nogil
         self.signature = signature_of(function)
         self.symbol = f"{function.__module__}.{function.__qualname__}"
         self.address = 0
         self.call: Callable[..., Any] = self._first_call
 
+    def cached(self) -> bytes | None:
+        """Its machine code, if the cache has it."""
+        cache = cache_for(self.source)
+        return cache.read(self.symbol) if cache else None
+
     def load(self, announce: Callable[[], object] = lambda: None) -> None:
         """Read the machine code from the cache, or call `announce` and compile it."""
-        self.dispatcher = numba.njit(pipeline_class=_Pipeline, **self.options)(self.function)
-        cached = False
-        if self.source is not None:
-            with suppress(RuntimeError):  # no folder is writable
-                self.dispatcher._cache = _Cache(self.function, self.source)
-                cached = self.dispatcher._cache.is_filled()
-        if not cached:
+        if data := self.cached():
+            self.code = MachineCode.from_bytes(data)
+        else:
             announce()
-        self.dispatcher.compile(self.signature)
-        (result,) = self.dispatcher.overloads.values()
-        self.address = result.library.get_pointer_to_function(result.fndesc.llvm_func_name)
+            function = for_this_build(self.function)
+            self.code = MachineCode.compile(function, self.signature, wrapped=self.wrapped, nogil=self.nogil)
+            if cache := cache_for(self.source):
+                cache.write(self.symbol, self.code.to_bytes())
+        self.address = self.code.address
         binding.add_symbol(self.symbol, self.address)
-        self.call = result.entry_point
+        if self.wrapped:
+            self.call = self.code.call
 
     def _first_call(self, *arguments: Any) -> Any:
+        if not self.wrapped:
+            raise TypeError(f"only kernels can call {self.symbol}; make it an `entry` to call it from Python")
         prepare()
         return self.call(*arguments)
 
@@ -174,22 +97,64 @@ def prepare(announce: Callable[[], object] | None = None) -> None:
     The first `World`, or motion with arrays, calls this, so a game needs it only to choose the moment.
     `announce` is called once, beforehand, if there is compiling to wait for.
     """
-    if pending:
-        once = functools.cache(announce or (lambda: None))
-        with global_compiler_lock:
-            collecting = gc.isenabled()
+    if not pending:
+        return
+    if numba.config.DISABLE_JIT:
+        raise RuntimeError("NUMBA_DISABLE_JIT is set, but Shoal's kernels run only when compiled; unset it")
+    with compiler_lock, ExitStack() as afterwards:
+
+        @functools.cache
+        def on_first_miss() -> None:
+            if announce:
+                announce()
+            afterwards.enter_context(_second_compiler())
+
+        if gc.isenabled():
+            afterwards.callback(gc.enable)
             gc.disable()  # the compiler's many small objects would make it a sixth slower
-            try:
-                while pending:
-                    pending[0].load(once)
-                    del pending[0]
-            finally:
-                if collecting:
-                    gc.enable()
+        while pending:
+            pending[0].load(on_first_miss)
+            del pending[0]
+
+
+@contextmanager
+def _second_compiler() -> Iterator[None]:
+    """Have another process fill the cache from the far end of `pending`. If it fails, this one compiles them all."""
+    cache = cache_for(pending[0].source)
+    is_python = not hasattr(sys, "frozen") and Path(sys.executable or "").name.lower().startswith("python")
+    is_worth_it = numba.config.NUMBA_NUM_THREADS > 1 and not pending[-1].cached()
+    process = None
+    if is_python and is_worth_it and cache and cache.writable_folder:
+        script = f"import sys; sys.path[:] = sys.argv[1:]; import {__name__} as c; c.compile_from_the_end()"
+        with suppress(OSError):
+            process = subprocess.Popen(
+                [sys.executable, "-c", script, *map(os.fspath, sys.path)],
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+                creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+            )
+    try:
+        yield
+    finally:
+        if process:
+            process.kill()
+            process.wait()
+
+
+def compile_from_the_end() -> None:
+    """The second compiler's work, which ends where it meets the first. Its process must never run a kernel."""
+    gc.disable()
+    for compiled in pending:
+        binding.add_symbol(compiled.symbol, 1)  # any address will do, since the cache holds code before linking
+    for compiled in reversed(pending):
+        if compiled.cached():
+            break
+        compiled.load()
 
 
 def _link(function: F, **options: bool) -> F:
-    compiled = Compiled(function, "", **options)
+    compiled = Compiled(function, function.__module__, **options)
     pending.append(compiled)
 
     @functools.wraps(function)
@@ -216,22 +181,21 @@ def kernel(function: F) -> F:
 
 def entry(function: Callable[..., R]) -> Callable[..., R]:
     """A kernel that Python may call too, giving an address or a contiguous buffer for each pointer."""
-    return _link(function, no_cpython_wrapper=False)
+    return _link(function, wrapped=True)
 
 
 def parallel_entry(function: Callable[..., R]) -> Callable[..., R]:
     """An `entry` that lets go of the GIL."""
-    return _link(function, no_cpython_wrapper=False, nogil=True)
+    return _link(function, wrapped=True, nogil=True)
 
 
 def guarded(function: Callable[..., None]) -> Callable[..., int]:
     """A kernel whose callers get 0, or in place of an exception a number that any thread can `rethrow`."""
-    compiled = Compiled(function)
+    compiled = Compiled(function, function.__module__)
     pending.append(compiled)
 
     def emit(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
-        status, _ = _emit_attempt(context, builder, compiled.signature, arguments, compiled.symbol)
-        return builder.select(status.is_user_exc, builder.ptrtoint(status.excinfoptr, _WORD), _WORD(0))
+        return emit_guarded_call(context, builder, compiled.signature, arguments, compiled.symbol)
 
     primitive(function, lambda *_: types.int64(*compiled.signature.args), emit)
     return cast(Callable[..., int], function)
@@ -242,41 +206,22 @@ def rethrow(failure: int) -> None:
 
 
 def _emit_rethrow(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
-    exception = builder.inttoptr(arguments[0], callconv.excinfo_ptr_t)
-    status = context.call_conv._get_return_status(builder, callconv.RETCODE_USEREXC, exception)
-    context.call_conv.return_status_propagate(builder, status)
+    emit_rethrow(context, builder, arguments[0])
     return context.get_dummy_value()
 
 
 primitive(rethrow, lambda _: types.none(types.int64), _emit_rethrow)
 
 
-class _Unfinished(JITCodeLibrary):  # type: ignore[misc]
-    """Code that is only ever copied into other functions, and is optimised and assembled there."""
-
-    def _optimize_final_module(self) -> None:
-        pass
-
-    def _finalize_final_module(self) -> None:
-        self._finalized = True
-
-
 def inline(function: F) -> F:
     """A small helper that is copied into its callers. Python can still call it as it is."""
 
     @functools.cache
-    def compiled(*kinds: Any) -> Any:
-        flags, context = Flags(), cpu_target.target_context
-        cpu_target.options.parse_as_flags(flags, {**_OPTIONS, "nopython": True, "forceinline": True})
-        flags.no_compile, library = True, _Unfinished(context.codegen(), function.__qualname__)
-        return compile_extra(
-            cpu_target.typing_context, context, function, kinds, None, flags, {}, library, pipeline_class=_Pipeline
-        )
+    def compiled(*argument_types: Any) -> InlineCode:
+        return InlineCode(for_this_build(function), argument_types)
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        result = compiled(*signature.args)
-        context.add_linking_libs([result.library])
-        return context.call_internal(builder, result.fndesc, signature, arguments)
+        return compiled(*signature.args).emit(context, builder, arguments)
 
-    primitive(function, lambda *kinds: compiled(*kinds).signature, emit)
+    primitive(function, lambda *argument_types: compiled(*argument_types).signature, emit)
     return function

@@ -1,14 +1,21 @@
-"""Growable storage that kernels own: `Vec` arrays, a heap of small blocks, and their deep copies."""
+"""Growable arrays that kernels own, and deep copies of the records that hold them."""
 
 import ctypes
 from collections.abc import Iterator
-from typing import Annotated, Any
+from typing import Any
 
-from numba.core import types
+from numba import types
 
-from shoal.kernels.jit.compiler import compiled_of, emit_call, inline, kernel, primitive
-from shoal.kernels.jit.intrinsics import deallocate, reallocate, top_bit, zero
-from shoal.kernels.jit.structs import WORD, Array, Inline, Layout, Struct, Vec, address, at, i8, i32, i64
+from shoal.kernels.jit.adapter import emit_function, primitive
+from shoal.kernels.jit.checks import check
+from shoal.kernels.jit.compiler import inline, kernel, signature_of
+from shoal.kernels.jit.intrinsics import deallocate, reallocate, zero
+from shoal.kernels.jit.structs import WORD, Layout, Struct, Vec, i64
+
+_MOST_BYTES = 1 << 56
+"""More than any machine has, and far from overflowing an int64."""
+_SHRINKS_ABOVE = 4096
+"""A Vec with no more bytes than this keeps them when it gets shorter."""
 
 
 class _AnyVec(Struct):
@@ -18,27 +25,55 @@ class _AnyVec(Struct):
 
 
 @kernel
-def _resize(vec: _AnyVec, count: int, size: int, spare: int) -> None:
-    reserving = spare < 0
-    shrinks = spare == 0 or (not reserving and count < vec.count and 4 * count < vec.capacity > 4096 // size)
-    if shrinks and count == 0:
+def _reallocate(vec: _AnyVec, count: int, spare: int, size: int) -> None:
+    """Have room for exactly `count` and `spare` more items."""
+    check(count >= 0, "a Vec's length cannot be negative")
+    data = 0
+    if count == 0:
         deallocate(vec.data)
-        vec.data = vec.capacity = 0
-    elif count > vec.capacity or shrinks:
-        capacity = count if reserving and 2 * count > 3 * vec.capacity else count + (count * abs(spare) >> 3)
-        data = reallocate(vec.data, capacity * size)
+    else:
+        if count < _MOST_BYTES // size:
+            data = reallocate(vec.data, (count + spare) * size)
         if data == 0:
+            if count <= vec.capacity:  # it could not shrink, and the old block will do
+                return
             raise MemoryError("Shoal could not grow its storage")
-        vec.data, vec.capacity = data, capacity
-    if reserving:
-        return
+    vec.data, vec.capacity = data, count + spare
+
+
+@inline
+def _set_count(vec: _AnyVec, count: int, size: int) -> None:
     if count > vec.count:
         zero(vec.data + vec.count * size, (count - vec.count) * size)
     vec.count = count
 
 
+@kernel
+def _resize(vec: _AnyVec, count: int, size: int) -> None:
+    is_mostly_empty = count < vec.count and 4 * count < vec.capacity and vec.capacity * size > _SHRINKS_ABOVE
+    if count > vec.capacity or is_mostly_empty:
+        _reallocate(vec, count, count >> 1, size)
+    _set_count(vec, count, size)
+
+
+@kernel
+def _fit(vec: _AnyVec, count: int, size: int) -> None:
+    _reallocate(vec, count, 0, size)
+    _set_count(vec, count, size)
+
+
+@inline
+def _reserve(vec: _AnyVec, count: int, size: int) -> None:
+    if count > vec.capacity:
+        is_a_leap = 2 * count > 3 * vec.capacity  # it is in many small steps that growth needs room to spare
+        _reallocate(vec, count, 0 if is_a_leap else count >> 1, size)
+
+
 def resize(vec: "Vec[Any]", count: int) -> None:
-    """Set a Vec's length. New items are zero, and pointers to old ones go stale."""
+    """Set a Vec's length. New items are zero, and pointers to old ones go stale.
+
+    If there is no memory for it, this raises `MemoryError` and leaves the Vec as it was, as the next three do.
+    """
 
 
 def fit(vec: "Vec[Any]", count: int) -> None:
@@ -49,99 +84,36 @@ def reserve(vec: "Vec[Any]", count: int) -> None:
     """Have room for so many items, leaving the length as it is."""
 
 
-def _resizing(function: Any, spare_eighths: int) -> None:
+def push(vec: "Vec[Any]") -> int:
+    """Append a zeroed item and give its index. Pointers to the other items go stale."""
+    raise TypeError("push() is for kernels")
+
+
+@inline
+def _push(vec: _AnyVec, size: int) -> int:
+    index = vec.count
+    if index < vec.capacity:
+        zero(vec.data + index * size, size)
+        vec.count = index + 1
+    else:
+        _resize(vec, index + 1, size)
+    return index
+
+
+def _for_any_vec(function: Any, result: Any, implementation: Any) -> None:
+    """Have kernels' calls of `function` reach `implementation`, with the size of an item as one more argument."""
+
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        compiled = compiled_of(_resize)
-        given = [*arguments, WORD(signature.args[0].layout.item.size), WORD(spare_eighths)]
-        return emit_call(context, builder, compiled.signature, given, compiled.symbol)
+        item_size = WORD(signature.args[0].layout.item.size)
+        return emit_function(context, builder, implementation, signature_of(implementation), [*arguments, item_size])
 
-    primitive(function, lambda vec, _: types.none(vec, types.int64), emit)
-
-
-_resizing(resize, 4)
-_resizing(fit, 0)
-_resizing(reserve, -4)
-
-_EXACT_SIZES = 256
-"""Blocks up to this many bytes are recycled by exact size, larger ones by the next power of two."""
+    primitive(function, lambda vec, *counts: result(vec, *[types.int64] * len(counts)), emit)
 
 
-_LISTED = 10
-"""How many free blocks one of them lists. No block is smaller than a `_FreeList`."""
-
-
-class Heap(Struct):
-    """Blocks known by their offsets, which survive growth and copying. Offset 0 is no block."""
-
-    bytes: Vec[i8]
-    live: i64
-    recycled: Annotated[Array[i32], Inline(96)]  # each size's first `_FreeList`
-
-
-class _FreeList(Struct):
-    """A free block that lists others. In a plain chain, each would have to be fetched to find the next."""
-
-    next: i32
-    count: i32
-    offsets: Annotated[Array[i32], Inline(_LISTED)]
-
-
-@inline
-def _size_class(size: int) -> tuple[int, int]:
-    if size <= _EXACT_SIZES:
-        return size >> 2, size
-    power = top_bit(size - 1) + 1
-    return (_EXACT_SIZES >> 2) + power - 8, 1 << power
-
-
-@inline
-def take_block(heap: Heap, size: int) -> int:
-    """The offset of a new block, whose size is a multiple of 4. Its bytes may be anything."""
-    group, size = _size_class(size)
-    offset = heap.recycled[group]
-    if offset:
-        listing = at(_FreeList, heap.bytes.data, offset)
-        if listing.count:
-            listing.count -= 1
-            offset = listing.offsets[listing.count]
-        else:
-            heap.recycled[group] = listing.next
-    else:
-        offset = heap.bytes.count or 8
-        if offset + size >= 1 << 31:
-            raise MemoryError("the motions of 4,096 neighbouring entities need more than 2 GiB")
-        if offset + size > heap.bytes.capacity:
-            resize(heap.bytes, offset + size)
-        heap.bytes.count = offset + size
-    heap.live += 1
-    return offset
-
-
-@kernel
-def allocate(heap: Heap, size: int) -> int:
-    """`take_block`, zeroed."""
-    offset = take_block(heap, size)
-    zero(address(heap.bytes.data) + offset, size)
-    return offset
-
-
-@kernel
-def free(heap: Heap, offset: int, size: int) -> None:
-    """Give a block back. When it is the last, the heap lets go of its memory."""
-    group = _size_class(size)[0]
-    first = heap.recycled[group]
-    listing = at(_FreeList, heap.bytes.data, first)
-    if first and listing.count < _LISTED:
-        listing.offsets[listing.count] = offset
-        listing.count += 1
-    else:
-        listing = at(_FreeList, heap.bytes.data, offset)
-        listing.next, listing.count, heap.recycled[group] = first, 0, offset
-    heap.live -= 1
-    if heap.live == 0:
-        resize(heap.bytes, 0)
-        zero(address(heap.recycled), 4 * 96)
-
+_for_any_vec(resize, types.none, _resize)
+_for_any_vec(fit, types.none, _fit)
+_for_any_vec(reserve, types.none, _reserve)
+_for_any_vec(push, types.int64, _push)
 
 _raw_malloc = ctypes.PYFUNCTYPE(ctypes.c_int64, ctypes.c_size_t)(("PyMem_RawMalloc", ctypes.pythonapi))
 _raw_free = ctypes.PYFUNCTYPE(None, ctypes.c_int64)(("PyMem_RawFree", ctypes.pythonapi))
@@ -187,11 +159,14 @@ def dump(kind: type[Struct], record: Any) -> list[bytes]:
 def load(kind: type[Struct], parts: list[bytes]) -> Any:
     """A new record made from `dump`'s result. Plain pointers in it are copied as they were."""
     record = kind.layout.ctype.from_buffer_copy(parts[0])
-    for (vec, _), part in zip(_vecs(kind.layout, ctypes.addressof(record)), parts[1:], strict=True):
-        vec.data, vec.capacity = _raw_malloc(len(part) + 1), vec.count
-        if not vec.data:
-            raise MemoryError("Shoal could not copy its storage")
-        ctypes.memmove(vec.data, part, len(part))
+    blocks = [_raw_malloc(len(part) + 1) for part in parts[1:]]
+    if not all(blocks):
+        for block in blocks:
+            _raw_free(block)
+        raise MemoryError("Shoal could not copy its storage")
+    for (vec, _), block, part in zip(_vecs(kind.layout, ctypes.addressof(record)), blocks, parts[1:], strict=True):
+        vec.data, vec.capacity = block, vec.count
+        ctypes.memmove(block, part, len(part))
     return record
 
 

@@ -4,9 +4,10 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba.core import cgutils, types
+from numba import types
 
-from shoal.kernels.jit.compiler import F, emit_call, primitive, signature_of
+from shoal.kernels.jit.adapter import cgutils, emit_call, primitive
+from shoal.kernels.jit.compiler import F, signature_of
 from shoal.kernels.jit.simd import Lanes, tracing
 from shoal.kernels.jit.structs import ANYTHING, BYTES, WORD, Array, i64
 from shoal.kernels.jit.tracing import Ref, prefetch

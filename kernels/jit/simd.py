@@ -1,6 +1,6 @@
 """Explicit SIMD for kernels.
 
-A `traces.traced` function runs once, while numba compiles its caller, with `Lanes` in place of numbers.
+A `tracing.traced` function runs once, while numba compiles its caller, with `Lanes` in place of numbers.
 Operators and NumPy ufuncs on `Lanes` emit vector instructions, so a formula is vectorised by
 construction, and the same formula still runs on plain arrays.
 
@@ -15,13 +15,13 @@ from typing import TYPE_CHECKING, Any, TypeAlias, cast
 
 import numpy as np
 from llvmlite import ir
-from numba.core import cgutils
 from numpy.lib.mixins import NDArrayOperatorsMixin
 
+from shoal.kernels.jit.adapter import cgutils
 from shoal.kernels.jit.structs import WORD
 
 WIDTH = 8
-"""Lanes in a vector, and so leaves in a tile."""
+"""Lanes in a vector, and so tracks in a tile."""
 
 Real = Any
 """A number, an array or `Lanes`."""
@@ -276,7 +276,7 @@ UFUNCS: dict[Any, Callable[..., Real]] = {
     np.invert: _bitwise("not_"),
     np.where: _where,
 }
-"""What NumPy's functions do on Lanes. `maths` adds the transcendental ones."""
+"""What NumPy's functions do on Lanes. `math.elementary` adds the transcendental ones."""
 
 
 def fetched(numbers: list[float], like: Real) -> Iterator[Real]:

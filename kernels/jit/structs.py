@@ -9,19 +9,16 @@ Pointers need no reference counts, so a whole world reaches a kernel as one inte
 
 import ctypes
 import operator
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Generic, Self, TypeVar, get_args, get_origin
 
-import numba
 import numpy as np
 from llvmlite import binding, ir
-from numba.core import cgutils, types
-from numba.core.imputils import lower_getattr_generic, lower_setattr_generic
-from numba.core.typing.templates import AbstractTemplate, AttributeTemplate, infer_getattr, infer_global
-from numba.extending import NativeValue, lower_builtin, models, register_model, typeof_impl, unbox
+from numba import types
+from numba.extending import NativeValue, models, register_model, typeof_impl, unbox
 
-from shoal.kernels.jit.compiler import primitive
+from shoal.kernels.jit.adapter import cgutils, define_attributes, define_operator, emit_raise_if, primitive
+from shoal.kernels.jit.checks import CHECKED_BUILD
 
 T = TypeVar("T")
 BYTES = ir.IntType(8).as_pointer()
@@ -132,7 +129,7 @@ def _record(name: str, annotations: dict[str, Any], spacing: int = 0, item: Layo
         members.append((key, ctype * member.count if member.count else ctype))
         member.offset = offset
         offset += spacing or ctypes.sizeof(members[-1][1])
-    ctype = type(name, (ctypes.Structure,), {"_pack_": 1, "_fields_": members})
+    ctype = type(name, (ctypes.Structure,), {"_pack_": 1, "_layout_": "ms", "_fields_": members})
     return Layout(f"*{name}", ctype, item=item, fields=fields)
 
 
@@ -169,7 +166,7 @@ if TYPE_CHECKING:
         def __getitem__(self, index: int) -> T: ...
         def __setitem__(self, index: int, value: T) -> None: ...
         def shifted(self, offset: Any = 0, layout: Layout | None = None, width: int = 0) -> Any:
-            """Only in traced code, where an array is a `traces.Ref`."""
+            """Only in traced code, where an array is a `tracing.Ref`."""
 
     class Vec(Array[T]):
         data: Array[T]
@@ -185,7 +182,7 @@ else:
             return _Annotation(_field(item).layout.name, indirect=True)
 
     class Vec:
-        """`Vec[Pool]` is a growable array held in place by a record; see `vectors`."""
+        """`Vec[Pool]` is a growable array held in place by a record; see `containers`."""
 
         def __class_getitem__(cls, item):
             layout = _field(item).layout
@@ -217,11 +214,8 @@ def _store(context: Any, builder: Any, pointer: Any, member: Field, value: Any, 
     builder.store(value, _slot(context, builder, pointer, stored), align=1)
 
 
-class _Fields(AttributeTemplate):  # type: ignore[misc]
-    key = Pointer
-
-    def generic_resolve(self, pointer: Pointer, name: str) -> Any:
-        return pointer.layout.fields[name].value_type if name in pointer.layout.fields else None
+def _field_type(pointer: Pointer, name: str) -> Any:
+    return pointer.layout.fields[name].value_type if name in pointer.layout.fields else None
 
 
 def _get_field(context: Any, builder: Any, kind: Pointer, pointer: Any, name: str) -> Any:
@@ -235,9 +229,7 @@ def _set_field(context: Any, builder: Any, signature: Any, arguments: Any, name:
     _store(context, builder, place, member, arguments[1], signature.args[1])
 
 
-infer_getattr(_Fields)
-lower_getattr_generic(Pointer)(_get_field)
-lower_setattr_generic(Pointer)(_set_field)
+define_attributes(Pointer, _field_type, _get_field, _set_field)
 
 
 def _item(kind: Pointer) -> Field:
@@ -246,20 +238,12 @@ def _item(kind: Pointer) -> Field:
 
 def _element(context: Any, builder: Any, kind: Pointer, pointer: Any, index: Any) -> Any:
     if kind.layout.item:
-        if numba.config.BOUNDSCHECK:
+        if CHECKED_BUILD:
             count = _get_field(context, builder, kind, pointer, "count")
-            with cgutils.if_unlikely(builder, builder.icmp_unsigned(">=", index, count)):
-                context.call_conv.return_user_exc(builder, IndexError, (f"out of bounds: {kind}",))
+            is_outside = builder.icmp_unsigned(">=", index, count)
+            emit_raise_if(context, builder, is_outside, IndexError, f"out of bounds: {kind}")
         pointer = _get_field(context, builder, kind, pointer, "data")
     return _offset(builder, pointer, builder.mul(index, WORD(_item(kind).layout.size)))
-
-
-def _operator(operation: Any, typer: Callable[..., Any], emit: Callable[..., Any], *rest: Any) -> None:
-    def generic(_: Any, arguments: Any, __: Any) -> Any:
-        return typer(arguments[0]) if arguments and isinstance(arguments[0], Pointer) else None
-
-    infer_global(operation)(type("Template", (AbstractTemplate,), {"generic": generic}))
-    lower_builtin(operation, Pointer, *rest)(emit)
 
 
 def _get_item(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -274,12 +258,17 @@ def _set_item(context: Any, builder: Any, signature: Any, arguments: Any) -> Any
     return context.get_dummy_value()
 
 
-_operator(operator.getitem, lambda p: _item(p).value_type(p, types.int64), _get_item, types.int64)
-_operator(
-    operator.setitem, lambda p: types.none(p, types.int64, _item(p).value_type), _set_item, types.int64, types.Any
+define_operator(operator.getitem, (Pointer, types.int64), lambda p: _item(p).value_type(p, types.int64), _get_item)
+define_operator(
+    operator.setitem,
+    (Pointer, types.int64, types.Any),
+    lambda p: types.none(p, types.int64, _item(p).value_type),
+    _set_item,
 )
-_operator(bool, types.boolean, lambda _, builder, __, values: cgutils.is_not_null(builder, values[0]))
-_operator(operator.not_, types.boolean, lambda _, builder, __, values: cgutils.is_null(builder, values[0]))
+define_operator(bool, (Pointer,), types.boolean, lambda _, builder, __, given: cgutils.is_not_null(builder, *given))
+define_operator(
+    operator.not_, (Pointer,), types.boolean, lambda _, builder, __, given: cgutils.is_null(builder, *given)
+)
 
 
 _ARRAY_DATA, _ARRAY_FLAGS = object.__basicsize__, object.__basicsize__ + 48
@@ -306,9 +295,8 @@ def _unbox(_: Pointer, given: Any, c: Any) -> Any:
             builder.store(api.long_as_voidptr(given), result)
         with other:
             view = api.alloca_buffer()
-            lend = api._get_function(
-                ir.FunctionType(ir.IntType(32), [api.pyobj, view.type, ir.IntType(32)]), "PyObject_GetBuffer"
-            )
+            lend_type = ir.FunctionType(ir.IntType(32), [api.pyobj, view.type, ir.IntType(32)])
+            lend = cgutils.get_or_insert_function(builder.module, lend_type, "PyObject_GetBuffer")
             refused = cgutils.is_not_null(builder, builder.call(lend, [given, view, ir.IntType(32)(0)]))
             builder.store(refused, failed)
             with builder.if_then(builder.not_(refused)):

@@ -5,9 +5,10 @@ from collections.abc import Callable, Iterator
 from typing import Any, get_args
 
 from llvmlite import ir
-from numba.core import cgutils, types
+from numba import types
 
-from shoal.kernels.jit.compiler import R, primitive, signature_of
+from shoal.kernels.jit.adapter import cgutils, primitive
+from shoal.kernels.jit.compiler import R, signature_of
 from shoal.kernels.jit.simd import BIT, DOUBLE, INDEX, SINGLE, Lanes, Real, call, constant, mode, shaped, tracing
 from shoal.kernels.jit.structs import BYTES, WORD, Layout, Pointer
 

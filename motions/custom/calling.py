@@ -7,9 +7,9 @@ from contextlib import ExitStack
 from typing import Any
 
 from llvmlite import ir
-from numba.core import cgutils
 
 from shoal.kernels.curves import Pair
+from shoal.kernels.jit.adapter import cgutils
 from shoal.kernels.jit.simd import DOUBLE, INDEX, Lanes, Real, alike, joined, mode
 from shoal.kernels.jit.structs import WORD
 

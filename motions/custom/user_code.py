@@ -14,10 +14,10 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba.core.compiler_lock import global_compiler_lock
 
 from shoal.kernels import curves
 from shoal.kernels.curves import Curve, Fields, Pair, Shape
+from shoal.kernels.jit.adapter import compiler_lock
 from shoal.kernels.jit.compiler import prepare
 from shoal.kernels.jit.simd import DOUBLE, UFUNCS, Lanes, Real, alike, constant, tracing
 from shoal.motions.custom.calling import call_python
@@ -208,7 +208,7 @@ def compiled_curve(count: int, formulas: Sequence[Formula], lifted: Lifted | Non
     Its operands are `count` parameters and then the numbers given with it, which are those `lifted` if that is set.
     """
     prepare()
-    with global_compiler_lock:
+    with compiler_lock:
         try:
             key, traces = _code(count, formulas, lifted or ())
             if lifted is None:
@@ -229,6 +229,6 @@ def calling_curve(count: int, formulas: int, path: object = None) -> type[Curve]
         return call_python(which, u, operands if path is None else [as_operand(id(path)), *operands])
 
     prepare()
-    with global_compiler_lock:
+    with compiler_lock:
         calls = [functools.partial(call, float(which)) for which in range(formulas)]
         return _curve((count, formulas, id(path)), count, *calls, addresses=int(path is None))

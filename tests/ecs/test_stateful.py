@@ -27,4 +27,4 @@ def test_random_games_with_bounds_checks_on():
             Game(seed).play(60)
         print("in bounds")
     """
-    assert run_python(script, timeout=900, NUMBA_BOUNDSCHECK="1") == "in bounds"
+    assert run_python(script, timeout=900, SHOAL_CHECKED="1") == "in bounds"

@@ -86,7 +86,7 @@ def test_with_no_writable_cache_it_compiles_and_its_hot_loops_are_vectorised():
         hot = [passes.draw_pool.compiled, chains.CubicCurve.code]
         hot += [getattr(curves, f"{name}Curve").code for name in ("Circle", "Ellipse", "Sine", "Cycloid")]
         for code in hot:
-            (assembly,) = code.dispatcher.inspect_asm().values()
+            assembly = code.code.assembly()
             assert len(re.findall(packed, assembly)) >= 8, code.symbol
             assert not re.search(r"\b(?:bl|callq?|movabsq)\s+\$?_?(?:sin|cos|atan2)f?\b", assembly), code.symbol
         print("vectorised")

@@ -42,7 +42,8 @@ def assert_angle(found, expected, tolerance=0.01):
 
 def run_python(source, *arguments, cwd=None, timeout=240, **environment):
     """What a script prints in a new process, which can import the tests' helpers."""
-    environment = {**os.environ, "PYTHONPATH": str(Path(__file__).parent), **environment}
+    path = os.pathsep.join(filter(None, [str(Path(__file__).parent), os.environ.get("PYTHONPATH")]))
+    environment = {**os.environ, "PYTHONPATH": path, **environment}
     command = [sys.executable, "-c", textwrap.dedent(source), *map(str, arguments)]
     result = subprocess.run(command, capture_output=True, text=True, cwd=cwd, env=environment, timeout=timeout)
     assert result.returncode == 0, result.stdout[-3000:] + result.stderr[-3000:]

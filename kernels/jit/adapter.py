@@ -1,0 +1,192 @@
+"""Everything that Shoal takes from numba beyond its public API. A new numba should need changes only here."""
+
+import pickle
+from collections.abc import Callable
+from typing import Any
+
+import llvmlite
+import numba
+from llvmlite import ir
+from numba import types
+from numba.core import callconv, cgutils
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import CompilerBase, CompileResult, DefaultPassBuilder, Flags, compile_extra
+from numba.core.compiler_lock import global_compiler_lock as compiler_lock
+from numba.core.imputils import lower_getattr_generic, lower_setattr_generic
+from numba.core.registry import cpu_target
+from numba.core.typed_passes import InlineOverloads, NopythonRewrites
+from numba.core.typing.templates import AbstractTemplate, AttributeTemplate, infer_getattr, infer_global
+from numba.core.untyped_passes import InlineClosureLikes, InlineInlinables, WithLifting
+from numba.extending import lower_builtin
+from numba.misc.appdirs import user_cache_dir
+
+__all__ = ["cgutils", "compiler_lock", "user_cache_dir"]
+
+Function = Callable[..., Any]
+_WORD = ir.IntType(64)
+_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True, "no_cpython_wrapper": True}
+
+
+class _KernelLibrary(JITCodeLibrary):  # type: ignore[misc]
+    """Optimised once. numba does it three times, to prune reference counts, which kernels do not have."""
+
+    def _optimize_functions(self, module: Any) -> None:
+        module.data_layout = self._codegen._data_layout
+
+    def _optimize_final_module(self) -> None:
+        passes, builder = self._codegen._module_pass_manager()
+        passes.run(self._final_module, builder)
+
+
+class _InlineLibrary(_KernelLibrary):
+    """Code that is only ever copied into other functions, and is optimised and assembled there."""
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+
+class _Pipeline(CompilerBase):  # type: ignore[misc]
+    """numba's own, less the passes for arrays and closures, which kernels do not have."""
+
+    def define_pipelines(self) -> list[Any]:
+        if self.state.library is None:
+            self.state.library = _KernelLibrary(self.state.targetctx.codegen(), self.state.func_id.func_qualname)
+            self.state.library.enable_object_caching()
+        manager = DefaultPassBuilder.define_nopython_pipeline(self.state)
+        needless = NopythonRewrites, InlineClosureLikes, InlineOverloads, InlineInlinables, WithLifting
+        manager.passes = [step for step in manager.passes if step[0] not in needless]
+        manager.finalize()
+        return [manager]
+
+
+class MachineCode:
+    """A compiled function in this process. `call` is its wrapper for Python, if it was given one."""
+
+    def __init__(self, result: Any) -> None:
+        self._result = result
+        self.address: int = result.library.get_pointer_to_function(result.fndesc.llvm_func_name)
+        self.call: Function = result.entry_point
+
+    @classmethod
+    def compile(cls, function: Function, signature: Any, *, wrapped: bool, nogil: bool) -> "MachineCode":
+        """Compile a function. Every symbol that it calls must be known to LLVM already."""
+        options = _OPTIONS | {"no_cpython_wrapper": not wrapped, "nogil": nogil}
+        dispatcher = numba.njit(pipeline_class=_Pipeline, **options)(function)
+        dispatcher.compile(signature)
+        (result,) = dispatcher.overloads.values()
+        return cls(result)
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> "MachineCode":
+        """Link what `to_bytes` gave for the same `target()`."""
+        return cls(CompileResult._rebuild(cpu_target.target_context, *pickle.loads(data)))
+
+    def to_bytes(self) -> bytes:
+        """The code before linking, so that it holds none of this process's addresses."""
+        return pickle.dumps(self._result._replace(type_annotation=None)._reduce())
+
+    def assembly(self) -> str:
+        """The code as text. Only what this process compiled has any."""
+        return str(self._result.library.get_asm_str())
+
+
+class InlineCode:
+    """A function compiled for some argument types, to be copied into its callers."""
+
+    def __init__(self, function: Function, arguments: tuple[Any, ...]) -> None:
+        flags, context = Flags(), cpu_target.target_context
+        cpu_target.options.parse_as_flags(flags, _OPTIONS | {"nopython": True, "forceinline": True})
+        flags.no_compile = True
+        library = _InlineLibrary(context.codegen(), function.__qualname__)
+        self._result = compile_extra(
+            cpu_target.typing_context, context, function, arguments, None, flags, {}, library, pipeline_class=_Pipeline
+        )
+        self.signature = self._result.signature
+
+    def emit(self, context: Any, builder: Any, arguments: Any) -> Any:
+        """Copy it into the function being built."""
+        context.add_linking_libs([self._result.library])
+        return context.call_internal(builder, self._result.fndesc, self.signature, arguments)
+
+
+def target() -> tuple[object, ...]:
+    """All that machine code depends on in the compiler and the processor."""
+    settings = int(numba.config.OPT), numba.config.LOOP_VECTORIZE, numba.config.SLP_VECTORIZE
+    return numba.__version__, llvmlite.__version__, *settings, *cpu_target.target_context.codegen().magic_tuple()
+
+
+def primitive(function: Function, typer: Function, emit: Function, *, literals: bool = False) -> None:
+    """Make `function` callable from kernels: `typer` gives its signature and `emit` its LLVM code.
+
+    With `literals`, the type of a constant argument carries its value.
+    """
+
+    def generic(_: Any, arguments: tuple[Any, ...], __: Any) -> Any:
+        return typer(*(arguments if literals else map(types.unliteral, arguments)))
+
+    template = type("Template", (AbstractTemplate,), {"key": function, "generic": generic, "prefer_literal": literals})
+    infer_global(function, types.Function(template))
+    lower_builtin(function, types.VarArg(types.Any))(emit)
+
+
+def define_operator(operation: Any, operands: tuple[Any, ...], typer: Function, emit: Function) -> None:
+    """Define an operator on a class of types, the first of `operands`. `typer` is given the first operand's type."""
+
+    def generic(_: Any, arguments: Any, __: Any) -> Any:
+        return typer(arguments[0]) if arguments and isinstance(arguments[0], operands[0]) else None
+
+    infer_global(operation)(type("Template", (AbstractTemplate,), {"generic": generic}))
+    lower_builtin(operation, *operands)(emit)
+
+
+def define_attributes(owner: Any, typer: Function, emit_get: Function, emit_set: Function) -> None:
+    """Give a class of types attributes. `typer(type, name)` is an attribute's type, or None if there is none."""
+    members = {"key": owner, "generic_resolve": lambda _, kind, name: typer(kind, name)}
+    infer_getattr(type("Template", (AttributeTemplate,), members))
+    lower_getattr_generic(owner)(emit_get)
+    lower_setattr_generic(owner)(emit_set)
+
+
+def emit_function(context: Any, builder: Any, function: Function, signature: Any, arguments: Any) -> Any:
+    """Call a `primitive`, as a kernel would."""
+    return context.get_function(function, signature)(builder, arguments)
+
+
+def _emit_attempt(context: Any, builder: Any, signature: Any, arguments: Any, callee: Any) -> Any:
+    convention = context.call_conv
+    function_type = convention.get_function_type(signature.return_type, signature.args)
+    if isinstance(callee, str):
+        function = cgutils.get_or_insert_function(builder.module, function_type, callee)
+    else:
+        function = builder.inttoptr(callee, function_type.as_pointer())
+    return convention.call_function(builder, function, signature.return_type, signature.args, arguments)
+
+
+def emit_call(context: Any, builder: Any, signature: Any, arguments: Any, callee: Any) -> Any:
+    """Call the kernel with this symbol or address, and pass on what it raises."""
+    status, result = _emit_attempt(context, builder, signature, arguments, callee)
+    with cgutils.if_unlikely(builder, status.is_error):
+        context.call_conv.return_status_propagate(builder, status)
+    return result
+
+
+def emit_guarded_call(context: Any, builder: Any, signature: Any, arguments: Any, callee: Any) -> Any:
+    """Call a kernel, and give the address of what it raises, or 0."""
+    status, _ = _emit_attempt(context, builder, signature, arguments, callee)
+    return builder.select(status.is_user_exc, builder.ptrtoint(status.excinfoptr, _WORD), _WORD(0))
+
+
+def emit_rethrow(context: Any, builder: Any, failure: Any) -> None:
+    """Raise what `emit_guarded_call` gave."""
+    exception = builder.inttoptr(failure, callconv.excinfo_ptr_t)
+    status = context.call_conv._get_return_status(builder, callconv.RETCODE_USEREXC, exception)
+    context.call_conv.return_status_propagate(builder, status)
+
+
+def emit_raise_if(context: Any, builder: Any, condition: Any, error: type[Exception], message: str) -> None:
+    """Raise an exception where a rare condition holds."""
+    with cgutils.if_unlikely(builder, condition):
+        context.call_conv.return_user_exc(builder, error, (message,))

@@ -1,0 +1,1 @@
+"""Where a world keeps its entities and their motions."""
