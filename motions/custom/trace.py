@@ -18,7 +18,8 @@ from shoal.motions.custom.calling import running
 from shoal.motions.custom.expressions import Expression
 from shoal.motions.custom.user_code import MAX_PARAMETERS, Lifted
 from shoal.motions.motion import show
-from shoal.motions.paths.chains import ChainCurve, Tabled, pace_of, table_of
+from shoal.motions.paths.chains import Tabled
+from shoal.motions.paths.cubics import ChainCurve, pace_of, table_of
 from shoal.motions.paths.path import PathOptions
 from shoal.motions.values import checks
 from shoal.motions.values.checks import Floats, NumberLike

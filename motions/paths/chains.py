@@ -6,141 +6,44 @@ from typing import Any, Self, Unpack
 
 import numpy as np
 
-from shoal.kernels.curves import PIECE_SIZE, Curve, Fields, Pair, Shape, cubics_at, like, register
-from shoal.kernels.jit.simd import Real
-from shoal.motions.compile import plans
+from shoal.kernels.curves import PIECE_SIZE
+from shoal.motions.paths.cubics import (
+    BezierLeadInCurve,
+    ChainCurve,
+    CubicCurve,
+    SplineLeadInCurve,
+    pace_of,
+    powers_of,
+    spline_handles,
+    table_of,
+)
 from shoal.motions.paths.path import Path, PathOptions
 from shoal.motions.values import checks
-from shoal.motions.values.checks import Floats, NumberLike, PointLike
+from shoal.motions.values.checks import Floats, Number, NumberLike, PointLike
 from shoal.motions.values.spelling import quoted
 from shoal.motions.values.tables import Table, fit_equal_pieces
 
 MAX_POINTS = 300_000
 """The most points in a path."""
 _MAX_TABLE_BYTES = 4 << 30
-_NAME = "points[{}]".format
-_FIRST_NAMES = list(map(_NAME, range(16)))
-_BEZIER_TO_POWERS = np.array([[1, 0, 0, 0], [-3, 3, 0, 0], [3, -6, 3, 0], [-1, 3, -3, 1]], float)
-
-
-@register
-class CubicCurve(Curve):
-    """One Bezier from (0, 0). Bernstein's form keeps a handle that lies on its anchor exactly there."""
-
-    narrow = ("x1", "y1", "x2", "y2", "x3", "y3")
-
-    @staticmethod
-    def shape(start: Fields, x1: Real, y1: Real, x2: Real, y2: Real, x3: Real, y3: Real, reach: Real) -> Shape:
-        """`reach` is 1 for a cubic, or 2/3 to raise a quadratic whose one handle is given twice."""
-        end_x, end_y = x3 - start.x, y3 - start.y
-        p = Fields(
-            x1=(x1 - start.x) * reach,
-            y1=(y1 - start.y) * reach,
-            x2=end_x + (x2 - x3) * reach,
-            y2=end_y + (y2 - y3) * reach,
-            x3=end_x,
-            y3=end_y,
-        )
-        return Shape(p, pace=sum(map(abs, vars(p).values())), goal=(x3, y3), pieces=4.0)
-
-    @staticmethod
-    def point(u: Real, p: Fields) -> Pair:
-        u, v = like(u, p.x1), like(1 - u, p.x1)
-        both = 3 * u * v
-        a, b, c = both * v, both * u, u * u * u
-        return a * p.x1 + b * p.x2 + c * p.x3, a * p.y1 + b * p.y2 + c * p.y3
-
-    @staticmethod
-    def tangent(u: Real, p: Fields) -> Pair:
-        u, v = like(u, p.x1), like(1 - u, p.x1)
-        a, b, c = 3 * v * v, 2 * (3 * u * v), 3 * u * u
-        return a * p.x1 + b * (p.x2 - p.x1) + c * (p.x3 - p.x2), a * p.y1 + b * (p.y2 - p.y1) + c * (p.y3 - p.y2)
-
-
-def _look_up(table: Real, count: Real, u: Real) -> list[Real]:
-    """x, y and their derivatives from a table of pieces that each take an equal share of u."""
-    return cubics_at(table, u * count)
-
-
-@register
-class ChainCurve(Curve):
-    wide, addresses, smooth = ("table", "count"), 1, False
-
-    @staticmethod
-    def shape(start: Fields, table: Real, count: Real, pace: Real, x0: Real, y0: Real, x: Real, y: Real) -> Shape:
-        return Shape(Fields(table=table, count=count), pace, goal=(x, y), home=(x0, y0), pieces=count)
-
-    @staticmethod
-    def point(u: Real, p: Fields) -> Pair:
-        x, y, _, _ = _look_up(p.table, p.count, u)
-        return x, y
-
-    @staticmethod
-    def tangent(u: Real, p: Fields) -> Pair:
-        _, _, vx, vy = _look_up(p.table, p.count, u)
-        return vx, vy
-
-
-@register
-class PulledChainCurve(Curve):
-    """A chain from the entity through world points. `pull` is how the curve depends on the entity's place."""
-
-    wide, addresses, smooth = ("table", "pull", "count", "x", "y"), 2, False
-
-    @staticmethod
-    def shape(start: Fields, table: Real, pull: Real, count: Real, pace: Real, x: Real, y: Real, closed: Real) -> Shape:
-        fields = Fields(table=table, pull=pull, count=count, x=start.x, y=start.y)
-        return Shape(fields, pace, goal=(x + closed * start.x, y + closed * start.y), pieces=count)
-
-    @staticmethod
-    def point(u: Real, p: Fields) -> Pair:
-        (x, y, _, _), (pull, _, _, _) = _look_up(p.table, p.count, u), _look_up(p.pull, p.count, u)
-        return x + pull * p.x, y + pull * p.y
-
-    @staticmethod
-    def tangent(u: Real, p: Fields) -> Pair:
-        (_, _, vx, vy), (_, _, pull, _) = _look_up(p.table, p.count, u), _look_up(p.pull, p.count, u)
-        return vx + pull * p.x, vy + pull * p.y
-
-
-def table_of(powers: Floats, tangents: Floats | None = None) -> Table:
-    """The table for (..., pieces, 4, 2) coefficients of 1, t, t² and t³. Tangents default to their derivative."""
-    *each, count = powers.shape[:-2]
-    table = np.zeros((*each, count + 1, PIECE_SIZE // 8))
-    wide = table[..., :16].reshape(*each, count + 1, 4, 4)
-    wide[..., :-1, :, :2] = powers
-    if tangents is None:
-        wide[..., :-1, :3, 2:] = powers[..., 1:, :] * np.arange(1, 4)[:, None] * count
-    else:
-        wide[..., :-1, :, 2:] = tangents
-    wide[..., -1, 0, :] = wide[..., -2, :, :].sum(axis=-2)  # u = 1 falls in a piece of its own
-    with np.errstate(over="ignore"):
-        table[..., 16:].view(np.float32)[:] = table[..., :16]
-    return Table(table, each=bool(each))
-
-
-def pace_of(powers: Floats) -> Any:
-    """A chain's pace. It is set low, as a short piece's tangent is as exact as a long one's."""
-    return checks.frozen(0.2 * np.nansum(abs(powers[..., 1:, :]), axis=(-3, -2, -1)) + 1e-20)
-
-
-def _powers(controls: Floats) -> Floats:
-    first = controls[..., :1, :]
-    powers: Floats = _BEZIER_TO_POWERS @ (controls - first)
-    powers[..., :1, :] = first
-    return powers
+_AXES_HINT = "points, read as (waypoints, members, 2) (for (members, waypoints, 2), write points.swapaxes(0, 1)),"
+"""Stands for the argument's name in an error about the number of members."""
 
 
 def _points(given: Any) -> dict[str, Any]:
-    """A list of points, as arguments: one shared (k, 2) array, or each point by itself."""
-    if type(given) is not tuple and (isinstance(given, str | bytes) or not np.iterable(given)):
+    """A list of points, as one checked argument for each."""
+    if isinstance(given, str | bytes) or not np.iterable(given):
         raise TypeError(f"points must be a list of points, not {quoted(given)}")
     if not hasattr(given, "__len__"):
         given = [point for _, point in zip(range(MAX_POINTS + 1), given, strict=False)]
     if not 1 <= len(given) <= MAX_POINTS:
         raise ValueError(f"points must hold from 1 to {MAX_POINTS:,} points, not {len(given):,}")
-    names = _FIRST_NAMES if len(given) <= len(_FIRST_NAMES) else list(map(_NAME, range(len(given))))
-    return dict(zip(names, map(checks.point, names, given), strict=False))
+    return {(name := f"points[{i}]"): checks.point(name, point) for i, point in enumerate(given)}
+
+
+def _parts(points: Floats) -> tuple[Number, ...]:
+    """The x and y of a point, or of one for each member, as operands."""
+    return checks.frozen(points[..., 0]), checks.frozen(points[..., 1])
 
 
 class Tabled(Path):
@@ -174,32 +77,36 @@ class Tabled(Path):
 
 
 class _Through(Tabled):
-    """A path from the entity through points, whose cubic pieces are linear in those points."""
+    """A path from the entity through points.
 
-    def _controls(self, points: Floats, **settings: Any) -> Floats:
-        """(..., pieces, 4, 2) Bezier controls from (..., k + 1, 2) points, the start included."""
-        raise NotImplementedError
+    A relative one is a table that starts at (0, 0). An absolute one is a table that starts at a world point, with a
+    lead-in from wherever the entity is.
+    """
 
-    def _build(self, arguments: dict[str, Any]) -> None:
-        given = [(0.0, 0.0)] + [arguments.pop(name) for name in list(arguments) if name.startswith("points[")]
-        each = checks.members({"": tuple(value for point in given for value in point), **arguments})
+    def _stacked(self, arguments: dict[str, Any]) -> Floats:
+        """The points as (points, 2), or as (members, points, 2). A relative path's begin with (0, 0)."""
+        listed = {name: point for name, point in arguments.items() if name.startswith("points[")}
+        given = [*[(0.0, 0.0)] * (not self._absolute), *listed.values()]
+        each = checks.members(arguments)
         if each and each[0] * len(given) * PIECE_SIZE > _MAX_TABLE_BYTES:
-            raise ValueError(f"{len(given) - 1:,} points for each of {each[0]:,} members would need over 4 GiB")
+            raise ValueError(f"{len(listed):,} points for each of {each[0]:,} members would need over 4 GiB")
+        if self._arrays and self._arrays[1] in listed and not isinstance(self, Bezier):
+            self._arrays = self._arrays[0], _AXES_HINT
         points = np.empty((*(each[:1] if each else ()), len(given), 2))
         for i, (x, y) in enumerate(given):
             points[..., i, 0], points[..., i, 1] = x, y
-        controls = self._controls(points, **arguments)
-        powers, count = _powers(controls), float(controls.shape[-3])
-        end = [checks.frozen(controls[..., -1, 3, axis]) for axis in range(2)]
-        if self._absolute:
-            start = np.zeros_like(points)
-            start[..., 0, :] = 1
-            pull = table_of(_powers(self._controls(start, **arguments) - 1))
-            closed = bool(arguments.get("closed"))
-            self._curve, self._outcome = PulledChainCurve, plans.RETURNS if closed else plans.SETS
-            self._operands = (table_of(powers), pull, count, pace_of(powers), *end, float(closed))
-        else:
-            self._curve, self._operands = (ChainCurve, (table_of(powers), count, pace_of(powers), 0.0, 0.0, *end))
+        return points
+
+    def _tabulate(self, controls: Floats, count: Number) -> None:
+        """Set the curve from (..., pieces, 4, 2) Bezier controls, of which `count` are used and the last is the end.
+
+        An absolute path has then to choose its lead-in, and add the operands of that.
+        """
+        first, end = controls[..., 0, 0, :], controls[..., -1, 3, :]
+        powers = powers_of(controls - first[..., None, None, :])
+        table = table_of(powers, count=count), count, pace_of(powers)
+        self._curve = ChainCurve
+        self._operands = (*table, *_parts(end), *_parts(first)) if self._absolute else (*table, 0.0, 0.0, *_parts(end))
 
 
 class Bezier(_Through):
@@ -210,26 +117,30 @@ class Bezier(_Through):
 
     def __init__(self, d: NumberLike | None, *points: PointLike, **options: Unpack[PathOptions]) -> None:
         if len(points) != 2 and (not points or len(points) % 3):
-            raise ValueError(
-                f"Bezier takes 2 points, 3 points or a multiple of 3, not {len(points)}; "
-                "it starts at the entity, which is not one of them"
-            )
+            hint = "it starts at the entity, which is not one of them"
+            if len(points) == 1:
+                hint = "write *points for a list of them, or *points.swapaxes(0, 1) for a (members, points, 2) array"
+            raise ValueError(f"Bezier takes 2 points, 3 points or a multiple of 3, not {len(points)}; {hint}")
         super().__init__(d, _points(points), **options)
 
     def _build(self, arguments: dict[str, Any]) -> None:
-        points = list(arguments.values())
-        if len(points) > 3:
-            super()._build(arguments)
-        else:
-            reach = 1.0 if len(points) == 3 else 2 / 3
-            self._curve, self._operands = CubicCurve, (*points[0], *points[-2], *points[-1], reach)
-
-    def _controls(self, points: Floats, **settings: Any) -> Floats:
-        return np.stack([points[..., :-1:3, :], *(points[..., i::3, :] for i in (1, 2, 3))], axis=-2)
+        given = list(arguments.values())
+        if len(given) <= 3:
+            reach = 1.0 if len(given) == 3 else 2 / 3
+            self._curve, self._operands = CubicCurve, (*given[0], *given[-2], *given[-1], reach)
+            return
+        points = self._stacked(arguments)[..., 2 if self._absolute else 0 :, :]
+        controls = np.stack([points[..., :-1:3, :], *(points[..., i::3, :] for i in (1, 2, 3))], axis=-2)
+        self._tabulate(controls, float(controls.shape[-3]))
+        if self._absolute:
+            self._curve, self._operands = BezierLeadInCurve, (*self._operands, *given[0], *given[1], 0.0)
 
 
 class Polyline(_Through):
-    """Straight lines from the entity through the points, at constant speed. If `closed`, back again too."""
+    """Straight lines from the entity through the points, at constant speed.
+
+    If `closed`, it comes back to where it began; or, if also `absolute`, to its first point.
+    """
 
     _always_even = True
 
@@ -238,16 +149,35 @@ class Polyline(_Through):
     ) -> None:
         super().__init__(d, {**_points(points), "closed": checks.flag("closed", closed)}, **options)
 
-    def _controls(self, points: Floats, **settings: Any) -> Floats:
-        ends = np.roll(points, -1, axis=-2)
-        controls = np.stack([points, points + (ends - points) / 3, ends - (ends - points) / 3, ends], axis=-2)
-        return controls if settings["closed"] else controls[..., :-1, :, :]
+    def _build(self, arguments: dict[str, Any]) -> None:
+        points = self._stacked(arguments)
+        count = points.shape[-2] - (not arguments["closed"])
+        starts, ends = (corners[..., : max(count, 1), :] for corners in (points, np.roll(points, -1, axis=-2)))
+        third = (ends - starts) / 3
+        self._tabulate(np.stack([starts, starts + third, ends - third, ends], axis=-2), float(count))
+        if self._absolute:
+            self._curve, self._operands = BezierLeadInCurve, (*self._operands, 0.0, 0.0, 0.0, 0.0, 1.0)
+
+
+def _without_repeats(points: Floats, closed: bool) -> tuple[Floats, Any]:
+    """Points with those that lie on the one before moved to the back, and how many others there are.
+
+    Of a run of such points the last is kept, so that the path ends exactly. A loop keeps its first.
+    """
+    chords = np.linalg.norm(np.roll(points, -1, axis=-2) - points, axis=-1)
+    kept = chords > 1e-6 * chords.max(axis=-1, keepdims=True)
+    kept[..., -1] |= ~kept.any(axis=-1) if closed else True
+    distinct = np.take_along_axis(points, np.argsort(~kept, axis=-1, kind="stable")[..., None], axis=-2)
+    distinct[..., 0, :] = points[..., 0, :]
+    return distinct, kept.sum(axis=-1)
 
 
 class Spline(_Through):
     """A smooth curve from the entity through the points, each stretch taking equal time unless `even`.
 
-    `tension` 0 is Catmull-Rom and 1 gives straight lines. If `closed`, it comes smoothly back to its start.
+    `tension` 0 is Catmull-Rom and 1 gives straight lines. `alpha` 0.5 is centripetal, which does not double back
+    between close points; 1 is chordal. A point on the one before it adds no stretch. If `closed`, it comes smoothly
+    back to where it began; or, if also `absolute`, to its first point.
     """
 
     def __init__(
@@ -256,19 +186,40 @@ class Spline(_Through):
         points: Iterable[PointLike],
         tension: NumberLike = 0,
         closed: bool = False,
+        alpha: NumberLike = 0,
         **options: Unpack[PathOptions],
     ) -> None:
-        settings = {"tension": checks.number("tension", tension, -1e3, 1e3), "closed": checks.flag("closed", closed)}
+        settings = {
+            "tension": checks.number("tension", tension, -1e3, 1e3),
+            "closed": checks.flag("closed", closed),
+            "alpha": checks.number("alpha", alpha, 0, 1),
+        }
         super().__init__(d, {**_points(points), **settings}, **options)
 
-    def _controls(self, points: Floats, **settings: Any) -> Floats:
-        count, closed = points.shape[-2], settings["closed"]
-        pieces = np.arange(count if closed else count - 1)
-        before, start, end, after = (
-            np.take(points, pieces + i, axis=-2, mode="wrap" if closed else "clip") for i in (-1, 0, 1, 2)
+    def _build(self, arguments: dict[str, Any]) -> None:
+        tension, closed, alpha = arguments["tension"], arguments["closed"], arguments["alpha"]
+        points, size = _without_repeats(self._stacked(arguments), closed)
+        count = np.where(size > 1, size - (not closed), 0)
+
+        def point_at(index: Any) -> Floats:
+            wrapped = index % size[..., None] if closed else np.clip(index, 0, size[..., None] - 1)
+            return np.take_along_axis(points, wrapped[..., None], axis=-2)
+
+        # A member with fewer pieces than another repeats its last point.
+        index = np.minimum(np.arange(count.max(initial=1) + 1), count[..., None])
+        knots = point_at(index)
+        before, after = (
+            np.moveaxis(chord, -1, 0) for chord in (knots - point_at(index - 1), point_at(index + 1) - knots)
         )
-        reach = np.asarray((1 - settings["tension"]) / 6)[..., None, None]
-        return np.stack([start, start + reach * (end - before), end - reach * (after - start), end], axis=-2)
+        handles = spline_handles(tuple(before), tuple(after), np.expand_dims(tension, -1), np.expand_dims(alpha, -1))
+        incoming, outgoing = (np.stack(handle, axis=-1) for handle in handles)
+        starts, ends = knots[..., :-1, :], knots[..., 1:, :]
+        controls = np.stack([starts, starts + outgoing[..., :-1, :], ends - incoming[..., 1:, :], ends], axis=-2)
+        self._tabulate(controls, checks.frozen(count))
+        if self._absolute:
+            first_piece = *_parts(ends[..., 0, :] - starts[..., 0, :]), *_parts(outgoing[..., 0, :])
+            self._curve = SplineLeadInCurve
+            self._operands = (*self._operands, *first_piece, tension, alpha, float(closed))
 
 
 class Svg(Tabled):
@@ -317,7 +268,7 @@ class Svg(Tabled):
         controls = checks.in_range("a coordinate in the SVG", self._pieces) * (1, -1) + 0.0
         del self._pieces
         first, last = controls[0, 0], controls[-1, 3]
-        powers = _powers(controls - first)
+        powers = powers_of(controls - first)
         ends = [*first, *last] if self._absolute else [0.0, 0.0, *(last - first)]
         self._curve = ChainCurve
         self._operands = (table_of(powers), float(len(powers)), pace_of(powers), *map(float, ends))

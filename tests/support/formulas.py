@@ -55,12 +55,40 @@ def bezier(*points):
     return cubics([chain[i : i + 4] for i in range(0, len(points), 3)])
 
 
-def spline(points, tension=0, closed=False):
-    """A cardinal spline. An open one repeats its end points."""
-    p = [points[-1], 0, *points, 0, points[0]] if closed else [0, 0, *points, points[-1]]
-    s = (1 - tension) / 6
-    fours = zip(p, p[1:], p[2:], p[3:], strict=False)
-    return cubics([(b, b + s * (c - a), c - s * (d - b), c) for a, b, c, d in fours])
+def _catmull_rom(a, b, c, d, tension, alpha):
+    """The Bezier from b to c, by Barry and Goldman's tangents. An end repeats its point, a step of the knots away."""
+    t1 = abs(c - b) ** alpha
+    t0, t2 = (abs(chord) ** alpha if chord else t1 for chord in (b - a, d - c))
+    leaving = (b - a) / t0 - (c - a) / (t0 + t1) + (c - b) / t1
+    arriving = (c - b) / t1 - (d - b) / (t1 + t2) + (d - c) / t2
+    return b, b + (1 - tension) * t1 * leaving / 3, c - (1 - tension) * t1 * arriving / 3, c
+
+
+def _spline_pieces(points, tension, closed, alpha):
+    p = [z for i, z in enumerate(points) if i == 0 or abs(z - points[i - 1]) > 1e-5 * abs(points[-1] - points[-2])]
+    p = [p[-1], *p, p[0], p[1]] if closed else [p[0], *p, p[-1]]
+    return [_catmull_rom(*four, tension, alpha) for four in zip(p, p[1:], p[2:], p[3:], strict=False)]
+
+
+def spline(points, tension=0, closed=False, alpha=0):
+    """A cardinal spline from 0. An open one repeats its end points."""
+    return cubics(_spline_pieces([0, *points], tension, closed, alpha))
+
+
+def spline_loop(points, tension=0, alpha=0):
+    """From 0 onto a closed spline, without a change of velocity, and once round it."""
+    pieces = _spline_pieces(points, tension, True, alpha)
+    first, handle, _, second = pieces[0]
+    lead, loop = min(abs(first) / abs(second - first), 1), cubics(pieces)
+    if lead < 1e-5:
+        return loop
+    way = cubics([(0, (1 - tension) * first / 6, first - lead * (handle - first), first)])
+
+    def point(u):
+        gone = u * (lead + len(pieces))
+        return np.where(gone < lead, way(gone / lead), loop((gone - lead) / len(pieces)))[()]
+
+    return point
 
 
 def polyline(points, closed=False):

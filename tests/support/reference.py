@@ -173,6 +173,18 @@ def _ellipse(d, radii, turns=1, phase=0, tilt=0, center=(0, 0), **options):
     return _drawn(d, curve, periodic=True, **options)
 
 
+def _polyline(d, points, closed=False, **options):
+    if closed and options.get("absolute"):
+        points, closed = [*points, points[0]], False
+    return _path(d, lambda at: formulas.polyline([*map(at, points)], closed), **options)
+
+
+def _spline(d, points, tension=0, closed=False, alpha=0, **options):
+    if closed and options.get("absolute"):
+        return _path(d, lambda at: formulas.spline_loop([*map(at, points)], tension, alpha), **options)
+    return _path(d, lambda at: formulas.spline([*map(at, points)], tension, closed, alpha), **options)
+
+
 def _svg(d, path_data, **options):
     """Only "M x y C ..."."""
     numbers = [float(word) for word in path_data.split() if not word.isalpha()]
@@ -207,10 +219,8 @@ MOTIONS = {
     "Sine": lambda d, by, *a, **o: _path(d, lambda at: formulas.sine(at(by), *a), True, **o),
     "Cycloid": lambda d, *a, **o: _path(d, lambda _: formulas.cycloid(*a), True, **o),
     "Bezier": lambda d, *points, **o: _path(d, lambda at: formulas.bezier(*map(at, points)), **o),
-    "Polyline": lambda d, points, closed=False, **o: _path(
-        d, lambda at: formulas.polyline([*map(at, points)], closed), **o
-    ),
-    "Spline": lambda d, points, *a, **o: _path(d, lambda at: formulas.spline([*map(at, points)], *a), **o),
+    "Polyline": _polyline,
+    "Spline": _spline,
     "Svg": _svg,
     "Trace": lambda d, f, **o: _drawn(d, _pair(f), **o),
     "JumpBy": lambda d, by, *a: _leaf(d, {"place": lambda _: formulas.jump(complex(*by), *a)}),
