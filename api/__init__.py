@@ -3,7 +3,6 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from shoal import motions
 from shoal.components import Action, Prefab, Transform
 from shoal.ecs import Clock, Group, Passes, Run, Samples, Snapshot, World, sample
 from shoal.kernels.jit.compiler import prepare
@@ -34,20 +33,64 @@ else:
         return getattr(import_module(f"shoal.systems.{_LAZY[name]}"), name)
 
 
+# Written out, since mypy cannot read a list that is added up from others.
+# ruff: noqa: F405
 __all__ = [
+    "EASES",
     "Action",
+    "Bezier",
+    "Blink",
+    "Call",
+    "Circle",
     "Clock",
+    "Cycloid",
+    "Ease",
+    "EaseName",
+    "Ellipse",
+    "Emit",
+    "FadeIn",
+    "FadeOut",
+    "FadeTo",
+    "Formula",
     "Group",
+    "Hide",
+    "JumpBy",
+    "JumpTo",
+    "Motion",
     "MotionSystem",
+    "MoveBy",
+    "MoveTo",
+    "Parallel",
     "Passes",
+    "Path",
+    "Place",
+    "Polyline",
     "Prefab",
+    "Remove",
+    "RotateBy",
+    "RotateTo",
     "Run",
     "Samples",
+    "ScaleBy",
+    "ScaleTo",
+    "Sequence",
+    "Shake",
+    "Show",
+    "Sine",
     "Snapshot",
+    "Spline",
+    "Svg",
+    "TintBy",
+    "TintTo",
+    "Trace",
     "Transform",
+    "Tween",
+    "Wait",
     "World",
+    "cubic_bezier",
     "formations",
+    "named_path",
     "prepare",
+    "register_path",
     "sample",
 ]
-__all__ += motions.__all__

@@ -3,6 +3,7 @@
 import inspect
 import re
 from pathlib import Path
+from typing import get_args
 
 import shoal
 import shoal.scenes
@@ -13,7 +14,10 @@ MADE_BY_SHOAL = [
 ]
 """Classes whose constructors are not for games."""
 INTERNAL = {"Ease.crossings", "Scene.draw", "Scene.timetables", "Snapshot.apply"}
-CONSTANTS = {"EASES": "The names that `Motion.eased` takes:"}
+CONSTANTS = {
+    "EASES": "The names of Shoal's own eases, for `Motion.eased`:",
+    "EaseName": "For annotations: the names of eases that a type checker accepts, which are",
+}
 """What to say of the names that cannot have docstrings."""
 
 
@@ -52,7 +56,7 @@ def _section(module, names) -> list[str]:
             parts += [f"### `{name if item in MADE_BY_SHOAL else _call(name, item)}`", _prose(item)]
             parts.append("\n".join(_members(item)) if inspect.isclass(item) else "")
         elif not inspect.ismodule(item):
-            parts += [f"### `{name}`", CONSTANTS[name], ", ".join(f"`{value}`" for value in item)]
+            parts += [f"### `{name}`", CONSTANTS[name], ", ".join(f"`{value}`" for value in get_args(item) or item)]
     return [part for part in parts if part]
 
 

@@ -68,26 +68,26 @@ Write = tuple[int, Number]
 """A column's place, and checked values for it."""
 
 
+def split(name: str, value: Any) -> dict[str, Any]:
+    """The unchecked value for each plain column that a name stands for."""
+    if name not in COMPOUND:
+        return {name: value}
+    parts = checks.channels(name, value) if name == "color" else checks.axes(name, value)
+    return dict(zip(COMPOUND[name], parts, strict=True))
+
+
 def check(storage: Storage, name: str, value: Any, count: int, ids: Ids | None = None) -> list[Write]:
     """What writing a value to a name means. Values for the dead among `ids` may be anything."""
-    if name in storage.specs and name != "visible" and checks.is_ready(value, count):
-        return [(storage.specs[name].place, value if ids is None else value.copy())]  # a command may have to wait
-    places = [storage.spec(part).place for part in COMPOUND.get(name, (name,))]
-    if name != "color" and (type(value) in SCALARS or type(value) is bool) and -BIGGEST <= value <= BIGGEST:
-        return [(place, float(value)) for place in places]
-    shape = (3,) if name == "color" else ()
-    wanted = "(red, green, blue) or one such for each member" if shape else "a number or one for each member"
-    array = checks.floats(name, value, wanted)
-    if array.shape not in (shape, (count, *shape)):
-        raise ValueError(f"{name} must be {wanted}, shape {(count, *shape)}, not an array of shape {array.shape}")
-    if ids is not None and array.size and not abs(array).max() <= BIGGEST:
-        array = np.where(storage.alive(ids).reshape(-1, *[1] * len(shape)), array, 0.0)
-    checks.in_range(name, array)
-    if name == "visible":
-        array = (array != 0).astype(float)
-    if shape:
-        return [(place, checks.frozen(part)) for place, part in zip(places, array.T, strict=True)]
-    return [(place, array if array.ndim else float(array)) for place in places]
+    writes = []
+    for column, given in split(name, value).items():
+        place = storage.spec(column).place
+        if ids is not None and not (type(given) in SCALARS and abs(given) <= BIGGEST):
+            given = checks.numbers(name, given)
+            if given.size in (1, count) and not checks.is_within(given):
+                given = np.where(storage.alive(ids), given, 0.0)
+        checked = checks.each(name, given, count)
+        writes.append((place, checks.frozen(checked != 0) if name == "visible" else checked))
+    return writes
 
 
 def check_all(storage: Storage, values: dict[str, Any], count: int) -> list[Write]:

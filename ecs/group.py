@@ -16,8 +16,8 @@ from shoal.kernels.jit.compiler import compiled_of
 from shoal.kernels.rows import NO_ROW
 from shoal.motions.motion import Motion
 from shoal.motions.values import checks
-from shoal.motions.values.checks import LONGEST, Floats, NumberLike
-from shoal.motions.values.spelling import quoted
+from shoal.motions.values.checks import LONGEST, ColumnLike, Floats, NumberLike, RectangleLike
+from shoal.motions.values.spelling import nearest_name, quoted, unknown_name
 
 if TYPE_CHECKING:
     from shoal.ecs.world import World
@@ -35,7 +35,7 @@ class _Column:
     def __get__(self, group: "Group | None", owner: type) -> NDArray[Any]:
         return cast(NDArray[Any], self) if group is None else group._read(self._name)
 
-    def __set__(self, group: "Group", value: NumberLike) -> None:
+    def __set__(self, group: "Group", value: ColumnLike) -> None:
         group._write(self._name, value)
 
 
@@ -95,12 +95,16 @@ class Group:
         self._write(self._column(name), value)
 
     def _column(self, name: str) -> str:
-        try:
-            if name not in COMPOUND:
-                self.world._storage.spec(name)
-        except ValueError as error:
-            raise AttributeError(*error.args) from None
-        return name
+        specs = self.world._storage.specs
+        if name in specs or name in COMPOUND:
+            return name
+        own = [*specs, *COMPOUND, *(known for known in dir(Group) if not known.startswith("_"))]
+        meant = nearest_name(name, [*own, *(known for known in dir(Run) if not known.startswith("_"))])
+        if meant == name and name in own:
+            raise AttributeError(f"a group's {name} is not a column, and cannot be set")
+        if meant and meant not in own:
+            raise AttributeError(f"a group has no {name}, but its run has {meant}: run = group.do(motion); run.{meant}")
+        raise AttributeError(unknown_name("column or method", name, own))
 
     def _read(self, name: str) -> NDArray[Any]:
         storage = self.world._storage
@@ -119,10 +123,7 @@ class Group:
 
     def _each(self, name: str, value: object, high: float = LONGEST) -> checks.Number:
         """A checked number from 0 up, or one for each member."""
-        checked = checks.number(name, value, 0, high)
-        if not isinstance(checked, float) and len(checked) != len(self._ids):
-            raise ValueError(f"{name} has {len(checked)} values, but the group has {len(self)} members")
-        return checked
+        return checks.each(name, value, len(self._ids), 0, high)
 
     @property
     def ids(self) -> Ids:
@@ -238,14 +239,14 @@ class Group:
             access.predict(storage.cursor, self._ids, len(self), *seconds, points)
         return points
 
-    def _distances(self, x: float, y: float) -> Any:
+    def _distances(self, x: NumberLike, y: NumberLike) -> Any:
         return np.hypot(self.x - checks.scalar("x", x), self.y - checks.scalar("y", y))
 
-    def within(self, x: float, y: float, r: float) -> "Group":
+    def within(self, x: NumberLike, y: NumberLike, r: NumberLike) -> "Group":
         """The members no further than r from a point."""
         return self[self._distances(x, y) <= checks.scalar("r", r, 0)]
 
-    def nearest(self, x: float, y: float, k: int = 1) -> "Group":
+    def nearest(self, x: NumberLike, y: NumberLike, k: int = 1) -> "Group":
         """The k living members nearest a point, nearest first; fewer if there are not that many."""
         distances = self._distances(x, y)
         count = min(int(checks.whole("k", checks.scalar("k", k))), int(np.isfinite(distances).sum()))
@@ -254,15 +255,21 @@ class Group:
         near = np.flatnonzero(distances <= np.partition(distances, count - 1)[count - 1])
         return self[near[np.argsort(distances[near], kind="stable")[:count]]]
 
-    def outside(self, left: float, bottom: float, right: float, top: float) -> "Group":
-        """The living members that are outside a rectangle."""
+    def outside(
+        self,
+        left: NumberLike | RectangleLike,
+        bottom: NumberLike | None = None,
+        right: NumberLike | None = None,
+        top: NumberLike | None = None,
+    ) -> "Group":
+        """The living members that are outside a rectangle, given whole or as its four sides."""
         return self[beyond(self.x, self.y, left, bottom, right, top)]
 
 
-def beyond(x: NDArray[Any], y: NDArray[Any], left: float, bottom: float, right: float, top: float) -> Any:
-    """Which points are outside a rectangle."""
-    left, bottom = checks.scalar("left", left), checks.scalar("bottom", bottom)
-    right, top = checks.scalar("right", right, left), checks.scalar("top", top, bottom)
+def beyond(x: NDArray[Any], y: NDArray[Any], first: object, *others: object) -> Any:
+    """Which points are outside a rectangle. It is `first`, unless there are `others` to make up its sides."""
+    given = first if all(side is None for side in others) else (first, *others)
+    left, bottom, right, top = checks.rectangle("the rectangle", given)
     return (x < left) | (x > right) | (y < bottom) | (y > top)
 
 

@@ -4,7 +4,9 @@ from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from shoal.ecs.columns import split
 from shoal.ecs.group import Group
 from shoal.ecs.storage import BUILT_IN, COMPOUND
 from shoal.ecs.world import World
@@ -12,7 +14,7 @@ from shoal.kernels import commands, layout
 from shoal.kernels.errands import CROWD
 from shoal.motions.motion import Motion
 from shoal.motions.values import checks
-from shoal.motions.values.checks import NumberLike
+from shoal.motions.values.checks import ColumnLike, NumberLike
 from shoal.motions.values.spelling import quoted
 
 _NAMES = ("x", "y", "angle", "scale", "scale_x", "scale_y", "alpha", "visible", "color", "forward")
@@ -25,7 +27,7 @@ class Samples(SimpleNamespace):
         return vars(self)[name]
 
 
-def sample(motion: Motion, times: NumberLike, x: NumberLike = 0, y: NumberLike = 0, **columns: NumberLike) -> Samples:
+def sample(motion: Motion, times: ArrayLike, x: NumberLike = 0, y: NumberLike = 0, **columns: ColumnLike) -> Samples:
     """The columns of an entity that starts at (x, y) and does a motion, at each of some times.
 
     Each result has the shape of `times`, and a further axis of n if the motion or the start is for n
@@ -34,23 +36,20 @@ def sample(motion: Motion, times: NumberLike, x: NumberLike = 0, y: NumberLike =
     if not isinstance(motion, Motion):
         raise TypeError(f"motion must be a Motion, not {quoted(motion)}")
     moments = checks.in_range("times", checks.floats("times", times, "numbers"), 0, checks.LONGEST)
-    start: dict[str, Any] = {
-        name: checks.color(name, value) if name == "color" else checks.number(name, value)
-        for name, value in {"x": x, "y": y, **columns}.items()
+    start = {
+        column: checks.number(name, part)
+        for name, value in sorted({"x": x, "y": y, **columns}.items())  # scale before scale_x
+        for column, part in split(name, value).items()
     }
-    each = checks.agree(motion._members, checks.members(start))
+    each = checks.agree(motion._arrays, checks.members(start))
     count, shape = (each[0], (*moments.shape, each[0])) if each else (1, moments.shape)
     world, added = World(), sorted(motion._traits.columns - {*BUILT_IN, *COMPOUND})
     for name in added:
         world.add_column(name)
     storage = world._storage
     storage.make_room(moments.size * count)
-    if "color" in start:
-        start.update(zip(COMPOUND["color"], start.pop("color"), strict=True))
-    group = world.spawn(
-        moments.size * count,
-        **{name: value if isinstance(value, float) else np.tile(value, moments.size) for name, value in start.items()},
-    )
+    tiled = {name: value if np.size(value) == 1 else np.tile(value, moments.size) for name, value in start.items()}
+    group = world.spawn(moments.size * count, **tiled)
     slot, elapsed = storage.open_batch(motion, layout.WORLD_CLOCK), np.repeat(moments, count)
     if len(group) >= CROWD and not storage.python_paths:  # which might need a lock that this thread holds
         world._team.offer_command(len(group))

@@ -1,7 +1,6 @@
 """`World`: entities, their columns and their running motions."""
 
 import keyword
-import operator
 import secrets
 import weakref
 from collections.abc import Callable, Hashable
@@ -23,22 +22,12 @@ from shoal.kernels.errands import LEAST_SHARED
 from shoal.kernels.jit.compiler import compiled_of
 from shoal.kernels.layout import CHUNK
 from shoal.motions.values import checks
-from shoal.motions.values.checks import BIGGEST, LONGEST, SCALARS, NumberLike
+from shoal.motions.values.checks import BIGGEST, LONGEST, SCALARS, ColumnLike, NumberLike, RectangleLike
 from shoal.motions.values.spelling import quoted
 
 _step, _step_in_company = compiled_of(frame.step), compiled_of(frame.step_in_company)
 _spawn, _spawn_apart = compiled_of(entities.spawn), compiled_of(entities.spawn_apart)
 _ID, _empty, _new = np.dtype(np.int64), np.empty, object.__new__
-
-
-def _count(name: str, value: Any, least: int) -> int:
-    try:
-        count = operator.index(value)
-    except TypeError:
-        raise TypeError(f"{name} must be a whole number, not {quoted(value)}") from None
-    if count < least:
-        raise ValueError(f"{name} must be at least {least}, not {count}")
-    return count
 
 
 class World:
@@ -51,7 +40,7 @@ class World:
     def __init__(self, threads: int | None = None, tangents: Literal["exact", "finite"] = "exact") -> None:
         if not isinstance(tangents, str) or tangents not in ("exact", "finite"):
             raise ValueError(f"tangents must be 'exact' or 'finite', not {quoted(tangents)}")
-        self._threads = None if threads is None else _count("threads", threads, 1)
+        self._threads = None if threads is None else checks.integer("threads", threads, 1)
         self._set_up(tangents == "finite")
 
     def _set_up(self, finite: bool) -> None:
@@ -80,10 +69,10 @@ class World:
         with self._storage.lock:
             return float(self._storage.clock_record(layout.WORLD_CLOCK).now)
 
-    def spawn(self, n: int = 1, *, x: NumberLike = 0.0, y: NumberLike = 0.0, **values: NumberLike) -> Group:
+    def spawn(self, n: int = 1, *, x: NumberLike = 0.0, y: NumberLike = 0.0, **values: ColumnLike) -> Group:
         """Add n entities. Each keyword sets a column, to one value or to one for each entity."""
         storage, born, spawn = self._storage, self._events.born, _spawn
-        count = n if type(n) is int and n >= 0 else _count("n", n, 0)
+        count = n if type(n) is int and n >= 0 else checks.integer("n", n, 0)
         plain = type(x) in SCALARS and type(y) in SCALARS
         if not (plain and -BIGGEST <= x <= BIGGEST and -BIGGEST <= y <= BIGGEST):  # type: ignore[operator]
             if checks.is_ready(x, count) and checks.is_ready(y, count):
@@ -183,7 +172,7 @@ class World:
         with self._storage.lock:
             return Group(self, np.sort(self._ids()[self._ids() != 0], kind="stable"))
 
-    def within(self, x: float, y: float, r: float) -> Group:
+    def within(self, x: NumberLike, y: NumberLike, r: NumberLike) -> Group:
         """The entities no further than r from a point, in spawn order."""
         circle = checks.scalar("x", x), checks.scalar("y", y), checks.scalar("r", r, 0)
         with self._storage.lock:
@@ -194,9 +183,9 @@ class World:
             found.sort()
         return Group(self, found)
 
-    def nearest(self, x: float, y: float, k: int = 1) -> Group:
+    def nearest(self, x: NumberLike, y: NumberLike, k: int = 1) -> Group:
         """The k entities nearest a point, nearest first; fewer if there are not that many."""
-        x, y, k = checks.scalar("x", x), checks.scalar("y", y), _count("k", k, 0)
+        x, y, k = checks.scalar("x", x), checks.scalar("y", y), checks.integer("k", k, 0)
         with self._storage.lock:
             if not 0 < k < len(self):
                 return self.everyone.nearest(x, y, k)
@@ -207,8 +196,14 @@ class World:
             reach = min(float(kth) ** 0.5 * 1.001 + 1e-6 * (abs(x) + abs(y)), checks.BIGGEST)
             return self.within(x, y, reach).nearest(x, y, k)
 
-    def outside(self, left: float, bottom: float, right: float, top: float) -> Group:
-        """The entities outside a rectangle, in spawn order."""
+    def outside(
+        self,
+        left: NumberLike | RectangleLike,
+        bottom: NumberLike | None = None,
+        right: NumberLike | None = None,
+        top: NumberLike | None = None,
+    ) -> Group:
+        """The entities outside a rectangle, given whole or as its four sides, in spawn order."""
         with self._storage.lock:
             far = beyond(self.column("x"), self.column("y"), left, bottom, right, top)
             return Group(self, np.sort(self._ids().take(np.flatnonzero(far)), kind="stable"))

@@ -23,7 +23,8 @@ from shoal.motions.paths.chains import Bezier, Polyline, Spline, Svg
 from shoal.motions.paths.curves import Circle, Cycloid, Ellipse, MoveBy, MoveTo, Sine
 from shoal.motions.paths.path import Path
 from shoal.motions.paths.registry import named_path, register_path
-from shoal.motions.values.eases import EASES, Ease, cubic_bezier
+from shoal.motions.values.ease_names import EASES, EaseName
+from shoal.motions.values.eases import Ease, cubic_bezier
 
 __all__ = [
     "EASES",
@@ -33,6 +34,7 @@ __all__ = [
     "Circle",
     "Cycloid",
     "Ease",
+    "EaseName",
     "Ellipse",
     "Emit",
     "FadeIn",

@@ -14,7 +14,7 @@ from shoal.motions.compile.plans import Plan, Stroke, turn_flags
 from shoal.motions.motion import Motion, Traits
 from shoal.motions.paths.path import MOST_TURNS
 from shoal.motions.values import checks
-from shoal.motions.values.checks import Number, NumberLike, Point, PointLike
+from shoal.motions.values.checks import ColorLike, Number, NumberLike, Point, PointLike
 from shoal.motions.values.spelling import quoted
 
 
@@ -71,9 +71,9 @@ class RotateTo(Change):
         super().__init__(d, {layout.ANGLE: (checked, 0.0)}, degrees=checked, shortest=shortest)
 
 
-def _scales(name: str, x: NumberLike, y: NumberLike | None) -> tuple[Point, dict[str, Any]]:
-    """A tuple of two is (x, y), as in arcade; a list or array is one number for each member."""
-    if y is None and ((isinstance(x, tuple) and len(x) == 2) or np.ndim(x) == 2):
+def _scales(name: str, x: NumberLike | PointLike, y: NumberLike | None) -> tuple[Point, dict[str, Any]]:
+    """A value for each axis, and the arguments as they print."""
+    if y is None and checks.is_pair(x):
         both = checks.point(name, x)
         return both, {name: both}
     across = checks.number(name, x)
@@ -86,7 +86,7 @@ class ScaleBy(Change):
 
     _flags = layout.MULTIPLIES
 
-    def __init__(self, d: NumberLike, factor: NumberLike, y: NumberLike | None = None) -> None:
+    def __init__(self, d: NumberLike, factor: NumberLike | PointLike, y: NumberLike | None = None) -> None:
         factors, arguments = _scales("factor", factor, y)
         # The base takes the whole factor at the start, so 0 is kept as something that can be divided by.
         self._factor = Point(*(checks.frozen(np.where(abs(k) < 1e-20, 1e-20, k)) for k in factors))
@@ -97,11 +97,11 @@ class ScaleBy(Change):
 
 
 class ScaleTo(Change):
-    """Change the scale to a value. `y`, or a tuple (x, y), scales the axes apart."""
+    """Change the scale to a value. `y`, or a tuple or vector (x, y), scales the axes apart."""
 
     _absolute = True
 
-    def __init__(self, d: NumberLike, scale: NumberLike, y: NumberLike | None = None) -> None:
+    def __init__(self, d: NumberLike, scale: NumberLike | PointLike, y: NumberLike | None = None) -> None:
         scales, arguments = _scales("scale", scale, y)
         super().__init__(d, {layout.SCALE: scales}, **arguments)
 
@@ -137,13 +137,13 @@ class FadeOut(Change):
 class TintBy(Change):
     """Add (red, green, blue), each from -255 to 255, to the colour."""
 
-    def __init__(self, d: NumberLike, color: NumberLike) -> None:
+    def __init__(self, d: NumberLike, color: ColorLike) -> None:
         red, green, blue = checked = checks.color("color", color, 0 if self._absolute else -255)
         super().__init__(d, {layout.RED_GREEN: (red, green), layout.BLUE: (blue, 0.0)}, color=checked)
 
 
 class TintTo(TintBy):
-    """Change the colour to (red, green, blue), each from 0 to 255."""
+    """Change the colour to (red, green, blue), each from 0 to 255, or to "#rrggbb". A colour's alpha is ignored."""
 
     _absolute = True
 
@@ -255,7 +255,9 @@ class Shake(Change):
 
     _curve = ShakeCurve
 
-    def __init__(self, d: NumberLike, amplitude: NumberLike, shakes: NumberLike = 10, seed: NumberLike = 0) -> None:
+    def __init__(
+        self, d: NumberLike, amplitude: NumberLike | PointLike, shakes: NumberLike = 10, seed: NumberLike = 0
+    ) -> None:
         reach, arguments = _scales("amplitude", amplitude, None)
         rest = {"shakes": checks.number("shakes", shakes, 0, MOST_TURNS), "seed": checks.whole("seed", seed, 2**32)}
         self._flags = turn_flags(rest["shakes"])

@@ -4,12 +4,11 @@
 """
 
 import math
-import numbers
 
 import numpy as np
 from numpy.typing import NDArray
 
-from shoal.motions.values.checks import scalar
+from shoal.motions.values.checks import NumberLike, integer, scalar
 
 __all__ = ["grid", "line", "ring", "school", "wedge"]
 
@@ -18,27 +17,29 @@ Offsets = NDArray[np.float64]
 _MOST_ASPECT = 100
 
 
-def line(n: int, spacing: float = 30, angle: float = 0) -> Offsets:
+def line(n: int, spacing: NumberLike = 30, angle: NumberLike = 0) -> Offsets:
     """Single file: the first member at the origin and the others `spacing` apart behind it."""
     return _headed(-scalar("spacing", spacing) * _members(n) + 0j, angle)
 
 
-def ring(n: int, radius: float = 100, phase: float = 0) -> Offsets:
+def ring(n: int, radius: NumberLike = 100, phase: NumberLike = 0) -> Offsets:
     """Evenly round the origin, anticlockwise, the first member `phase` turns from +x."""
-    turns = scalar("phase", phase) + _members(n) / max(n, 1)
+    members = _members(n)
+    turns = scalar("phase", phase) + members / max(len(members), 1)
     return _headed(scalar("radius", radius) * np.exp(1j * math.tau * turns), 0)
 
 
-def grid(n: int, spacing: float = 30, columns: int | None = None, angle: float = 0) -> Offsets:
+def grid(n: int, spacing: NumberLike = 30, columns: int | None = None, angle: NumberLike = 0) -> Offsets:
     """Rows of `columns` members, centred on the origin and filled from the top left. Square by default."""
     members = _members(n)
-    wide = math.ceil(math.sqrt(n)) if columns is None else min(_whole("columns", columns, least=1), n)
+    n = len(members)
+    wide = math.ceil(math.sqrt(n)) if columns is None else min(integer("columns", columns, least=1), n)
     row, column = np.divmod(members, max(wide, 1))
     cells = (column - (wide - 1) / 2) + 1j * (row.max(initial=0) / 2 - row)
     return _headed(scalar("spacing", spacing) * cells, angle)
 
 
-def wedge(n: int, spacing: float = 30, spread: float = 60, angle: float = 0) -> Offsets:
+def wedge(n: int, spacing: NumberLike = 30, spread: NumberLike = 60, angle: NumberLike = 0) -> Offsets:
     """A V, `spread` degrees wide, with the first member at its tip on the origin; then left, right, left."""
     members = _members(n)
     side = np.where(members % 2, 1, -1)
@@ -46,14 +47,14 @@ def wedge(n: int, spacing: float = 30, spread: float = 60, angle: float = 0) -> 
     return _headed(scalar("spacing", spacing) * np.ceil(members / 2) * arms, angle)
 
 
-def school(n: int, spacing: float = 20, aspect: float = 2, angle: float = 0, seed: int = 0) -> Offsets:
+def school(n: int, spacing: NumberLike = 20, aspect: NumberLike = 2, angle: NumberLike = 0, seed: int = 0) -> Offsets:
     """A loose, lopsided shoal centred on the origin, about `aspect` times as long as it is wide.
 
     Neighbours are about `spacing` apart. The first members are in the middle, and the same `seed` gives
     the same school.
     """
-    n = _whole("n", n, least=0)
-    random = np.random.default_rng(_whole("seed", seed, least=0))
+    n = integer("n", n)
+    random = np.random.default_rng(integer("seed", seed))
     # Cut a lobed outline with a ragged edge from a honeycomb, then shake and bend it to hide the rows.
     stretch = math.sqrt(scalar("aspect", aspect, 1 / _MOST_ASPECT, _MOST_ASPECT))
     half_length, half_width = (math.ceil(0.8 * math.sqrt(n) * k) + 1 for k in (stretch, 1 / stretch))
@@ -69,18 +70,10 @@ def school(n: int, spacing: float = 20, aspect: float = 2, angle: float = 0, see
     return _headed(scalar("spacing", spacing) * (places - places.sum() / max(n, 1)), angle)
 
 
-def _headed(places: NDArray[np.inexact], angle: float) -> Offsets:
+def _headed(places: NDArray[np.inexact], angle: NumberLike) -> Offsets:
     turned = places * np.exp(-1j * math.radians(scalar("angle", angle)))
     return np.column_stack([turned.real, turned.imag])
 
 
 def _members(n: int) -> NDArray[np.float64]:
-    return np.arange(_whole("n", n, least=0), dtype=np.float64)
-
-
-def _whole(name: str, value: object, least: int) -> int:
-    if not isinstance(value, numbers.Integral):
-        raise TypeError(f"{name} must be a whole number, not {value!r}")
-    if int(value) < least:
-        raise ValueError(f"{name} must be {least} or more, not {value}")
-    return int(value)
+    return np.arange(integer("n", n), dtype=np.float64)

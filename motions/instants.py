@@ -18,6 +18,8 @@ from shoal.motions.values.checks import NumberLike, PointLike
 from shoal.motions.values.spelling import quoted
 
 _TAGS = str, int, tuple, Enum, np.integer
+_enums: dict[str, dict[type, int]] = {}
+"""By qualified name, the enums that have been used as tags, numbered in order. A function can make several."""
 
 
 class Wait(Motion):
@@ -76,21 +78,28 @@ class Call(Motion):
         return Beat(layout.CALL, payload=self._arguments["fn"])
 
 
-def _spelt(part: object) -> str:
+def _enum_name(enum: type) -> str:
+    """A name that no other enum has."""
+    module = enum.__module__.replace("__mp_main__", "__main__")  # as a worker process calls it
+    name = f"{module}.{enum.__qualname__}"
+    namesakes = _enums.setdefault(name, {})
+    return name + "'" * namesakes.setdefault(enum, len(namesakes))
+
+
+def _as_text(part: object) -> str:
     """A tag, or a member of one, as text that equal ones share. Raises `ValueError` if it has no such form."""
     if isinstance(part, str):
         return str.__repr__(part)
     if isinstance(part, int | np.integer | np.bool_):
         return repr(int(part))
     if isinstance(part, tuple):
-        return f"({', '.join(map(_spelt, part))})"
+        return f"({', '.join(map(_as_text, part))})"
     if isinstance(part, float | np.floating) and not math.isnan(part):
         return repr(int(part) if float(part).is_integer() else float(part))
     if isinstance(part, bytes):
         return bytes.__repr__(part)
     if isinstance(part, Enum):
-        module = type(part).__module__.replace("__mp_main__", "__main__")  # as a worker process calls it
-        return f"{module}.{type(part).__qualname__}.{part.value if isinstance(part, Flag) else part.name}"
+        return f"{_enum_name(type(part))}.{part.value if isinstance(part, Flag) else part.name}"
     if part is None:
         return "None"
     raise ValueError
@@ -105,7 +114,7 @@ def tag_number(tag: Hashable) -> int:
     """The number by which kernels know a tag. It is the same for equal tags, and in every process."""
     try:
         if isinstance(tag, _TAGS):
-            return _digest(_spelt(tag))
+            return _digest(_as_text(tag))
     except ValueError:
         pass
     raise TypeError(f"tag must be a string, an int, an enum member or a tuple of them, not {quoted(tag)}")

@@ -4,16 +4,18 @@ import functools
 import inspect
 import math
 from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from shoal.kernels.layout import REACHED
 from shoal.motions.compile import plans
 from shoal.motions.compile.plans import Plan
 from shoal.motions.compile.programs import Program
 from shoal.motions.values import checks
-from shoal.motions.values.checks import Floats, Number, NumberLike
+from shoal.motions.values.checks import Members, Number, NumberLike
+from shoal.motions.values.ease_names import EaseName
 from shoal.motions.values.eases import Ease, as_ease
 from shoal.motions.values.spelling import quoted
 
@@ -51,7 +53,7 @@ def show(value: Any) -> str:
         return str(int(value)) if value.is_integer() else repr(value)
     if isinstance(value, tuple):
         if all(isinstance(part, np.ndarray) for part in value):
-            return show(np.column_stack(value))
+            return show(np.column_stack(np.broadcast_arrays(*value)))
         return f"({', '.join(map(show, value))})"
     if isinstance(value, np.ndarray):
         return " ".join(np.array_repr(value).split())
@@ -69,12 +71,17 @@ class Motion:
     _binding = 3  # how tightly its repr holds together: | is 0, + is 1, * is 2
     _code: Program | None = None  # if it names no added columns
     _duration: Number
-    _members: tuple[int, str] | None
+    _arrays: Members  # the length of its arrays
     _arguments: dict[str, Any]
 
     def _keep(self, duration: Number, **arguments: Any) -> None:
         """Record checked arguments under their parameters' names."""
-        self._duration, self._arguments, self._members = duration, arguments, checks.members(arguments)
+        self._duration, self._arguments, self._arrays = duration, arguments, checks.members(arguments)
+
+    @property
+    def _members(self) -> Members:
+        """How many members a group must have to play it; None if any number will do."""
+        return None if self._arrays and self._arrays[0] == 1 else self._arrays
 
     def _plan(self) -> Plan:
         raise NotImplementedError
@@ -101,6 +108,12 @@ class Motion:
 
     __rmul__ = __mul__
 
+    if TYPE_CHECKING:  # so that `m += FadeOut(1)` is accepted whichever motion `m` began as
+
+        def __iadd__(self, other: "Motion") -> Self: ...
+        def __ior__(self, other: "Motion") -> Self: ...
+        def __imul__(self, times: NumberLike) -> Self: ...
+
     def forever(self) -> "Motion":
         """This motion over and over, each pass from where the last ended."""
         return Forever(self)
@@ -113,7 +126,7 @@ class Motion:
         """This motion there and back once."""
         return Yoyo(self)
 
-    def eased(self, ease: str | Ease | Callable[[float], float]) -> "Motion":
+    def eased(self, ease: EaseName | Ease | Callable[[float], float]) -> "Motion":
         """This motion on eased time: a name from `EASES`, a `cubic_bezier`, or a function from 0..1 to 0..1."""
         return Eased(self, ease)
 
@@ -121,7 +134,7 @@ class Motion:
         """This motion `k` times as fast."""
         return Faster(self, k)
 
-    def mapped(self, matrix: NumberLike) -> "Motion":
+    def mapped(self, matrix: ArrayLike) -> "Motion":
         """This motion through a 2x3 affine matrix, whose translation moves world points only."""
         return Mapped(self, matrix)
 
@@ -195,11 +208,11 @@ class _Series(Motion):
         name = type(self).__name__
         if not motions:
             raise ValueError(f"{name} needs at least one motion")
-        self._operands, self._members, parts, durations = motions, None, [], []
+        self._operands, self._arrays, parts, durations = motions, None, [], []
         for motion in motions:
             if not isinstance(motion, Motion):
                 raise TypeError(f"{name} takes motions, one to an argument, not {quoted(motion)}")
-            self._members = checks.agree(self._members, motion._members)
+            self._arrays = checks.agree(self._arrays, motion._arrays)
             parts.append((motion._traits, type(motion) is type(self)))
             durations.append(motion._duration)
         in_turn = isinstance(self, Sequence)
@@ -246,7 +259,7 @@ class _Wrapper(Motion):
 
     def _wrap(self, motion: Motion, duration: Number, arguments: dict[str, Any], **changes: Any) -> None:
         self._motion, self._duration, self._arguments = motion, duration, arguments
-        self._members = checks.agree(motion._members, checks.members(arguments)) if arguments else motion._members
+        self._arrays = checks.agree(motion._arrays, checks.members(arguments)) if arguments else motion._arrays
         self._traits = _wrapped(motion._traits, **changes)
 
     def __repr__(self) -> str:
@@ -284,15 +297,16 @@ class Repeat(_Wrapper):
     def __init__(self, motion: Motion, times: NumberLike) -> None:
         count = checks.whole("the count of a repeat", times)
         _need_an_end(motion, "repeated", known=False)
-        checks.agree(motion._members, checks.members({"the count of a repeat": count}))
-        written = motion._traits.written_out * (max(count, 1) if isinstance(count, float) else math.inf)
+        checks.agree(motion._arrays, checks.members({"the count of a repeat": count}))
+        self._count = count if isinstance(count, float) or len(count) != 1 else count.item()
+        written = motion._traits.written_out * (max(self._count, 1) if isinstance(self._count, float) else math.inf)
         duration = None if motion._duration is None else motion._duration * count
         if duration is not None:
             checks.number("the duration of a repeat", duration, 0, 1e100)
         self._wrap(motion, duration, {"times": count}, written_out=written)
 
     def _plan(self) -> Plan:
-        plan = plans.loop(self._motion._plan(), self._arguments["times"])
+        plan = plans.loop(self._motion._plan(), self._count)
         # A seek tells a To-motion's passes apart by their times, so passes at one instant are kept apart.
         instant = self._traits.takes and self._traits.written_out <= 100 and checks.for_all(self._duration == 0)
         return plans.written_out(plan) if instant else plan
@@ -374,7 +388,7 @@ class Faster(_Wrapper):
 
     def __init__(self, motion: Motion, k: NumberLike) -> None:
         rate = checks.positive("k", k)
-        checks.agree(motion._members, checks.members({"k": rate}))
+        checks.agree(motion._arrays, checks.members({"k": rate}))
         duration = motion._duration if motion._duration is None or motion._traits.endless else motion._duration / rate
         self._wrap(motion, duration, {"k": rate})
         if self._traits.endless:
@@ -390,9 +404,9 @@ class Faster(_Wrapper):
 class Mapped(_Wrapper):
     """`motion.mapped(matrix)`."""
 
-    def __init__(self, motion: Motion, matrix: NumberLike) -> None:
+    def __init__(self, motion: Motion, matrix: ArrayLike) -> None:
         wanted = "a 2x3 affine matrix [[a, b, x], [c, d, y]]"
-        array: Floats = checks.in_range("matrix", checks.floats("matrix", matrix, wanted))
+        array = checks.in_range("matrix", checks.floats("matrix", matrix, wanted).copy())
         if array.ndim not in (2, 3) or array.shape[-2:] != (2, 3):
             raise ValueError(f"matrix must be {wanted}, or one for each member, not an array of shape {array.shape}")
         (a, b, x), (c, d, y) = ([checks.frozen(array[..., i, j]) for j in range(3)] for i in range(2))

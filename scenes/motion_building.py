@@ -8,6 +8,7 @@ import numpy as np
 from shoal import motions
 from shoal.motions import Motion
 from shoal.motions.svg.reading import Pieces, read_path_data, read_svg_file
+from shoal.motions.values.eases import as_ease
 from shoal.motions.values.spelling import quoted, unknown_name
 from shoal.scenes.dice import Dice
 from shoal.scenes.errors import blame, mistake
@@ -136,7 +137,7 @@ class MotionBuilder:
 def _own_pieces(kind: str, arguments: dict[str, Any]) -> int:
     """About how many curve pieces each member stores. One point that varies gives each a whole table."""
     points = arguments.get("points", [])
-    if not any(isinstance(value, np.ndarray) for value in (*points, arguments.get("tension"))):
+    if not any(isinstance(value, np.ndarray) for value in (*points, arguments.get("tension"), arguments.get("alpha"))):
         return 0
     return (len(points) - 1) // 3 if kind == "bezier" else len(points)
 
@@ -147,7 +148,8 @@ def _modified(motion: Motion, table: MotionTable, dice: Dice, key: str, outline:
 
     if table.ease is not None:
         with at("ease"):
-            motion = motion.eased(table.ease if isinstance(table.ease, str) else motions.cubic_bezier(*table.ease))
+            ease = as_ease(table.ease) if isinstance(table.ease, str) else motions.cubic_bezier(*table.ease)
+            motion = motion.eased(ease)
     if table.reversed:
         with at("reversed"):
             motion = motion.reversed()

@@ -6,7 +6,7 @@ from pydantic import Field, PlainValidator, TypeAdapter, create_model, model_val
 
 from shoal.motions.values.spelling import quoted
 from shoal.scenes.tables import Count, Name, Number, Table, Whole, exactly, typed_table
-from shoal.scenes.values import Color, Point, Value
+from shoal.scenes.values import Color, Point, Value, ValueOrPair
 
 MAX_POINTS = 10_000
 
@@ -130,14 +130,14 @@ _KEYS: dict[str, tuple[type[MotionTable], dict[str, Any]]] = {
     "bezier": (PathTable, {"points": _POINTS}),
     "cycloid": (PathTable, {"radius": Value, "rolls": _VALUE, "phase": _VALUE, "by": _POINT}),
     "polyline": (PathTable, {"points": _POINTS, "closed": _FLAG}),
-    "spline": (PathTable, {"points": _POINTS, "closed": _FLAG, "tension": _VALUE}),
+    "spline": (PathTable, {"points": _POINTS, "closed": _FLAG, "tension": _VALUE, "alpha": _VALUE}),
     "svg": (_Svg, {}),
     "formula": (PathTable, {"x": str, "y": str, "params": _PARAMS}),
     "path": (PathTable, {"name": Name, "params": _PARAMS}),
     "rotate_by": (_Timed, {"degrees": Value}),
     "rotate_to": (_Timed, {"degrees": Value, "shortest": _FLAG}),
-    "scale_by": (_Timed, {"factor": Value, "y": _VALUE}),
-    "scale_to": (_Timed, {"scale": Value, "y": _VALUE}),
+    "scale_by": (_Timed, {"factor": ValueOrPair, "y": _VALUE}),
+    "scale_to": (_Timed, {"scale": ValueOrPair, "y": _VALUE}),
     "fade_to": (_Timed, {"alpha": Value}),
     "fade_in": (_Timed, {}),
     "fade_out": (_Timed, {}),
@@ -146,7 +146,7 @@ _KEYS: dict[str, tuple[type[MotionTable], dict[str, Any]]] = {
     "jump_by": (_Timed, {"by": Point, "height": Value, "jumps": _VALUE}),
     "jump_to": (_Timed, {"to": Point, "height": Value, "jumps": _VALUE}),
     "blink": (_Timed, {"times": Value}),
-    "shake": (_Timed, {"amplitude": Value, "shakes": _VALUE, "seed": _optional(Whole)}),
+    "shake": (_Timed, {"amplitude": ValueOrPair, "shakes": _VALUE, "seed": _optional(Whole)}),
     "tween": (_Timed, {"column": Name, "to": _VALUE, "by": _VALUE}),
     "wait": (_Timed, {}),
     "place": (MotionTable, {"at": Point}),

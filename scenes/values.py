@@ -1,11 +1,12 @@
 """How a scene writes numbers, points and colours that may differ between members."""
 
-import re
+import contextlib
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, PlainValidator, TypeAdapter, model_validator
 
+from shoal.motions.values import checks
 from shoal.motions.values.spelling import quoted
 from shoal.scenes.tables import LARGEST, Number, Table, exactly
 
@@ -71,17 +72,13 @@ Value = Annotated[float | Range | Choice | Spread | Computed, PlainValidator(_va
 _VALUES: TypeAdapter[list[Value]] = TypeAdapter(list[Value])
 
 
-def _hex_color(value: Any) -> tuple[int, ...]:
-    digits = re.fullmatch(r"#?([0-9a-fA-F]{6})|#([0-9a-fA-F]{3})", value) if isinstance(value, str) else None
-    if digits is None:
-        raise ValueError(f'expected a colour, "#rrggbb" or [red, green, blue], not {quoted(value)}')
-    return tuple(bytes.fromhex(digits[1] or "".join(digit * 2 for digit in digits[2])))
-
-
 def _plain_color(value: Any) -> tuple[Value, ...]:
-    if isinstance(value, list) and len(value) == 3:
-        return tuple(_VALUES.validate_python(value))
-    return _hex_color(value)
+    if isinstance(value, list) and len(value) in (3, 4):
+        return tuple(_VALUES.validate_python(value)[:3])
+    if isinstance(value, str):
+        with contextlib.suppress(ValueError):
+            return tuple(checks.channels("color", value))
+    raise ValueError(f'expected a colour, "#rrggbb" or [red, green, blue], not {quoted(value)}')
 
 
 class ColorChoice(Random):
@@ -95,4 +92,13 @@ def _color(value: Any) -> Any:
 
 
 Point = Annotated[tuple[Value, Value], exactly(2, "a point, [x, y]")]
+_POINT: TypeAdapter[tuple[Value, Value]] = TypeAdapter(Point)
+
+
+def _value_or_pair(value: Any) -> Any:
+    return _POINT.validate_python(value) if isinstance(value, list) else _value(value)
+
+
+ValueOrPair = Annotated[Value | tuple[Value, Value], PlainValidator(_value_or_pair)]
+"""One value for both axes, or [x, y]."""
 Color = Annotated[tuple[Value, ...] | ColorChoice, PlainValidator(_color)]

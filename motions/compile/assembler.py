@@ -84,13 +84,13 @@ def pack(operands: list[Any], kept: list[object]) -> "array[float]":
                 kept.append(value)
                 value = value.addresses()
             value = _as_array(value, _FLOAT, "C")
-            if value.ndim:
+            if value.size != 1:  # an array of one serves every member
                 kept.append(value)
                 operands[i] = operand = _operand_for.call(value, len(value))
                 if operand:
                     continue
                 raise ValueError(_TOO_EXTREME)
-            operands[i] = value = float(value)
+            operands[i] = value = value.item()
         if value != value:
             raise ValueError(_TOO_EXTREME)
     return array("d", operands)

@@ -332,7 +332,7 @@ def eased(plan: Plan, ease: Ease) -> Plan:
     shares[shares < 1e-30] = 0.0  # a window's scale must stay finite
     opens, closes = shares[::2], shares[1::2]
     births = ease.crossings(opens, last=False)
-    deaths = np.where(closes > opens, ease.crossings(closes, last=True), births)
+    deaths = np.where(closes > opens, np.fmax(ease.crossings(closes, last=True), births), births)
     branches: list[Plan] = [Beat(WAIT, whole)]
     for (_, leaf), low, high, birth, death in zip(events, opens, closes, births, deaths, strict=True):
         if isinstance(leaf, Stroke):

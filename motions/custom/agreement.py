@@ -25,7 +25,7 @@ def _members(operands: Sequence[Number]) -> list[list[float]]:
     """The operands of a few members, among them those with the extremes."""
     arrays = [operand for operand in operands if np.ndim(operand) and len(operand)]
     chosen = dict.fromkeys(int(i) for array in arrays for i in (0, array.argmin(), array.argmax(), len(array) // 2))
-    return [[float(o[i] if np.ndim(o) else o) for o in operands] for i in list(chosen)[:_MOST_MEMBERS]]
+    return [[float(o[i % len(o)] if np.ndim(o) else o) for o in operands] for i in list(chosen)[:_MOST_MEMBERS]]
 
 
 def _compiled(curve: type[Curve], operands: list[float]) -> Floats:

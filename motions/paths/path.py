@@ -76,19 +76,16 @@ class Path(Motion):
         if (d is None) == (speed is None):
             raise ValueError("give a path either a duration d, or d=None and speed=")
         options: dict[str, Any] = {}
-        if face is True or (face is not False and checks.flag("face", face)):
-            options["face"] = True
-        if even is not False and checks.flag("even", even):
-            options["even"] = True
-        if absolute is not False and checks.flag("absolute", absolute):
-            options["absolute"] = True
+        for name, given in ("face", face), ("even", even), ("absolute", absolute):
+            if given is not False and checks.flag(name, given):
+                options[name] = True
         if speed is not None:
             options["speed"] = checks.positive("speed", speed)
         if lane is not None:
             options["lane"] = checks.number("lane", lane)
         duration = None if d is None else checks.number("the duration d", d, 0)
-        self._arguments = given = {"d": duration, **arguments, **options}
-        self._duration, self._members = duration, checks.members(given)
+        self._arguments = {"d": duration, **arguments, **options}
+        self._duration, self._arrays = duration, checks.members(self._arguments)
         self._absolute = "absolute" in options
         self._build(arguments)
         if self._absolute:
@@ -124,7 +121,7 @@ class Path(Motion):
             each = self._varies()
             flags = layout.MARGINS * (self._curve.periodic and not each)
             program = Program(Stroke(self._curve, layout.POSITION, flags, 0.0, 0.0, self._operands), {})
-            lengths = np.empty(self._members[0] if each and self._members else 1)
+            lengths = np.empty(self._arrays[0] if each and self._arrays else 1)
             measure_lengths(cursor, program.address + layout.START, len(lengths), uniform, lengths)
             ruler, operands, marks = None, self._operands, containers.take(cursor.marks, layout.Mark)
             if not each and not uniform:

@@ -11,18 +11,15 @@ from shoal.kernels.layout import FIRST_PENNER, TABLE
 from shoal.kernels.math.easing import PENNER, ease
 from shoal.motions.values import checks
 from shoal.motions.values.checks import Floats
-from shoal.motions.values.spelling import quoted, unknown_name
-from shoal.motions.values.tables import fit_pieces, linear_ruler
-
-EASES: tuple[str, ...] = ("linear", *PENNER)
-"""The names that `Motion.eased` takes."""
+from shoal.motions.values.ease_fitting import NEAR_ENDS, fit_ease
+from shoal.motions.values.ease_names import CSS_KEYWORDS, own_name
+from shoal.motions.values.spelling import quoted
+from shoal.motions.values.tables import linear_ruler
 
 Stage = tuple[int, tuple[object, ...]]
 """A stage of a time warp: its code in `kernels.layout`, and its operands."""
 
 _GRID = np.linspace(0, 1, 8193)
-_NEAR_END = 2.0 ** -np.arange(13, 21)
-"""Extra knots, so that a table's slope is right at its ends, where a last heading is kept."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -41,15 +38,17 @@ class Ease:
 
     def crossings(self, levels: Floats, last: bool) -> Floats:
         """When the ease first reaches each level, or rises past it for good. The ends are its own."""
-        values = self(_GRID)
+        values, wanted = self(_GRID), levels - 1e-12  # a step that rests on a level has reached it, despite rounding
         envelope = np.minimum.accumulate(values[::-1])[::-1] if last else np.maximum.accumulate(values)
-        index = np.clip(np.searchsorted(envelope, levels), 1, len(_GRID) - 1)
+        index = np.clip(np.searchsorted(envelope, wanted), 1, len(_GRID) - 1)
         low, high = _GRID[index - 1], _GRID[index]
         for _ in range(42):
             middle = (low + high) / 2
-            reached = self(middle) >= levels
+            reached = self(middle) >= wanted
             low, high = np.where(reached, low, middle), np.where(reached, middle, high)
-        return np.where(levels <= 0, 0.0, np.where(levels >= 1, 1.0, high))
+        # Where the ease jumps past a level, a leaf ends before the jump and the next begins after it.
+        moments = np.fmax(low - 1e-13, 0.0) if last else high
+        return np.where(levels <= 0, 0.0, np.where(levels >= 1, 1.0, moments))
 
 
 def _penner(name: str, x: Floats) -> Floats:
@@ -69,7 +68,7 @@ _NAMED = {"linear": Ease("'linear'", (), np.asarray)} | {
 
 @functools.lru_cache(maxsize=64)
 def _css_curve(*handles: float) -> Ease:
-    s = np.union1d(np.linspace(0, 1, 4097), [_NEAR_END, 1 - _NEAR_END])
+    s = np.union1d(np.linspace(0, 1, 4097), NEAR_ENDS)
     x, y = (3 * s * (1 - s) * ((1 - s) * a + s * b) + s**3 for a, b in (handles[::2], handles[1::2]))
     knots, kept = np.unique(x, return_index=True)
     return _tabled(f"cubic_bezier({', '.join(f'{h:.15g}' for h in handles)})", knots, y[kept])
@@ -81,36 +80,13 @@ def cubic_bezier(x1: float, y1: float, x2: float, y2: float) -> Ease:
     return _css_curve(*(checks.scalar(name, *given) for name, given in named.items()))
 
 
-def _sampled(function: Callable[[float], float]) -> Ease:
-    name = getattr(function, "__name__", repr(function))
-
-    def evaluate(xs: Floats) -> Floats:
-        what = f"the result of ease {name}"
-        values = checks.floats(what, [function(x) for x in xs.tolist()], "a number")
-        if values.ndim != 1 or not abs(values).max() <= 1e3:
-            raise ValueError(f"{what} must be one finite number, no larger than 1000, all the way from 0 to 1")
-        return values[:, None]
-
-    start, end = evaluate(np.array([0.0, 1.0]))[:, 0]
-    if abs(start) > 2e-3 or abs(end - 1) > 2e-3:
-        raise ValueError(f"ease {name} must give 0 at 0 and 1 at 1, not {start:g} and {end:g}")
-    knots, lines = fit_pieces(evaluate, 1, lambda _: np.array(1e-7))
-    values = np.concatenate([[0.0], lines[1:, 0, 0], [1.0]])
-    if abs(start) + abs(end - 1) < 1e-12:
-        extra = np.concatenate([_NEAR_END, 1 - _NEAR_END])
-        knots, kept = np.unique(np.concatenate([knots, extra]), return_index=True)
-        values = np.concatenate([values, evaluate(extra)[:, 0]])[kept]
-    return _tabled(name, knots, values)
-
-
 def as_ease(given: object) -> Ease:
     """The ease that a name or a function stands for."""
     if isinstance(given, Ease):
         return given
     if isinstance(given, str):
-        if given not in _NAMED:
-            raise ValueError(unknown_name("ease", given, EASES))
-        return _NAMED[given]
+        return _css_curve(*CSS_KEYWORDS[given]) if given in CSS_KEYWORDS else _NAMED[own_name(given)]
     if not callable(given):
         raise TypeError(f"ease must be a name such as 'quad_in', or a function, not {quoted(given)}")
-    return _sampled(given)
+    name = getattr(given, "__name__", repr(given))
+    return _tabled(name, *fit_ease(name, given))

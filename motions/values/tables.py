@@ -40,9 +40,10 @@ def ruler(marks: Floats) -> Table:
 
 
 def linear_ruler(knots: Floats, values: Floats) -> Table:
-    """A ruler that interpolates values at rising knots, from 0 to 1."""
-    slopes = np.diff(values) / np.diff(knots)
-    return ruler(np.column_stack([1 + knots[:-1], values[:-1], slopes, np.zeros_like(slopes)]))
+    """A table that interpolates values at rising knots, from 0 to 1. It jumps where a knot is given twice."""
+    starts = np.flatnonzero(np.diff(knots) > 0)
+    slopes = np.diff(values)[starts] / np.diff(knots)[starts]
+    return ruler(np.column_stack([1 + knots[starts], values[starts], slopes, np.zeros_like(slopes)]))
 
 
 def _fit(evaluate: Callable[[Floats], Floats], degree: int, starts: Floats, width: float) -> tuple[Floats, Floats, Any]:

@@ -160,7 +160,7 @@ def test_a_copy_holds_the_values_and_no_row(motion, copier):
 
 
 @pytest.mark.parametrize("name", ["x", "y", "angle"])
-@pytest.mark.parametrize("bad", [np.float16("inf"), np.float32("nan"), np.ma.array([3.0], mask=[1]), np.ones(1)])
+@pytest.mark.parametrize("bad", [np.float16("inf"), np.float32("nan"), np.ma.array([3.0], mask=[1]), np.ones(2)])
 def test_a_live_transform_refuses_what_only_compares_like_a_number(motion, name, bad):
     transform = transform_of(mover())
     esper.process(0)

@@ -50,10 +50,10 @@ def test_tiny_formations(name, n):
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        (lambda: line(-1), "n must be 0 or more"),
+        (lambda: line(-1), "n must be at least 0"),
         (lambda: ring(2.5), "n must be a whole number"),
         (lambda: wedge(3, spacing=float("nan")), "spacing must be finite"),
-        (lambda: grid(3, columns=0), "columns must be 1 or more"),
+        (lambda: grid(3, columns=0), "columns must be at least 1"),
         (lambda: school(3, aspect=0), "aspect must be at least 0.01"),
         (lambda: line(3, angle="up"), "angle must be a number"),
     ],

@@ -147,7 +147,7 @@ REFUSED = {
     "RIGHT * -1": "count",
     "RIGHT * 1.5": "count",
     "RIGHT.faster(0)": "k",
-    "RIGHT.eased('quadin')": "quad_in",
+    "RIGHT.eased('quad_inn')": "quad_in",
     "RIGHT.eased(lambda u: 2 * u)": "ease",
     "RIGHT.mapped([[1, 0], [0, 1], [0, 0]])": "matrix",
     "MoveTo(1, (1, 1)).mapped([[1, 1, 0], [1, 1, 0]])": "matrix",

@@ -65,6 +65,27 @@ def test_each_type_moves_as_its_python_form(kind):
     shoal.register_path("dash", lambda d, far: shoal.MoveBy(d, (far, 0)))
     assert kind in TIMED | UNTIMED, f"add an example of {kind} to TIMED or UNTIMED"
     keys, motion = (TIMED | UNTIMED)[kind]
+    assert_moves_as(kind, keys, motion)
+
+
+@pytest.mark.parametrize(
+    ("kind", "keys", "motion"),
+    [
+        ("spline", f"{LISTED}, alpha = 0.5", shoal.Spline(2, POINTS, alpha=0.5)),
+        ("scale_to", "scale = [2, 3]", shoal.ScaleTo(2, 2, 3)),
+        ("scale_by", 'factor = [2, "i + 3"]', shoal.ScaleBy(2, 2, 3)),
+        ("shake", "amplitude = [3, 1], shakes = 7", shoal.Shake(2, (3, 1), 7)),
+        ("tint_to", 'color = "#01020304"', shoal.TintTo(2, (1, 2, 3))),
+        ("tint_to", "color = [1, 2, 3, 4]", shoal.TintTo(2, (1, 2, 3))),
+        ("fade_out", 'ease = "easeInQuad"', shoal.FadeOut(2).eased("quad_in")),
+        ("fade_out", 'ease = "ease-in"', shoal.FadeOut(2).eased(shoal.cubic_bezier(0.42, 0, 1, 1))),
+    ],
+)
+def test_other_forms_of_a_value(kind, keys, motion):
+    assert_moves_as(kind, keys, motion)
+
+
+def assert_moves_as(kind, keys, motion):
     table = f'{{ type = "{kind}", {"duration = 2, " * (kind in TIMED)}{keys} }}'
     player = play(one_wave("at = [1, 2]\nalpha = 100\nkeep = true", table))
     twin = player.world.spawn(x=1, y=2, alpha=100)

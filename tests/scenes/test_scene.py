@@ -126,7 +126,7 @@ FOLLOWER = f'[[waves.followers]]\nspecies = "cod"\nmotion = {SWIM}'
         (motion('type = "move_by", duration = 1'), r"waves\[0\].motion.by: this key is required"),
         (motion('type = "move_by", by = [1, 1]'), r"waves\[0\].motion: .*a duration or a speed"),
         (motion('type = "wait", duration = { min = -1e-9, max = 9 }'), r"waves\[0\].motion: .*duration"),
-        (motion('type = "wait", duration = 1, ease = "quadin"'), r"waves\[0\].motion.ease: .*quad_in"),
+        (motion('type = "wait", duration = 1, ease = "quad_inn"'), r"waves\[0\].motion.ease: .*quad_in"),
         (motion('type = "wait", duration = 1, repeat = true'), r'waves\[0\].motion.repeat: .*"forever"'),
         (motion('type = "fade_in", duration = 1, reversed = true'), r"waves\[0\].motion.reversed: "),
         (motion('type = "svg", duration = 1, data = "M0 0 X"'), r"waves\[0\].motion.data: path data"),
