@@ -19,11 +19,14 @@ MAX_PIECES = 100_000
 NUMBER = r"(?>[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)"
 """A regular expression for one SVG number."""
 
-_GAP = r"[ \t\r\n,]*+"
+ARGUMENT = rf"(?:{NUMBER}[\s,]*+)"
+"""The same, with what separates it from the next in a list."""
+
+_GAP = r"[ \t\r\n\f,]*+"
 _ARGUMENTS = {
     command: re.compile(f"(?:{NUMBER}{_GAP}){{{count}}}")
     for command, count in {"M": 2, "L": 2, "H": 1, "V": 1, "C": 6, "S": 4, "Q": 4, "T": 2}.items()
-} | {"A": re.compile(f"(?:(?!-){NUMBER}{_GAP}){{2}}{NUMBER}{_GAP}(?:[01]{_GAP}){{2}}(?:{NUMBER}{_GAP}){{2}}")}
+} | {"A": re.compile(f"({NUMBER}){_GAP}({NUMBER}){_GAP}({NUMBER}{_GAP}(?:[01]{_GAP}){{2}}(?:{NUMBER}{_GAP}){{2}})")}
 _COMMAND = re.compile(f"([MLHVCSQTAZmlhvcsqtaz]){_GAP}")
 _NEEDS = {
     "M": "x y",
@@ -34,12 +37,14 @@ _NEEDS = {
     "S": "x2 y2 x y",
     "Q": "x1 y1 x y",
     "T": "x y",
-    "A": "two radii of 0 or more, a rotation, two flags of 0 or 1, and x y",
+    "A": "two radii, a rotation, two flags of 0 or 1, and x y",
 }
 
 # A cubic strays from a sixteenth of a circle by 6.6e-8 of the radius.
 _WIDEST_ARC = math.tau / 16
 
+Pieces = NDArray[np.float64]
+"""The control points of cubic Beziers, shaped (pieces, 4, 2)."""
 _Piece = tuple[complex, complex, complex, complex]
 
 
@@ -56,12 +61,15 @@ class Budget:
             raise ValueError(f"the drawing has more than {MAX_PIECES:,} curve pieces")
 
 
-def path_pieces(text: str, budget: Budget) -> NDArray[np.float64]:
-    """The control points, shaped (pieces, 4, 2), of what `text` draws. There may be none."""
-    text = text.strip()
-    _check_grammar(text, budget)
+def numbers_in(text: str) -> list[float]:
+    """The numbers in a list of them."""
+    return [float(number) for number in re.findall(NUMBER, text)]
+
+
+def path_pieces(text: str, budget: Budget) -> Pieces:
+    """The pieces that `text` draws. There may be none."""
     pieces: list[_Piece] = []
-    for made in _segments(text):
+    for made in _segments(" ".join(_checked_words(text.strip(), budget))):
         budget.spend(max(len(made) - 1, 0))
         pieces += made
     return np.array(pieces, dtype=np.complex128).view(np.float64).reshape(-1, 4, 2)
@@ -71,13 +79,16 @@ def _segments(text: str) -> Iterator[list[_Piece]]:
     from svg.path import parse_path
 
     try:
-        yield from map(_cubics, parse_path(text))
+        yield from map(_cubics, parse_path(text.replace("\f", " ")))
     except (ArithmeticError, ValueError):
         raise ValueError("the path data has numbers too large or too small to draw") from None
 
 
-def _check_grammar(text: str, budget: Budget) -> None:
-    """Refuse what the parser would drop in silence: as in a browser, it stops at the first mistake."""
+def _checked_words(text: str, budget: Budget) -> Iterator[str]:
+    """The commands and their arguments, with the signs of arcs' radii dropped, as the standard says.
+
+    This refuses mistakes, since the parser would stop at the first in silence.
+    """
     if text and text[0] not in "Mm":
         raise ValueError(f"path data must start with a moveto, as in 'M 0 0 L 100 0', not {quoted(text)}")
     at = 0
@@ -86,12 +97,17 @@ def _check_grammar(text: str, budget: Budget) -> None:
         if command is None:
             raise ValueError(f"path data, character {at + 1}: unexpected {quoted(text[at : at + 20])}")
         at, letter = command.end(), command[1].upper()
+        yield command[1]
         if letter == "Z":
             budget.spend(1)
             continue
         while arguments := _ARGUMENTS[letter].match(text, at):
             budget.spend(1)
             at = arguments.end()
+            if letter == "A":
+                yield f"{arguments[1].lstrip('+-')} {arguments[2].lstrip('+-')} {arguments[3]}"
+            else:
+                yield arguments[0]
         if at == command.end() or (at < len(text) and text[at] in "0123456789+-."):
             found = quoted(text[at : at + 20]) if at < len(text) else "the end"
             raise ValueError(f"path data, character {at + 1}: {command[1]} needs {_NEEDS[letter]}; found {found}")

@@ -1,8 +1,7 @@
 """An SVG document's CSS, cascaded into its elements' attributes."""
 
 import functools
-import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 from xml.etree.ElementTree import Element
@@ -10,11 +9,12 @@ from xml.etree.ElementTree import Element
 import cssselect2
 import tinycss2
 
+from shoal.motions.svg.lengths import FONT_SIZES
+from shoal.motions.svg.paints import INHERITED
+
 MAX_MATCHING_STEPS = 3_000_000
 
-PAINT = ("fill", "fill-opacity", "stroke", "stroke-opacity", "stroke-width")
-_KEYWORDS = ("display", "visibility", "opacity", *PAINT)
-_ZERO = re.compile(r" ?[+-]?(?:0{1,20}\.?|\.0)0{0,20}[a-z%]{0,4} ?")
+_KEYWORDS = ("display", "opacity", "font-size", *INHERITED)
 _TRANSFORMING = ("transform", "transform-origin", "transform-box", "translate", "rotate", "scale")
 _GEOMETRY = ("x", "y", "width", "height", "cx", "cy", "r", "rx", "ry", "d")
 _SIZED_BY_CSS = ("path", "rect", "circle", "ellipse")
@@ -32,31 +32,31 @@ def apply_styles(root: Element) -> None:
     inline = functools.cache(_declarations)
     try:
         for node, matched in _matches(root):
+            for name in node.attrib.keys() & _KEYWORDS:
+                node.set(name, _lowered(node.attrib[name]))
             for _, name, value in sorted([*matched, *inline(node.get("style", ""))], key=lambda each: each[0]):
-                if name not in _GEOMETRY or node.tag in _SIZED_BY_CSS:
+                if name not in _GEOMETRY or node.tag in _SIZED_BY_CSS or (node is root and name in ("width", "height")):
                     node.set("css-transform" if name == "transform" else name, value)
     except (RecursionError, MemoryError, SyntaxError):  # how Python refuses a deeply nested selector
         raise ValueError(_TOO_INTRICATE) from None
 
 
-def is_shown(node: Element) -> bool:
-    """Whether an element and what it holds can be seen at all."""
-    return node.get("display") != "none" and not _ZERO.fullmatch(node.get("opacity", "1"))
+def _lowered(value: str) -> str:
+    """CSS ignores case, except in links."""
+    return value.strip() if "url(" in value.lower() else value.strip().lower()
 
 
-def paints(style: Mapping[str, str], part: str) -> bool:
-    """Whether a shape's `"fill"` or `"stroke"` leaves a mark."""
-    colour = style.get(part, "black" if part == "fill" else "none")
-    amounts = (style.get(f"{part}-{amount}", "1") for amount in ("opacity", "width"))
-    return colour not in ("none", "transparent") and not any(map(_ZERO.fullmatch, amounts))
+def _is_for_screens(media: str) -> bool:
+    return bool({"", "all", "screen", "only screen"} & {query.strip() for query in media.lower().split(",")})
 
 
 def _matches(root: Element) -> list[tuple[Element, list[_Declaration]]]:
     """Each element with the style sheets' declarations for it, weakest first."""
     matcher, steps = cssselect2.Matcher(), 0
     for style in root.iter("style"):
-        for selector, declarations in _rules(tinycss2.parse_stylesheet(style.text or "")):
-            matcher.add_selector(selector, declarations)
+        if style.get("type", "").strip().lower() in ("", "text/css") and _is_for_screens(style.get("media", "")):
+            for selector, declarations in _rules(tinycss2.parse_stylesheet(style.text or "")):
+                matcher.add_selector(selector, declarations)
     if not matcher.order:
         return [(node, []) for node in root.iter()]
 
@@ -81,7 +81,7 @@ def _rules(rules: list[Any]) -> Iterator[tuple[Any, list[_Declaration]]]:
     """The selectors that hold on any screen. As in a browser, a rule that makes no sense is passed over."""
     for rule in rules:
         if rule.type == "at-rule" and rule.lower_at_keyword == "media" and rule.content:
-            if {"all", "screen"} & {query.strip() for query in tinycss2.serialize(rule.prelude).lower().split(",")}:
+            if _is_for_screens(tinycss2.serialize(rule.prelude)):
                 yield from _rules(tinycss2.parse_rule_list(rule.content))
         elif rule.type == "qualified-rule" and (declarations := _declarations(rule.content)):
             with suppress(cssselect2.SelectorError, NotImplementedError):
@@ -92,12 +92,22 @@ def _rules(rules: list[Any]) -> Iterator[tuple[Any, list[_Declaration]]]:
 def _declarations(block: str | list[Any]) -> list[_Declaration]:
     found = {}
     for each in tinycss2.parse_blocks_contents(block):
-        if each.type == "declaration" and each.lower_name in (*_KEYWORDS, *_TRANSFORMING, *_GEOMETRY):
-            tokens = [token for token in each.value if token.type != "comment"]
-            value = _path_data(tokens) if each.lower_name == "d" else tinycss2.serialize(tokens).strip().lower()
+        if each.type != "declaration":
+            continue
+        name, tokens = each.lower_name, [token for token in each.value if token.type != "comment"]
+        if name == "font":
+            name, tokens = "font-size", [token for token in tokens if _is_font_size(token)][:1]
+        if name in (*_KEYWORDS, *_TRANSFORMING, *_GEOMETRY):
+            value = _lowered(tinycss2.serialize(tokens))
+            if name == "d" and value != "none":
+                value = _path_data(tokens)
             if value:
-                found[each.important, each.lower_name] = value
+                found[each.important, name] = value
     return [(*key, value) for key, value in found.items()]
+
+
+def _is_font_size(token: Any) -> bool:
+    return token.type in ("dimension", "percentage") or (token.type == "ident" and token.lower_value in FONT_SIZES)
 
 
 def _path_data(tokens: list[Any]) -> str:

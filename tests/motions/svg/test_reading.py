@@ -1,3 +1,4 @@
+import gzip
 import io
 
 import numpy as np
@@ -90,7 +91,6 @@ def test_degenerate_arcs_and_closings():
         ("M0 0 L5 5 Z 6 6", "unexpected '6 6'"),
         ("M0 0 L5 \N{MINUS SIGN}5", "L needs x y"),
         ("M0 0 A5 5 0 2 0 9 9", "flags of 0 or 1"),
-        ("M0 0 A5 5 0 0 0 9 9 -5 5 0 0 0 1 1", "radii of 0 or more"),
         ("M0 0 L1e999 0", "too large"),
         ("M0 0 A1e-300 1e-300 0 0 0 9 9", "too small"),
         ("M0 0" + "h1" * 100_001, "more than 100,000"),
@@ -308,7 +308,7 @@ ENTITY_BOMB = doubling('<!ENTITY a0 "x">', '<!ENTITY a{new} "&a{old};&a{old};">'
         (document(f"<style>a {'g ' * 20}{{display:none}}</style>" + "<g>" * 60 + "</g>" * 60), "too intricate"),
         (document(f"<style>{'g ' * 900}{{display:none}}</style>"), "too intricate"),
         (document('<path d="M0 0H1"/>', 'viewBox="0 0 0 9"'), "viewBox"),
-        (document('<use href="other.svg#a"/>'), "not in this file"),
+        (document('<use href="other.svg#a"/>'), "another file, 'other.svg'; copy"),
         (document('<g id="a"><use href="#a"/></g>'), "refers to itself"),
         (document(USE_BOMB), "with <use> expanded"),
         (f"<!DOCTYPE svg [{ENTITY_BOMB}]><svg>&a40;</svg>", "entity"),
@@ -349,3 +349,139 @@ def test_unpainted_shapes_are_read_if_there_are_no_others(read):
 def test_a_chosen_group_has_its_ancestors_paint(read):
     body = f'<g stroke="red"><g id="a" fill="none">{ROUTE}<path stroke="blue" d="M0 0V9"/></g></g>'
     assert len(read(document(body, 'width="10rem" height="9ex"'), "a")) == 2
+
+
+def length_of(pieces):
+    return np.hypot(*np.diff(points_on(pieces, 400).reshape(len(pieces), -1, 2), axis=1).T).sum()
+
+
+@pytest.mark.parametrize("radii", ["-40 40", "40-40", "-40,-40", "-4e1+40", "40\f40"])
+def test_the_signs_of_an_arcs_radii_are_dropped(radii):
+    assert length_of(read_path_data(f"M0 0A{radii} 0 0 1 80 0 {radii} 0 0 1 0 0")) == pytest.approx(80 * np.pi)
+
+
+LINE = '<line x2="70"/>'
+
+
+@pytest.mark.parametrize(
+    ("body", "length"),
+    [
+        ('<circle r="50" rx="10" ry="10"/>', 100 * np.pi),
+        ('<ellipse r="50" rx="-3" ry="10"/>', 20 * np.pi),
+        ('<rect width="20" height="20" rx="auto" ry="10"/>', 20 * np.pi),
+        ('<line x2="10"/><svg width="40" height="20"><rect width="40" height="20"/></svg>', 130),
+        ('<line x2="10"/><svg width="40" height="20"><rect width="100%" height="100%"/></svg>', 130),
+        ('<line x2="10"/><rect width="200" height="100" transform="scale(.1)"/>', 70),
+        (
+            '<line x2="10"/><rect x="-80" y="-80" width="160" height="160" transform="translate(100 50) rotate(45)"/>',
+            650,
+        ),
+        ('<line x2="5em" font-size="10"/>', 50),
+        ('<g style="font: italic 700 20px/3 serif"><g font-size="50%"><line x2="5EM" font-size="2em"/></g></g>', 100),
+        ('<g font-size="large"><line x2="2ex" font-size="nonsense"/></g>', 18),
+        ('<defs><line id="a" x2="1em"/></defs><use href="#a" font-size="30pt"/>', 40),
+        ('<style>svg { font-size: 10px }</style><line x2="3rem" font-size="99"/>', 30),
+        ('<line x2="10vw"/>', 20),
+        ('<svg width="9" height="9"><line x2="10vh"/><line x2="10vmax"/></svg>', 30),
+        ('<line x2="1in"/><line x2="101.6Q"/>', 192),
+        (f'<switch><path requiredExtensions="urn:other" d="M0 0H9"/>{LINE}{STRAY}</switch>', 70),
+        (f'<switch><title/><g requiredExtensions="">{STRAY}</g><g systemLanguage="fr">{STRAY}</g>{LINE}</switch>', 70),
+        (f'<switch><g systemLanguage="de, en-GB" requiredFeatures="any">{LINE}</g>{STRAY}</switch>', 70),
+        (f'<switch><foreignObject/>{STRAY}</switch><switch><g display="none"/>{STRAY}</switch>{LINE}', 70),
+        ('<g xmlns:s="http://www.w3.org/2000/svg"><s:line x2="30"/></g><line x2="40"/><s:line x2="9"/>', 70),
+    ],
+)
+def test_lengths_are_those_that_a_browser_draws(read, body, length):
+    assert length_of(read(document(body, 'width="200" height="100"'))) == pytest.approx(length, rel=1e-6)
+
+
+@pytest.mark.parametrize(
+    "nothing",
+    [
+        '<x:path xmlns:x="urn:other" d="M0 0V90"/>',
+        f'<g xmlns="urn:other">{STRAY}</g>',
+        '<path xmlns="" d="M0 0V90"/>',
+        '<inkscape:path d="M0 0V90"/>',
+        "<inkscape:style>line { display: none }</inkscape:style>",
+        '<style media="print">line { display: none }</style>',
+        '<use/><use href=""/><use href="#"/><use xlink:href="#gone"/>',
+        '<defs><path id="a" d="M0 0V90"/></defs><use inkscape:href="#a"/>',
+        '<path d="none"/><path/><path d="M0 0V90" style="d: none"/><polygon/>',
+        '<circle rx="9" ry="9"/>',
+        '<path d="M0 0V90" requiredExtensions="urn:other"/>',
+        '<path d="M0 0V90" display=" None "/><path d="M0 0V90" opacity="-1"/><path d="M0 0V90" opacity="0e0"/>',
+        '<path d="M0 0V90" transform="scale(0 1)"/>',
+        f'<svg width="0">{STRAY}</svg><svg viewBox="0 0 0 9">{STRAY}</svg>',
+        '<g fill="none"><path d="M0 0V90" fill="null" stroke="null"/></g>',
+        '<g stroke="red" fill="none"><path d="M0 0V90" stroke="initial"/></g>',
+        '<g color="transparent"><path d="M0 0V90" fill="currentColor"/></g>',
+        *(
+            f'<path d="M0 0V90" fill="{clear}"/>'
+            for clear in ("rgba(9,9,9,0)", "RGB(0 0 0 / 0%)", "hsla(0,0%,0%,0.0)", "#fff0", "#12345600", "url(#gone)")
+        ),
+    ],
+)
+def test_what_a_browser_does_not_draw_is_left_out(read, nothing):
+    assert ends(read(document(nothing + LINE))) == [[0, 0, 70, 0]]
+
+
+@pytest.mark.parametrize(
+    "paint", ["rgba(0,0,0,.1)", "#000", "url(#Glow)", "url('#Glow')", "url(#gone) red", "var(--ink)", "currentColor"]
+)
+def test_any_paint_that_shows_counts(read, paint):
+    body = f'<linearGradient id="Glow"/><path d="M0 0V90" style="fill: none; stroke: {paint}"/>{LINE}'
+    assert len(read(document(body))) == 2
+
+
+@pytest.mark.parametrize(
+    ("root", "scale"),
+    [
+        ('width="400" height="auto"', 4),
+        ('width="auto" height="100"', 2),
+        ('width="100%" height="100"', 2),
+        ('width="100vw" height="100vh"', 1),
+        ('width="100vw"', 1),
+        ('width="auto" height="auto"', 1),
+        ('width="20em" font-size="15"', 3),
+        ('width="100" style="width: 500px; height: auto"', 5),
+    ],
+)
+def test_a_roots_size_follows_its_view_box_where_it_is_not_fixed(read, root, scale):
+    assert ends(read(document(LINE, f'viewBox="0 0 100 50" {root}'))) == [[0, 0, 70 * scale, 0]]
+
+
+@pytest.mark.parametrize(
+    "link",
+    ['href="#a b" xlink:href="#c"', 'xlink:href="#c" href="#a b"', 'href=" #a%20b"', 'href="drawing.svg#a b"'],
+)
+def test_links_as_a_browser_follows_them(read, link):
+    body = f'<defs><line id="a b" x2="70"/><line id="c" x2="9"/></defs><use {link}/>'
+    assert ends(read(document(body))) == [[0, 0, 70, 0]]
+
+
+def saved_as(encoding, declared=None):
+    return f'<?xml version="1.0" encoding="{declared or encoding}"?>{LAYERS}'.encode(encoding, "replace")
+
+
+@pytest.mark.parametrize(
+    "data",
+    [saved_as("windows-1252"), saved_as("utf8"), saved_as("utf-16", "UTF-8"), saved_as("utf-8-sig", "ISO-8859-1")],
+    ids=["windows-1252", "utf8", "utf-16", "utf-8-sig"],
+)
+def test_declared_encodings_and_byte_order_marks(read, data):
+    assert ends(read(data, "süd")) == [[0, 10, 1, 10]]
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        (gzip.compress(LAYERS.encode()), "compressed.*svgz.*plain SVG"),
+        (saved_as("Shift_JIS"), "Shift_JIS.*UTF-8"),
+        (saved_as("utf-8", "klingon"), "klingon.*UTF-8"),
+        (LAYERS.encode("cp1252"), "encoding.*UTF-8"),
+    ],
+    ids=["svgz", "Shift_JIS", "unknown", "undeclared"],
+)
+def test_a_file_in_another_form_is_refused_with_the_remedy(read, data, message):
+    with pytest.raises(ValueError, match=message):
+        read(data)
