@@ -1,11 +1,6 @@
-"""Packs the frames of looks into one picture, each with a tight outline to draw it on.
-
-A software rasteriser pays for every triangle and for every pixel along a triangle's edge. A small,
-tapering sprite therefore draws much faster on one triangle that encloses it than on a rectangle's two.
-"""
+"""Packs the frames of looks into one picture, each with a tight box to draw it on."""
 
 from collections.abc import Sequence
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -16,8 +11,6 @@ from shoal.systems.render.looks import Look
 
 MIP_LEVELS = 4
 _GAP = 2**MIP_LEVELS
-_DIRECTIONS = 72
-_LARGEST_ON_A_TRIANGLE = 128
 
 
 class Atlas(NamedTuple):
@@ -30,37 +23,10 @@ class Atlas(NamedTuple):
     frames per unit travelled) and then its scale. A frame's row is a triangle strip of (x, y, u, v)."""
 
 
-@cache
-def _triangles() -> tuple[NDArray[np.float64], NDArray[np.intp], NDArray[np.float64]]:
-    """Return unit normals, the triples of them that close a triangle, and each triple's weights.
-
-    With its sides at distances h along the normals, a triangle's area is (weights · h)².
-    """
-    angle = np.arange(_DIRECTIONS) * 2 * np.pi / _DIRECTIONS
-    a, b, c = np.indices((_DIRECTIONS,) * 3)
-    half = _DIRECTIONS // 2
-    triples = np.array(np.nonzero((a < b) & (b < c) & (b - a < half) & (c - b < half) & (c - a > half)))
-    sines = np.sin(angle[triples[[2, 0, 1]]] - angle[triples[[1, 2, 0]]])
-    return np.c_[np.cos(angle), np.sin(angle)], triples, sines / np.sqrt(2 * sines.prod(axis=0))
-
-
-def outline(frame: Image.Image) -> NDArray[np.float64]:
-    """Return a strip of four corners, in pixels, round all that is not transparent in `frame`.
-
-    It is the bounding box, or a triangle with its last corner repeated where that is cheaper to draw.
-    """
+def outline(frame: Image.Image) -> NDArray[np.int_]:
+    """Return a triangle strip of four corners, a pixel outside all that is not transparent in `frame`."""
     left, top, right, bottom = frame.getbbox() or (0, 0, 1, 1)
-    box = np.array([(left - 1, top - 1), (right + 1, top - 1), (left - 1, bottom + 1), (right + 1, bottom + 1)])
-    if max(right - left, bottom - top) > _LARGEST_ON_A_TRIANGLE or frame.getbbox() is None:
-        return box.astype(float)
-    normals, triples, weights = _triangles()
-    pixels = np.argwhere(np.asarray(frame.getchannel("A")).T) + 0.5
-    reach = (pixels @ normals.T).max(axis=0) + abs(normals).sum(axis=1)
-    areas = (weights * reach[triples]).sum(axis=0) ** 2
-    if areas.min() > 1.3 * np.prod(box[3] - box[0]):
-        return box.astype(float)
-    sides = triples[:, areas.argmin()][np.array([[0, 1], [1, 2], [2, 0], [2, 0]])]
-    return np.linalg.solve(normals[sides], reach[sides][..., None])[..., 0].astype(float)
+    return np.array([(x, y) for y in (top - 1, bottom + 1) for x in (left - 1, right + 1)])
 
 
 def _shelve(sizes: NDArray[np.int_]) -> NDArray[np.int_]:
@@ -84,7 +50,7 @@ def pack(looks: Sequence[Look], limit: int) -> Atlas:
     """
     frames = [(frame, look.scale) for look in looks for frame in look.frames]
     outlines = np.array([outline(frame) for frame, _ in frames])
-    low = np.floor(outlines.min(axis=1)).astype(int) - _GAP // 2
+    low = outlines.min(axis=1) - _GAP // 2
     sizes = np.ceil((outlines.max(axis=1) - low) / _GAP + 0.5).astype(int) * _GAP
     corners = _shelve(sizes)
     width, height = (corners + sizes).max(axis=0).tolist()
@@ -97,7 +63,7 @@ def pack(looks: Sequence[Look], limit: int) -> Atlas:
     image = Image.new("RGBa", (width, height))
     table = np.zeros((len(looks) + len(frames), 4, 4), np.float32)
     for index, (frame, scale) in enumerate(frames):
-        cell = frame.crop((*low[index], *(low[index] + sizes[index])))
+        cell = frame.crop((*low[index].tolist(), *(low[index] + sizes[index]).tolist()))
         image.paste(cell.convert("RGBa"), tuple(corners[index].tolist()))
         strip = table[len(looks) + index]
         strip[:, :2] = (outlines[index] - np.array(frame.size) / 2) * (scale, -scale)

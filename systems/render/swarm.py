@@ -63,7 +63,7 @@ class SwarmRenderer:
         self.looks = tuple(look if isinstance(look, Look) else Look(look) for look in listed)
         self._clock = world if clock is None else world.clock(clock)
         self._sources = {name: name for name in _DEFAULTS} | {"look": column}
-        self._ranks = np.unique([look.layer for look in self.looks], return_inverse=True)[1].astype(np.int16)
+        self._layer_of_look = np.unique([look.layer for look in self.looks], return_inverse=True)[1].astype(np.int16)
         self._odometer = Odometer()
         self._strides = any(look.stride < math.inf for look in self.looks)
         self._uploaded: dict[str, int | None] = {}
@@ -78,8 +78,8 @@ class SwarmRenderer:
         self._table = ctx.texture((4, len(table)), dtype="f4", data=table.tobytes(), filter=(ctx.NEAREST,) * 2)
         shaders = files(__package__)
         self._program = ctx.program(
-            vertex_shader=shaders.joinpath("swarm_vertex.glsl").read_text(),
-            fragment_shader=shaders.joinpath("swarm_fragment.glsl").read_text(),
+            vertex_shader=shaders.joinpath("swarm_vertex.glsl").read_text(encoding="utf-8"),
+            fragment_shader=shaders.joinpath("swarm_fragment.glsl").read_text(encoding="utf-8"),
         )
         self._program["table"] = 1
         self._buffers = {name: ctx.buffer(reserve=4, usage="stream") for name in [*_DEFAULTS, "travel", "offset"]}
@@ -112,8 +112,7 @@ class SwarmRenderer:
                 self._write(name, world.column(self._sources[name]))
         if self._strides and ("x" in stale or "y" in stale):
             scale = None if versions["scale_x"] is None else world.column("scale_x")
-            part = self._odometer.measure(x, world.column("y"), scale)
-            self._write("travel", self._odometer.travel(len(x)), part)
+            self._write("travel", self._odometer.measure(x, world.column("y"), scale))
         self._uploaded = versions
 
     def draw(self) -> None:
@@ -121,7 +120,9 @@ class SwarmRenderer:
         self.upload()
         ctx = self._ctx
         self._program["time"] = self._clock.time % _TIME_WRAP
-        self._program["viewport"] = ctx.viewport[2:]
+        # arcade gives a window's viewport in points, and any other framebuffer's in pixels.
+        ratio = ctx.window.get_pixel_ratio() if ctx.active_framebuffer.is_default else 1
+        self._program["viewport"] = [side * ratio for side in ctx.viewport[2:]]
         self._table.use(1)
         self._atlas.use(0)
         blend_func, ctx.blend_func = ctx.blend_func, (ctx.ONE, ctx.ONE_MINUS_SRC_ALPHA)
@@ -138,8 +139,8 @@ class SwarmRenderer:
             for look in looks.min(), looks.max():
                 if not 0 <= look < len(self.looks):
                     raise ValueError(f"an entity has {name} = {look:g}; looks go from 0 to {len(self.looks) - 1}")
-            if self._ranks.any():
-                order = np.argsort(self._ranks[looks.astype(np.intp)], kind="stable")
+            if self._layer_of_look.any():
+                order = np.argsort(self._layer_of_look[looks.astype(np.intp)], kind="stable")
         if order is None and self._order is None and len(x) == self._rows:
             return
         self._rows, self._order, self._uploaded = len(x), order, {}
@@ -150,13 +151,10 @@ class SwarmRenderer:
         self._write("offset", (offset - np.floor(offset)).astype(np.float32))
         self._write("travel", self._odometer.travel(len(x)))
 
-    def _write(self, name: str, column: Column, changed: slice = slice(0, None)) -> None:
-        if self._order is None:
-            column, offset = np.ascontiguousarray(column[changed]), changed.start * column.itemsize
-        else:
-            column, offset = column.take(self._order), 0
+    def _write(self, name: str, column: Column) -> None:
+        column = np.ascontiguousarray(column) if self._order is None else column.take(self._order)
         # arcade takes only writable memory, so it gets an alias of the read-only column, not a copy.
-        self._buffers[name].write((ctypes.c_byte * column.nbytes).from_address(column.ctypes.data), offset)
+        self._buffers[name].write((ctypes.c_byte * column.nbytes).from_address(column.ctypes.data))
 
 
 class SwarmSystem(esper.Processor):

@@ -263,3 +263,18 @@ def test_mistakes_are_named(opengl):
     for name, value in ("scale", 0), ("fps", -1), ("fps", np.nan), ("stride", 0):
         with pytest.raises(ValueError, match=name):
             Look(square(RED), **{name: value})
+
+
+def test_a_window_of_pixel_ratio_two_shows_every_texel(arcade, opengl, monkeypatch):
+    stripes = Image.fromarray(np.tile(np.uint8([0, 255]), (64, 32)))
+    world = World()
+    world.spawn(x=40, y=30, scale=0.5)
+    renderer = shoal.SwarmRenderer(world, stripes)
+    with monkeypatch.context() as patch:
+        patch.setattr(opengl, "get_pixel_ratio", lambda: 2.0)
+        arcade.Camera2D(viewport=arcade.LBWH(0, 0, SIZE[0] // 2, SIZE[1] // 2)).use()
+        opengl.clear()
+        renderer.draw()
+    opengl.default_camera.use()
+    row = np.asarray(arcade.get_image(60, 60, 40, 1), int)[0, :, 0]
+    assert abs(np.diff(row)).min() > 200
