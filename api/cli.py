@@ -1,6 +1,7 @@
 """The `shoal` command. Each subcommand imports what it needs when it runs, so `--help` is quick."""
 
 import functools
+import io
 import sys
 from collections.abc import Callable, Sequence
 from importlib.metadata import version
@@ -38,7 +39,7 @@ def _options(
 
 
 def _announce_compile() -> None:
-    typer.echo("Compiling the motion kernels. This takes about 20 s, once.", err=True)
+    typer.echo("Compiling the motion kernels. This takes 10 to 20 s, once.", err=True)
 
 
 def _add_command(command: Callable[..., None]) -> None:
@@ -64,6 +65,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
     The exit code is 2 for a wrong option. It is 1 when a command raises `ValueError` or `OSError`,
     as Shoal does for bad input; only the message is printed.
     """
+    for stream in sys.stdout, sys.stderr:
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")  # for letters that the console's encoding lacks
     words = list(sys.argv[1:] if arguments is None else arguments)
     if not words or (words[0].startswith("-") and words[0] not in ("-h", "--help", "--version")):
         words.insert(0, DEFAULT_COMMAND)

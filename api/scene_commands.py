@@ -18,6 +18,7 @@ _PICTURE_TYPES = (".png", ".jpg", ".jpeg", ".webp", ".gif", ".pdf")
 def check(files: Annotated[list[Path], typer.Argument(help="Scene files.", metavar="SCENE...")]) -> None:
     """Validate scene files, and spawn their first frames. The exit code is 1 if any has a mistake."""
     from shoal.scenes import SceneError, ScenePlayer, load_scene
+    from shoal.scenes.terminal import printable
     from shoal.scenes.trails import dry_run
 
     failed = False
@@ -31,7 +32,7 @@ def check(files: Annotated[list[Path], typer.Argument(help="Scene files.", metav
             failed = True
         else:
             counts = f"species: {len(scene.species)}, waves: {len(scene.waves)}"
-            typer.echo(f"{file}: ok ({counts}, entities at once: about {scene.population:,})")
+            typer.echo(f"{printable(str(file))}: ok ({counts}, entities at once: about {scene.population:,})")
     raise typer.Exit(int(failed))
 
 
@@ -53,6 +54,7 @@ def plot(
     For example: shoal plot -x "150*cos(tau*t)" -y "a*sin(2*tau*t)" --param a=80
     """
     from shoal.scenes import load_scene
+    from shoal.scenes.pictures import save_picture
     from shoal.scenes.plotting import plot_trails, scene_trails
 
     if output.suffix.lower() not in _PICTURE_TYPES:
@@ -64,7 +66,7 @@ def plot(
         picture = plot_trails([_formula_trail(x, y, dict(map(_parameter, param or [])))], width=width)
     else:
         raise typer.BadParameter("give either a scene file, or both -x and -y")
-    picture.save(output)
+    save_picture(picture, output)
     typer.echo(f"Wrote {output}")
 
 

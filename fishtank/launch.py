@@ -12,6 +12,7 @@ from rich.progress import track
 
 from shoal.fishtank.pictures import GIF_FPS, save_gif, sketch, unused_name
 from shoal.fishtank.tank import Tank
+from shoal.scenes.pictures import save_picture
 
 Size = tuple[int, int]
 
@@ -91,7 +92,7 @@ def play(tank: Tank, size: Size) -> None:
     print(_throughput(tank))
     path = unused_name()
     try:
-        picture.save(path)
+        save_picture(picture, path)
         print(f"Saved a picture as {path}.")
     except OSError as error:
         print(f"Could not save a picture: {error}")
@@ -101,7 +102,7 @@ def play(tank: Tank, size: Size) -> None:
 def screenshot(tank: Tank, size: Size, path: Path) -> None:
     """Save a picture of the tank as it is now."""
     picture, lacking = _still(tank, size)
-    picture.save(path)
+    save_picture(picture, path)
     print(f"Saved {path}." if lacking is None else f"Saved {path}, as a plain sketch. For light and shade, {lacking}.")
 
 

@@ -9,6 +9,7 @@ from PIL import Image, ImageOps
 
 from shoal.fishtank.art.seabed import seabed
 from shoal.fishtank.tank import Tank
+from shoal.scenes.pictures import save_picture
 
 GIF_FPS = 25
 
@@ -59,4 +60,4 @@ def save_gif(frames: list[Image.Image], path: Path) -> None:
     samples = np.concatenate([np.asarray(frame)[::2, ::2] for frame in frames[:: len(frames) // 6 + 1]])
     palette = Image.fromarray(samples).quantize(255, Image.Quantize.FASTOCTREE)
     first, *rest = _steadied(frames, palette)
-    first.save(path, save_all=True, append_images=rest, duration=1000 // GIF_FPS, loop=0)
+    save_picture(first, path, save_all=True, append_images=rest, duration=1000 // GIF_FPS, loop=0)

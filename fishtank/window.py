@@ -13,6 +13,7 @@ from shoal.fishtank.hud import Hud
 from shoal.fishtank.painter import Painter
 from shoal.fishtank.pictures import unused_name
 from shoal.fishtank.tank import Tank
+from shoal.scenes.pictures import save_picture
 
 _SLOWEST, _FASTEST = 1 / 16, 16.0
 _SCRUB_SECONDS = 1.0
@@ -142,7 +143,7 @@ class TankView(arcade.View):
     def _save_screenshot(self) -> None:
         path = unused_name()
         try:
-            arcade.get_image().convert("RGB").save(path)
+            save_picture(arcade.get_image().convert("RGB"), path)
             self.hud.notify(f"Saved {path}")
         except OSError as error:
             self.hud.notify(f"Could not save a screenshot: {error}")

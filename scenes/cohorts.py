@@ -27,7 +27,7 @@ class Cohort:
         species: The name of their species.
         cycle: The pass, 0 at the wave's `start`.
         fixed: Whether density leaves their count alone.
-        leader: The cohort that they ride on, if any.
+        leader: The cohort that they follow, if any.
         group: The entities.
         run: Their motion.
     """
@@ -80,8 +80,8 @@ class Stage:
                 angle, group.angle = group.angle, half_turn - group.forward
                 for follower in made.followers:
                     assert isinstance(follower.table, Followers)
-                    riders = self._spawn(follower, at + follower.at * (-1 if self.opposite else 1), groups)
-                    riders.follow(group, turn=follower.table.turn)
+                    followers = self._spawn(follower, at + follower.at * (-1 if self.opposite else 1), groups)
+                    followers.follow(group, turn=follower.table.turn)
                 group.angle = angle
         return group
 

@@ -2,6 +2,9 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
+
+from shoal.scenes.terminal import printable
 
 _MOST_SHOWN = 10
 
@@ -12,7 +15,10 @@ class SceneError(ValueError):
     Attributes:
         problems: Pairs of a key, such as `waves[2].motion.by`, and a cause. The key may be empty.
         file: The scene's file or name.
+        files: If loading failed, the files that it had read or looked for, for a watcher.
     """
+
+    files: tuple[Path, ...] = ()
 
     def __init__(self, problems: list[tuple[str, str]], file: str = "") -> None:
         super().__init__(problems, file)
@@ -23,7 +29,7 @@ class SceneError(ValueError):
         lines = [": ".join(filter(None, (self.file, *problem))) for problem in self.problems[:_MOST_SHOWN]]
         if len(self.problems) > _MOST_SHOWN:
             lines.append(f"and {len(self.problems) - _MOST_SHOWN:,} more")
-        return "\n".join(lines)
+        return "\n".join(map(printable, lines))
 
 
 def mistake(key: str, cause: str) -> SceneError:

@@ -111,9 +111,9 @@ class MotionBuilder:
                 self._drawings[source] = read_path_data(data)
             else:
                 file = self._folder / name.replace("\\", "/")
+                self.files[file] = None
                 if not file.is_file():
                     raise ValueError(f"there is no file {str(file)!r}")
-                self.files[file] = None
                 self._drawings[source] = read_svg_file(file, id)
         return self._drawings[source]
 

@@ -2,19 +2,20 @@
 
 import colorsys
 import math
-import unicodedata
 from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw
 
+from shoal.scenes.lettering import lettering
 from shoal.scenes.passes import Draw
 from shoal.scenes.scene import Scene
 from shoal.scenes.trails import Trail, trace_pass
 
 _POINTS = 801
 _OVERSAMPLING = 2
+_FONT_SIZE = 13 * _OVERSAMPLING
 _MARGIN = 56
 _ARROW_LENGTH = 22
 _ARROW_SPACING = 90
@@ -56,12 +57,6 @@ def _color(index: int) -> str:
     return "#" + bytes(round(255 * channel) for channel in channels).hex()
 
 
-def _plain(text: str) -> str:
-    """One line without accents, which Pillow's own font lacks."""
-    letters = unicodedata.normalize("NFKD", " ".join(text[:200].split()))
-    return "".join(letter for letter in letters if not unicodedata.combining(letter))
-
-
 class _Canvas:
     """An image that fits some points, with y up and the same scale on both axes."""
 
@@ -75,7 +70,6 @@ class _Canvas:
         self.image = Image.new("RGB", (width * _OVERSAMPLING, height * _OVERSAMPLING), _WATER)
         self.draw = ImageDraw.Draw(self.image)
         self._size = np.array(self.image.size)
-        self._font = ImageFont.load_default(13 * _OVERSAMPLING)
 
     def pixels(self, points: ArrayLike) -> NDArray[np.float64]:
         pixels: NDArray[np.float64] = (np.asarray(points) - self._centre) * (self._scale, -self._scale) + self._size / 2
@@ -83,7 +77,8 @@ class _Canvas:
 
     def text(self, at: NDArray[np.float64] | tuple[float, float], text: str, color: str, anchor: str) -> None:
         if (np.abs(at) < 2 * self._size).all():
-            self.draw.text((at[0], at[1]), _plain(text), color, self._font, anchor)
+            line, font = lettering(text, _FONT_SIZE)
+            self.draw.text((at[0], at[1]), line, color, font, anchor)
 
     def grid(self) -> None:
         reach = self._size / 2 / self._scale
@@ -115,7 +110,7 @@ class _Canvas:
     def legend(self, colors: dict[str, str]) -> None:
         x, y = 12.0 * _OVERSAMPLING, 8.0 * _OVERSAMPLING
         for name, color in list(colors.items())[:_MOST_IN_LEGEND]:
-            length = self.draw.textlength(_plain(name), self._font)
+            length = self.draw.textlength(*lettering(name, _FONT_SIZE))
             if x + length > self.image.width:
                 x, y = 12 * _OVERSAMPLING, y + 18 * _OVERSAMPLING
             self.text((x, y), name, color, "la")

@@ -1,6 +1,7 @@
 """Loading a scene: its tables, checked as a whole and rehearsed."""
 
 import os
+from collections.abc import Callable
 from pathlib import Path
 
 from shoal.motions.values.checks import scalar
@@ -10,6 +11,7 @@ from shoal.scenes.motion_building import MotionBuilder
 from shoal.scenes.passes import Draw, Pass, PassMaker
 from shoal.scenes.reading import read_tables, read_text
 from shoal.scenes.schema import MAX_ENTITIES, MAX_WAVES, Members, SceneFile
+from shoal.scenes.terminal import printable
 from shoal.scenes.timetable import Timetable, busiest, rehearse
 
 MAX_PASSES = 10_000
@@ -21,7 +23,7 @@ class Scene:
 
     Attributes:
         name: The file's path, or the name given for the text.
-        title: The file's `title`, or else its name.
+        title: The file's `title`, or else its name, with any control codes spelled out.
         size: The stage's width and height.
         seed: The seed for a player that has none of its own.
         clock: The name of the clock that waves run on, if any.
@@ -35,9 +37,9 @@ class Scene:
         population: About how many entities are alive at once, at density 1.
     """
 
-    def __init__(self, tables: SceneFile, name: str, folder: Path, file: Path | None = None) -> None:
+    def __init__(self, tables: SceneFile, name: str, builder: MotionBuilder, file: Path | None = None) -> None:
         self.name = name
-        self.title = tables.title or Path(name).stem
+        self.title = printable(tables.title or Path(name).stem)
         self.size = tables.size
         self.seed = tables.seed
         self.clock = tables.clock
@@ -46,7 +48,6 @@ class Scene:
         self.waves = tables.waves
         self.labels = tables.labels
 
-        builder = MotionBuilder(tables.motions, folder)
         surveyed: list[Members] = []
         for k, wave in enumerate(self.waves):
             self._survey(wave, f"waves[{k}]", builder, surveyed)
@@ -122,13 +123,23 @@ def load_scene(file: str | os.PathLike[str]) -> Scene:
     if not isinstance(file, str | os.PathLike):
         raise TypeError(f"file must be a file's path, not {quoted(file)}")
     path = Path(file)
-    with blame(file=str(path)):
-        return Scene(read_tables(read_text(path)), str(path), path.parent, path)
+    return _load(lambda: read_text(path), str(path), path.parent, path)
 
 
 def parse_scene(text: str, name: str = "scene", folder: str | os.PathLike[str] = ".") -> Scene:
     """Read a scene from text. Errors call it `name`, and its SVG files are looked for in `folder`."""
     if not isinstance(text, str):
         raise TypeError(f"text must be a string, not {quoted(text)}; for a file, use load_scene")
-    with blame(file=name):
-        return Scene(read_tables(text), name, Path(folder))
+    return _load(lambda: text, name, Path(folder))
+
+
+def _load(text: Callable[[], str], name: str, folder: Path, file: Path | None = None) -> Scene:
+    builder = None
+    try:
+        with blame(file=name):
+            tables = read_tables(text())
+            builder = MotionBuilder(tables.motions, folder)
+            return Scene(tables, name, builder, file)
+    except SceneError as error:
+        error.files = (*([file] if file else []), *(builder.files if builder else []))
+        raise

@@ -99,7 +99,7 @@ class Members(Columns):
 
 
 class Followers(Members):
-    """Members that ride on a leader."""
+    """Members that are carried by a leader."""
 
     turn: bool = False
 

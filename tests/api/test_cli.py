@@ -124,3 +124,40 @@ def test_a_mistake_gives_a_message_and_an_exit_code(run, words, code, message):
     result, _, err = run(*words)
     assert result == code
     assert message in err
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'species."\\u001b[2J\\n".scale = true',
+        'species."\\u009b\\u202e" = {}\nwaves = [{ species = "koi", motion = { type = "wait", duration = 1 } }]',
+    ],
+)
+def test_control_codes_in_a_scene_are_spelled_out_in_errors(run, tmp_path, text):
+    (tmp_path / "a.toml").write_text(f"version = 1\n{text}")
+    code, _, err = run("check", "a.toml")
+    assert code == 1 and err.strip().isprintable() and "\\x" in err
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        *(["plot", LAGOON, "--width", 400, "-o", f"a.{kind}"] for kind in ("png", "JPG", "webp", "gif", "pdf")),
+        pytest.param(["tank", "--size", "160x90", "--screenshot", "a.png"], marks=pytest.mark.rendering),
+        pytest.param(["tank", "--size", "160x90", "--seconds", 0.1, "--record", "a.gif"], marks=pytest.mark.rendering),
+    ],
+    ids=lambda words: f"{words[0]} {words[-1]}",
+)
+@pytest.mark.usefixtures("own_esper_world")
+def test_a_full_disk_leaves_the_old_picture_whole(run, tmp_path, monkeypatch, words):
+    resource = pytest.importorskip("resource")
+    monkeypatch.setattr("shoal.fishtank.launch._open_window", lambda size, visible: None)  # the tests' own will do
+    assert run(*words)[0] == 0
+    old, limits = (tmp_path / words[-1]).read_bytes(), resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (len(old) // 2, limits[1]))
+    try:
+        code, _, err = run(*words)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert code == 1 and words[-1] in err
+    assert [file.read_bytes() for file in tmp_path.iterdir()] == [old]

@@ -122,3 +122,10 @@ def test_mistakes_are_explained(words, code, message, capsys, tmp_path, monkeypa
     assert ended.value.code == code
     assert message in re.sub(r"\x1b\[[\d;]*m", "", capsys.readouterr().err)
     assert not list(tmp_path.iterdir())
+
+
+def test_a_title_is_shown_as_text_on_any_console(tmp_path):
+    (tmp_path / "a.toml").write_text('version = 1\ntitle = "\\u001b[2J\\u9b5a"')
+    environment = xvfb.without_display() | {"PYTHONIOENCODING": "cp1252"}
+    done = shoal(tmp_path, "tank", "a.toml", *SMALL, environment=environment, before=NO_ARCADE)
+    assert done.returncode == 0 and done.stdout.startswith(r"\x1b[2J\u9b5a: ")

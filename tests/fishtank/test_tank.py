@@ -3,6 +3,7 @@
 import esper
 import numpy as np
 import pytest
+from scene_texts import one_wave
 
 from shoal.fishtank.art.species import SPECIES
 from shoal.fishtank.catalog import SceneFile
@@ -144,3 +145,17 @@ def test_more_fish_than_a_scene_allows_changes_nothing(monkeypatch):
     with pytest.raises(ValueError, match="limit"):
         tank.multiply(64)
     assert (tank.fish, len(tank.world)) == (1000, alive)
+
+
+def test_an_svg_that_is_named_first_and_made_afterwards_is_watched(tmp_path):
+    path, route = tmp_path / "mine.toml", tmp_path / "routes" / "a.svg"
+    path.write_text(one_wave(motion='{ type = "svg", duration = 1, file = "routes/a.svg" }'))
+    file = SceneFile(str(path))
+    route.parent.mkdir()
+    for problem, next_text in ("no file", "<svg>"), ("not an SVG", '<svg><path d="M0 0H9"/></svg>'):
+        with pytest.raises(ValueError, match=problem):
+            file.load()
+        assert not file.saved
+        route.write_text(next_text)
+        assert file.saved
+    assert file.load()[0].files == (path, route) and not file.saved
