@@ -179,6 +179,14 @@ def emit_guarded_call(context: Any, builder: Any, signature: Any, arguments: Any
     return builder.select(status.is_user_exc, builder.ptrtoint(status.excinfoptr, _WORD), _WORD(0))
 
 
+def emit_dispatcher_call(builder: Any, dispatcher: Any, arguments: Any) -> tuple[Any, Any]:
+    """Call an `njit` function that has one signature, and give whether it raised, and its result."""
+    (compiled,) = dispatcher.overloads.values()
+    address = _WORD(MachineCode(compiled).address)
+    status, result = _emit_attempt(compiled.target_context, builder, compiled.signature, arguments, address)
+    return status.is_error, result
+
+
 def emit_rethrow(context: Any, builder: Any, failure: Any) -> None:
     """Raise what `emit_guarded_call` gave."""
     exception = builder.inttoptr(failure, callconv.excinfo_ptr_t)

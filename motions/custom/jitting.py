@@ -12,6 +12,7 @@ import numba
 import numpy as np
 
 from shoal.kernels.curves import Pair
+from shoal.kernels.jit.adapter import emit_dispatcher_call
 from shoal.kernels.jit.simd import DOUBLE, Lanes, Real, alike, joined, mode
 from shoal.kernels.jit.structs import WORD
 from shoal.motions.custom.user_code import rebound
@@ -20,7 +21,7 @@ _compiled: dict[object, Any] = {}
 """numba's function, or None if it refused, by all that went into it."""
 
 
-def _frozen(value: Any, parts: list[object]) -> Any:
+def _for_numba(value: Any, parts: list[object]) -> Any:
     """A value as numba takes it, noted in `parts`. Raises `TypeError` if it could change without that showing."""
     value = getattr(value, "py_func", value)
     name = getattr(value, "__name__", "")
@@ -29,7 +30,7 @@ def _frozen(value: Any, parts: list[object]) -> Any:
         return value
     if isinstance(value, types.FunctionType):  # one that calls itself fails here, so never overflows the C stack
         parts += [value.__code__, pickle.dumps(value.__defaults__)]
-        return numba.njit(rebound(value, lambda used: _frozen(used, parts), {}, {}), boundscheck=True)
+        return numba.njit(rebound(value, lambda used: _for_numba(used, parts), {}, {}), boundscheck=True)
     table = np.array(value)
     if table.dtype.kind not in "biufc":
         raise TypeError(f"numba cannot be given {type(value).__name__}")
@@ -46,7 +47,7 @@ def _arguments(function: Callable[..., Any], u: Real, params: dict[str, Real]) -
 def _compile(function: Callable[..., Any], params: dict[str, Any]) -> Any:
     """numba's version of a function. If there can be none, it gives None or raises."""
     parts: list[object] = []
-    dispatcher = _frozen(function, parts)
+    dispatcher = _for_numba(function, parts)
     kinds = [numba.int64 if isinstance(value, int) else numba.float64 for value in _arguments(function, 0.0, params)]
     key = (*parts, *kinds)
     if key not in _compiled:
@@ -62,23 +63,20 @@ def _compile(function: Callable[..., Any], params: dict[str, Any]) -> Any:
 def for_lanes(function: Callable[..., Any], params: dict[str, Any]) -> Callable[..., Pair] | None:
     """The function as one of Lanes, or None if numba cannot compile it for parameters like these."""
     try:
-        (compiled,) = _compile(function, params).overloads.values()
-    except Exception:
+        dispatcher = _compile(function, params)
+    except Exception:  # whatever in the function numba cannot be given
         return None
-    context, signature = compiled.target_context, compiled.signature
-    address = compiled.library.get_pointer_to_function(compiled.fndesc.llvm_func_name)
+    if dispatcher is None:
+        return None
+    elements = [WORD if kind == numba.int64 else DOUBLE for kind in dispatcher.signatures[0]]
 
     def call(u: Real, /, **params: Real) -> Pair:
         builder, results = mode().builder, []
-        kind = context.call_conv.get_function_type(signature.return_type, signature.args)
-        callee = builder.inttoptr(WORD(address), kind.as_pointer())
         for lane in zip(*(lanes.split() for lanes in alike(*_arguments(function, u, params))), strict=True):
-            given = [value.to(context.get_value_type(to)).value for value, to in zip(lane, signature.args, strict=True)]
-            status, pair = context.call_conv.call_function(
-                builder, callee, signature.return_type, signature.args, given
-            )
+            given = [value.to(element).value for value, element in zip(lane, elements, strict=True)]
+            failed, pair = emit_dispatcher_call(builder, dispatcher, given)
             parts = (builder.extract_value(pair, axis) for axis in range(2))
-            results.append([Lanes(builder.select(status.is_error, DOUBLE(math.nan), part)) for part in parts])
+            results.append([Lanes(builder.select(failed, DOUBLE(math.nan), part)) for part in parts])
         x, y = (joined(list(lanes)) for lanes in zip(*results, strict=True))
         return x, y
 

@@ -55,7 +55,7 @@ class Trace(Tabled):
     _anchored = True
     _calls_python = False
     _lifted: Lifted | None = None  # once it has been compiled
-    _cause: list[BaseException]
+    _cause: BaseException | None = None  # what its function last raised
     _TYPES: ClassVar[dict[str, type]] = {"b": bool, "i": int, "u": int}
     """By the kind of a parameter's dtype, what the function is given in place of a float."""
 
@@ -74,7 +74,6 @@ class Trace(Tabled):
         self._params = {name: checks.number(name, value) for name, value in params.items()}
         self._types = {name: self._TYPES.get(np.asarray(value).dtype.kind, float) for name, value in params.items()}
         self._functions = functions
-        self._cause = []
         super().__init__(d, {**shown, **self._params}, **options)
 
     @property
@@ -88,7 +87,7 @@ class Trace(Tabled):
             if abs(x) + abs(y) < LARGEST:
                 return float(x), float(y)
         except Exception as error:
-            self._cause[:] = [error]
+            self._cause = error
         return math.nan, math.nan
 
     def _member(self, values: Sequence[float]) -> dict[str, Any]:
@@ -108,15 +107,16 @@ class Trace(Tabled):
                 self._sample()
 
     def _check_start(self, params: dict[str, Any]) -> None:
-        for index, function in enumerate(self._functions):
-            self._cause.clear()
-            if math.isnan(self._pair(function, 0.0, params)[0]) and (self._cause or index == 0):
-                name, cause = (f"tangent function {show(function)}" if index else self._name, [*self._cause, None][0])
-                why = f"{type(cause).__name__}: {cause}" if cause else "the result is not finite"
-                if not (index and isinstance(cause, ArithmeticError)):  # a tangent may be infinite at an end
-                    raise ValueError(
-                        f"{name} must take u and its parameters and return (x, y), but at u=0: {why}"
-                    ) from cause
+        for function in self._functions:
+            self._cause = None
+            if not math.isnan(self._pair(function, 0.0, params)[0]):
+                continue
+            cause, is_tangent = self._cause, function is not self._functions[0]
+            if is_tangent and (cause is None or isinstance(cause, ArithmeticError)):
+                continue  # a tangent may be infinite at an end
+            name = f"tangent function {show(function)}" if is_tangent else self._name
+            why = f"{type(cause).__name__}: {cause}" if cause else "the result is not finite"
+            raise ValueError(f"{name} must take u and its parameters and return (x, y), but at u=0: {why}") from cause
 
     def _evaluate(self, us: Floats) -> Floats:
         params = self._first_member()
@@ -146,6 +146,8 @@ class Trace(Tabled):
 
     def _ways_to_compile(self) -> Iterator[tuple[list[Any], dict[str, int]]]:
         """The functions as ones of Lanes, and the parameters to hold fixed. The fastest way comes first."""
+        if self._calls_python and self._lifted is None:  # it was so before it was pickled
+            return
         traced = [user_code.for_lanes(function) for function in self._functions]
         yield traced, {}
         shared = {name: value for name, value in self._params.items() if isinstance(value, float)}
@@ -162,12 +164,12 @@ class Trace(Tabled):
         try:
             return agrees(curve, operands, self._plain)
         finally:
-            self._cause.clear()
+            self._cause = None
 
     def _compile(self) -> None:
         """Choose the curve. One that is unpickled has to take as many operands as before, since leaves hold them."""
         self._checked, params, count = True, tuple(self._params.values()), len(self._functions)
-        for functions, fixed in self._ways_to_compile() if self._lifted is not None or not self._calls_python else ():
+        for functions, fixed in self._ways_to_compile():
             formulas = [functools.partial(_apply, function, tuple(self._params), fixed) for function in functions]
             found = user_code.compiled_curve(len(params), formulas, self._lifted)
             if found and self._agrees(found[0], params + found[1]):
@@ -191,7 +193,7 @@ class Trace(Tabled):
         except BaseException as error:
             if threading.current_thread() is threading.main_thread():  # only there can it be raised later
                 raise
-            self._cause[:] = [error]
+            self._cause = error
         finally:
             running.paths = outer
 
@@ -200,15 +202,15 @@ class Trace(Tabled):
             raise self._failure()
 
     def _failure(self) -> Exception:
-        cause = [*self._cause, None][0]
+        cause = self._cause
         why = f"raised {type(cause).__name__}: {cause}" if cause else "gave NaN or an infinite value"
         error = ValueError(f"{self._name} {why} between u=0 and u=1; an entity on it stops at its last finite position")
         error.__cause__ = cause
         return error
 
     def __getstate__(self) -> dict[str, Any]:
-        local = ("_curve", "_operands") if vars(self).get("_curve") is not ChainCurve else ()
-        return {name: value for name, value in super().__getstate__().items() if name not in local} | {"_cause": []}
+        local = ["_cause"] if vars(self).get("_curve") is ChainCurve else ["_cause", "_curve", "_operands"]
+        return {name: value for name, value in super().__getstate__().items() if name not in local}
 
     def _compile_again(self) -> None:
         """After unpickling. It waits until it is needed, as in a cycle the function's object may still be empty."""

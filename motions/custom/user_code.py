@@ -28,7 +28,7 @@ MAX_PARAMETERS = 48
 _MOST_BRANCHES = 64
 _MOST_INSTRUCTIONS = 4_000
 
-Formula = Callable[[Real, Sequence[Real]], Any]
+Traceable = Callable[[Real, Sequence[Real]], Any]
 """formula(u, parameters), giving a pair."""
 Lifted = tuple[float, ...]
 """The numbers in a formula that its kernel takes as operands; see `literals`."""
@@ -124,7 +124,7 @@ def for_lanes(value: Any, seen: dict[int, Any] | None = None) -> Any:
     return rebound(value, lambda used: for_lanes(used, seen), seen, _BUILTINS)
 
 
-def _every_branch(formula: Formula, literals: Literals, u: Real, parameters: Sequence[Real]) -> Pair:
+def _every_branch(formula: Traceable, literals: Literals, u: Real, parameters: Sequence[Real]) -> Pair:
     """Trace a formula down each way that its `if`s can go, and choose between the results lane by lane."""
     ways = 0
 
@@ -156,7 +156,7 @@ _curves: dict[object, type[Curve]] = {}
 
 
 def _curve(
-    key: object, count: int, point: Formula, tangent: Formula | None = None, *, addresses: int = 0
+    key: object, count: int, point: Traceable, tangent: Traceable | None = None, *, addresses: int = 0
 ) -> type[Curve]:
     """The compiled curve f(u) - f(0) of `count` operands."""
     if key not in _curves:
@@ -183,14 +183,14 @@ def _curve(
     return _curves[key]
 
 
-def _with_lifted(formula: Formula, lifted: Lifted, traces: list[Literals], u: Real, operands: Sequence[Real]) -> Pair:
+def _with_lifted(formula: Traceable, lifted: Lifted, traces: list[Literals], u: Real, operands: Sequence[Real]) -> Pair:
     """Trace a formula whose last operands stand for the `lifted` numbers in it."""
     count = len(operands) - len(lifted)
     traces.append(Literals(lifted, operands[count:]))
     return _every_branch(formula, traces[-1], u, operands[:count])
 
 
-def _code(count: int, formulas: Sequence[Formula], lifted: Lifted) -> tuple[object, list[Literals]]:
+def _code(count: int, formulas: Sequence[Traceable], lifted: Lifted) -> tuple[object, list[Literals]]:
     """What some formulas come to, and what was noted on the way. Raises if they cannot be traced."""
     kind = ir.FunctionType(ir.VoidType(), [DOUBLE] * (1 + count + len(lifted)))
     function, traces = ir.Function(ir.Module(), kind, "formula"), list[Literals]()
@@ -202,7 +202,9 @@ def _code(count: int, formulas: Sequence[Formula], lifted: Lifted) -> tuple[obje
     return (str(function), *(part.value.get_reference() for pair in pairs for part in pair)), traces
 
 
-def compiled_curve(count: int, formulas: Sequence[Formula], lifted: Lifted | None) -> tuple[type[Curve], Lifted] | None:
+def compiled_curve(
+    count: int, formulas: Sequence[Traceable], lifted: Lifted | None
+) -> tuple[type[Curve], Lifted] | None:
     """A vectorised curve for a point's formula and perhaps a tangent's, or None if they cannot be traced.
 
     Its operands are `count` parameters and then the numbers given with it, which are those `lifted` if that is set.
