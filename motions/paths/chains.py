@@ -97,12 +97,13 @@ class _Through(Tabled):
             points[..., i, 0], points[..., i, 1] = x, y
         return points
 
-    def _tabulate(self, controls: Floats, count: Number) -> None:
-        """Set the curve from (..., pieces, 4, 2) Bezier controls, of which `count` are used and the last is the end.
+    def _tabulate(self, controls: Floats, count: Number, closed: bool = False) -> None:
+        """Set the curve from (..., pieces, 4, 2) Bezier controls, of which the first `count` are used.
 
         An absolute path has then to choose its lead-in, and add the operands of that.
         """
-        first, end = controls[..., 0, 0, :], controls[..., -1, 3, :]
+        first = controls[..., 0, 0, :]
+        end = first if closed else controls[..., -1, 3, :]
         powers = powers_of(controls - first[..., None, None, :])
         table = table_of(powers, count=count), count, pace_of(powers)
         self._curve = ChainCurve
@@ -162,14 +163,22 @@ class Polyline(_Through):
 def _without_repeats(points: Floats, closed: bool) -> tuple[Floats, Any]:
     """Points with those that lie on the one before moved to the back, and how many others there are.
 
-    Of a run of such points the last is kept, so that the path ends exactly. A loop keeps its first.
+    Of a run of such points the last is kept, so that the path ends exactly. The very first is kept too.
     """
-    chords = np.linalg.norm(np.roll(points, -1, axis=-2) - points, axis=-1)
+    chords = abs(np.concatenate([points[..., 1:, :], points[..., :1, :]], axis=-2) - points).sum(axis=-1)
     kept = chords > 1e-6 * chords.max(axis=-1, keepdims=True)
     kept[..., -1] |= ~kept.any(axis=-1) if closed else True
-    distinct = np.take_along_axis(points, np.argsort(~kept, axis=-1, kind="stable")[..., None], axis=-2)
+    if kept.all():
+        return points, kept.sum(axis=-1)
+    distinct = _picked(points, np.argsort(~kept, axis=-1, kind="stable"))
     distinct[..., 0, :] = points[..., 0, :]
     return distinct, kept.sum(axis=-1)
+
+
+def _picked(points: Floats, index: Any) -> Floats:
+    """The points at some indexes. Where each member has its own points, it has its own indexes."""
+    picked: Floats = points[index] if points.ndim == 2 else points[np.arange(len(points))[:, None], index]
+    return picked
 
 
 class Spline(_Through):
@@ -199,25 +208,21 @@ class Spline(_Through):
     def _build(self, arguments: dict[str, Any]) -> None:
         tension, closed, alpha = arguments["tension"], arguments["closed"], arguments["alpha"]
         points, size = _without_repeats(self._stacked(arguments), closed)
-        count = np.where(size > 1, size - (not closed), 0)
-
-        def point_at(index: Any) -> Floats:
-            wrapped = index % size[..., None] if closed else np.clip(index, 0, size[..., None] - 1)
-            return np.take_along_axis(points, wrapped[..., None], axis=-2)
-
-        # A member with fewer pieces than another repeats its last point.
-        index = np.minimum(np.arange(count.max(initial=1) + 1), count[..., None])
-        knots = point_at(index)
-        before, after = (
-            np.moveaxis(chord, -1, 0) for chord in (knots - point_at(index - 1), point_at(index + 1) - knots)
-        )
-        handles = spline_handles(tuple(before), tuple(after), np.expand_dims(tension, -1), np.expand_dims(alpha, -1))
-        incoming, outgoing = (np.stack(handle, axis=-1) for handle in handles)
-        starts, ends = knots[..., :-1, :], knots[..., 1:, :]
-        controls = np.stack([starts, starts + outgoing[..., :-1, :], ends - incoming[..., 1:, :], ends], axis=-2)
-        self._tabulate(controls, checks.frozen(count))
+        count = (size - (not closed)) * (size > 1)
+        # The points with a neighbour at each end. A member with fewer than another has pieces that it never uses.
+        index, size = np.arange(-1, count.max(initial=1) + 2), size[..., None]
+        window = _picked(points, index % size if closed else np.minimum(np.maximum(index, 0), size - 1))
+        chords = window[..., 1:, :] - window[..., :-1, :]
+        before, after = (chords[..., :-1, 0], chords[..., :-1, 1]), (chords[..., 1:, 0], chords[..., 1:, 1])
+        incoming, outgoing = spline_handles(before, after, np.asarray(tension)[..., None], np.asarray(alpha)[..., None])
+        controls = np.empty((*chords.shape[:-2], len(index) - 3, 4, 2))
+        controls[..., :2, :], controls[..., 2:, :] = window[..., 1:-2, None, :], window[..., 2:-1, None, :]
+        for axis in range(2):
+            controls[..., 1, axis] += outgoing[axis][..., :-1]
+            controls[..., 2, axis] -= incoming[axis][..., 1:]
+        self._tabulate(controls, checks.frozen(count), closed)
         if self._absolute:
-            first_piece = *_parts(ends[..., 0, :] - starts[..., 0, :]), *_parts(outgoing[..., 0, :])
+            first_piece = *_parts(chords[..., 1, :]), *(checks.frozen(part[..., 0]) for part in outgoing)
             self._curve = SplineLeadInCurve
             self._operands = (*self._operands, *first_piece, tension, alpha, float(closed))
 

@@ -76,7 +76,8 @@ def spline_handles(before: Pair, after: Pair, tension: Real, alpha: Real) -> tup
     a, b = np.hypot(*before), np.hypot(*after)
     a, b = (np.power(np.fmax(np.where(own > 0, own, other), 1e-100), alpha) for own, other in ((a, b), (b, a)))
     share = (1 - tension) / (3 * (a + b))
-    x, y = (share * (before[axis] * b / a + after[axis] * a / b) for axis in range(2))
+    behind, ahead = share * b / a, share * a / b
+    x, y = behind * before[0] + ahead * after[0], behind * before[1] + ahead * after[1]
     return (a * x, a * y), (b * x, b * y)
 
 
@@ -94,8 +95,7 @@ class _LeadInCurve(Curve):
     def _locate(u: Real, p: Fields) -> tuple[Real, Real, Real]:
         """Whether u is on the cubic, its progress along that, and its place in the table, counted in pieces."""
         gone = u * (p.count + p.lead)
-        place = np.fmin(np.fmax(gone - p.lead, 0.0), p.count)
-        return (gone < p.lead) | (p.count == 0), np.fmin(gone / np.fmax(p.lead, 1e-9), 1.0), place
+        return (gone < p.lead) | (p.count == 0), gone / np.fmax(p.lead, 1e-9), np.fmax(gone - p.lead, 0.0)
 
     @staticmethod
     def point(u: Real, p: Fields) -> Pair:
@@ -111,8 +111,9 @@ class _LeadInCurve(Curve):
         is_leading, along, place = _LeadInCurve._locate(u, p)
         (lead_x, lead_y), (_, _, x, y) = CubicCurve.tangent(along, p), cubics_at(p.table, place)
         t = like(np.fmin(place, 1.0), p.x3)
-        bend = 3 * (1 - t) * (1 - 3 * t) * p.count  # the table's tangents are for all its pieces in one unit of u
-        rate = (p.count + p.lead) / np.where(is_leading, np.fmax(p.lead, 1e-9), p.count)
+        count, lead = like(p.count, t), like(p.lead, t)
+        bend = 3 * (1 - t) * (1 - 3 * t) * count  # the table's tangents are for all its pieces in one unit of u
+        rate = (count + lead) / np.where(is_leading, lead, count)
         x, y = x + bend * p.bend_x, y + bend * p.bend_y
         return rate * np.where(is_leading, lead_x, x), rate * np.where(is_leading, lead_y, y)
 
@@ -198,7 +199,7 @@ def table_of(powers: Floats, tangents: Floats | None = None, count: Number = Non
     `count` is how many of the pieces are used, if not all.
     """
     *each, pieces = powers.shape[:-2]
-    counts = np.broadcast_to(pieces if count is None else count, each).astype(int)
+    counts = np.full(each, pieces if count is None else count, int)
     table = np.zeros((*each, pieces + 1, PIECE_SIZE // 8))
     wide = table[..., :16].reshape(*each, pieces + 1, 4, 4)
     wide[..., :-1, :, :2] = powers
@@ -216,5 +217,5 @@ def table_of(powers: Floats, tangents: Floats | None = None, count: Number = Non
 
 
 def pace_of(powers: Floats) -> Any:
-    """A chain's pace. It is set low, as a short piece's tangent is as exact as a long one's."""
-    return checks.frozen(0.2 * np.nansum(abs(powers[..., 1:, :]), axis=(-3, -2, -1)) + 1e-20)
+    """A chain's pace. It is set low, as a short piece's tangent is as exact as a long one's. NaN counts as 0."""
+    return checks.frozen(0.2 * np.fmax(abs(powers[..., 1:, :]), 0).sum(axis=(-3, -2, -1)) + 1e-20)

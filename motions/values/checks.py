@@ -130,6 +130,8 @@ def is_whole(value: Number) -> bool:
 
 def numbers(name: str, value: object) -> Floats:
     """A number or one for each member, as an array whose range is still to be checked."""
+    if type(value) is np.ndarray and value.ndim == 1 and value.dtype == np.float64:
+        return value
     array = floats(name, value, _A_NUMBER)
     if array.ndim > 1:
         raise ValueError(f"{name} must be {_A_NUMBER}, not an array of shape {array.shape}")
@@ -158,9 +160,7 @@ def scalar(name: str, value: object, low: float = -BIGGEST, high: float = BIGGES
 def each(name: str, value: object, count: int, low: float = -BIGGEST, high: float = BIGGEST) -> Number:
     """A float, or an array with exactly one number for each of `count` members."""
     checked = number(name, value, low, high)
-    if isinstance(checked, float):
-        return checked
-    if len(checked) == count:
+    if isinstance(checked, float) or len(checked) == count:
         return checked
     if len(checked) != 1:
         raise ValueError(f"{name} has {len(checked)} values, but the group has {count} members")
@@ -223,6 +223,9 @@ def _components(name: str, value: Any, widths: tuple[int, ...], wanted: str) -> 
 
 def point(name: str, value: Any) -> Point:
     """A pair, or one for each member."""
+    if type(value) is np.ndarray and value.shape[1:] == (2,):  # both axes in one pass and one allocation
+        both = frozen(in_range(name, floats(name, value, _A_POINT)).T.copy())
+        return Point(both[0], both[1])
     is_plain = type(value) is tuple and len(value) == 2 and type(value[0]) in SCALARS
     x, y = value if is_plain else _components(name, value, (2,), _A_POINT)
     return Point(number(name, x), number(name, y))
