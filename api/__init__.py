@@ -14,7 +14,7 @@ from shoal.systems.motion import MotionSystem
 _LAZY = {
     "Look": "render.looks",
     "SpriteSync": "sync.sprites",
-    "SpriteSystem": "sync.sprites",
+    "SpriteSystem": "sprites",
     "SwarmRenderer": "render.swarm",
     "SwarmSystem": "render.swarm",
 }
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from shoal.systems.render.swarm import SwarmRenderer as SwarmRenderer
     from shoal.systems.render.swarm import SwarmSystem as SwarmSystem
     from shoal.systems.sync.sprites import SpriteSync as SpriteSync
-    from shoal.systems.sync.sprites import SpriteSystem as SpriteSystem
+    from shoal.systems.sprites import SpriteSystem as SpriteSystem
 else:
 
     def __getattr__(name: str) -> object:

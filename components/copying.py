@@ -3,17 +3,17 @@
 import copy
 import gc
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from enum import Enum
 from types import BuiltinFunctionType, FunctionType, ModuleType
 from typing import Any
 
-from shoal.components.part import Part
+from shoal.components.component import Component
 from shoal.ecs import Clock, Group, Run, Snapshot, World
 from shoal.motions.motion import Motion
 
 _ATOMS = (int, float, complex, str, bytes, type(None), Enum, type, FunctionType, BuiltinFunctionType, Motion)
-_HANDLES = (World, Group, Run, Clock, Snapshot, Part, ModuleType)
+_HANDLES = (World, Group, Run, Clock, Snapshot, Component, ModuleType)
 _RESOURCES = {
     "esper": ("Processor",),
     "arcade": (
@@ -27,15 +27,32 @@ _RESOURCES = {
         "PymunkPhysicsEngine",
     ),
     "pygame": ("Surface",),
-    "pygame.mixer": ("Sound",),
+    "pygame.font": ("Font",),
+    "pygame.freetype": ("Font",),
+    "pygame.mask": ("Mask",),
+    "pygame.mixer": ("Sound", "Channel"),
+    "pygame.time": ("Clock",),
     "pygame.sprite": ("AbstractGroup",),
+    "pyglet.clock": ("Clock",),
+    "pyglet.graphics": ("Batch", "Group"),
+    "pyglet.image": ("AbstractImage", "Animation"),
+    "pyglet.media": ("Source",),
+    "pyglet.window": ("BaseWindow",),
 }
 """What is shared among the classes of each library that the game has imported."""
+_ON_THE_GPU = {
+    "arcade": ("Text",),
+    "pyglet.shapes": ("ShapeBase",),
+    "pyglet.sprite": ("Sprite",),
+    "pyglet.text.layout": ("TextLayout",),
+}
+"""What cannot be copied, and would show two entities in one place if it were shared unasked."""
+_REMEDY = "name it in clone's share=[...], or make one for each entity, as a prefab's factory does"
 
 
-def loaded(module: str, *names: str) -> tuple[type, ...]:
-    """Some of a library's classes, or none if the game has not imported it."""
-    found = (getattr(sys.modules.get(module), name, None) for name in names)
+def _loaded(classes: Mapping[str, Iterable[str]]) -> tuple[type, ...]:
+    """Some libraries' classes, leaving out those that the game has not imported."""
+    found = (getattr(sys.modules.get(module), name, None) for module, names in classes.items() for name in names)
     return tuple(kind for kind in found if isinstance(kind, type))
 
 
@@ -76,8 +93,7 @@ class Copier:
         is_foreign: Callable[[object], bool] = lambda _: False,
     ) -> None:
         self._originals, shared = list(originals), list(share)
-        resources = [kind for module, names in _RESOURCES.items() for kind in loaded(module, *names)]
-        kinds = (*_HANDLES, *resources, *(kind for kind in shared if isinstance(kind, type)))
+        kinds = (*_HANDLES, *_loaded(_RESOURCES), *(kind for kind in shared if isinstance(kind, type)))
         own, common = {id(item) for item in originals}, {id(item) for item in shared}
 
         def is_shared(item: object) -> bool:
@@ -85,19 +101,30 @@ class Copier:
                 return id(item) not in own
             return id(item) in common or isinstance(item, kinds) or is_foreign(item)
 
-        found, sprite = list(_reachable(originals, is_shared)), loaded("arcade", "BasicSprite")
+        refused = _loaded(_ON_THE_GPU)
+        found = list(_reachable(originals, lambda item: is_shared(item) or isinstance(item, refused)))
         self.shared = {id(item): item for item in found if is_shared(item)}
         """The start of `copy.deepcopy`'s memo."""
-        self._sprites: list[Any] = [item for item in found if isinstance(item, sprite) and id(item) not in self.shared]
-        grouped = loaded("pygame.sprite", "Sprite")
-        self._grouped: list[Any] = [item for item in found if isinstance(item, grouped) and id(item) not in self.shared]
+
+        def to_copy(classes: tuple[type, ...]) -> list[Any]:
+            return [item for item in found if isinstance(item, classes) and id(item) not in self.shared]
+
+        for item in to_copy(refused):
+            raise TypeError(f"a {type(item).__module__}.{type(item).__name__} cannot be copied; {_REMEDY}")
+        self._sprites = to_copy(_loaded({"arcade": ["BasicSprite"]}))
+        self._grouped = to_copy(_loaded({"pygame.sprite": ["Sprite"]}))
         self._flat = len(own) == len(originals) and not self.shared and all(map(_is_flat, originals))
 
     def __call__(self, stand_ins: dict[int, Any] | None = None) -> list[Any]:
         """The copies. `stand_ins` gives, by `id`, objects whose copies have already been made."""
-        if self._flat and not stand_ins:
-            return [copy.copy(item) for item in self._originals]
-        memo = self.shared | (stand_ins or {})
+        try:
+            if self._flat and not stand_ins:
+                return [copy.copy(item) for item in self._originals]
+            return self._deep_copies(self.shared | (stand_ins or {}))
+        except (TypeError, ValueError, NotImplementedError, copy.Error) as error:
+            raise TypeError(f"a component holds something that cannot be copied ({error}); {_REMEDY}") from error
+
+    def _deep_copies(self, memo: dict[int, Any]) -> list[Any]:
         for sprite in self._sprites:  # arcade's refuse `copy`
             memo[id(sprite)] = object.__new__(type(sprite))
             memo[id(sprite.sprite_lists)] = []

@@ -1,24 +1,62 @@
-"""Motions that were asked for before their entity had a row."""
+"""One motion given to an `Action`, and the handle on it before and after it starts."""
 
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
 from shoal.ecs.columns import Reading
+from shoal.ecs.group import Group
 from shoal.ecs.run import FASTEST, Run
-from shoal.kernels import commands
 from shoal.motions.motion import Motion
 from shoal.motions.values import checks
 from shoal.motions.values.checks import LONGEST, NumberLike
 from shoal.motions.values.spelling import quoted
 
-Order = tuple[Motion, float, str | None, "EarlyRun | None"]
-"""The motion, elapsed time and clock of one `Action.do`, and the handle on it if the game has one."""
+
+class Order:
+    """A motion for one entity. Orders are started in bulk, and a `Run` for one entity is made only on request."""
+
+    __slots__ = ("clock", "elapsed", "handle", "motion", "row", "shared_run")
+
+    def __init__(self, motion: Any, elapsed: float = 0, clock: str | None = None) -> None:
+        self.motion, self.elapsed, self.clock = motion, elapsed, clock
+        self.handle: Run | None = None
+        """The entity's own run, once the game has asked for it."""
+        self.shared_run: Run | None = None
+        """Once it has started: the run of the group that it started with, in which it is `row`."""
+        self.row = 0
+
+    def start(self, run: Run, row: int) -> "Order":
+        """Note that a run on some group is playing this order for a row."""
+        self.shared_run, self.row = run, row
+        if isinstance(self.handle, PendingRun):
+            self.handle.start(self._own_part(run))
+        return self
+
+    def _own_part(self, run: Run) -> Run:
+        return run.on(run.group.world.group([self.row]))
+
+    def run(self) -> Run:
+        """The handle for the game."""
+        if self.handle is None:
+            self.handle = PendingRun(self.elapsed) if self.shared_run is None else self._own_part(self.shared_run)
+        return self.handle
+
+    def is_stopped(self) -> bool:
+        """Whether an order that has not started has been called off."""
+        return self.handle is not None and bool(self.handle.done[0])
+
+    def for_clone(self, row: int) -> "Order":
+        """This order as a clone of its entity has it."""
+        order = Order(self.motion)
+        if self.shared_run is None:
+            order.run().stop()
+            return order
+        return order.start(self.shared_run, row)
 
 
 def checked_order(motion: Motion, elapsed: float, clock: str | None) -> Order:
-    """An order with no handle."""
+    """An order, if the arguments are sound."""
     if not isinstance(motion, Motion):
         raise TypeError(f"motion must be a Motion, not {quoted(motion)}")
     if motion._members and motion._members[0] != 1:
@@ -26,99 +64,91 @@ def checked_order(motion: Motion, elapsed: float, clock: str | None) -> Order:
         raise ValueError(f"{argument} has {count} values, but an Action moves one entity; use a group")
     if clock is not None and not isinstance(clock, str):
         raise TypeError(f"a clock's name must be a string, not {quoted(clock)}")
-    if type(elapsed) is not int or elapsed:
-        elapsed = checks.scalar("elapsed", elapsed, 0, LONGEST)
-    return motion, elapsed, clock, None
+    return Order(motion, checks.scalar("elapsed", elapsed, 0, LONGEST), clock)
 
 
-def cancel(orders: Iterable[Order]) -> None:
-    """Stop the runs of orders that will never start."""
-    for *_, handle in orders:
-        if handle is not None:
-            handle.stop()
+class PendingRun(Run):
+    """A run whose motion has not started. It keeps what it is told until then, and afterwards passes it on."""
 
-
-def is_wanted(order: Order) -> bool:
-    """Whether the game has not stopped it."""
-    handle = order[-1]
-    return handle is None or not handle.done[0]
-
-
-class EarlyRun(Run):
-    """The handle on an order. It keeps what it is told until the motion starts, and is then a plain `Run`."""
-
-    __slots__ = ("_answers", "_paused", "_sought")
+    __slots__ = ("_is_paused", "_is_sought", "_is_stopped", "_run", "_speed", "_time")
 
     def __init__(self, elapsed: float) -> None:
-        self._answers: dict[int, float] | None = {
-            commands.GET_DONE: False,
-            commands.GET_TIME: float(elapsed),
-            commands.GET_SPEED: 1.0,
-        }
-        self._paused = self._sought = False
+        self._run: Run | None = None
+        self._time, self._speed = elapsed, 1.0
+        self._is_paused = self._is_sought = self._is_stopped = False
 
-    def become(self, run: Run) -> None:
-        """Be the handle on a run of one that has just started."""
-        if (answers := self._answers) is None:
-            return
-        if self._sought:
-            run.seek(answers[commands.GET_TIME])
-        if answers[commands.GET_SPEED] != 1:
-            run.speed = answers[commands.GET_SPEED]
-        if self._paused:
+    def start(self, run: Run) -> None:
+        """Stand for a run of one that has just started."""
+        if self._is_sought:
+            run.seek(self._time)
+        if self._speed != 1:
+            run.speed = self._speed
+        if self._is_paused:
             run.pause()
-        super().__init__(run.group, run._slot, run._serial, run if run._whole is None else run._whole)
-        self._answers = None
+        self._run = run
 
-    def __getattr__(self, name: str) -> Any:
-        if name == "group":
+    def _started(self) -> Run:
+        if self._run is None:
             raise AttributeError("this run has no group until its motion starts, on an entity with a Transform")
-        raise AttributeError(f"a Run has no attribute {name!r}")
+        return self._run
+
+    @property
+    def group(self) -> Group:  # type: ignore[override]
+        return self._started().group
+
+    def on(self, group: Group) -> Run:
+        return self._started().on(group)
 
     def __len__(self) -> int:
         return 1
 
     def __getitem__(self, index: Any) -> Run:
-        return super().__getitem__(index) if self._answers is None else [self][index]
+        return [self][index] if self._run is None else self._run[index]
 
-    def _ask(self, question: int, default: float) -> Any:
-        if self._answers is None:
-            return super()._ask(question, default)
-        return np.broadcast_to(self._answers[question], 1).view(Reading)
+    @property
+    def done(self) -> Any:
+        return _reading(self._is_stopped) if self._run is None else self._run.done
+
+    @property
+    def time(self) -> Any:
+        return _reading(np.nan if self._is_stopped else self._time) if self._run is None else self._run.time
 
     @property
     def speed(self) -> Any:
-        return self._ask(commands.GET_SPEED, 1.0)
+        return _reading(self._speed) if self._run is None else self._run.speed
 
     @speed.setter
     def speed(self, value: NumberLike) -> None:
-        if self._answers is None:
-            vars(Run)["speed"].fset(self, value)
+        if self._run is None:
+            self._speed = _single("speed", value, FASTEST)
         else:
-            self._answers[commands.GET_SPEED] = _only("speed", value, FASTEST)
+            self._run.speed = value
 
     def pause(self) -> None:
-        self._paused = True
-        if self._answers is None:
-            super().pause()
+        self._is_paused = True
+        if self._run is not None:
+            self._run.pause()
 
     def resume(self) -> None:
-        self._paused = False
-        if self._answers is None:
-            super().resume()
+        self._is_paused = False
+        if self._run is not None:
+            self._run.resume()
 
     def stop(self) -> None:
-        if self._answers is None:
-            super().stop()
-        else:
-            self._answers |= {commands.GET_DONE: True, commands.GET_TIME: np.nan}
+        self._is_stopped = True
+        if self._run is not None:
+            self._run.stop()
 
     def seek(self, t: NumberLike) -> None:
-        if self._answers is None:
-            super().seek(t)
-        elif not self._answers[commands.GET_DONE]:
-            self._answers[commands.GET_TIME], self._sought = _only("t", t, LONGEST), True
+        if self._run is None:
+            self._time, self._is_sought = _single("t", t, LONGEST), True
+        else:
+            self._run.seek(t)
 
 
-def _only(name: str, value: Any, high: float) -> float:
+def _reading(value: float) -> Reading:
+    return np.broadcast_to(value, 1).view(Reading)
+
+
+def _single(name: str, value: Any, high: float) -> float:
     return checks.scalar(name, value[0] if np.shape(value) == (1,) else value, 0, high)

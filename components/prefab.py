@@ -5,9 +5,11 @@ import inspect
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, ClassVar, TypeVar
 
-from shoal.components import part
+import esper
+
 from shoal.components.action import Action
 from shoal.components.transform import Transform
+from shoal.ecs import embedding
 from shoal.ecs.group import Group
 from shoal.motions.instants import Call
 from shoal.motions.motion import Motion
@@ -78,14 +80,12 @@ class Prefab:
 
 def call_method(name: str, entity: int | Group) -> None:
     """Run a method of the prefab instance that an entity of the current esper world has."""
-    if isinstance(entity, Group) and "marks" in entity.world._storage.arrays and entity.world.host is None:
+    if isinstance(entity, Group) and embedding.has_marks(entity.world) and entity.world.host is None:
         return  # a copy of a MotionSystem's world, to which instances do not go
-    for reference in part.hosts:
-        host = reference()
-        if host is not None and isinstance(entity, int) and (instance := host.instance(entity)) is not None:
-            getattr(instance, name)()
-            return
-    raise TypeError(f"Prefab.call({name!r}) ran on {entity!r}, which was not spawned from a prefab")
+    instance = esper.try_component(entity, Prefab) if isinstance(entity, int) else None
+    if instance is None:
+        raise TypeError(f"Prefab.call({name!r}) ran on {entity!r}, which was not spawned from a prefab")
+    getattr(instance, name)()
 
 
 def hooks(kind: type, name: str) -> list[Callable[[Any], object]]:
@@ -108,7 +108,7 @@ class Recipe:
         self.attributes: dict[str, object] = {}
         shared = set(vars(Prefab))
         for base in reversed(kind.__mro__[:-1]):
-            own = vars(base)
+            own = dict(vars(base))  # reading a class's annotations may add to its dict
             self.columns = overridden(self.columns, own.get("columns", {}))
             self.components |= models(own.get("components", ()))
             shared.update(name for name in own if name.startswith("__") or _is_class_variable(base, name))

@@ -1,42 +1,22 @@
 """`Transform`: one entity's columns, as a component."""
 
 from collections.abc import Mapping
+from operator import is_not
 from typing import Any, Protocol, final
 
-import numpy as np
-
-from shoal.components.part import Part, call_hosts
+from shoal.components.component import Component, catch_up
+from shoal.ecs import embedding
+from shoal.ecs.embedding import read_one, write_one
 from shoal.ecs.group import Group
 from shoal.ecs.storage import BUILT_IN, COMPOUND
-from shoal.kernels import access
-from shoal.kernels.jit.compiler import compiled_of
 from shoal.motions.values import checks
-from shoal.motions.values.checks import BIGGEST
-from shoal.motions.values.spelling import quoted
+from shoal.motions.values.checks import BIGGEST, ColorLike, PointLike
 
 Color = tuple[float, float, float]
 _WHITE = (255, 255, 255)
-_PLAIN = float, int, bool
-_DIRECT = frozenset({np.float64, np.float32, np.int64, np.int32})
-"""Besides float, the types that the kernel can check for itself."""
-_HIGHEST = {name: float(spec.high) for name, spec in BUILT_IN.items() if spec.low == 0}
-"""The top of each column that is clamped."""
-_DEFAULTS: Mapping[str, float] = {}
-_read_one, _write_one = compiled_of(access.read_one), compiled_of(access.write_one)
-_try_writing = compiled_of(access.try_writing)
-
-
-def _checked(name: str, value: Any) -> float:
-    if type(value) not in _PLAIN or not abs(value) <= BIGGEST:
-        value = checks.scalar(name, value)
-    return min(max(0.0, float(value)), _HIGHEST[name]) if name in _HIGHEST else float(value)
-
-
-def _channels(color: Any) -> dict[str, float]:
-    values = checks.floats("color", color, "(red, green, blue)")
-    if values.shape not in ((3,), (4,)):
-        raise ValueError(f"color must be (red, green, blue), not {quoted(color)}")
-    return {name: _checked(name, value) for name, value in zip(COMPOUND["color"], values.tolist(), strict=False)}
+_KEYWORDS = "angle", "scale", "scale_x", "scale_y", "alpha", "color", "visible", "forward"
+_KEYWORD_DEFAULTS = 0, 1, None, None, 255, _WHITE, True, 0
+NO_VALUES: Mapping[str, float] = {}
 
 
 class _Number(Protocol):
@@ -47,49 +27,36 @@ class _Number(Protocol):
 
 
 def _column(name: str, doc: str) -> _Number:
-    """A property for a built-in column. x, y and angle always have arrays, so they are written directly."""
-    place = BUILT_IN[name].place
+    """A property for a built-in column. Games use these for each entity in each frame, so a bound one is direct."""
 
     def read(self: "Transform") -> float:
-        host = self._host
-        if host is not None and not host.events.stepping:
-            value: float = _read_one.call(host.cursor, place, self._id)
-            if value == value:
-                return value
+        if self._row and (value := read_one(self._world, self._row, name)) == value:  # NaN once it is removed
+            return value
         return self._read(name)
 
     def write(self: "Transform", value: float) -> None:
-        self._write(name, _checked(name, value))
+        if self._row and type(value) in checks.SCALARS and -BIGGEST <= value <= BIGGEST:
+            write_one(self._world, self._row, name, float(value))
+        else:
+            self._write(name, checks.scalar(name, value))
 
-    def write_directly(self: "Transform", value: float) -> None:
-        host = self._host
-        if not (
-            (type(value) is float or type(value) in _DIRECT or (type(value) is int and abs(value) <= BIGGEST))
-            and host is not None
-            and not host.events.stepping
-            and _try_writing.call(host.cursor, place, self._id, value)
-        ):
-            write(self, value)
-
-    return property(read, write_directly if name in ("x", "y", "angle") else write, doc=doc)
+    return property(read, write, doc=doc)
 
 
 @final
-class Transform(Part):
+class Transform(Component):
     """Where an entity is and how it looks. Under a `MotionSystem` it is a view of the entity's row.
 
     Until then, and once its entity is gone, it is a plain holder of its latest values.
     `columns` sets columns that the game has added; read and write those as `transform["name"]`.
     """
 
-    __slots__ = ("_others", "_past", "_x", "_y")
+    __slots__ = ("_claim", "_values")
     __iter__ = None
-    _x: float
-    _y: float
-    _others: Mapping[str, float]
-    """With `_x` and `_y`, the columns that count while it has no row; those left out are at their defaults."""
-    _past: tuple[int, int] | None
-    """The world and id that it last had, by which it finds its row again after a `restore`."""
+    _values: Mapping[str, float]
+    """Its columns while it is not bound; those left out are at their defaults."""
+    _claim: tuple[int, int] | None
+    """A world's origin and a row that it takes if that is alive and free: the row it had, or one made for it."""
 
     x = _column("x", "Distance to the right.")
     y = _column("y", "Distance up.")
@@ -105,86 +72,61 @@ class Transform(Part):
         y: float = 0,
         *,
         angle: float = 0,
-        scale: float = 1,
+        scale: float | PointLike = 1,
         scale_x: float | None = None,
         scale_y: float | None = None,
         alpha: float = 255,
-        color: tuple[float, ...] = _WHITE,
+        color: ColorLike = _WHITE,
         visible: bool = True,
         forward: float = 0,
         columns: Mapping[str, float] | None = None,
     ) -> None:
-        self._x = float(x) if type(x) in _PLAIN and abs(x) <= BIGGEST else _checked("x", x)
-        self._y = float(y) if type(y) in _PLAIN and abs(y) <= BIGGEST else _checked("y", y)
-        values = {}
-        if type(angle) is not int or angle:
-            values["angle"] = _checked("angle", angle)
-        if type(alpha) is not int or alpha != 255:
-            values["alpha"] = _checked("alpha", alpha)
-        if type(forward) is not int or forward:
-            values["forward"] = _checked("forward", forward)
-        if type(scale) is not int or scale != 1:
-            values["scale_x"] = values["scale_y"] = _checked("scale", scale)
-        if scale_x is not None:
-            values["scale_x"] = _checked("scale_x", scale_x)
-        if scale_y is not None:
-            values["scale_y"] = _checked("scale_y", scale_y)
-        if color is not _WHITE:
-            values |= _channels(color)
-        if visible is not True:
-            values["visible"] = float(checks.scalar("visible", visible) != 0)
-        self._others, self._past = values or _DEFAULTS, None
-        Part.__init__(self)
-        if columns:
-            for name, value in columns.items():
+        self._row, self._claim = 0, None
+        self._values = {"x": checks.scalar("x", x), "y": checks.scalar("y", y)}
+        given = angle, scale, scale_x, scale_y, alpha, color, visible, forward
+        if columns or any(map(is_not, given, _KEYWORD_DEFAULTS)):
+            for name, value, default in zip(_KEYWORDS, given, _KEYWORD_DEFAULTS, strict=True):
+                if value is not default:
+                    setattr(self, name, value)
+            for name, value in (columns or {}).items():
                 self[name] = value
 
     @classmethod
-    def _blank(cls) -> "Transform":
-        """One that is about to be given a row, which holds its values."""
+    def _for_row(cls, origin: int, row: int) -> "Transform":
+        """One for a row that exists already and holds its values."""
         transform = cls.__new__(cls)
-        transform._host = transform._cohort = transform._past = None
-        transform._x, transform._y, transform._others, transform._id = 0.0, 0.0, _DEFAULTS, 0
+        transform._row, transform._values, transform._claim = 0, NO_VALUES, (origin, row)
         return transform
 
-    def _held(self) -> dict[str, float]:
-        return {"x": self._x, "y": self._y, **self._others}
-
-    def _hold(self, values: dict[str, float]) -> None:
-        self._x, self._y, self._others = values.pop("x"), values.pop("y"), values
-
-    def _has_row(self) -> bool:
-        if self._cohort is not None:
-            call_hosts()
-        if self._host is not None and self._host.events.stepping:
-            self._host.note_removals()
-        return self._id != 0
-
-    def _row(self) -> Group:
-        return Group(self._host.world, np.array([self._id]))
+    def _is_bound(self) -> bool:
+        if not self._row:
+            catch_up()
+        elif (sync := self._sync()) is not None:
+            sync.note_removals()
+        return self._row != 0
 
     def _read(self, name: str) -> float:
-        if self._has_row():
-            return float(self._row()._read(name)[0])
-        if name in (values := self._held()):
-            return values[name]
+        if self._is_bound():
+            embedding.spec(self._world, name)
+            return read_one(self._world, self._row, name)
+        if name in self._values:
+            return self._values[name]
         if name not in BUILT_IN:
             raise ValueError(f"this Transform is in no world, and has no value for the column {name!r}")
         return float(BUILT_IN[name].default)
 
     def _write(self, name: str, value: float) -> None:
-        if self._host is None or not self._has_row():
-            self._hold(self._held() | {name: value})
-        elif name in BUILT_IN and self._host.world.has_column(name) and not self._host.events.stepping:
-            _write_one.call(self._host.cursor, BUILT_IN[name].place, self._id, value)
+        if self._row and self._is_bound():
+            embedding.spec(self._world, name)
+            write_one(self._world, self._row, name, value)
         else:
-            self._row()._write(name, value)
+            spec = BUILT_IN.get(name)
+            self._values = {**self._values, name: float(min(max(value, spec.low), spec.high)) if spec else value}
 
     def _all_values(self) -> dict[str, float]:
-        if not self._has_row():
-            return self._held()
-        world = self._host.world
-        return {name: self._read(name) for name in world._storage.specs if world.has_column(name)}
+        if not self._is_bound():
+            return dict(self._values)
+        return {name: self._read(name) for name in embedding.specs(self._world) if self._world.has_column(name)}
 
     def __getitem__(self, name: str) -> Any:
         return getattr(self, name) if name in (*COMPOUND, "visible") else self._read(name)
@@ -193,14 +135,13 @@ class Transform(Part):
         if name in (*COMPOUND, "visible"):
             setattr(self, name, value)
         else:
-            self._write(name, _checked(name, value))
+            self._write(name, checks.scalar(name, value))
 
     def __getstate__(self) -> dict[str, float]:
-        return self._all_values()
+        return {"x": 0.0, "y": 0.0} | self._all_values()
 
     def __setstate__(self, values: dict[str, float]) -> None:
-        Transform.__init__(self)
-        self._hold(dict(values))
+        self._row, self._values, self._claim = 0, values, None
 
     def __repr__(self) -> str:
         shown = [f"{self.x:g}", f"{self.y:g}"]
@@ -222,18 +163,17 @@ class Transform(Part):
         return self.x, self.y
 
     @position.setter
-    def position(self, value: tuple[float, float]) -> None:
-        x, y = checks.point("position", value)
-        self.x, self.y = _checked("position", x), _checked("position", y)
+    def position(self, value: PointLike) -> None:
+        self.x, self.y = (checks.scalar("position", part) for part in checks.point("position", value))
 
     @property
     def scale(self) -> float:
-        """Reads `scale_x`, and writes both scales."""
+        """Reads `scale_x`, and writes both scales, from a number or a pair."""
         return self.scale_x
 
     @scale.setter
-    def scale(self, value: float) -> None:
-        self.scale_x = self.scale_y = _checked("scale", value)
+    def scale(self, value: float | PointLike) -> None:
+        self.scale_x, self.scale_y = (checks.scalar("scale", part) for part in checks.axes("scale", value))
 
     @property
     def color(self) -> Color:
@@ -241,8 +181,9 @@ class Transform(Part):
         return self._read("red"), self._read("green"), self._read("blue")
 
     @color.setter
-    def color(self, value: tuple[float, ...]) -> None:
-        for name, channel in _channels(value).items():
+    def color(self, value: ColorLike) -> None:
+        channels = [checks.scalar("color", channel) for channel in checks.color("color", value, -BIGGEST, BIGGEST)]
+        for name, channel in zip(COMPOUND["color"], channels, strict=True):
             self._write(name, channel)
 
     @property
@@ -260,6 +201,6 @@ class Transform(Part):
 
         Raises LookupError if the transform is not on a living entity under a `MotionSystem`.
         """
-        if not self._has_row():
+        if not self._is_bound():
             raise LookupError("this Transform is not on a living entity of a world with a MotionSystem")
-        return self._row()
+        return self._world.group([self._row])

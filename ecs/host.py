@@ -13,7 +13,7 @@ class Host(Protocol):
         """Bring the world up to date, before it is copied or restored or entities are cloned."""
 
     def keepsake(self) -> object:
-        """What a snapshot is to keep for the host. It is left out when that is pickled."""
+        """What a snapshot is to keep for the host. It is pickled with the snapshot."""
 
     def restored(self, old_arrays: Mapping[Any, Any], keepsake: Any) -> None:
         """The world, which had these arrays, has gone back to a snapshot with this keepsake, or None."""

@@ -40,7 +40,7 @@ class Snapshot:
         )
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "keepsake": None, "_python_paths": [], "_moved": True}
+        return {**vars(self), "_python_paths": [], "_moved": True}
 
     def apply(self, storage: Storage, events: Events, link: bool = True) -> None:
         """Put a world in this state, wholly or not at all.

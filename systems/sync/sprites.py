@@ -1,29 +1,26 @@
 """Moving real arcade sprites through their public properties, so that hit boxes and hashes follow."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import compress
 from typing import Any
+from weakref import WeakKeyDictionary, WeakMethod, ref
 
 import arcade
-import esper
 import numpy as np
-from numpy.typing import NDArray
 
-from shoal.ecs.group import Group
-from shoal.ecs.snapshot import Snapshot
-from shoal.ecs.storage import Ids
-from shoal.ecs.world import World
+from shoal.ecs import Group, Snapshot, World, embedding
+from shoal.motions.values.checks import BIGGEST
 from shoal.motions.values.spelling import quoted
-from shoal.systems.driven import Driven
-from shoal.systems.motion import MotionSystem
-from shoal.systems.sync.mirror import Floats, Mirror
+from shoal.systems.sync.mirror import Changes, Floats, Mirror
 
 _RGBA = ("red", "green", "blue", "alpha")
 _NAMES = ("x", "y", "angle", "scale_x", "scale_y", *_RGBA, "visible")
 
 
-class _Sprites(Mirror):
+class SpriteMirror(Mirror):
+    """Arcade sprites that show their entities."""
+
     def __init__(self, world: World) -> None:
         super().__init__(world, _NAMES)
 
@@ -32,12 +29,13 @@ class _Sprites(Mirror):
             if not isinstance(sprite, arcade.BasicSprite):
                 raise TypeError(f"sprites must be arcade sprites, not {quoted(sprite)}")
         values = [(*s.position, getattr(s, "angle", 0), *s.scale, *s.color, s.visible) for s in objects]
-        return np.array(values, float).reshape(-1, len(_NAMES)).T
+        own = np.array(values, float).reshape(-1, len(_NAMES)).T
+        return np.where(abs(own) <= BIGGEST, own, np.inf)
 
     def rounded(self, name: str, values: Floats) -> Floats:
         return np.floor(values + 0.5) if name in (*_RGBA, "visible") else values
 
-    def _due(self, changed: Mapping[str, NDArray[np.bool_]], part: slice, *names: str) -> Iterable[Any]:
+    def _due(self, changed: Changes, part: slice, *names: str) -> Iterable[Any]:
         """Each sprite for which one of some columns has changed, with the tuple of their values."""
         masks = [changed[name] for name in names if name in changed]
         if not masks:
@@ -48,7 +46,7 @@ class _Sprites(Mirror):
         sprites = compress(self.objects[part], which.tolist())
         return zip(sprites, zip(*lists, strict=True) if len(names) > 1 else lists[0], strict=True)
 
-    def write(self, changed: Mapping[str, NDArray[np.bool_]], part: slice) -> None:
+    def write(self, changed: Changes, part: slice) -> None:
         for sprite, position in self._due(changed, part, "x", "y"):
             sprite.position = position
         turns = arcade.Sprite
@@ -63,34 +61,58 @@ class _Sprites(Mirror):
             sprite.visible = bool(visible)
 
 
-def _remove(sprite: arcade.BasicSprite) -> None:
-    sprite.remove_from_sprite_lists()
+class _HeardLists(list[Any]):
+    """Stands in for a sprite's `sprite_lists`, and tells a listener when that becomes empty or stops being so."""
+
+    __slots__ = ("entity", "listener")
+    entity: int
+    listener: Callable[[], Callable[[int, bool], None] | None]
+
+    def append(self, sprite_list: Any) -> None:
+        super().append(sprite_list)
+        if len(self) == 1 and (listener := self.listener()) is not None:
+            listener(self.entity, False)
+
+    def remove(self, sprite_list: Any) -> None:
+        super().remove(sprite_list)
+        if not self and (listener := self.listener()) is not None:
+            listener(self.entity, True)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return list, (list(self),)
 
 
 @dataclass(frozen=True, repr=False)
 class _Saved:
-    """A world's snapshot, with each sprite's entity and sprite lists."""
+    """A world's snapshot, with each sprite's entity and sprite lists, and the entities of the killed sprites."""
 
     world: Snapshot
     sprites: dict[arcade.BasicSprite, tuple[int, tuple[Any, ...]]]
+    killed: frozenset[int]
 
 
 class SpriteSync:
     """Keeps arcade sprites in step with entities of a `World`, in a game without esper.
 
     Position, angle, scale, colour, alpha and visibility go from the entity to the sprite when they change.
-    A removed entity's sprite leaves its sprite lists.
+    A removed entity's sprite leaves its sprite lists. A sprite that leaves its last list, as by `kill()`, has its
+    motions paused until it joins another, and its entity is removed once the game has dropped the sprite.
     """
 
     def __init__(self, world: World) -> None:
         if not isinstance(world, World):
             raise TypeError(f"world must be a shoal.World, not {quoted(world)}")
         self.world = world
-        self._mirror = _Sprites(world)
-        self._ids: dict[arcade.BasicSprite, int] = {}
+        self._mirror = SpriteMirror(world)
+        """It holds every sprite that was not killed at the last update."""
+        self._ids = WeakKeyDictionary[arcade.BasicSprite, int]()
+        self._sprites: dict[int, ref[arcade.BasicSprite]] = {}
+        self._killed: set[int] = set()
+        """The entities whose sprites have left their last list."""
+        self._listener = WeakMethod(self._on_listing)
 
     def __len__(self) -> int:
-        return len(self._ids)
+        return len(self._sprites)
 
     def __repr__(self) -> str:
         return f"<SpriteSync of {len(self)}>"
@@ -99,30 +121,68 @@ class SpriteSync:
         """Spawn an entity for each sprite, where it is and as it looks. Keywords are `World.spawn`'s."""
         new = _listed(sprites)
         own = self._mirror.checked(new)
-        self._forget_the_dead()
-        if len(set(new)) < len(new) or not self._ids.keys().isdisjoint(new):
+        if len(set(new)) < len(new) or self.group(new).alive.any():
             raise ValueError("sprites has one that is there twice or was added before; a sprite has one entity")
-        group = self.world.spawn(len(new))
-        try:
-            self._mirror.adopt(group._ids, own)
-            for name in sorted(columns):
+
+        def spawn() -> Group:
+            group = self.world.spawn(len(new))
+            self._mirror.adopt(group.ids, own)
+            for name in sorted(columns):  # scale before scale_x
                 group._write(name, columns[name])
-        except BaseException:
-            group.remove()
-            raise
-        self._link(group._ids, new, own)
+            return group
+
+        group = embedding.spawn_all_or_none(self.world, spawn)
+        self._forget([self._ids[sprite] for sprite in new if sprite in self._ids])
+        self._link(group.ids.tolist(), new, own)
         return group
 
-    def _link(self, ids: Ids, sprites: list[arcade.BasicSprite], own: Floats) -> None:
-        self._ids.update(zip(sprites, ids.tolist(), strict=True))
-        self._mirror.add(ids, sprites, own)
+    def _link(self, entities: list[int], sprites: list[arcade.BasicSprite], own: Floats) -> None:
+        for entity, sprite in zip(entities, sprites, strict=True):
+            lists = _HeardLists(sprite.sprite_lists)
+            lists.entity, lists.listener = entity, self._listener
+            sprite.sprite_lists, self._ids[sprite], self._sprites[entity] = lists, entity, ref(sprite)
+        if entities:
+            self._mirror.add(np.array(entities), sprites, own)
+            self._mirror.push(slice(-len(entities), None))
+
+    def _forget(self, entities: list[int]) -> list[arcade.BasicSprite]:
+        """Part some entities from their sprites. Gives those that still exist."""
+        sprites = self._sprites_of(entities)
+        for sprite in sprites:
+            sprite.sprite_lists = list(sprite.sprite_lists)
+            del self._ids[sprite]
+        for entity in entities:
+            del self._sprites[entity]
+        self._killed.difference_update(entities)
+        self._mirror.discard(entities)
+        return sprites
+
+    def _sprites_of(self, entities: Iterable[int]) -> list[arcade.BasicSprite]:
+        found = (self._sprites[entity]() for entity in entities if entity in self._sprites)
+        return [sprite for sprite in found if sprite is not None]
+
+    def _on_listing(self, entity: int, is_killed: bool) -> None:
+        if is_killed == (entity in self._killed):
+            return
+        self._killed ^= {entity}
+        embedding.suspend(self.world.group([entity]), is_killed)
+        if not is_killed and entity not in self._mirror.places:
+            sprites = self._sprites_of([entity])
+            self._mirror.add(np.array([entity]), sprites, self._mirror.read(sprites))
 
     def _forget_the_dead(self) -> None:
-        if (dead := ~Group(self.world, self._mirror.ids).alive).any():
-            for sprite in compress(self._mirror.objects, dead.tolist()):
-                self._ids.pop(sprite, 0)
-                _remove(sprite)
-            self._mirror.discard(dead)
+        """Remove the entities of killed sprites that the game has dropped, and unlist the sprites of the removed."""
+        self._mirror.discard(self._killed)
+        self._mirror.compact()
+        ids = self._mirror.ids
+        if self._killed:
+            killed = self.world.group(sorted(self._killed))
+            embedding.suspend(killed, True)  # they may have been given motions since
+            killed[np.array([self._sprites[entity]() is None for entity in killed.ids.tolist()])].remove()
+            ids = np.append(ids, killed.ids)
+        if (dead := ~Group(self.world, ids).alive).any():
+            for sprite in self._forget(ids[dead].tolist()):
+                sprite.remove_from_sprite_lists()
 
     def update(self) -> None:
         """Bring the sprites up to date. Call it after `World.step`."""
@@ -132,8 +192,8 @@ class SpriteSync:
     def snapshot(self) -> object:
         """`World.snapshot` for `restore`. It also holds on to the sprites, and notes their lists."""
         self._forget_the_dead()
-        sprites = {sprite: (row, tuple(sprite.sprite_lists)) for sprite, row in self._ids.items()}
-        return _Saved(self.world.snapshot(), sprites)
+        sprites = {sprite: (entity, tuple(sprite.sprite_lists)) for sprite, entity in self._ids.items()}
+        return _Saved(self.world.snapshot(), sprites, frozenset(self._killed))
 
     def restore(self, snapshot: object) -> None:
         """`World.restore`, after which revived entities have their sprites again, at the end of their lists."""
@@ -141,14 +201,17 @@ class SpriteSync:
             raise TypeError(f"snapshot must come from SpriteSync.snapshot, not {quoted(snapshot)}")
         self._forget_the_dead()
         self.world.restore(snapshot.world)
+        self._forget(list((self._killed ^ snapshot.killed) & self._sprites.keys()))  # to be linked anew below
         self.update()
-        revived = [sprite for sprite in snapshot.sprites if sprite not in self._ids]
-        ids = np.array([snapshot.sprites[sprite][0] for sprite in revived], np.int64)
-        self._link(ids, revived, self._mirror.checked(revived))
-        for sprite in revived:
-            for sprite_list in snapshot.sprites[sprite][1]:
+        revived = {sprite: saved for sprite, saved in snapshot.sprites.items() if sprite not in self._ids}
+        for sprite, (entity, sprite_lists) in revived.items():
+            if entity in snapshot.killed:
+                sprite.remove_from_sprite_lists()
+            for sprite_list in sprite_lists:
                 if sprite not in sprite_list:
                     sprite_list.append(sprite)
+        self._link([entity for entity, _ in revived.values()], list(revived), self._mirror.checked(list(revived)))
+        self._killed = set(snapshot.killed)
 
     def group(self, sprites: arcade.BasicSprite | Iterable[arcade.BasicSprite]) -> Group:
         """The entities of some sprites, such as those a collision found. One without is a removed member."""
@@ -157,33 +220,8 @@ class SpriteSync:
     def sprites(self, group: Group) -> list[arcade.BasicSprite]:
         """The sprites of a group's members, leaving out those that have none."""
         self.world._check_group("group", group)
-        places = map(self._mirror.place, group.ids.tolist())
-        return [self._mirror.objects[place.start] for place in places if place is not None]
+        return self._sprites_of(group.ids.tolist())
 
 
 def _listed(sprites: arcade.BasicSprite | Iterable[arcade.BasicSprite]) -> list[arcade.BasicSprite]:
     return list(sprites) if isinstance(sprites, Iterable) else [sprites]
-
-
-class SpriteSystem(esper.Processor):
-    """`SpriteSync` for esper: drives each sprite whose entity has a `Transform` or an `Action`.
-
-    The sprite is itself a component, of any sprite class; or give the type of the `component` that
-    holds it, and the name of its `attribute`.
-    """
-
-    def __init__(self, motion: MotionSystem, component: type = arcade.BasicSprite, attribute: str = "sprite") -> None:
-        if not isinstance(motion, MotionSystem):
-            raise TypeError(f"motion must be a MotionSystem, not {quoted(motion)}")
-        if not isinstance(component, type):
-            raise TypeError(f"component must be a class, not {quoted(component)}")
-        self.motion = motion
-        inside = None if issubclass(component, arcade.BasicSprite) else attribute
-        self._driven = Driven(_Sprites(motion.world), component, inside, _remove)
-        motion._roster.drive(self._driven)
-
-    def process(self, *args: Any, **kwargs: Any) -> None:
-        """Show what processors that ran after the `MotionSystem` have changed."""
-        self._driven.look_inside()
-        self.motion.sync()
-        self._driven.mirror.push()

@@ -256,7 +256,7 @@ def test_a_clone_has_its_own_state_and_runs_the_clone_hook(motion):
     [
         ({"components": [Health]}, "not the class Health"),
         ({"components": [Action()]}, "its own Transform and Action"),
-        ({"columns": {"x": [1, 2, 3]}}, "x must be"),
+        ({"columns": {"x": [1, 2, 3]}}, "x has 3 values"),
         ({"motion": MoveBy([1, 2, 3], (1, 0))}, "has 3 values"),
         ({"motion": "swim"}, "Bad.motion must be"),
         ({"factory": lambda: int("sprite")}, "sprite"),

@@ -1,12 +1,14 @@
 import copy
 import pickle
 
+import arcade
 import esper
 import numpy as np
+import pygame
 import pytest
 from esper_fixtures import mover, transform_of
 
-from shoal import Action, Call, Circle, FadeOut, MoveBy, Remove, RotateBy, ScaleTo, Transform, Tween, Wait
+from shoal import Action, Call, Circle, FadeOut, MoveBy, Prefab, Remove, RotateBy, ScaleTo, Transform, Tween, Wait
 
 LOOKS = {
     "angle": 30,
@@ -167,3 +169,23 @@ def test_a_live_transform_refuses_what_only_compares_like_a_number(motion, name,
     with pytest.raises((TypeError, ValueError), match=f"{name} must be"):
         setattr(transform, name, bad)
     assert transform[name] == 0
+
+
+@pytest.mark.parametrize(
+    "orange", [arcade.color.ORANGE, pygame.Color(255, 165, 0, 7), (255, 165, 0, 7), "#ffa500", (999, 165, -1)]
+)
+def test_every_form_of_a_colour_is_taken_and_leaves_alpha_alone(motion, orange):
+    kind = type("Fish", (Prefab,), {"columns": {"color": orange}})
+    written = transform_of(mover())
+    esper.process(0)
+    written.color = orange
+    for transform in Transform(color=orange), written, *(fish.transform for fish in motion.spawn(kind, 4)):
+        assert (transform.color, transform.alpha) == ((255, 165, 0), 255)
+
+
+def test_vectors_and_arrays_of_one_serve_as_points_and_numbers(motion):
+    leader = motion.world.spawn(x=3, y=4)
+    transform = Transform(leader.x, leader.y, scale=pygame.Vector2(2, 3))
+    assert repr(transform) == "Transform(3, 4, scale_x=2, scale_y=3)"
+    transform.position = pygame.Vector2(5, 6)
+    assert transform.position == (5, 6)

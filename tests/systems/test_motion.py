@@ -6,10 +6,9 @@ import pytest
 from esper_fixtures import action_of, mover, transform_of
 
 from shoal import Action, Call, Emit, MotionSystem, MoveBy, Remove, Transform, Wait, World
-from shoal.systems import roster, searching
 
 RIGHT = MoveBy(1, (100, 0)).forever()
-CROWD = 5 * searching.AUDIT
+CROWD = 500
 
 
 @dataclass
@@ -19,10 +18,8 @@ class Bag:
 
 @pytest.fixture
 def crowd(motion):
-    """So many entities come first that the audit does not reach those of the test."""
     motion.create_entities(CROWD)
-    for _ in range(10):
-        esper.process(0)
+    esper.process(0)
 
 
 @pytest.fixture(params=["dropped", "held"])
@@ -67,7 +64,7 @@ def test_an_earlier_processor_can_delete(motion):
 
 
 @pytest.mark.parametrize("order", [(Transform, Action), (Action, Transform)])
-def test_parts_may_come_in_either_order_frames_apart(motion, crowd, order):
+def test_components_may_come_in_either_order_frames_apart(motion, crowd, order):
     entity, parts = esper.create_entity(), {Transform: Transform(5, 0), Action: Action(RIGHT)}
     for kind in order:
         esper.process(1)
@@ -126,22 +123,21 @@ def test_a_transform_can_move_to_another_entity(motion, crowd):
     assert (transform.position, motion.entities(transform.group)) == ((50, 10), [second])
 
 
-@pytest.mark.parametrize("thorough", [False, True])
-def test_swapped_parts_are_found_by_the_audit(motion, crowd, thorough):
+@pytest.mark.parametrize("sync", [lambda motion: None, lambda motion: motion.sync(thorough=True)])
+def test_swapped_transforms_are_seen_by_the_next_frame(motion, sync):
+    motion.create_entities(20_000)
     first, second = mover(RIGHT, 0, 1), mover(None, 0, 2)
     esper.process(0)
     one, other = transform_of(first), transform_of(second)
     esper.add_component(first, other)
     esper.add_component(second, one)
-    motion.sync(thorough)
-    for _ in range(0 if thorough else CROWD // searching.AUDIT + 2):
-        esper.process(0)
+    sync(motion)
     esper.process(0.5)
     assert (one.position, other.position) == ((0, 1), (50, 2))
 
 
 def test_actions_that_take_turns_start_at_once(motion):
-    motion.create_entities(3 * searching.SEARCH)
+    motion.create_entities(6000)
     entity, turns, places = mover(), [(Action(), RIGHT), (Action(), MoveBy(1, (0, 100)))], []
     esper.process(0)
     for action, move in turns * 2:
@@ -153,7 +149,7 @@ def test_actions_that_take_turns_start_at_once(motion):
 
 
 @pytest.mark.parametrize(("kind", "other", "xs"), [(Action, Transform, [0, 50]), (Transform, Action, [50])])
-def test_a_part_handed_to_an_older_entity_is_found_at_once(motion, crowd, kind, other, xs):
+def test_a_component_handed_to_an_older_entity_is_found_at_once(motion, crowd, kind, other, xs):
     giver, taker = mover(RIGHT), esper.create_entity(other())
     esper.process(0.5)
     esper.add_component(taker, esper.remove_component(giver, kind))
@@ -165,8 +161,8 @@ def test_no_callback_for_the_deleted_when_the_counts_hide_it(motion, crowd):
     calls, spare = [], Transform()
     victim = esper.create_entity(Transform())
     motion.group(victim).do(Wait(1) + Call(calls.append))
-    motion.create_entities(searching.GLANCE)
-    bare = [esper.create_entity() for _ in range(searching.GLANCE + 1)]
+    motion.create_entities(1000)
+    bare = [esper.create_entity() for _ in range(1000 + 1)]
     esper.process(0)
     held = transform_of(victim)
     esper.delete_entity(victim)
@@ -175,23 +171,8 @@ def test_no_callback_for_the_deleted_when_the_counts_hide_it(motion, crowd):
     assert (calls, held.position) == ([], (0, 0))
 
 
-def test_held_bullets_are_found_from_where_the_last_were(motion, monkeypatch):
-    entities = motion.create_entities(10 * searching.SEARCH)
-    held, looked_at, search = [], [], searching.from_both_ends
-    monkeypatch.setattr(
-        searching, "from_both_ends", lambda *arguments: (looked_at.extend(keys) or keys for keys in search(*arguments))
-    )
-    for entity in entities[4000:4005]:
-        looked_at.clear()
-        held.append(esper.components_for_entity(entity))
-        esper.delete_entity(entity)
-        esper.process(0)
-    assert len(motion.world) == len(entities) - 5
-    assert 0 < len(looked_at) < 200
-
-
-def test_held_parts_are_found_in_the_middle_of_a_swarm(motion):
-    entities = motion.create_entities(3 * searching.SEARCH)
+def test_held_components_are_found_in_the_middle_of_a_swarm(motion):
+    entities = motion.create_entities(6000)
     deleted, replaced = entities[1500], entities[1501]
     held = esper.components_for_entity(deleted), action_of(replaced)
     esper.delete_entity(deleted)
@@ -202,19 +183,8 @@ def test_held_parts_are_found_in_the_middle_of_a_swarm(motion):
     assert (len(motion.world), transform_of(replaced).x) == (len(entities) - 1, 75)
 
 
-def test_spare_parts_do_not_start_a_search_each_frame(motion, monkeypatch):
-    motion.create_entities(5 * searching.SEARCH)
-    searches, spares = [], []
-    monkeypatch.setattr(searching, "from_both_ends", lambda *arguments: searches.append(arguments) or [])
-    for _ in range(10):
-        spares.append(Transform())
-        mover()
-        esper.process(0)
-    assert len(searches) == 2
-
-
 @pytest.mark.parametrize("frames_apart", [0, 1])
-def test_sharing_a_part_is_reported_once(motion, frames_apart):
+def test_sharing_a_component_is_reported_once(motion, frames_apart):
     shared = Transform(3, 4)
     first = esper.create_entity(shared, Action(RIGHT))
     for _ in range(frames_apart):
@@ -450,28 +420,6 @@ def test_bad_bulk_arguments_create_nothing(motion):
         with pytest.raises((TypeError, ValueError)):
             motion.create_entities(*arguments, **columns)
     assert (len(motion.world), list(esper.get_entities())) == (0, [])
-
-
-def test_churn_looks_at_no_more_than_the_changes(motion, monkeypatch):
-    motion.create_entities(10 * CROWD)
-    bullets, looked_at = [], []
-    for owner, name in (searching.Search, "check"), (roster.Roster, "reconcile"):
-        original = getattr(owner, name)
-        monkeypatch.setattr(
-            owner,
-            name,
-            lambda self, es, original=original: (looked_at.extend(es), original(self, es)),
-        )
-    monkeypatch.setattr(esper, "_get_component", lambda kind: [] if kind.__name__ == "_NeverUsed" else 1 / 0)
-    for _ in range(5):
-        esper.process(0)
-        looked_at.clear()
-        for bullet in bullets:
-            esper.delete_entity(bullet)
-        bullets = [mover(RIGHT) for _ in range(10)]
-    esper.process(0)
-    assert len(looked_at) <= 20 + searching.AUDIT
-    assert len(motion.world) == 10 * CROWD + 10
 
 
 @pytest.mark.parametrize("seed", range(20))

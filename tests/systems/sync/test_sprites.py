@@ -289,3 +289,57 @@ def test_restore_relists_a_sprite_killed_since_the_last_update():
     fish.remove()
     sync.restore(saved)
     assert list(drawn) == [sprite]
+
+
+@pytest.mark.parametrize("kill", [lambda drawn: drawn[0].kill(), arcade.SpriteList.clear, arcade.SpriteList.pop])
+def test_a_killed_sprite_pauses_at_once_and_goes_on_when_it_is_listed_again(sync, kill):
+    shots, drawn = [], listed(enemy := square())
+    group = sync.add(enemy)
+    group.do(MoveBy(4, (400, 0)) | (Wait(0.5) + Call(shots.append)).forever())
+    sync.world.step(0.75)
+    sync.update()
+    kill(drawn)
+    for _ in range(2):
+        sync.world.step(1)
+        sync.update()
+    assert (len(shots), group.x[0], sync.sprites(group)) == (1, 75, [enemy])
+    group.y = 9
+    drawn.append(enemy)
+    sync.world.step(0.5)
+    sync.update()
+    assert (len(shots), enemy.position) == (2, (125, 9))
+
+
+def test_a_killed_sprites_entity_goes_when_the_game_drops_the_sprite(sync):
+    drawn = listed(square(), square())
+    group = sync.add(drawn)
+    drawn[0].kill()
+    sync.update()
+    assert (group.alive.tolist(), len(sync), len(sync.world)) == ([False, True], 1, 1)
+
+
+def test_a_sprite_goes_on_while_it_has_a_list_or_has_never_had_one(sync):
+    sprites = [square(), square()]
+    first, _ = listed(sprites[0]), listed(sprites[0])
+    sync.add(sprites).do(RIGHT)
+    first.remove(sprites[0])
+    sync.world.step(1)
+    sync.update()
+    assert [sprite.center_x for sprite in sprites] == [100, 100]
+
+
+def test_restore_undoes_a_kill_and_a_revival(sync):
+    drawn = listed(square(), square())
+    early, late = drawn
+    group = sync.add(drawn)
+    group.do(RIGHT)
+    early.kill()
+    saved = sync.snapshot()
+    late.kill()
+    drawn.append(early)
+    sync.world.step(0.5)
+    sync.update()
+    sync.restore(saved)
+    sync.world.step(0.25)
+    sync.update()
+    assert (list(drawn), group.x.tolist(), early.center_x, late.center_x) == ([late], [0, 25], 0, 25)

@@ -1,3 +1,5 @@
+import copy
+import gc
 import pickle
 from dataclasses import dataclass
 
@@ -5,7 +7,7 @@ import esper
 import pytest
 from esper_fixtures import action_of, mover, transform_of
 
-from shoal import Call, Circle, MotionSystem, MoveBy, Prefab, Remove, Wait
+from shoal import Call, Circle, MotionSystem, MoveBy, Prefab, Remove, Run, Wait
 
 SWIM = Circle(3, center=(150, 0), face=True).forever()
 
@@ -129,8 +131,40 @@ def test_an_action_that_is_brought_back_has_the_run_it_had(motion):
     snapshot, parts, action = motion.world.snapshot(), esper.components_for_entity(entity), action_of(entity)
     action.do(Wait(0.5) + Remove())
     esper.process(1)
-    assert not motion._roster.links.latest.by_row
     motion.world.restore(snapshot)
     esper.create_entity(*parts)
     esper.process(1)
     assert (action.motion, action.run.time[0]) == (SWIM, 2)
+
+
+@pytest.mark.parametrize("duplicate", [copy.deepcopy, lambda snapshot: pickle.loads(pickle.dumps(snapshot))])
+def test_a_pickled_snapshot_takes_an_actions_run_back(motion, duplicate):
+    entity = mover(Wait(9))
+    action, before = action_of(entity), duplicate(motion.world.snapshot())
+    action.do(MoveBy(4, (400, 0)))
+    esper.process(1)
+    during = duplicate(motion.world.snapshot())
+    action.do(Wait(0.5))
+    esper.process(1)
+    motion.world.restore(during)
+    assert (repr(action.motion), action.run.time[0]) == ("MoveBy(4, (400, 0))", 1)
+    action.run.stop()
+    esper.process(1)
+    assert transform_of(entity).x == 100
+    motion.world.restore(before)
+    assert (repr(action.motion), action.run.time[0]) == ("Wait(9)", 0)
+
+
+def test_rollback_keeps_no_more_handles_than_there_are_actions(motion):
+    actions = [action_of(mover()) for _ in range(20)]
+    nudge = MoveBy(0.05, (1, 0))
+    for frame in range(200):
+        if frame % 10 == 3:
+            snapshot = motion.world.snapshot()
+        for action in actions:
+            action.do(nudge)
+        esper.process(1 / 60)
+        if frame % 10 == 9:
+            motion.world.restore(snapshot)
+    handles = [run for run in gc.get_objects() if type(run) is Run and run.group.world is motion.world]
+    assert len(actions) <= len(handles) <= 2 * len(actions)

@@ -1,11 +1,12 @@
 from dataclasses import dataclass
 from types import SimpleNamespace
 
+import arcade
 import esper
 import pygame
 import pytest
 
-from shoal import Action, Call, MoveBy, Remove, RotateBy, Wait
+from shoal import Action, Call, FadeOut, MoveBy, Remove, RotateBy, TintTo, Transform, Tween, Wait
 
 RIGHT = MoveBy(1, (100, 0))
 
@@ -176,3 +177,90 @@ def test_a_component_that_breaks_later_is_named_and_costs_the_others_no_time(mot
     bad.rect = SimpleNamespace(x=1000, y=0)
     esper.process(0.25)
     assert (bad.rect.x, good.rect.x) == (1025, 75)
+
+
+def test_whole_numbers_stay_whole_and_positions_keep_their_fractions(motion):
+    @dataclass
+    class Enemy:
+        x: float
+        y: float
+        points: int
+
+    motion.world.add_column("health")
+    motion.drive(Enemy, health="points", alpha="opacity")
+    enemy = Enemy(0, 0, 10)
+    enemy.opacity = 255
+    esper.create_entity(enemy, Action(MoveBy(1, (1, 0)) | Tween(1, "health", to=0) | FadeOut(1)))
+    for _ in range(13):
+        esper.process(1 / 64)
+    assert repr((enemy.x, enemy.points, enemy.opacity)) == "(0.203125, 8, 203)"
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ((255, 0, 0), (128, 0, 50)),
+        ([255, 0, 0, 7], [128, 0, 50, 7]),
+        ((255.0, 0.0, 0.0), (127.5, 0.0, 50.0)),
+        (pygame.Color(255, 0, 0, 7), pygame.Color(128, 0, 50, 7)),
+        (arcade.types.Color(255, 0, 0, 7), arcade.types.Color(128, 0, 50, 7)),
+        ("#ff0000", "#800032"),
+    ],
+)
+def test_a_colour_is_one_field_and_keeps_its_type_and_alpha(motion, before, after):
+    motion.drive(Body, color="tint")
+    entity = esper.create_entity(body := Body(tint=before), Action(TintTo(1, (0, 0, 100))))
+    esper.process(0.5)
+    assert repr(body) == repr(Body(tint=after))
+    esper.process(1)
+    body.tint = "#010203"
+    esper.process(0)
+    assert motion.group(entity).color.tolist() == [[1, 2, 3]]
+    body.tint = None
+    with pytest.raises(ValueError, match=r"Body\.tint must be a colour"):
+        esper.process(0)
+    assert body.tint == (1, 2, 3)
+
+
+def test_x_and_y_are_driven_only_where_a_component_has_them(motion):
+    motion.drive(Body, angle="heading")
+    bodies = [Body(heading=0), Body(heading=0, x=5), Body(heading=0, x=5, y=6)]
+    for body in bodies:
+        esper.create_entity(body, Action((MoveBy(1, (10, 10)) | RotateBy(1, 90)) + Remove()))
+    esper.process(0.5)
+    assert bodies == [Body(heading=45), Body(heading=45, x=10), Body(heading=45, x=10, y=11)]
+    esper.process(1)
+    assert [sorted(vars(body)) for body in bodies] == [["heading"], ["heading", "x"], ["heading", "x", "y"]]
+
+
+def test_none_leaves_a_field_alone(motion):
+    motion.drive(Position, y=None)
+    esper.create_entity(position := Position(1, 2), Action(MoveBy(1, (10, 10))))
+    esper.process(1)
+    assert position == Position(11, 2)
+
+
+def test_a_subclass_that_first_appears_later_is_driven(motion):
+    class Ship(Body):
+        pass
+
+    motion.drive(Body)
+    entity = esper.create_entity(Transform(), Action(RIGHT))
+    esper.process(0.5)
+    esper.add_component(entity, ship := Ship(x=0, y=0))
+    esper.process(0.25)
+    assert ship.x == 75
+
+
+@pytest.mark.rendering
+def test_pyglet_sprites_and_arcade_text_are_driven(motion):
+    import pyglet.sprite
+
+    motion.drive(pyglet.sprite.Sprite, alpha="opacity", angle="rotation", scale="scale", color="color")
+    motion.drive(arcade.Text, color="color")
+    sprite, text = pyglet.sprite.Sprite(pyglet.image.create(2, 2)), arcade.Text("hit", 3, 4, (255, 255, 255, 9))
+    for thing in sprite, text:
+        esper.create_entity(thing, Action(MoveBy(1, (1, 0)) | FadeOut(1) | TintTo(1, (55, 255, 0))))
+    esper.process(0.25)
+    assert (sprite.x, sprite.opacity, tuple(sprite.color)[:3]) == (0.25, 191, (205, 255, 191))
+    assert (text.x, text.color) == (3.25, (205, 255, 191, 9))

@@ -34,8 +34,9 @@ def delivery_points(code):
 
 @cache
 def is_watched(code):
-    is_ours = not set(Path(code.co_filename).parts[-3:-1]).isdisjoint(FOLDERS) and code.co_filename != __file__
-    return is_ours and code.co_name != "clear_dead_entities"  # esper cannot take that up again
+    path = Path(code.co_filename)
+    is_ours = path.name == "interrupts.py" or not set(path.parts[-3:-1]).isdisjoint(FOLDERS)
+    return is_ours and code.co_filename != __file__
 
 
 def interrupted(work, count):
@@ -86,7 +87,8 @@ def deaths(motion):
     kept, action = [transform_of(entity) for entity in entities[1:4]], action_of(entities[2])
     esper.delete_entity(entities[2], immediate=True)
     esper.remove_component(entities[3], Transform)
-    esper.delete_entity(entities[4], immediate=True)
+    esper.add_component(entities[4], Position(0, 0))
+    esper.delete_entity(entities[4])
     yield
     assert ([t.x for t in kept], list(esper.get_entities()), len(motion.world)) == ([6, 7, 7], [entities[3]], 0)
     esper.create_entity(kept[0], action)

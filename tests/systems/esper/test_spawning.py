@@ -84,7 +84,7 @@ def test_a_clone_made_in_a_callback_goes_on_from_that_moment(motion):
 def test_what_cannot_be_copied_can_be_shared(motion):
     lock = threading.Lock()
     source = mover(None, 0, 0, Bag([lock]))
-    with pytest.raises(TypeError, match="lock"):
+    with pytest.raises(TypeError, match=r"lock.*share="):
         motion.clone(source)
     assert (len(motion.world), list(esper.get_entities())) == (1, [source])
     for share in [lock], [type(lock)]:
@@ -115,3 +115,30 @@ def test_a_pygame_sprite_joins_its_sources_groups(motion):
     assert twin.rect is not sprite.rect
     twin.kill()
     assert drawn.sprites() == [sprite]
+
+
+def test_pygames_fonts_masks_and_clocks_are_shared(motion):
+    pygame.font.init()
+    things = [pygame.font.Font(None, 12), pygame.mask.Mask((4, 4)), pygame.time.Clock()]
+    twin = esper.component_for_entity(motion.clone(mover(None, 0, 0, Bag(things))), Bag)
+    assert twin.items is not things
+    assert list(map(id, twin.items)) == list(map(id, things))
+
+
+@pytest.mark.rendering
+@pytest.mark.parametrize("kind", ["sprite", "shape", "text"])
+def test_what_lives_on_the_gpu_is_refused_by_name_unless_it_is_shared(motion, kind):
+    import arcade
+    import pyglet.shapes
+    import pyglet.sprite
+
+    thing = {
+        "sprite": lambda: pyglet.sprite.Sprite(pyglet.image.create(2, 2)),
+        "shape": lambda: pyglet.shapes.Circle(0, 0, 5),
+        "text": lambda: arcade.Text("hit", 0, 0),
+    }[kind]()
+    source = mover(None, 0, 0, Bag([thing]))
+    with pytest.raises(TypeError, match=f"{type(thing).__name__} cannot be copied.*share="):
+        motion.clone(source)
+    assert (len(motion.world), list(esper.get_entities())) == (1, [source])
+    assert esper.component_for_entity(motion.clone(source, share=[type(thing)]), Bag).items == [thing]

@@ -1,0 +1,174 @@
+"""What components, systems and scenes need from a world beyond its public API."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, TypeVar
+
+import numpy as np
+
+from shoal.ecs import columns
+from shoal.ecs.events import Passes
+from shoal.ecs.group import Group
+from shoal.ecs.interrupts import protected
+from shoal.ecs.run import Run
+from shoal.ecs.storage import BATCH_WORDS, SERIAL, ColumnSpec, Ids
+from shoal.ecs.world import World
+from shoal.kernels import access, commands
+from shoal.kernels.jit.compiler import compiled_of
+from shoal.motions.motion import Motion
+from shoal.motions.values.checks import Floats
+
+Result = TypeVar("Result")
+Columns = dict[str, Floats]
+"""By column, a value for each of some entities."""
+_read_one, _write_one = compiled_of(access.read_one), compiled_of(access.write_one)
+
+
+def origin(world: World) -> int:
+    """A number that a world shares with its copies, and with no other world."""
+    return world._origin
+
+
+def specs(world: World) -> Mapping[str, ColumnSpec]:
+    """Every column, built in or added."""
+    return world._storage.specs
+
+
+def spec(world: World, name: str) -> ColumnSpec:
+    """One column. An unknown name raises ValueError, with a hint."""
+    return world._storage.spec(name)
+
+
+def read(world: World, ids: Ids, name: str) -> Floats:
+    """A column's plain numbers, with NaN for the dead."""
+    with world._storage.lock:
+        return columns._read_plain(world._storage, world._events, ids, name)
+
+
+def read_one(world: World, entity: int, name: str) -> float:
+    """`read` for one entity and a column that the world has."""
+    if world._events.stepping:
+        return float(read(world, np.array([entity]), name)[0])
+    storage = world._storage
+    return _read_one.call(storage.cursor, storage.specs[name].place, entity)  # type: ignore[no-any-return]
+
+
+def write_one(world: World, entity: int, name: str, value: float) -> None:
+    """Give one entity a checked value, in a column that the world has."""
+    storage = world._storage
+    place = storage.specs[name].place
+    if world._events.stepping or place not in storage.arrays:
+        setattr(Group(world, np.array([entity])), name, value)
+    else:
+        _write_one.call(storage.cursor, place, entity, value)
+
+
+def current_values(world: World, ids: Ids) -> Columns:
+    """Some entities' values in all the columns that are in use; defaults for the dead."""
+    values = {name: read(world, ids, name) for name in specs(world) if world.has_column(name)}
+    if (dead := np.isnan(values["x"])).any():
+        return {name: np.where(dead, spec(world, name).default, column) for name, column in values.items()}
+    return values
+
+
+def values_at_removal(world: World, removed: Passes) -> Columns:
+    """The values that removed entities left in their rows; defaults where a row is in use again."""
+    arrays, rows = world._storage.arrays, removed._rows
+    is_free = arrays["ids"][rows] == 0
+    values = {
+        name: np.where(is_free, arrays[~column.place][rows].clip(column.low, column.high), column.default)
+        for name, column in specs(world).items()
+        if column.place in arrays and name not in ("x", "y")
+    }
+    return values | {"x": removed.x, "y": removed.y}
+
+
+def values_before_restore(world: World, ids: Ids, old_arrays: Mapping[Any, Any]) -> Columns:
+    """Some entities' values in the arrays that `Host.restored` is given."""
+    order = old_arrays["ids"].argsort(kind="stable")
+    rows = order.take(old_arrays["ids"].searchsorted(ids, sorter=order), mode="clip")
+    return {name: old_arrays[c.place][rows] for name, c in specs(world).items() if c.place in old_arrays}
+
+
+def removal_log(world: World) -> list[Any]:
+    """The removals that listeners have yet to hear of. The list grows until they are told, and is then replaced."""
+    return world._events._removals
+
+
+def logged_removals(world: World, entry: Any) -> Passes:
+    """One entry of a `removal_log`."""
+    return Passes(entry["entity"], entry["x"], entry["y"], world.time - entry["ago"], entry["row"])
+
+
+def emission_log(world: World) -> list[Any]:
+    """What the last step emitted. Unless it is empty, the next step replaces the list."""
+    return world._events.emissions
+
+
+def mark(group: Group) -> None:
+    """Mark living entities as the host's. Snapshots and copies of the world keep the marks."""
+    group.world._storage.marks()[group.rows] = group.ids
+
+
+def marked(world: World) -> Ids:
+    """The ids of the marked entities."""
+    ids = world._storage.arrays["ids"]
+    return ids[(world._storage.marks() == ids) & (ids != 0)]  # type: ignore[no-any-return]
+
+
+def has_marks(world: World) -> bool:
+    """Whether a host has ever marked entities in this world, or in the one that it is a copy of."""
+    return "marks" in world._storage.arrays
+
+
+def clear_marks(world: World) -> None:
+    """Unmark every entity."""
+    if has_marks(world):
+        world._storage.marks()[:] = 0
+
+
+def spawn_all_or_none(world: World, work: Callable[[], Result]) -> Result:
+    """Do work that spawns entities. If it raises or is interrupted, remove them."""
+    with world._storage.lock:
+        serial = world._storage.state.serial
+        return protected(work, lambda _: world._born_since(serial).remove())
+
+
+def records(world: World) -> dict[int, Any]:
+    """Plain data that goes back with a snapshot, which takes `copy.copy` of each value."""
+    return world._storage.records
+
+
+def run_key(run: Run) -> tuple[int, int]:
+    """Plain data from which `run_from_key` finds a run again, also in a snapshot or a copy of its world."""
+    return run._slot, run._serial
+
+
+def run_from_key(group: Group, key: tuple[int, int]) -> Run:
+    """A new handle on a run. Like the first, it lets the run go when it is dropped."""
+    return Run(group, *key)
+
+
+def motion_from_key(world: World, key: tuple[int, int]) -> Motion | None:
+    """A run's motion, unless the world has let go of the run."""
+    storage, (slot, serial) = world._storage, key
+    is_kept = slot < len(storage.started) and storage.batches[slot * BATCH_WORDS + SERIAL] == serial
+    return storage.started[slot] if is_kept else None
+
+
+def start_count(world: World) -> int:
+    """How many times `do` has been called."""
+    return world._storage.batch_serial
+
+
+def interrupted_start(group: Group, count: int) -> Run | None:
+    """The run of the call of `do` that came after `count` others, if it got as far as starting the group."""
+    storage = group.world._storage
+    if storage.batch_serial == count or count + 1 not in (serials := storage.batches[SERIAL::BATCH_WORDS]):
+        return None
+    run = run_from_key(group, (serials.index(count + 1), count + 1))
+    return None if np.isnan(run.time).all() else run
+
+
+def suspend(group: Group, is_suspended: bool) -> None:
+    """Hold all the members' runs still, or let them go on."""
+    group._control(commands.PAUSE if is_suspended else commands.RESUME, commands.ANY_BATCH)

@@ -1,0 +1,1 @@
+"""Keeping a `World` in step with one of esper's worlds."""

@@ -1,0 +1,127 @@
+"""What a `World` does that esper must hear of: steps, callbacks, removals, clones and rollbacks."""
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+from weakref import ref
+
+from shoal.ecs import embedding
+from shoal.ecs.events import Passes
+from shoal.ecs.interrupts import protected
+from shoal.ecs.storage import Ids
+from shoal.systems.esper import spawning
+from shoal.systems.esper.sync import EsperSync
+
+
+class Bridge:
+    """A world's `host`. It refers to the sync weakly, and has nothing to do once that has gone with its esper world."""
+
+    def __init__(self, sync: EsperSync) -> None:
+        self._sync, self._world, self._entities = ref(sync), ref(sync.world), sync.map.entities
+        self.share: Iterable[object] = ()
+        """What the clones being made have in common with their sources."""
+        self._has_called = False
+        sync.world.host, sync.world.dispatch = self, self._dispatch
+        sync.world.on_removed(self._on_removed)
+
+    def frame(self, sync: EsperSync, dt: float) -> None:
+        """Catch up with esper and step the world, with the game's driven objects read before and written after."""
+        protected(self._frame, sync.note_failure, sync, dt)
+
+    def _frame(self, sync: EsperSync, dt: float) -> None:
+        for driven in sync.driven:
+            sync.look_inside(driven)
+        self.settle()
+        sync.map.remove_strays()
+        self._has_called, removals = False, embedding.removal_log(sync.world)
+
+        def leave_values(error: BaseException) -> None:  # `_on_removed` may never have begun
+            for entry in removals:
+                sync.leave_values(embedding.logged_removals(sync.world, entry))
+
+        protected(sync.errors.attempt, leave_values, sync.world.step, dt)
+        if self._has_called:
+            self.settle()
+        _push(sync)
+
+    def settle(self) -> None:
+        """Give the world all that the game has done through esper, and has written to its driven objects."""
+        if (sync := self._sync()) is not None:
+            if sync.is_new:
+                sync.attach_if_running()
+            sync.catch_up()
+            for driven in sync.driven:
+                driven.pull()
+
+    def _dispatch(self, function: Callable[[Any], object], row: int) -> None:
+        """Run a `Call`, unless esper has deleted its entity."""
+        if (sync := self._sync()) is not None and sync.tables is not None:
+            sync.tables.inside(self._call, sync, function, row)
+        elif row not in self._entities and (world := self._world()) is not None:
+            function(world.group([row]))
+
+    def _call(self, sync: EsperSync, function: Callable[[Any], object], row: int) -> None:
+        """What the function makes through esper begins at its moment, so the sync catches up before and after."""
+        entity = self._entities.get(row)
+        sync.catch_up()
+        sync.map.remove_strays()  # the game may be stepping the world itself, straight after a restore
+        if self._entities.get(row) != entity or (entity is None and not sync.map.group([row]).alive[0]):
+            return
+        if not self._has_called:
+            self._has_called = True
+            _push(sync)  # other entities are read as of the step's end
+        _exchange_values(sync, row)
+        try:
+            function(sync.map.group([row]) if entity is None else entity)
+        finally:
+            _exchange_values(sync, row)
+            sync.catch_up()
+
+    def _on_removed(self, removed: Passes) -> None:
+        if (sync := self._sync()) is None or self._entities.keys().isdisjoint(removed.ids.tolist()):
+            return
+
+        def delete() -> None:
+            sync.leave_values(removed)
+            sync.delete_entities(removed.ids)
+
+        protected(delete, sync.note_failure)
+        if not sync.is_reconciling:
+            sync.errors.raise_first()
+
+    def cloned(self, sources: Ids, clones: Ids) -> None:
+        """Clone the esper entities of rows that have just been cloned."""
+        if (sync := self._sync()) is not None:
+            spawning.clone_entities(sync, sources, clones, self.share)
+            sync.errors.raise_first()
+
+    def keepsake(self) -> object:
+        """What actions need in order to go back to now."""
+        return None if (sync := self._sync()) is None else sync.map.latest.save()
+
+    def restored(self, old_arrays: Mapping[Any, Any], keepsake: Any) -> None:
+        """Delete the entities that are newer than a snapshot. Revived rows can be claimed until the next step."""
+        if (sync := self._sync()) is None:
+            return
+
+        def go_back() -> None:
+            sync.map.may_have_strays = True
+            sync.map.recall(sync.map.latest.restore(keepsake or {}))
+            if len(lost := sync.map.dead_rows()):
+                sync.map.leave_values(lost, embedding.values_before_restore(sync.world, lost, old_arrays))
+                sync.delete_entities(lost)
+            _push(sync)
+
+        protected(go_back, sync.note_failure)
+        sync.errors.raise_first()
+
+
+def _push(sync: EsperSync) -> None:
+    for driven in sync.driven:
+        sync.errors.attempt(driven.mirror.push)
+
+
+def _exchange_values(sync: EsperSync, row: int) -> None:
+    """Bring one row and its driven objects up to date with each other."""
+    for driven in sync.driven:
+        if (place := driven.mirror.place(row)) is not None and driven.pull(place):
+            driven.mirror.push(place)

@@ -1,0 +1,165 @@
+"""Hearing what a game does through esper. This is the only file that knows esper's private tables.
+
+Every way of adding, replacing or removing a component calls `add` or `discard` on esper's set of the entities that have
+that type, and a deferred delete calls `add` on another set. Subclasses of `set`, put in their places, mark the entity
+dirty. So every change is heard, and nothing is done for the entities that have not changed.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Any, TypeVar
+
+import esper
+
+from shoal.components import Action, Prefab, Transform
+
+Result = TypeVar("Result")
+Table = Mapping[type, Any]
+"""One entity's components by type."""
+NO_COMPONENTS: Table = {}
+
+
+class _HeardSet(set[int]):
+    """A set of entities that marks each as dirty when it is added or discarded."""
+
+    __slots__ = ("dirty",)
+
+    def __init__(self, entities: Iterable[int], dirty: set[int]) -> None:
+        super().__init__(entities)
+        self.dirty = dirty
+        dirty |= self
+
+    def add(self, entity: int) -> None:
+        self.dirty.add(entity)
+        set.add(self, entity)
+
+    def discard(self, entity: Any) -> None:
+        self.dirty.add(entity)
+        set.discard(self, entity)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return set, (list(set.__iter__(self)),)
+
+
+class _Owners(_HeardSet):
+    """The entities that have one type of component."""
+
+    __slots__ = ()
+
+    def __bool__(self) -> bool:
+        return True  # esper would drop an empty one
+
+
+class _PendingDeletes(_HeardSet):
+    """The entities that esper deletes when its next frame begins. Through this, an esper world owns its sync."""
+
+    __slots__ = ("is_half_done", "sync")
+    sync: Any
+    is_half_done: bool
+
+    def __iter__(self) -> Iterator[int]:
+        """What esper is to delete, which leaves out any that `Remove()` had deleted already."""
+        if self.is_half_done:
+            mend()
+        self.is_half_done = True
+        return iter(list(filter(esper._entities.__contains__, set.__iter__(self))))
+
+    def clear(self) -> None:
+        set.clear(self)
+        self.is_half_done = False
+
+
+def current_sync() -> Any:
+    """The `EsperSync` that serves the current esper world, or None."""
+    return getattr(esper._dead_entities, "sync", None)
+
+
+def processors() -> list[Any]:
+    """The processors of the current esper world."""
+    return esper._processors
+
+
+def mend() -> None:
+    """Make the current world's sets of owners agree with its entities, after Ctrl-C in one of esper's functions."""
+    for kind, owners in esper._components.items():
+        owners.difference_update([entity for entity in owners if kind not in esper._entities.get(entity, ())])
+    for entity, table in esper._entities.items():
+        for kind in table:
+            set.add(esper._components.setdefault(kind, set()), entity)
+    esper.clear_cache()
+
+
+class EsperTables:
+    """The esper world that is current when this is made. Methods that read its changes need it to be current."""
+
+    def __init__(self, sync: object) -> None:
+        self.name = esper.current_world
+        self.entities: dict[int, dict[type, Any]] = esper._entities
+        self.dirty: set[int] = set()
+        """The entities whose watched components may have changed since `take_dirty`."""
+        self._watched_bases: tuple[type, ...] = ()
+        self._kinds_seen: set[type] = set()
+        self._counter = esper._entity_count
+        pending = _PendingDeletes(esper._dead_entities, self.dirty)
+        pending.sync, pending.is_half_done = sync, False
+        esper._dead_entities = pending
+
+    def is_current(self) -> bool:
+        """Whether esper's functions now act on this world."""
+        return esper._entities is self.entities
+
+    def is_deleted(self) -> bool:
+        """Whether `esper.delete_world` has ended it."""
+        if esper._entities is self.entities:
+            return False
+        return not any(table is self.entities for table in esper._context_map.get(self.name, ()))
+
+    def inside(self, work: Callable[..., Result], *arguments: object) -> Result:
+        """Do some work with this world current, unless it is deleted. A switch that the work makes stands."""
+        if esper._entities is self.entities or self.is_deleted():
+            return work(*arguments)
+        other = esper.current_world
+        esper.switch_world(self.name)
+        try:
+            return work(*arguments)
+        finally:
+            if self.is_current() and other in esper.list_worlds():
+                esper.switch_world(other)
+
+    def watch(self, base: type) -> None:
+        """Hear of the components of a class and its subclasses, as well as of Shoal's own."""
+        self._watched_bases += (base,)
+        self._kinds_seen = set()
+        self.dirty.update(self.entities)
+
+    def was_cleared(self) -> bool:
+        """Whether `esper.clear_database` has started the ids again since the last `note_cleared`."""
+        return esper._entity_count is not self._counter
+
+    def note_cleared(self) -> None:
+        """Begin again with the entities that have been made since."""
+        self._kinds_seen, self._counter = set(), esper._entity_count
+
+    def living(self, entity: int) -> Table:
+        """An entity's components; none if it is deleted, or its deletion is pending."""
+        is_pending = self.is_current() and entity in esper._dead_entities
+        return NO_COMPONENTS if is_pending else self.entities.get(entity, NO_COMPONENTS)
+
+    def take_dirty(self) -> dict[int, Table]:
+        """The dirty entities, oldest first, with what `living` gives for each. They are then clean."""
+        if self._kinds_seen != esper._components.keys():
+            self._listen()
+        if not self.dirty:
+            return {}
+        table_of, pending = self.entities.get, esper._dead_entities
+        tables = {e: NO_COMPONENTS if e in pending else table_of(e, NO_COMPONENTS) for e in sorted(self.dirty)}
+        self.dirty.clear()
+        return tables
+
+    def _listen(self) -> None:
+        for kind, owners in list(esper._components.items()):
+            is_watched = isinstance(kind, type) and issubclass(kind, self._watched_bases)
+            if isinstance(owners, _Owners) and owners.dirty is self.dirty:
+                continue
+            if is_watched or kind in (Transform, Action, Prefab) or isinstance(owners, _Owners):  # or an older sync's
+                esper._components[kind] = _Owners(owners, self.dirty)
+        self._kinds_seen = set(esper._components)

@@ -1,0 +1,164 @@
+"""The attributes of a game's own components, driven by motions."""
+
+import math
+from collections import deque
+from collections.abc import Mapping, Sequence
+from itertools import compress, repeat
+from operator import attrgetter
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from shoal.ecs import Group, World, embedding
+from shoal.ecs.events import first_of
+from shoal.ecs.storage import COMPOUND
+from shoal.motions.values import checks
+from shoal.motions.values.spelling import quoted
+from shoal.systems.sync.mirror import EVERYONE, Changes, Floats, Mirror
+
+_CHANNELS = "alpha", *COMPOUND["color"]
+
+
+class _Field(NamedTuple):
+    """An attribute, and the column that it holds. `columns` is its place in the mirror: three for a colour."""
+
+    name: str
+    attribute: str
+    columns: slice
+    is_optional: bool
+
+
+class Fields(Mirror):
+    """Columns and attributes kept equal both ways, so that the game's own writes shift a running motion."""
+
+    is_two_way = True
+
+    def __init__(self, world: World, attributes: Mapping[str, str | None], entities: Mapping[int, int]) -> None:
+        self._fields: list[_Field] = []
+        self._entities = entities
+        self._whole: dict[tuple[str, type], bool] = {}
+        """Whether an attribute of a class takes whole numbers."""
+        names: list[str] = []
+        for name, attribute in {"x": "x", "y": "y", **attributes}.items():
+            if name not in COMPOUND:
+                embedding.spec(world, name)
+            if isinstance(attribute, str):
+                first, is_optional = len(names), bool(attributes) and name not in attributes
+                names += COMPOUND.get(name, [name])
+                self._fields.append(_Field(name, attribute, slice(first, len(names)), is_optional))
+            elif attribute is not None:
+                raise TypeError(f"{name} must be an attribute's name, not {quoted(attribute)}")
+        super().__init__(world, names)
+
+    def read(self, objects: Sequence[Any]) -> Floats:
+        own = np.empty((len(self.names), len(objects)))
+        for field in self._fields:
+            own[field.columns] = _read(field, objects)
+        return own
+
+    def complaint(self, item: Any, column: int) -> str:
+        field = next(field for field in self._fields if column < field.columns.stop)
+        wanted, value = "a colour" if field.name == "color" else "a finite number", attrgetter(field.attribute)(item)
+        return f"{type(item).__name__}.{field.attribute} must be {wanted}, not {quoted(value)}"
+
+    def write(self, changed: Changes, part: slice) -> None:
+        for field in self._fields:
+            if masks := [changed[name] for name in self.names[field.columns] if name in changed]:
+                which = np.logical_or.reduce(masks)
+                objects = list(compress(self.objects[part], which.tolist()))
+                path, _, last = field.attribute.rpartition(".")
+                owners = list(map(attrgetter(path), objects)) if path else objects
+                values = self._typed(field.name, owners, last, self.shown[field.columns, part][:, which])
+                deque(map(setattr, owners, repeat(last), values), 0)
+                self.seen[field.columns, part][:, which] = _read(field, objects)
+
+    def _typed(self, name: str, owners: list[Any], attribute: str, values: Floats) -> list[Any]:
+        """A column's values in the types that the owners keep in an attribute."""
+        if name == "color":
+            return list(map(_color_like, map(attrgetter(attribute), owners), values.T.tolist()))
+        numbers: list[Any] = (values[0] >= 0.5 if name == "visible" else values[0]).tolist()
+        kinds = set(map(type, owners))
+        for kind in kinds:
+            if (attribute, kind) not in self._whole:
+                example = next(owner for owner in owners if type(owner) is kind)
+                self._whole[attribute, kind] = _is_whole(name, example, attribute)
+        if whole := {kind for kind in kinds if self._whole[attribute, kind]}:
+            return [_rounded(n) if type(owner) in whole else n for owner, n in zip(owners, numbers, strict=True)]
+        return numbers
+
+    def pull(self, part: slice = EVERYONE) -> None:
+        if part is EVERYONE:
+            self.compact()
+        objects, ids = self.objects[part], self.ids[part]
+        own, seen, errors = self.read(objects), self.seen[:, part], []
+        written = (own != seen) & ~np.isnan(own)
+        for column in np.flatnonzero(written.any(axis=1)).tolist():
+            which, name = written[column], self.names[column]
+            if (bad := which & np.isinf(own[column])).any():
+                first = int(np.argmax(bad))
+                entity, complaint = self._entities.get(ids[first]), self.complaint(objects[first], column)
+                self.write({name: bad}, part)
+                errors.append(ValueError(f"esper entity {entity}: {complaint}; it has been set back"))
+                which &= ~bad
+            setattr(Group(self.world, ids[which]), name, own[column, which])
+            seen[column, which] = self.shown[column, part][which] = own[column, which]
+        if errors:
+            raise first_of(errors)
+
+
+def _read(field: _Field, objects: Sequence[Any]) -> Any:
+    """A field of each object, as `Mirror.read` has it."""
+    if field.name == "color":
+        return np.array([_read_color(color) for color in map(attrgetter(field.attribute), objects)]).reshape(-1, 3).T
+    try:
+        return checks.number(field.name, list(map(attrgetter(field.attribute), objects)))
+    except (AttributeError, TypeError, ValueError):
+        return [_read_number(field, item) for item in objects]
+
+
+def _read_number(field: _Field, item: object) -> float:
+    if field.is_optional and not hasattr(item, field.attribute):
+        return math.nan
+    value = attrgetter(field.attribute)(item)
+    try:
+        return checks.scalar(field.name, value)
+    except (TypeError, ValueError):
+        return math.inf
+
+
+def _read_color(value: object) -> list[float]:
+    try:
+        return [
+            checks.scalar("color", channel) for channel in checks.color("color", value, -checks.BIGGEST, checks.BIGGEST)
+        ]
+    except (TypeError, ValueError):
+        return [math.inf] * 3
+
+
+def _rounded(number: float) -> int:
+    return math.floor(number + 0.5)
+
+
+def _is_whole(name: str, owner: object, attribute: str) -> bool:
+    """Whether an attribute is annotated `int`; without an annotation, whether it is a channel that holds one."""
+    for base in type(owner).__mro__:
+        if isinstance(member := vars(base).get(attribute), property):
+            annotation = getattr(member.fget, "__annotations__", {}).get("return")
+        else:
+            annotation = getattr(base, "__annotations__", {}).get(attribute)
+        if annotation is not None:
+            return annotation in (int, "int")
+    return name in _CHANNELS and isinstance(getattr(owner, attribute, None), int | np.integer)
+
+
+def _color_like(old: Any, rgb: list[float]) -> Any:
+    """A colour of the same type as an old one, and with its alpha."""
+    whole = [_rounded(channel) for channel in rgb]
+    if math.inf in _read_color(old):
+        return tuple(whole)
+    if isinstance(old, str):
+        return "#{:02x}{:02x}{:02x}".format(*whole) + (old[7:] if old.startswith("#") else "")
+    channels = [*(rgb if isinstance(old[0], float | np.floating) else whole), *tuple(old)[3:]]
+    if isinstance(old, np.ndarray):
+        return np.array(channels, old.dtype)
+    return type(old)(channels) if type(old) in (tuple, list) else type(old)(*channels)
