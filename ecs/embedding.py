@@ -20,6 +20,7 @@ from shoal.motions.values.checks import Floats
 Result = TypeVar("Result")
 Columns = dict[str, Floats]
 """By column, a value for each of some entities."""
+RunKey = tuple[int, int]
 _read_one, _write_one = compiled_of(access.read_one), compiled_of(access.write_one)
 
 
@@ -126,11 +127,19 @@ def clear_marks(world: World) -> None:
         world._storage.marks()[:] = 0
 
 
-def spawn_all_or_none(world: World, work: Callable[[], Result]) -> Result:
-    """Do work that spawns entities. If it raises or is interrupted, remove them."""
+def spawn_all_or_none(
+    world: World, work: Callable[[], Result], undo: Callable[[BaseException], None] | None = None
+) -> Result:
+    """Do work that spawns entities. If it raises or is interrupted, `undo` the rest of it and remove them."""
+
+    def remove(error: BaseException) -> None:
+        if undo is not None:
+            undo(error)
+        world._born_since(serial).remove()
+
     with world._storage.lock:
         serial = world._storage.state.serial
-        return protected(work, lambda _: world._born_since(serial).remove())
+        return protected(work, remove)
 
 
 def records(world: World) -> dict[int, Any]:
@@ -138,17 +147,17 @@ def records(world: World) -> dict[int, Any]:
     return world._storage.records
 
 
-def run_key(run: Run) -> tuple[int, int]:
+def run_key(run: Run) -> RunKey:
     """Plain data from which `run_from_key` finds a run again, also in a snapshot or a copy of its world."""
     return run._slot, run._serial
 
 
-def run_from_key(group: Group, key: tuple[int, int]) -> Run:
+def run_from_key(group: Group, key: RunKey) -> Run:
     """A new handle on a run. Like the first, it lets the run go when it is dropped."""
     return Run(group, *key)
 
 
-def motion_from_key(world: World, key: tuple[int, int]) -> Motion | None:
+def motion_from_key(world: World, key: RunKey) -> Motion | None:
     """A run's motion, unless the world has let go of the run."""
     storage, (slot, serial) = world._storage, key
     is_kept = slot < len(storage.started) and storage.batches[slot * BATCH_WORDS + SERIAL] == serial

@@ -1,4 +1,4 @@
-"""Which of a wave's passes an update must draw, and how many it may."""
+"""Which of a wave's passes an update must request, and how many it may."""
 
 import math
 from collections.abc import Mapping
@@ -6,27 +6,27 @@ from contextlib import suppress
 from dataclasses import replace
 
 from shoal.ecs.storage import MAX_ENTITIES
+from shoal.scenes.cycles import CycleRequest
 from shoal.scenes.errors import SceneError
-from shoal.scenes.passes import Draw
 from shoal.scenes.scene import Scene
 from shoal.scenes.timetable import Timetable
 
 MAX_PASSES_IN_AN_UPDATE = 100_000
 
 
-def first_needed(scene: Scene, timetable: Timetable, draw: Draw, time: float, unspawned: float) -> int:
+def first_needed(scene: Scene, timetable: Timetable, request: CycleRequest, time: float, unspawned: float) -> int:
     """The first cycle, from `unspawned` on, that may still be on stage at `time`."""
     cycles = timetable.cycles(time)
     if cycles and cycles.start > max(unspawned, -math.inf if timetable.wave.steady else 0):
         # Some are to be passed over, but a formula may have made passes longer since the first few.
         with suppress(SceneError):  # it is reported when the pass is spawned
-            latest = scene.draw(replace(draw, cycle=cycles[-1], sample=2, rehearsal=True))
+            latest = scene.draw(replace(request, cycle=cycles[-1], sample=2, rehearsal=True))
             if latest is not None and math.isfinite(latest.end):
                 cycles = timetable.cycles(time, latest.end)
     first = int(max(cycles.start, unspawned))
     if (count := cycles.stop - first) > MAX_PASSES_IN_AN_UPDATE:
         cause = f"{count:,} passes may be on stage by now; the limit is {MAX_PASSES_IN_AN_UPDATE:,}"
-        raise SceneError([(f"waves[{draw.wave}]", cause)], scene.name)
+        raise SceneError([(f"waves[{request.wave}]", cause)], scene.name)
     return first
 
 

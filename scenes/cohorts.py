@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from shoal.ecs import Group, Run, World
 from shoal.motions import Remove, Wait
 from shoal.motions.values.checks import LONGEST
+from shoal.scenes.cycles import Cycle
 from shoal.scenes.errors import blame
-from shoal.scenes.passes import Pass
 from shoal.scenes.scene import Scene
 from shoal.scenes.schema import Followers
 
@@ -58,7 +58,7 @@ class Stage:
         """Where the scene's points are from this seat."""
         return np.subtract(self.scene.size, points) if self.opposite else points
 
-    def launch(self, made: Pass, cycle: int, age: float, clock: str | None) -> list[Cohort]:
+    def launch(self, made: Cycle, cycle: int, age: float, clock: str | None) -> list[Cohort]:
         """Spawn a pass and its followers as they are `age` seconds in. If that is negative they wait.
 
         If the world refuses any part a `SceneError` is raised, and the caller must remove what was spawned.
@@ -67,7 +67,7 @@ class Stage:
         self._spawn(made, self.place(made.at), groups)
         return list(self._start(made, None, groups, cycle, age, clock))
 
-    def _spawn(self, made: Pass, at: NDArray[np.float64], groups: dict[int, Group]) -> Group:
+    def _spawn(self, made: Cycle, at: NDArray[np.float64], groups: dict[int, Group]) -> Group:
         """All are spawned and attached at rest before any moves, so offsets are the same at any age."""
         columns = made.columns | {SPECIES_COLUMN: self._species[made.table.species]}
         half_turn = -180 * self.opposite  # the sign that `mapped` gives a RotateTo's target
@@ -87,7 +87,7 @@ class Stage:
 
     def _start(
         self,
-        made: Pass,
+        made: Cycle,
         leader: Cohort | None,
         groups: dict[int, Group],
         cycle: int,

@@ -10,9 +10,9 @@ from shoal.motions import Motion
 from shoal.motions.svg.reading import Pieces, read_path_data, read_svg_file
 from shoal.motions.values.eases import as_ease
 from shoal.motions.values.spelling import quoted, unknown_name
-from shoal.scenes.dice import Dice
 from shoal.scenes.errors import blame, mistake
 from shoal.scenes.motion_schema import Combination, MotionTable, MotionTree, PathTable
+from shoal.scenes.random_streams import RandomStream
 
 MAX_MOTIONS = 20_000
 MAX_DEPTH = 32
@@ -67,29 +67,29 @@ class MotionBuilder:
         if self._size > MAX_MOTIONS:
             raise mistake(key, f"with names expanded, the scene is larger than {MAX_MOTIONS:,} motions")
 
-    def build(self, tree: MotionTree, dice: Dice, key: str, outline: bool = False) -> Motion:
-        """The motion for the members that `dice` draws. An `outline` plays loops once and removes nothing."""
-        full_key = f"{dice.key}.{key}"
+    def build(self, tree: MotionTree, stream: RandomStream, key: str, outline: bool = False) -> Motion:
+        """The motion for the members that `stream` draws. An `outline` plays loops once and removes nothing."""
+        full_key = f"{stream.key}.{key}"
         if (full_key, outline) in self._constants:
             return self._constants[full_key, outline]
         if isinstance(tree, str):
-            return self.build(self._named[tree], dice, _named_key(key, tree), outline)
-        rolls = dice.rolls
+            return self.build(self._named[tree], stream, _named_key(key, tree), outline)
+        varying = stream.varying
         motion: Motion
         with blame(full_key):
             if isinstance(tree, list | Combination):
-                parts = [self.build(part, dice, part_key, outline) for part, part_key in _parts(tree, key)]
+                parts = [self.build(part, stream, part_key, outline) for part, part_key in _parts(tree, key)]
                 together = isinstance(tree, Combination) and tree.type == "parallel"
                 motion = motions.Parallel(*parts) if together else motions.Sequence(*parts)
             elif outline and tree.type == "remove":
                 motion = motions.Wait(0)
             else:
-                arguments = dice.roll(tree.arguments(), key)
-                dice.rolls += _own_pieces(tree.type, arguments) * _NUMBERS_PER_PIECE
+                arguments = stream.evaluate(tree.arguments(), key)
+                stream.varying += _own_pieces(tree.type, arguments) * _NUMBERS_PER_PIECE
                 motion = self._leaf(tree, arguments)
         if not isinstance(tree, list):
-            motion = _modified(motion, tree, dice, key, outline)
-        if dice.rolls == rolls:
+            motion = _modified(motion, tree, stream, key, outline)
+        if stream.varying == varying:
             self._constants[full_key, outline] = motion
         return motion
 
@@ -142,9 +142,9 @@ def _own_pieces(kind: str, arguments: dict[str, Any]) -> int:
     return (len(points) - 1) // 3 if kind == "bezier" else len(points)
 
 
-def _modified(motion: Motion, table: MotionTable, dice: Dice, key: str, outline: bool) -> Motion:
+def _modified(motion: Motion, table: MotionTable, stream: RandomStream, key: str, outline: bool) -> Motion:
     def at(modifier: str) -> Any:
-        return blame(f"{dice.key}.{key}.{modifier}")
+        return blame(f"{stream.key}.{key}.{modifier}")
 
     if table.ease is not None:
         with at("ease"):
@@ -158,7 +158,7 @@ def _modified(motion: Motion, table: MotionTable, dice: Dice, key: str, outline:
             motion = motion.yoyo()
     if table.faster is not None:
         with at("faster"):
-            motion = motion.faster(dice.roll(table.faster, f"{key}.faster"))
+            motion = motion.faster(stream.evaluate(table.faster, f"{key}.faster"))
     if table.mapped is not None:
         with at("mapped"):
             motion = motion.mapped(table.mapped)

@@ -6,13 +6,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from shoal.ecs import World
+from shoal.ecs import World, embedding
+from shoal.ecs.interrupts import is_interrupt, protected
 from shoal.motions.values.checks import flag, scalar
 from shoal.motions.values.spelling import quoted
 from shoal.scenes.arrivals import check_step, first_needed
 from shoal.scenes.cohorts import Cohort, Stage
-from shoal.scenes.ledger import Ledger, Progress
-from shoal.scenes.passes import Draw
+from shoal.scenes.cycles import CycleRequest
+from shoal.scenes.playback import Playback, PlaybackState
 from shoal.scenes.scene import Scene
 from shoal.scenes.schema import MAX_ENTITIES, Label
 from shoal.scenes.timetable import TOLERANCE, Timetable
@@ -66,16 +67,12 @@ class ScenePlayer:
         self.clock = scene.clock or clock
         self._clocks = [wave.clock or self.clock for wave in scene.waves]
         self._rehearsed: dict[float, list[Timetable]] = {}
-        self._trails: dict[tuple[Draw, int, int, bool], list[Trail]] = {}
-        start = Progress(self._checked(density), flag("opposite", opposite), {})
+        self._trails: dict[tuple[CycleRequest, int, int, bool], list[Trail]] = {}
+        start = PlaybackState(self._checked(density), flag("opposite", opposite), {})
         self._start_time = scalar("time", time)
         self._stages = {seat: Stage(scene, world, seat) for seat in (False, True)}
-        self._ledger = Ledger(world, start)
-        try:
-            self.update()
-        except BaseException:
-            self.clear()
-            raise
+        self._playback = Playback(world, start)
+        protected(self.update, lambda _: self.clear())
 
     @property
     def time(self) -> float:
@@ -85,28 +82,28 @@ class ScenePlayer:
     @property
     def density(self) -> float:
         """Multiplies the counts of passes not yet spawned. `seek(player.time)` applies it to all."""
-        return self._ledger.progress.density
+        return self._playback.state.density
 
     @density.setter
     def density(self, density: float) -> None:
-        self._ledger.progress.density = self._checked(density)
+        self._playback.state.density = self._checked(density)
 
     @property
     def opposite(self) -> bool:
         """Whether the scene is turned half round. Changing it respawns the scene, as `seek` does."""
-        return self._ledger.progress.opposite
+        return self._playback.state.opposite
 
     @opposite.setter
     def opposite(self, opposite: bool) -> None:
         if flag("opposite", opposite) != self.opposite:
-            self._ledger.progress.opposite = not self.opposite
+            self._playback.state.opposite = not self.opposite
             self._respawn()
 
     @property
     def cohorts(self) -> list[Cohort]:
         """The cohorts of the passes on stage, leaders before their followers."""
         self._forget_the_dead(self._times())
-        return [cohort for live in self._ledger.progress.live for cohort in self._ledger.cohorts(live)]
+        return [cohort for live in self._playback.state.live for cohort in self._playback.cohorts(live)]
 
     @property
     def labels(self) -> list[Label]:
@@ -129,42 +126,41 @@ class ScenePlayer:
         times = self._times()
         self._forget_the_dead(times)
         ends = {name: now + dt * self._speed(name) for name, now in times.items()}
-        progress = self._ledger.progress
+        state = self._playback.state
         due = {
-            wave: (self._timetables(progress.density)[wave], times[clock], ends[clock])
+            wave: (self._timetables(state.density)[wave], times[clock], ends[clock])
             for wave, clock in enumerate(self._clocks)
-            if ends[clock] + TOLERANCE >= progress.next_passes.get(wave, _NONE_SPAWNED)[1]
+            if ends[clock] + TOLERANCE >= state.next_cycles.get(wave, _NONE_SPAWNED)[1]
         }
         if due:
             check_step(self.scene, due)
         for wave, (timetable, now, end) in due.items():
             needed_at = now if timetable.emits else end  # a pass that is over by the end matters only if it emits
-            draw = Draw(wave, 0, self.seed, progress.density)
-            unspawned, _ = progress.next_passes.get(wave, _NONE_SPAWNED)
-            first = first_needed(self.scene, timetable, draw, needed_at, unspawned)
+            request = CycleRequest(wave, 0, self.seed, state.density)
+            unspawned, _ = state.next_cycles.get(wave, _NONE_SPAWNED)
+            first = first_needed(self.scene, timetable, request, needed_at, unspawned)
             for cycle in range(first, timetable.cycles(end).stop):
-                with self.world._storage.lock:
-                    made = self._launch(replace(draw, cycle=cycle), timetable, now, needed_at)
+                made = self._launch(replace(request, cycle=cycle), timetable, now, needed_at)
                 if self.on_spawn is not None:
                     for cohort in made:
                         self.on_spawn(cohort)
 
     def seek(self, time: float) -> None:
         """Replace the scene's entities by those alive at `time`, earlier or later. Nothing is emitted."""
-        self._ledger.progress.origins = self._origins(scalar("time", time))
+        self._playback.state.origins = self._origins(scalar("time", time))
         self._respawn()
 
     def clear(self) -> None:
         """Remove the scene's entities. Later passes still come if `update` is called."""
-        for live in self._ledger.progress.live:
-            for cohort in self._ledger.cohorts(live):
+        for live in self._playback.state.live:
+            for cohort in self._playback.cohorts(live):
                 cohort.group.remove()
-        self._ledger.keep([])
+        self._playback.keep([])
 
     def trails(self, members: int = 3, points: int = 200) -> list[Trail]:
         """The whole paths of a few members of each cohort on stage. Each is worked out once."""
         self._forget_the_dead(self._times())
-        wanted = [(live.draw, members, points, self.opposite) for live in self._ledger.progress.live]
+        wanted = [(live.request, members, points, self.opposite) for live in self._playback.state.live]
         known = self._trails
         self._trails = {key: known[key] if key in known else trace_pass(self.scene, *key) for key in wanted}
         return [trail for trails in self._trails.values() for trail in trails]
@@ -181,48 +177,53 @@ class ScenePlayer:
 
     def _respawn(self) -> None:
         self.clear()
-        self._ledger.progress.next_passes.clear()
+        self._playback.state.next_cycles.clear()
         self.update()
 
-    def _launch(self, draw: Draw, timetable: Timetable, now: float, needed_at: float) -> list[Cohort]:
+    def _launch(self, request: CycleRequest, timetable: Timetable, now: float, needed_at: float) -> list[Cohort]:
         """Spawn a pass and count it. One that is refused is counted too; one cut short by Ctrl-C is taken back."""
-        start, following = timetable.start(draw.cycle), draw.cycle + 1
+        start, following = timetable.start(request.cycle), request.cycle + 1
         after = following, timetable.start(following) if following < timetable.passes else math.inf
-        progress, serial = self._ledger.progress, self.world._storage.state.serial
-        count, cohorts = len(progress.live), []
-        try:
-            made = self.scene.draw(draw)
+        state = self._playback.state
+        count, before = len(state.live), dict(state.next_cycles)
+
+        def spawn() -> list[Cohort]:
+            made, cohorts = self.scene.draw(request), []
             if made is not None and not (start < needed_at - TOLERANCE and start + made.end < needed_at + TOLERANCE):
-                cohorts = self._stages[self.opposite].launch(made, draw.cycle, now - start, self._clocks[draw.wave])
-                self._ledger.add(draw, cohorts, check_at=start if made.motion.duration is None else start + made.end)
-            progress.next_passes[draw.wave] = after
-        except BaseException as error:
-            del progress.live[count:]
-            if isinstance(error, Exception):
-                progress.next_passes[draw.wave] = after
-            self.world._born_since(serial).remove()
-            raise
-        return cohorts
+                cohorts = self._stages[self.opposite].launch(
+                    made, request.cycle, now - start, self._clocks[request.wave]
+                )
+                self._playback.add(
+                    request, cohorts, check_at=start if made.motion.duration is None else start + made.end
+                )
+            state.next_cycles[request.wave] = after
+            return cohorts
+
+        def take_back(error: BaseException) -> None:
+            del state.live[count:]
+            state.next_cycles = before if is_interrupt(error) else before | {request.wave: after}
+
+        return embedding.spawn_all_or_none(self.world, spawn, take_back)
 
     def _forget_the_dead(self, times: dict[str | None, float]) -> None:
         """A pass past its time may still have members, if the game has stopped or slowed them."""
         kept = []
-        for live in self._ledger.progress.live:
-            now = times[self._clocks[live.draw.wave]]
+        for live in self._playback.state.live:
+            now = times[self._clocks[live.request.wave]]
             if now + TOLERANCE >= live.check_at:
-                if not any(cohort.group.alive.any() for cohort in self._ledger.cohorts(live)):
+                if not any(cohort.group.alive.any() for cohort in self._playback.cohorts(live)):
                     continue
                 live = live._replace(check_at=now + _SECONDS_BETWEEN_CHECKS)
             kept.append(live)
-        self._ledger.keep(kept)
+        self._playback.keep(kept)
 
     def _origins(self, time: float) -> dict[str | None, float]:
         return {name: self._reading(name) - time for name in (self.clock, *self._clocks)}
 
     def _times(self) -> dict[str | None, float]:
-        progress = self._ledger.progress
-        progress.origins = progress.origins or self._origins(self._start_time)
-        return {name: self._reading(name) - origin for name, origin in progress.origins.items()}
+        state = self._playback.state
+        state.origins = state.origins or self._origins(self._start_time)
+        return {name: self._reading(name) - origin for name, origin in state.origins.items()}
 
     def _reading(self, clock: str | None) -> float:
         return self.world.time if clock is None else self.world.clock(clock).time

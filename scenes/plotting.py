@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from PIL import Image, ImageDraw
 
+from shoal.scenes.cycles import CycleRequest
 from shoal.scenes.lettering import lettering
-from shoal.scenes.passes import Draw
 from shoal.scenes.scene import Scene
 from shoal.scenes.trails import Trail, trace_pass
 
@@ -27,7 +27,11 @@ _WATER, _STAGE, _GRID, _TEXT = "#0a1622", "#10263a", "#22405a", "#a9c3d6"
 def scene_trails(scene: Scene, members: int = 3, seed: int | None = None) -> list[Trail]:
     """Trails for a few members of each wave's first pass."""
     seed = scene.seed if seed is None else seed
-    return [trail for k in range(len(scene.waves)) for trail in trace_pass(scene, Draw(k, 0, seed), members, _POINTS)]
+    return [
+        trail
+        for k in range(len(scene.waves))
+        for trail in trace_pass(scene, CycleRequest(k, 0, seed), members, _POINTS)
+    ]
 
 
 def plot_trails(trails: Sequence[Trail], scene: Scene | None = None, width: int = 1280) -> Image.Image:

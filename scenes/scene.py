@@ -6,9 +6,9 @@ from pathlib import Path
 
 from shoal.motions.values.checks import scalar
 from shoal.motions.values.spelling import quoted, unknown_name
+from shoal.scenes.cycles import Cycle, CycleMaker, CycleRequest
 from shoal.scenes.errors import SceneError, blame, mistake
 from shoal.scenes.motion_building import MotionBuilder
-from shoal.scenes.passes import Draw, Pass, PassMaker
 from shoal.scenes.reading import read_tables, read_text
 from shoal.scenes.schema import MAX_ENTITIES, MAX_WAVES, Members, SceneFile
 from shoal.scenes.terminal import printable
@@ -55,7 +55,7 @@ class Scene:
         given = [name for table in (*self.species.values(), *surveyed) for name in table.columns]
         self.columns = tuple(dict.fromkeys([*given, *builder.tweened]))
 
-        self._maker = PassMaker(tables, builder)
+        self._maker = CycleMaker(tables, builder)
         self._timetables = self._rehearse(density=1)
         self.emits = any(each.emits for each in self._timetables)
         together = busiest(self._timetables)
@@ -70,15 +70,15 @@ class Scene:
         """The density that gives about this many entities, as far as the waves of fixed count allow."""
         return max(scalar("entities", entities) - self._fixed, 0) / self._scaling if self._scaling else 1.0
 
-    def draw(self, draw: Draw) -> Pass | None:
+    def draw(self, request: CycleRequest) -> Cycle | None:
         """One pass of one wave, or None if it has no members."""
         try:
-            with blame(f"waves[{draw.wave}]", self.name):
-                return self._maker.make(draw)
+            with blame(f"waves[{request.wave}]", self.name):
+                return self._maker.make(request)
         except SceneError as error:
-            if self.waves[draw.wave].every is None:
+            if self.waves[request.wave].every is None:
                 raise
-            problems = [(key, f"{cause} (when cycle is {draw.cycle})") for key, cause in error.problems]
+            problems = [(key, f"{cause} (when cycle is {request.cycle})") for key, cause in error.problems]
             raise SceneError(problems, error.file) from error.__cause__
 
     def timetables(self, density: float = 1) -> list[Timetable]:
@@ -102,7 +102,7 @@ class Scene:
         for k, wave in enumerate(self.waves):
             try:
                 with blame(f"waves[{k}]"):
-                    timetables.append(rehearse(wave, self._maker, Draw(k, 0, self.seed, density)))
+                    timetables.append(rehearse(wave, self._maker, CycleRequest(k, 0, self.seed, density)))
             except SceneError as error:
                 problems += error.problems
         if problems:

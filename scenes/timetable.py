@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from shoal.scenes.cycles import Cycle, CycleMaker, CycleRequest
 from shoal.scenes.errors import mistake
-from shoal.scenes.passes import Draw, Pass, PassMaker
 from shoal.scenes.schema import Wave
 
 TOLERANCE = 1e-7
@@ -63,17 +63,17 @@ class Timetable:
         return range(math.floor(first), int(stop))
 
 
-def rehearse(wave: Wave, maker: PassMaker, draw: Draw) -> Timetable:
+def rehearse(wave: Wave, maker: CycleMaker, request: CycleRequest) -> Timetable:
     """Draw a few members of a few passes, with both extremes of every random range.
 
     Raises:
         SceneError: One of them cannot be built, or the wave would fill the world without end.
     """
     timetable = Timetable(wave)
-    draw = replace(draw, sample=_REHEARSED_MEMBERS, rehearsal=True)
+    request = replace(request, sample=_REHEARSED_MEMBERS, rehearsal=True)
     cycles = {min(cycle, timetable.passes - 1) for cycle in (0, 1, 2, (wave.times or 4) - 1)}
-    typical = [made for cycle in sorted(cycles) if (made := maker.make(replace(draw, cycle=int(cycle))))]
-    extreme = [made for share in (0, 1) if (made := maker.make(replace(draw, loaded=share)))]
+    typical = [made for cycle in sorted(cycles) if (made := maker.make(replace(request, cycle=int(cycle))))]
+    extreme = [made for share in (0, 1) if (made := maker.make(replace(request, quantile=share)))]
     if not typical:
         return timetable
     longest = max(0, *(made.end for made in typical + extreme))
@@ -81,7 +81,7 @@ def rehearse(wave: Wave, maker: PassMaker, draw: Draw) -> Timetable:
         cause = "a wave that repeats for ever needs this key when its members have no known end"
         raise mistake(f"{typical[0].key}.lifetime", cause)
 
-    def alive(part: Pass) -> float:
+    def alive(part: Cycle) -> float:
         return part.count * timetable.overlap(max(float(np.mean(part.ends)), 0)) / len(typical)
 
     parts = [part for made in typical for part in made.walk()]
@@ -93,7 +93,7 @@ def rehearse(wave: Wave, maker: PassMaker, draw: Draw) -> Timetable:
         fixed=sum(alive(part) for part in parts if not part.table.scales),
         scaling=sum(alive(part) for part in parts if part.table.scales),
         most=crowd * members,
-        numbers=crowd * sum(part.count * part.rolls for part in typical[0].walk()),
+        numbers=crowd * sum(part.count * part.varying for part in typical[0].walk()),
         members=members,
         emits=typical[0].emits,
     )

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from shoal.ecs import World
 from shoal.motions.values.checks import LONGEST
 from shoal.scenes.cohorts import Stage
+from shoal.scenes.cycles import Cycle, CycleRequest
 from shoal.scenes.errors import SceneError, blame
-from shoal.scenes.passes import Draw, Pass
 from shoal.scenes.scene import Scene
 
 _SECONDS_IF_UNKNOWN = 30
@@ -43,12 +43,12 @@ class Trail:
         return unit
 
 
-def trace_pass(scene: Scene, draw: Draw, members: int, points: int, opposite: bool = False) -> list[Trail]:
+def trace_pass(scene: Scene, request: CycleRequest, members: int, points: int, opposite: bool = False) -> list[Trail]:
     """Trails for up to `members` of a pass, and as many of each group of its followers."""
     if members < 1 or points < 2:
         raise ValueError(f"members must be 1 or more and points 2 or more, not {members} and {points}")
-    made = scene.draw(replace(draw, sample=members))
-    once = scene.draw(replace(draw, sample=members, outline=True))
+    made = scene.draw(replace(request, sample=members))
+    once = scene.draw(replace(request, sample=members, outline=True))
     if made is None or once is None:
         return []
     seconds = max(_seconds(*pair) for pair in zip(made.walk(), once.walk(), strict=True))
@@ -59,7 +59,7 @@ def trace_pass(scene: Scene, draw: Draw, members: int, points: int, opposite: bo
         cause = f"a pass lasts {seconds:g} s, which is too long to trace; keep its duration within {LONGEST:g} s"
         raise SceneError([(f"{made.key}.motion", cause)], scene.name)
     world = World(threads=1)
-    cohorts = Stage(scene, world, opposite).launch(_lasting(made), draw.cycle, 0, None)
+    cohorts = Stage(scene, world, opposite).launch(_lasting(made), request.cycle, 0, None)
     everyone = world.group(np.concatenate([cohort.group.ids for cohort in cohorts]))
     paths = np.empty((len(everyone), points, 2))
     for k in range(points):
@@ -79,19 +79,19 @@ def dry_run(scene: Scene) -> None:
     """Play a few members of each wave to their end. Raises `SceneError` for what only a world refuses."""
     for k in range(len(scene.waves)):
         with blame(f"waves[{k}]", scene.name):
-            trace_pass(scene, Draw(k, 0, scene.seed, rehearsal=True), members=3, points=16)
+            trace_pass(scene, CycleRequest(k, 0, scene.seed, rehearsal=True), members=3, points=16)
 
 
-def _duration(made: Pass) -> float:
+def _duration(made: Cycle) -> float:
     duration = made.motion.duration
     return _SECONDS_IF_UNKNOWN if duration is None else float(np.max(duration))
 
 
-def _seconds(made: Pass, once: Pass) -> float:
+def _seconds(made: Cycle, once: Cycle) -> float:
     return max(made.end, 0) if math.isfinite(made.end) else _duration(once)
 
 
-def _lasting(made: Pass) -> Pass:
+def _lasting(made: Cycle) -> Cycle:
     """The same pass with nobody removed at its end, so that the last point can be read."""
     table = made.table.model_copy(update={"keep": True})
     return replace(made, table=table, deadline=math.inf, followers=tuple(map(_lasting, made.followers)))

@@ -1,4 +1,4 @@
-"""One pass of a wave, with all its numbers drawn."""
+"""One cycle of a wave, with all its numbers drawn."""
 
 import contextlib
 import math
@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 from shoal.kernels.layout import CALL, EMIT
 from shoal.motions import Motion, formations
 from shoal.motions.compile import plans
-from shoal.scenes.dice import Dice, Numbers
 from shoal.scenes.errors import SceneError, blame, mistake
 from shoal.scenes.motion_building import MotionBuilder
+from shoal.scenes.random_streams import Numbers, RandomStream
 from shoal.scenes.schema import Formation, Members, SceneFile
 
 _BUILT_IN_COLUMNS = ("scale", "angle", "alpha", "forward", "color")
@@ -23,16 +23,16 @@ _REHEARSED_FORMATION = 1_000
 
 
 @dataclass(frozen=True)
-class Draw:
-    """Which pass to draw, and how.
+class CycleRequest:
+    """Which cycle to draw, and how.
 
     Attributes:
         wave: The wave's index in the file.
-        cycle: The pass, 0 at the wave's `start`.
+        cycle: The cycle, 0 at the wave's `start`.
         sample: Draw only this many members, evenly spread from the first to the last.
         outline: Build motions as `MotionBuilder.build` does for outlines.
-        rehearsal: The pass is only being checked, so a large formation is cut short.
-        loaded: As for `Dice`.
+        rehearsal: The cycle is only being checked, so a large formation is cut short.
+        quantile: As for `RandomStream`.
     """
 
     wave: int
@@ -42,20 +42,20 @@ class Draw:
     sample: int | None = None
     outline: bool = False
     rehearsal: bool = False
-    loaded: float | None = None
+    quantile: float | None = None
 
 
 @dataclass(frozen=True)
-class Pass:
-    """Members ready to spawn. Times count from the start of the pass.
+class Cycle:
+    """Members ready to spawn. Times count from the start of the cycle.
 
     Attributes:
-        count: Members in the whole pass, of which `len(at)` were drawn.
+        count: Members in the whole cycle, of which `len(at)` were drawn.
         at: Starting points, which for followers are offsets from the leader.
         begins: When each member's motion is at its start: its stagger less its phase.
         deadline: When members are removed whatever their motion is doing.
         ends: When each member is removed; infinite if never, or if that cannot be told.
-        rolls: How many values varied, a measure of the memory that a member takes.
+        varying: How many values varied, a measure of the memory that a member takes.
     """
 
     table: Members
@@ -67,8 +67,8 @@ class Pass:
     begins: Numbers
     deadline: float
     ends: Numbers
-    rolls: int
-    followers: tuple["Pass", ...] = ()
+    varying: int
+    followers: tuple["Cycle", ...] = ()
 
     @property
     def end(self) -> float:
@@ -81,15 +81,15 @@ class Pass:
         leaves = (leaf for part in self.walk() for leaf in plans.leaves(part.motion._plan()))
         return any(isinstance(leaf, plans.Beat) and leaf.op in (EMIT, CALL) for leaf in leaves)
 
-    def walk(self) -> Iterator["Pass"]:
-        """This pass and those of all its followers."""
+    def walk(self) -> Iterator["Cycle"]:
+        """This cycle and those of all its followers."""
         yield self
         for follower in self.followers:
             yield from follower.walk()
 
 
-class PassMaker:
-    """Draws any pass of a scene's waves. The result depends only on the file and the `Draw`."""
+class CycleMaker:
+    """Draws any cycle of a scene's waves. The result depends only on the file and the `CycleRequest`."""
 
     def __init__(self, file: SceneFile, builder: MotionBuilder) -> None:
         self._file = file
@@ -98,70 +98,72 @@ class PassMaker:
         names = [wave.name or wave.species for wave in file.waves]
         self._streams = [f"{name} {names[:k].count(name)}" for k, name in enumerate(names)]
 
-    def make(self, draw: Draw) -> Pass | None:
-        """The pass, or None if the density leaves it no members. Raises `SceneError` for a bad value."""
+    def make(self, request: CycleRequest) -> Cycle | None:
+        """The cycle, or None if the density leaves it no members. Raises `SceneError` for a bad value."""
         width, height = self._file.size
-        variables: dict[str, Numbers] = {"cycle": draw.cycle, "width": width, "height": height}
-        stream = f"{draw.seed} {self._streams[draw.wave]} {draw.cycle}"
-        return self._make(self._file.waves[draw.wave], draw, f"waves[{draw.wave}]", stream, variables, math.inf)
+        variables: dict[str, Numbers] = {"cycle": request.cycle, "width": width, "height": height}
+        stream_name = f"{request.seed} {self._streams[request.wave]} {request.cycle}"
+        return self._make(
+            self._file.waves[request.wave], request, f"waves[{request.wave}]", stream_name, variables, math.inf
+        )
 
     def _make(
         self,
         table: Members,
-        draw: Draw,
+        request: CycleRequest,
         key: str,
-        stream: str,
+        stream_name: str,
         inherited: Mapping[str, Numbers],
         deadline: float,
-    ) -> Pass | None:
-        count = round(table.count * draw.density) if table.scales else table.count
+    ) -> Cycle | None:
+        count = round(table.count * request.density) if table.scales else table.count
         if count == 0:
             return None
-        members = np.arange(count) if draw.sample is None else _spread(count, draw.sample)
-        dice = Dice(
-            stream,
+        members = np.arange(count) if request.sample is None else _spread(count, request.sample)
+        stream = RandomStream(
+            stream_name,
             key,
             count,
             members,
             {**inherited, "i": members.astype(np.float64), "n": count},
-            draw.loaded,
+            request.quantile,
         )
-        offsets = _formation(table, dice, draw)
-        dice.variables |= {"fx": offsets[:, 0], "fy": offsets[:, 1]}
+        offsets = _formation(table, stream, request)
+        stream.variables |= {"fx": offsets[:, 0], "fy": offsets[:, 1]}
         for name, value in table.vars.items():
-            dice.variables[name] = dice.roll(value, f"vars.{name}")
+            stream.variables[name] = stream.evaluate(value, f"vars.{name}")
 
-        motion = self._builder.build(table.motion, dice, "motion", draw.outline)
-        stagger, phase = dice.roll(table.stagger, "stagger"), dice.roll(table.phase, "phase")
+        motion = self._builder.build(table.motion, stream, "motion", request.outline)
+        stagger, phase = stream.evaluate(table.stagger, "stagger"), stream.evaluate(table.phase, "phase")
         if np.min(stagger) < 0:
             raise mistake(f"{key}.stagger", f"must be 0 or more, not {np.min(stagger):g}")
         begins = members * stagger * (table.count / count) - phase if np.any(stagger) else -phase
         deadline = min(deadline, table.lifetime or math.inf)
         lasts = math.inf if table.keep or motion.duration is None else motion.duration
-        made = Pass(
+        made = Cycle(
             table=table,
             key=key,
             count=count,
-            at=offsets + dice.roll(table.at, "at"),
-            columns=self._columns(table, dice),
+            at=offsets + stream.evaluate(table.at, "at"),
+            columns=self._columns(table, stream),
             motion=motion,
             begins=begins,
             deadline=deadline,
             ends=np.minimum(begins + lasts, deadline),
-            rolls=dice.rolls,
+            varying=stream.varying,
         )
         if not table.followers:
             return made
         if motion.duration is None and math.isinf(deadline) and not table.keep:
             raise mistake(f"{key}.lifetime", "a leader needs this key when its motion's duration is not known")
-        handed = {name: float(np.ravel(dice.variables[name])[0]) for name in (*inherited, *table.vars)}
+        handed = {name: float(np.ravel(stream.variables[name])[0]) for name in (*inherited, *table.vars)}
         followers = [
-            self._make(follower, draw, f"{key}.followers[{k}]", f"{stream} {k}", handed, made.end)
+            self._make(follower, request, f"{key}.followers[{k}]", f"{stream_name} {k}", handed, made.end)
             for k, follower in enumerate(table.followers)
         ]
         return replace(made, followers=tuple(filter(None, followers)))
 
-    def _columns(self, table: Members, dice: Dice) -> dict[str, Any]:
+    def _columns(self, table: Members, stream: RandomStream) -> dict[str, Any]:
         values: dict[str, tuple[Any, str]] = {}
         species = self._file.species[table.species]
         for source, key in ((species, f"species > species.{table.species}."), (table, "")):
@@ -170,36 +172,36 @@ class PassMaker:
             values |= {name: (value, f"{key}columns.{name}") for name, value in source.columns.items()}
         for name, cause in _NOT_STARTING_COLUMNS.items():
             if name in values:
-                raise mistake(f"{dice.key}.{values[name][1]}", cause)
-        return {name: dice.roll(value, key) for name, (value, key) in values.items()}
+                raise mistake(f"{stream.key}.{values[name][1]}", cause)
+        return {name: stream.evaluate(value, key) for name, (value, key) in values.items()}
 
 
 def _spread(count: int, sample: int) -> NDArray[np.int64]:
     return np.linspace(0, count - 1, min(count, sample)).round().astype(np.int64)
 
 
-def _formation(table: Members, dice: Dice, draw: Draw) -> NDArray[np.float64]:
+def _formation(table: Members, stream: RandomStream, request: CycleRequest) -> NDArray[np.float64]:
     if table.formation is None:
-        return np.zeros((len(dice.members), 2))
+        return np.zeros((len(stream.members), 2))
     kind = table.formation.type
-    arguments = _formation_arguments(table, table.formation, dice)
+    arguments = _formation_arguments(table, table.formation, stream)
     if kind == "school":
-        arguments["seed"] = dice.seed("formation")
+        arguments["seed"] = stream.seed("formation")
     # At another density the formation covers the same ground, so it still enters from off the stage.
-    crowding = dice.count / table.count
+    crowding = stream.count / table.count
     if "columns" in arguments:
         arguments["columns"] = math.ceil(round(arguments["columns"]) * math.sqrt(crowding))
-    size = min(dice.count, _REHEARSED_FORMATION) if draw.rehearsal else dice.count
-    with blame(f"{dice.key}.formation"):
+    size = min(stream.count, _REHEARSED_FORMATION) if request.rehearsal else stream.count
+    with blame(f"{stream.key}.formation"):
         offsets: NDArray[np.float64] = getattr(formations, kind)(size, **arguments)
-    return offsets[dice.members % size] / float(crowding ** {"ring": 0, "line": 1, "wedge": 1}.get(kind, 0.5))
+    return offsets[stream.members % size] / float(crowding ** {"ring": 0, "line": 1, "wedge": 1}.get(kind, 0.5))
 
 
-def _formation_arguments(table: Members, formation: Formation, dice: Dice) -> dict[str, Any]:
+def _formation_arguments(table: Members, formation: Formation, stream: RandomStream) -> dict[str, Any]:
     """The formation's numbers, as the first member would draw them."""
-    first = replace(dice, members=dice.members[:1], variables=dice.variables | {"i": 0})
+    first = replace(stream, members=stream.members[:1], variables=stream.variables | {"i": 0})
     for name, value in table.vars.items():
         with contextlib.suppress(SceneError):  # it uses fx or fy, or its error is reported later
-            first.variables[name] = first.roll(value, f"vars.{name}")
+            first.variables[name] = first.evaluate(value, f"vars.{name}")
     given = {name: getattr(formation, name) for name in formation.model_fields_set - {"type"}}
-    return {name: float(np.ravel(value)[0]) for name, value in first.roll(given, "formation").items()}
+    return {name: float(np.ravel(value)[0]) for name, value in first.evaluate(given, "formation").items()}

@@ -1,4 +1,4 @@
-"""Turning a scene's values into numbers for the members of one pass."""
+"""Turning a scene's values into numbers for the members of one cycle."""
 
 import functools
 import hashlib
@@ -18,51 +18,51 @@ _parse_once = functools.lru_cache(maxsize=4096)(Expression)
 
 
 @dataclass
-class Dice:
-    """Seeded values for one pass of one wave.
+class RandomStream:
+    """Seeded values for one cycle of one wave.
 
-    A random number is a hash of the stream, the value's key and the member's index. So any pass, or a few
+    A random number is a hash of the name, the value's key and the member's index. So any cycle, or a few
     of its members, can be drawn without drawing the rest, and no value depends on another.
 
     Attributes:
-        stream: Tells this scene seed, wave and pass from any other.
+        name: Tells this scene seed, wave and cycle from any other.
         key: The wave's key in the file, for errors.
-        count: Members in the whole pass.
+        count: Members in the whole cycle.
         members: The indices of those being drawn.
         variables: What formulas may use.
-        loaded: If set, every random value lies this far (0 or 1) along its range, to try the extremes.
-        rolls: How many values drawn so far were not plain constants, and numbers derived from them.
+        quantile: If set, every random value lies this far (0 or 1) along its range, to try the extremes.
+        varying: How many values drawn so far were not plain constants, and numbers derived from them.
     """
 
-    stream: str
+    name: str
     key: str
     count: int
     members: NDArray[np.int64]
     variables: dict[str, Numbers] = field(default_factory=dict)
-    loaded: float | None = None
-    rolls: int = 0
+    quantile: float | None = None
+    varying: int = 0
 
-    def roll(self, value: Any, key: str) -> Any:
+    def evaluate(self, value: Any, key: str) -> Any:
         """Numbers for a value, or for each in a point, list or table. Anything else is returned as it is.
 
         A number becomes a float or an `(n,)` array; a point, a pair or an `(n, 2)` array.
         """
         match value:
             case tuple():
-                parts = [self.roll(part, f"{key}[{k}]") for k, part in enumerate(value)]
+                parts = [self.evaluate(part, f"{key}[{k}]") for k, part in enumerate(value)]
                 return np.column_stack(np.broadcast_arrays(*parts)) if any(map(np.ndim, parts)) else tuple(parts)
             case list():
-                return [self.roll(item, f"{key}[{k}]") for k, item in enumerate(value)]
+                return [self.evaluate(item, f"{key}[{k}]") for k, item in enumerate(value)]
             case dict():
-                return {name: self.roll(item, f"{key}.{name}") for name, item in value.items()}
+                return {name: self.evaluate(item, f"{key}.{name}") for name, item in value.items()}
             case Random() | Spread() | Computed():
-                self.rolls += 1
+                self.varying += 1
                 return self._varying(value, key)
         return value
 
     def seed(self, key: str) -> int:
-        """A 64-bit number for this pass and key."""
-        digest = hashlib.blake2b(f"{self.stream} {key}".encode(), digest_size=8).digest()
+        """A 64-bit number for this cycle and key."""
+        digest = hashlib.blake2b(f"{self.name} {key}".encode(), digest_size=8).digest()
         return int.from_bytes(digest, "little")
 
     def _varying(self, value: Random | Spread | Computed, key: str) -> Any:
@@ -76,7 +76,7 @@ class Dice:
             return value.min + (value.max - value.min) * share
         assert isinstance(value, Choice | ColorChoice)
         index = np.minimum(np.multiply(share, len(value.choose)).astype(int), len(value.choose) - 1)
-        options = self.roll(value.choose, f"{key}.choose")
+        options = self.evaluate(value.choose, f"{key}.choose")
         if index.ndim == 0:
             return options[index]
         if isinstance(value, Choice):
@@ -99,9 +99,9 @@ class Dice:
 
     def _uniform(self, key: str, per: str) -> Numbers:
         if per == "wave":
-            return self.seed(key) / 2**64 if self.loaded is None else self.loaded
-        if self.loaded is not None:
-            return np.full(len(self.members), self.loaded)
+            return self.seed(key) / 2**64 if self.quantile is None else self.quantile
+        if self.quantile is not None:
+            return np.full(len(self.members), self.quantile)
         # SplitMix64, at each member's place in the sequence.
         bits = self.members.astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15) + np.uint64(self.seed(key))
         bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
