@@ -23,8 +23,8 @@ if TYPE_CHECKING:
     from shoal.systems.render.looks import Look as Look
     from shoal.systems.render.swarm import SwarmRenderer as SwarmRenderer
     from shoal.systems.render.swarm import SwarmSystem as SwarmSystem
-    from shoal.systems.sync.sprites import SpriteSync as SpriteSync
     from shoal.systems.sprites import SpriteSystem as SpriteSystem
+    from shoal.systems.sync.sprites import SpriteSync as SpriteSync
 else:
 
     def __getattr__(name: str) -> object:

@@ -76,7 +76,7 @@ class Action(Component):
         if group is None:
             self._pending += (order,)
         else:
-            order.shared_run = order.handle = group.do(motion, order.elapsed or 0, clock=clock)
+            order.shared_run = order.handle = group.do(motion, order.elapsed, clock=clock)
             if self._row and (sync := self._sync()) is not None:  # the motion may have removed the entity
                 sync.map.latest.note(self, order)
         self._latest = order

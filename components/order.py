@@ -59,12 +59,14 @@ def checked_order(motion: Motion, elapsed: float, clock: str | None) -> Order:
     """An order, if the arguments are sound."""
     if not isinstance(motion, Motion):
         raise TypeError(f"motion must be a Motion, not {quoted(motion)}")
-    if motion._members and motion._members[0] != 1:
-        count, argument = motion._members[:2]
+    if (members := motion._members) and members[0] != 1:
+        count, argument = members[:2]
         raise ValueError(f"{argument} has {count} values, but an Action moves one entity; use a group")
     if clock is not None and not isinstance(clock, str):
         raise TypeError(f"a clock's name must be a string, not {quoted(clock)}")
-    return Order(motion, checks.scalar("elapsed", elapsed, 0, LONGEST), clock)
+    if type(elapsed) is not int or elapsed:
+        elapsed = checks.scalar("elapsed", elapsed, 0, LONGEST)
+    return Order(motion, elapsed, clock)
 
 
 class PendingRun(Run):

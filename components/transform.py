@@ -35,8 +35,10 @@ def _column(name: str, doc: str) -> _Number:
         return self._read(name)
 
     def write(self: "Transform", value: float) -> None:
-        if self._row and type(value) in checks.SCALARS and -BIGGEST <= value <= BIGGEST:
-            write_one(self._world, self._row, name, float(value))
+        if self._row and type(value) is float and abs(value) <= BIGGEST:
+            write_one(self._world, self._row, name, value)
+        elif self._row:
+            write_one(self._world, self._row, name, checks.scalar(name, value))
         else:
             self._write(name, checks.scalar(name, value))
 

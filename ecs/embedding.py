@@ -56,8 +56,7 @@ def read_one(world: World, entity: int, name: str) -> float:
 def write_one(world: World, entity: int, name: str, value: float) -> None:
     """Give one entity a checked value, in a column that the world has."""
     storage = world._storage
-    place = storage.specs[name].place
-    if world._events.stepping or place not in storage.arrays:
+    if world._events.stepping or (place := storage.specs[name].place) not in storage.arrays:
         setattr(Group(world, np.array([entity])), name, value)
     else:
         _write_one.call(storage.cursor, place, entity, value)
@@ -98,6 +97,17 @@ def removal_log(world: World) -> list[Any]:
 def logged_removals(world: World, entry: Any) -> Passes:
     """One entry of a `removal_log`."""
     return Passes(entry["entity"], entry["x"], entry["y"], world.time - entry["ago"], entry["row"])
+
+
+def remove_unheard_by_host(group: Group) -> None:
+    """Remove entities that the host has let go of. If it is the only listener, no report is made."""
+    events = group.world._events
+    listeners = events.listeners
+    try:
+        events.listeners = [] if len(listeners) == 1 else listeners
+        group.remove()
+    finally:
+        events.listeners = listeners
 
 
 def emission_log(world: World) -> list[Any]:

@@ -1,4 +1,4 @@
-"""Which of a wave's passes an update must request, and how many it may."""
+"""Which of a wave's passes an update must draw, and how many it may."""
 
 import math
 from collections.abc import Mapping

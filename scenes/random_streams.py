@@ -21,7 +21,7 @@ _parse_once = functools.lru_cache(maxsize=4096)(Expression)
 class RandomStream:
     """Seeded values for one cycle of one wave.
 
-    A random number is a hash of the name, the value's key and the member's index. So any cycle, or a few
+    A random number is a hash of the stream's name, the value's key and the member's index. So any cycle, or a few
     of its members, can be drawn without drawing the rest, and no value depends on another.
 
     Attributes:

@@ -2,6 +2,8 @@
 
 import copy
 from collections.abc import Callable, Iterable, Mapping
+from itertools import repeat
+from operator import attrgetter
 from typing import Any
 
 import esper
@@ -70,56 +72,73 @@ class EntityMap:
 
     def leave_values(self, rows: Ids, columns: embedding.Columns) -> None:
         """Unbind the transforms of some rows, and leave them holding these values."""
-        origin, names = embedding.origin(self.world), list(columns)
-        for row, *values in zip(rows.tolist(), *(column.tolist() for column in columns.values()), strict=True):
-            transform = self.transforms.get(self.entities.get(row, 0))
+        origin, ids = embedding.origin(self.world), rows.tolist()
+        transforms = map(self.transforms.get, map(self.entities.get, ids, repeat(0)))
+        dicts: list[dict[str, float]] = [{} for _ in ids]
+        for name, column in columns.items():
+            for values, value in zip(dicts, column.tolist(), strict=True):
+                values[name] = value
+        for row, transform, values in zip(ids, transforms, dicts, strict=True):
             if transform is not None and transform._row == row:
-                transform._values = dict(zip(names, values))  # noqa: B905
-                transform._row, transform._claim = 0, (origin, row)
+                transform._values, transform._row, transform._claim = values, 0, (origin, row)
                 del transform._world
 
     def release(self, tables: Mapping[int, Table]) -> None:
         """Unbind the components that some entities have lost, and free the rows of those without a transform."""
         rows, transforms, actions = self.rows, self.transforms, self.actions
-        tables = {entity: table for entity, table in tables.items() if entity in rows}
-        if lost := [e for e, table in tables.items() if e in transforms and transforms[e] is not table.get(Transform)]:
-            if len(bound := np.array([rows[e] for e in lost if transforms[e]._row])):
-                self.leave_values(bound, embedding.current_values(self.world, bound))
-            for entity in lost:
-                del transforms[entity]
-        gone = {entity for entity, table in tables.items() if Transform not in table}
-        lost = [e for e, table in tables.items() if e in actions and (e in gone or actions[e] is not table.get(Action))]
-        if stopping := [rows[entity] for entity in lost if entity not in gone]:
-            self.group(stopping).stop()
-        self.latest.forget(rows[entity] for entity in lost)
-        for entity in lost:
+        gone, replaced, stopped = [], [], []
+        for entity in filter(rows.__contains__, tables):
+            if Transform not in (table := tables[entity]):
+                gone.append(entity)
+                continue
+            if entity in transforms and transforms[entity] is not table[Transform]:
+                replaced.append(entity)
+            if entity in actions and actions[entity] is not table.get(Action):
+                stopped.append(entity)
+        if bound := [rows[entity] for entity in gone + replaced if entity in transforms and transforms[entity]._row]:
+            self.leave_values(ids := np.array(bound), embedding.current_values(self.world, ids))
+        for entity in gone + replaced:
+            transforms.pop(entity, None)
+        if stopped:
+            self.group(map(rows.__getitem__, stopped)).stop()
+        self.latest.forget(map(rows.__getitem__, gone + stopped))
+        for entity in filter(actions.__contains__, gone + stopped):
             actions[entity]._row = 0
             del actions[entity]._world, actions[entity]
-        if freed := {rows[entity]: entity for entity in gone}:
-            if embedding.emission_log(self.world):
-                self.departed().update(freed)
-            for row, entity in freed.items():
-                del self.entities[row], rows[entity]
-            self._errors.attempt(self.group(sorted(freed)).remove)
+        if gone:
+            self._free(gone)
+
+    def _free(self, entities: list[int]) -> None:
+        group = self.group(map(self.rows.__getitem__, entities))
+        if embedding.emission_log(self.world):
+            self.departed().update(zip(group.ids.tolist(), entities, strict=True))
+        for entity in entities:
+            del self.entities[self.rows[entity]], self.rows[entity]
+        self._errors.attempt(embedding.remove_unheard_by_host, group)
 
     def bind(self, tables: Mapping[int, Table]) -> None:
         """Bind the new components of some entities, and give rows to those that have gained a transform."""
-        tables = {entity: table for entity, table in tables.items() if Transform in table}
-        transforms = self._arrivals(tables, Transform, self.transforms)
-        if replacing := {entity: transform for entity, transform in transforms.items() if entity in self.rows}:
-            group = self.group(self.rows[entity] for entity in replacing)
+        if not (tables := {entity: table for entity, table in tables.items() if Transform in table}):
+            return
+        replacing, claiming, new = {}, {}, {}
+        for entity, transform in self._arrivals(tables, Transform, self.transforms).items():
+            (replacing if entity in self.rows else claiming if transform._claim else new)[entity] = transform
+        if replacing:
+            group = self.group(map(self.rows.__getitem__, replacing))
             for name, values in self._columns(replacing.values(), every_column=True).items():
                 setattr(group, name, values)
-            self._link(self.transforms, replacing, group.ids.tolist())
-        self._grant_claims({e: new for e, new in transforms.items() if new._claim and not new._row})
-        if new := {entity: transform for entity, transform in transforms.items() if not transform._row}:
-            self._link(self.transforms, new, self.spawn(len(new), self._columns(new.values())).ids.tolist())
-        for transform in transforms.values():
-            transform._values = NO_VALUES
-        actions = self._arrivals(tables, Action, self.actions)
-        self._link(self.actions, actions, [self.rows[entity] for entity in actions])
+            self._bind_transforms(replacing, group)
+        if claiming:
+            self._grant_claims(claiming)
+            new = dict(sorted([*new.items(), *(pair for pair in claiming.items() if not pair[1]._row)]))
+        if new:
+            self._bind_transforms(new, self.spawn(len(new), self._columns(new.values())))
+        world, sync, rows, actions = self.world, self._sync, self.rows, self._arrivals(tables, Action, self.actions)
+        for entity, action in actions.items():
+            self.actions[entity] = action
+            action._world, action._sync, action._entity, action._row = world, sync, entity, rows[entity]
         if self.may_have_strays:  # some may have taken rows that `restore` brought back
-            self.recall(self.rows[entity] for entity in actions)
+            self.recall(map(rows.__getitem__, actions))
 
     def recall(self, rows: Iterable[int]) -> None:
         """Give the actions of some rows the runs that they had at the snapshot that was last restored."""
@@ -127,25 +146,26 @@ class EntityMap:
             if (action := self.actions.get(self.entities.get(row, 0))) is not None and not action._pending:
                 self.latest.recall(action)
 
-    def _link(self, bound: dict[int, Any], components: Mapping[int, Any], rows: list[int]) -> None:
+    def _bind_transforms(self, transforms: Mapping[int, Transform], group: Group) -> None:
         world, sync = self.world, self._sync
-        for (entity, component), row in zip(components.items(), rows, strict=True):
-            self.rows[entity], self.entities[row], bound[entity] = row, entity, component
-            component._world, component._sync, component._entity, component._row = world, sync, entity, row
+        for (entity, transform), row in zip(transforms.items(), group.ids.tolist(), strict=True):
+            self.rows[entity], self.entities[row], self.transforms[entity] = row, entity, transform
+            transform._world, transform._sync, transform._entity, transform._row = world, sync, entity, row
+            transform._values = NO_VALUES
 
     def _grant_claims(self, transforms: Mapping[int, Any]) -> None:
         """Bind transforms to the rows that they claim, where those are alive and free."""
         origin = embedding.origin(self.world)
         claims = {t._claim[1]: entity for entity, t in transforms.items() if t._claim[0] == origin}
-        if free := [row for row in claims if row not in self.entities]:
-            group = self.group(free)
-            embedding.mark(group := group[group.alive])
-            rows = group.ids.tolist()
-            self._link(self.transforms, {claims[row]: transforms[claims[row]] for row in rows}, rows)
+        group = self.group(row for row in claims if row not in self.entities)
+        embedding.mark(group := group[group.alive])
+        self._bind_transforms({claims[row]: transforms[claims[row]] for row in group.ids.tolist()}, group)
 
     def _arrivals(self, tables: Mapping[int, Table], kind: type, bound: Mapping[int, Any]) -> dict[int, Any]:
         """The components of a kind that are to be bound. An entity that has another's is given a copy."""
         arrivals = {entity: table[kind] for entity, table in tables.items() if kind in table and entity not in bound}
+        if len(set(arrivals.values())) == len(arrivals) and not any(map(attrgetter("_row"), arrivals.values())):
+            return arrivals
         holders: dict[Any, int] = {}
         for entity, component in arrivals.items():
             if component._row:

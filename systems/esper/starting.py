@@ -18,8 +18,8 @@ def start_pending(world: World, actions: list[Action], errors: DeferredErrors) -
             order = action._pending[0]
             if order.handle is not None and order.is_stopped():
                 action._pending = action._pending[1:]
-            else:  # a motion with arrays of one value suits only a group of one
-                batches[order if order.motion._members else (order.motion, order.clock)].append(action)
+            else:
+                batches[order.motion, order.clock].append(action)
         for batch in batches.values():
             _start_first_orders(world, batch, errors)
 

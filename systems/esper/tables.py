@@ -6,6 +6,7 @@ dirty. So every change is heard, and nothing is done for the entities that have 
 """
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from itertools import repeat
 from typing import Any, TypeVar
 
 import esper
@@ -45,8 +46,7 @@ class _Owners(_HeardSet):
 
     __slots__ = ()
 
-    def __bool__(self) -> bool:
-        return True  # esper would drop an empty one
+    __bool__ = staticmethod(True.__bool__)  # always true, as esper would drop an empty one
 
 
 class _PendingDeletes(_HeardSet):
@@ -150,8 +150,9 @@ class EsperTables:
             self._listen()
         if not self.dirty:
             return {}
-        table_of, pending = self.entities.get, esper._dead_entities
-        tables = {e: NO_COMPONENTS if e in pending else table_of(e, NO_COMPONENTS) for e in sorted(self.dirty)}
+        entities = sorted(self.dirty)
+        tables = dict(zip(entities, map(self.entities.get, entities, repeat(NO_COMPONENTS)), strict=True))
+        tables |= dict.fromkeys(filter(esper._dead_entities.__contains__, entities), NO_COMPONENTS)
         self.dirty.clear()
         return tables
 
