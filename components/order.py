@@ -59,7 +59,7 @@ def checked_order(motion: Motion, elapsed: float, clock: str | None) -> Order:
     """An order, if the arguments are sound."""
     if not isinstance(motion, Motion):
         raise TypeError(f"motion must be a Motion, not {quoted(motion)}")
-    if (members := motion._members) and members[0] != 1:
+    if members := motion._members:
         count, argument = members[:2]
         raise ValueError(f"{argument} has {count} values, but an Action moves one entity; use a group")
     if clock is not None and not isinstance(clock, str):

@@ -3,7 +3,7 @@
 import functools
 import inspect
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar, TypeVar, cast
 
 import esper
 
@@ -29,11 +29,11 @@ class Prefab:
     """Starting values, added to the bases'. A value may be a function from a count to that many values."""
     components: ClassVar[Iterable[object]] = ()
     """Models, copied for each instance. One replaces a base's model of the same type."""
-    motion: ClassVar[Any] = None
+    motion = cast(Any, None)  # with an annotation, pyright would refuse a method here
     """A motion, or a class method that makes one for the group being spawned."""
     clock: ClassVar[str | None] = None
     """The name of the clock that `motion` runs on."""
-    factory: ClassVar[Any] = None
+    factory = cast(Any, None)
     """A function of no arguments that makes each instance's `native` object, such as a sprite."""
 
     entity: int

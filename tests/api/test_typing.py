@@ -21,6 +21,13 @@ m |= TintTo(np.float32(1), (255, 0, 0, 255)) + ScaleTo(1, Vec2(2, 3)) + MoveBy([
 m *= 2
 fish.do(Spline(1, [pygame.Vector2(3, 4), (5, 6)], alpha=0.5).eased("quad_out").eased("ease-out").eased(EASES[3]))
 world.within(fish[0].x, fish[0].y, 5).outside(pygame.FRect(0, 0, 9, 9)).outside(0, 0, 9, 9)
+class Fish(Prefab):
+    motion = m
+class Eel(Prefab):
+    @classmethod
+    def motion(cls, group: Group) -> Motion:
+        return MoveBy(1, (group.x, 0))
+Transform(color=pygame.Color("red"), scale=Vec2(2, 3)).position = pygame.Vector2(3, 4)
 m.eased("quad_ot")  # flagged
 FadeOut("1")  # flagged
 MoveBy(1, 5)  # flagged
