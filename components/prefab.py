@@ -3,7 +3,7 @@
 import functools
 import inspect
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, ClassVar, TypeVar, cast
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 import esper
 
@@ -29,12 +29,13 @@ class Prefab:
     """Starting values, added to the bases'. A value may be a function from a count to that many values."""
     components: ClassVar[Iterable[object]] = ()
     """Models, copied for each instance. One replaces a base's model of the same type."""
-    motion = cast(Any, None)  # with an annotation, pyright would refuse a method here
-    """A motion, or a class method that makes one for the group being spawned."""
     clock: ClassVar[str | None] = None
     """The name of the clock that `motion` runs on."""
-    factory = cast(Any, None)
-    """A function of no arguments that makes each instance's `native` object, such as a sprite."""
+    if not TYPE_CHECKING:  # no declaration lets every checker accept both a value and a method in a subclass
+        motion = None
+        """A motion, or a class method that makes one for the group being spawned."""
+        factory = None
+        """A function of no arguments that makes each instance's `native` object, such as a sprite."""
 
     entity: int
     """Its esper id."""
@@ -101,7 +102,7 @@ class Recipe:
     """What a prefab and its bases declare, merged."""
 
     def __init__(self, kind: type[Prefab]) -> None:
-        self.kind = kind
+        self.kind: Any = kind
         self.aliases = [base for base in kind.__mro__ if issubclass(base, Prefab)]
         self.columns: dict[str, Any] = {}
         self.components: dict[type, object] = {}

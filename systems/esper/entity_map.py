@@ -120,7 +120,7 @@ class EntityMap:
         """Bind the new components of some entities, and give rows to those that have gained a transform."""
         if not (tables := {entity: table for entity, table in tables.items() if Transform in table}):
             return
-        replacing, claiming, new = {}, {}, {}
+        replacing, claiming, new = (dict[int, Transform]() for _ in range(3))
         for entity, transform in self._arrivals(tables, Transform, self.transforms).items():
             (replacing if entity in self.rows else claiming if transform._claim else new)[entity] = transform
         if replacing:

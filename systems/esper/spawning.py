@@ -115,7 +115,7 @@ def _instance(sync: EsperSync, recipe: Recipe, copies: list[Any], table: NewTabl
     instance.transform, instance.action, instance._components = transform, table[Action], dict(table)
     transform._world, transform._sync, transform._row = sync.world, lambda: None, row  # for `__init__` to use
     try:
-        instance.__init__()  # type: ignore[misc]
+        instance.__init__()
     finally:
         transform._row = 0
     table.update(dict.fromkeys(recipe.aliases, instance))

@@ -10,6 +10,7 @@ import arcade
 import numpy as np
 
 from shoal.ecs import Group, Snapshot, World, embedding
+from shoal.ecs.interrupts import to_completion
 from shoal.motions.values.checks import BIGGEST
 from shoal.motions.values.spelling import quoted
 from shoal.systems.sync.mirror import Changes, Floats, Mirror
@@ -133,7 +134,7 @@ class SpriteSync:
 
         group = embedding.spawn_all_or_none(self.world, spawn)
         self._forget([self._ids[sprite] for sprite in new if sprite in self._ids])
-        self._link(group.ids.tolist(), new, own)
+        to_completion(self._link, group.ids.tolist(), new, own)
         return group
 
     def _link(self, entities: list[int], sprites: list[arcade.BasicSprite], own: Floats) -> None:
@@ -145,17 +146,17 @@ class SpriteSync:
             self._mirror.add(np.array(entities), sprites, own)
             self._mirror.push(slice(-len(entities), None))
 
-    def _forget(self, entities: list[int]) -> list[arcade.BasicSprite]:
-        """Part some entities from their sprites. Gives those that still exist."""
-        sprites = self._sprites_of(entities)
-        for sprite in sprites:
+    def _forget(self, entities: list[int], unlist: bool = False) -> None:
+        """Part some entities from their sprites. After Ctrl-C it can be run again."""
+        for sprite in self._sprites_of(entities):
             sprite.sprite_lists = list(sprite.sprite_lists)
-            del self._ids[sprite]
+            self._ids.pop(sprite, 0)
+            if unlist:
+                sprite.remove_from_sprite_lists()
         for entity in entities:
-            del self._sprites[entity]
+            self._sprites.pop(entity, None)
         self._killed.difference_update(entities)
         self._mirror.discard(entities)
-        return sprites
 
     def _sprites_of(self, entities: Iterable[int]) -> list[arcade.BasicSprite]:
         found = (self._sprites[entity]() for entity in entities if entity in self._sprites)
@@ -181,8 +182,7 @@ class SpriteSync:
             killed[np.array([self._sprites[entity]() is None for entity in killed.ids.tolist()])].remove()
             ids = np.append(ids, killed.ids)
         if (dead := ~Group(self.world, ids).alive).any():
-            for sprite in self._forget(ids[dead].tolist()):
-                sprite.remove_from_sprite_lists()
+            self._forget(ids[dead].tolist(), unlist=True)
 
     def update(self) -> None:
         """Bring the sprites up to date. Call it after `World.step`."""

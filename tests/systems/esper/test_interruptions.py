@@ -14,7 +14,20 @@ import esper
 import pytest
 from esper_fixtures import action_of, mover, transform_of
 
-from shoal import Action, Call, MotionSystem, MoveBy, Place, Prefab, Remove, SpriteSystem, Transform, Wait
+from shoal import (
+    Action,
+    Call,
+    MotionSystem,
+    MoveBy,
+    Place,
+    Prefab,
+    Remove,
+    SpriteSync,
+    SpriteSystem,
+    Transform,
+    Wait,
+    World,
+)
 
 RIGHT, UP = MoveBy(1, (100, 0)), MoveBy(1, (0, 100))
 FOLDERS = "systems", "components", "esper"
@@ -188,3 +201,20 @@ def test_the_frames_after_ctrl_c_find_esper_and_the_world_in_agreement(fresh_esp
         if not was_interrupted:
             break
     assert count > 100
+
+
+def test_the_update_after_ctrl_c_finishes_a_sprite_syncs_work():
+    for count in itertools.count():
+        sync, drawn = SpriteSync(World()), arcade.SpriteList(lazy=True)
+        drawn.extend([arcade.SpriteSolidColor(4, 4) for _ in range(3)])
+        group = sync.add(drawn)
+        group.do(RIGHT)
+        group[0].remove()
+        drawn[1].kill()
+        sync.world.step(0.5)
+        was_interrupted = interrupted(sync.update, count)
+        sync.update()
+        assert ([sprite.center_x for sprite in drawn], len(sync), len(sync.world)) == ([50], 1, 1)
+        if not was_interrupted:
+            break
+    assert count > 50
