@@ -147,15 +147,15 @@ class SpriteSync:
             self._mirror.push(slice(-len(entities), None))
 
     def _forget(self, entities: list[int], unlist: bool = False) -> None:
-        """Part some entities from their sprites. After Ctrl-C it can be run again."""
+        """Part some entities from their sprites."""
         for sprite in self._sprites_of(entities):
             sprite.sprite_lists = list(sprite.sprite_lists)
             self._ids.pop(sprite, 0)
             if unlist:
                 sprite.remove_from_sprite_lists()
+        self._killed.difference_update(entities)
         for entity in entities:
             self._sprites.pop(entity, None)
-        self._killed.difference_update(entities)
         self._mirror.discard(entities)
 
     def _sprites_of(self, entities: Iterable[int]) -> list[arcade.BasicSprite]:
@@ -182,7 +182,7 @@ class SpriteSync:
             killed[np.array([self._sprites[entity]() is None for entity in killed.ids.tolist()])].remove()
             ids = np.append(ids, killed.ids)
         if (dead := ~Group(self.world, ids).alive).any():
-            self._forget(ids[dead].tolist(), unlist=True)
+            to_completion(self._forget, ids[dead].tolist(), True)
 
     def update(self) -> None:
         """Bring the sprites up to date. Call it after `World.step`."""
