@@ -69,6 +69,8 @@ class MotionSystem(esper.Processor):
         self._sync.attach()
         self._sync.end_deleted_worlds()
         self._sync.catch_up()
+        for driven in self._sync.driven:
+            driven.report_deaths()
         self._sync.errors.raise_first()
 
     def _sync_to_create(self) -> EsperSync:

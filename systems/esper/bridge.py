@@ -118,6 +118,7 @@ class Bridge:
 def _push(sync: EsperSync) -> None:
     for driven in sync.driven:
         sync.errors.attempt(driven.mirror.push)
+        driven.report_deaths()
 
 
 def _exchange_values(sync: EsperSync, row: int) -> None:

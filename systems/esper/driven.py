@@ -35,6 +35,7 @@ class Driven:
         """If objects are inside components: by esper id, the component and what it held."""
         self._refused: dict[int, str] = {}
         """By esper id, what is wrong with an object that is left alone until the game puts it right."""
+        self._orphans: list[Any] = []
 
     def entities(self) -> list[int]:
         """The entities of which it has any record."""
@@ -82,11 +83,17 @@ class Driven:
         if arriving:
             self._add(arriving, replaced={e for e, (row, _) in leaving.items() if row == rows.get(e)})
         for entity, (_, item) in leaving.items():
-            is_dead = entity not in rows and id(item) not in self.rows
-            if self._on_death and is_dead and self._object(self.component(living(entity))) is not item:
-                self._errors.attempt(self._on_death, item)
+            if self._on_death and entity not in rows and self._object(self.component(living(entity))) is not item:
+                self._orphans.append(item)
             if self._members[entity] is leaving[entity]:
                 del self._members[entity]
+
+    def report_deaths(self) -> None:
+        """Tell `on_death` of dead entities' objects, except those that the game has given to others since."""
+        for item in self._orphans:
+            if self._on_death and id(item) not in self.rows:
+                self._errors.attempt(self._on_death, item)
+        self._orphans = []
 
     def _add(self, members: dict[int, tuple[int, Any]], replaced: set[int]) -> None:
         """Drive the sound among some objects. If the mirror is two-way, a replacement keeps its own values."""

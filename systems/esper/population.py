@@ -27,7 +27,8 @@ class Population:
     def __init__(self) -> None:
         self.members: dict[int, tuple[ref[Prefab], list[HookCall]]] = {}
         """By esper id, an instance and its calls of `on_remove`."""
-        self._due: deque[HookCall] = deque()
+        self.due: deque[HookCall] = deque()
+        """The calls of `on_remove` that are still to be made."""
         self._is_in_hook = False
 
     def add(self, instances: list[Prefab]) -> None:
@@ -41,7 +42,7 @@ class Population:
             reference, calls = self.members[entity]
             if (instance := reference()) is None or tables[entity].get(Prefab) is not instance:
                 del self.members[entity]
-                self._due += calls
+                self.due += calls
                 if instance is not None:
                     instance.alive = False
 
@@ -51,9 +52,9 @@ class Population:
 
     def run_due(self, errors: DeferredErrors) -> bool:
         """Run the `on_remove` hooks that are due, but never inside another hook. Gives whether any ran."""
-        if not self._due or self._is_in_hook:
+        if not self.due or self._is_in_hook:
             return False
-        self._run(self._due, errors)
+        self._run(self.due, errors)
         return True
 
     def _run(self, calls: deque[HookCall], errors: DeferredErrors) -> None:

@@ -59,10 +59,11 @@ def _create(sync: EsperSync, tables: Sequence[NewTable], hook: str) -> list[int]
 
 def _create_one(table: NewTable) -> int:
     if list(map(type, table.values())) == list(table):
-        return esper.create_entity(*table.values())
-    entity = esper.create_entity()
-    for kind, component in table.items():
-        esper.add_component(entity, component, kind)
+        entity = esper.create_entity(*table.values())
+    else:
+        entity = esper.create_entity()
+        for kind, component in table.items():
+            esper.add_component(entity, component, kind)
     if Prefab in table:
         table[Prefab].entity = entity
     return entity

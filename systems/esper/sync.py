@@ -73,7 +73,7 @@ class EsperSync:
 
     def end_deleted_worlds(self) -> None:
         """Let go of the entities of the other esper worlds that have been deleted, and run their hooks."""
-        for population, reference in list(_attached.items()):
+        for population, reference in list(_attached.items()) if len(_attached) > 1 else ():
             if (other := reference()) is None:
                 population.update(dict.fromkeys(population.members, NO_COMPONENTS))
                 population.run_due(self.errors)
@@ -95,7 +95,9 @@ class EsperSync:
 
     def catch_up(self) -> None:
         """Take in everything that the game has done through esper."""
-        protected(self._catch_up, self.note_failure)
+        self.note_removals()
+        if self.tables is not None and (self.tables.has_news() or self._needs_repair or self.population.due):
+            protected(self._catch_up, self.note_failure)
 
     def catch_up_on(self, entity: int) -> None:
         """`catch_up`, if that could change anything for this entity."""
@@ -116,7 +118,6 @@ class EsperSync:
             self.map.may_have_strays = True
 
     def _catch_up(self) -> None:
-        self.note_removals()
         while self.tables is not None and not self.is_reconciling:  # hooks may change esper, or switch its worlds
             if self.tables.is_deleted():
                 self._detach()

@@ -144,6 +144,11 @@ class EsperTables:
         is_pending = self.is_current() and entity in esper._dead_entities
         return NO_COMPONENTS if is_pending else self.entities.get(entity, NO_COMPONENTS)
 
+    def has_news(self) -> bool:
+        """Whether anything may have happened since `take_dirty`, which is always so if the world is not current."""
+        is_same_database = esper._entity_count is self._counter
+        return not is_same_database or bool(self.dirty) or self._kinds_seen != esper._components.keys()
+
     def take_dirty(self) -> dict[int, Table]:
         """The dirty entities, oldest first, with what `living` gives for each. They are then clean."""
         if self._kinds_seen != esper._components.keys():

@@ -277,3 +277,8 @@ def test_init_reads_and_writes_the_transform(motion):
 
     crabs = motion.spawn(Crab, 2, x=[4, 5])
     assert [(crab.home, crab.transform.position) for crab in crabs] == [(4, (4, 9)), (5, (5, 9))]
+
+
+def test_the_base_class_can_be_spawned_as_it_is(motion):
+    (bare,) = motion.spawn(Prefab, x=4)
+    assert repr(bare) == "<Prefab 1 at (4, 0)>"

@@ -343,3 +343,15 @@ def test_restore_undoes_a_kill_and_a_revival(sync):
     sync.world.step(0.25)
     sync.update()
     assert (list(drawn), group.x.tolist(), early.center_x, late.center_x) == ([late], [0, 25], 0, 25)
+
+
+@pytest.mark.parametrize("end", [esper.delete_entity, lambda entity: esper.clear_database()])
+def test_a_sprite_that_is_given_to_a_new_entity_keeps_its_lists(motion, system, end):
+    drawn = listed(player := square())
+    entity = esper.create_entity(player, Action(RIGHT))
+    esper.process(0.5)
+    end(entity)
+    assert transform_of(mover()).x == 0
+    esper.create_entity(player, Action(RIGHT))
+    esper.process(0.25)
+    assert [sprite.center_x for sprite in drawn] == [75]
