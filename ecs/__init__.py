@@ -1,8 +1,8 @@
 """The world, its columns and the handles into it."""
 
 from shoal.ecs.clock import Clock
-from shoal.ecs.events import Passes
 from shoal.ecs.group import Group
+from shoal.ecs.passes import Passes
 from shoal.ecs.run import Run
 from shoal.ecs.sampling import Samples, sample
 from shoal.ecs.snapshot import Snapshot

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 from shoal.ecs.run import FASTEST
+from shoal.kernels.commands import upkeep
 from shoal.motions.values import checks
 
 if TYPE_CHECKING:
@@ -29,12 +30,9 @@ class Clock:
             return storage.clock_record(storage.clock(self.name))
 
     def _set(self, speed: float, paused: bool) -> None:
-        with self.world._storage.lock:
-            record = self._record()
-            record.speed, record.paused = speed, paused
-            record.next_rate = 0.0 if paused or speed < 1 / checks.LONGEST else speed
-            if not self.world._events.stepping:
-                record.rate = record.next_rate
+        storage = self.world._storage
+        with storage.lock:
+            storage.call(upkeep.set_clock, storage.clock(self.name), speed, paused)
 
     @property
     def time(self) -> float:

@@ -7,13 +7,12 @@ from typing import Any
 import numpy as np
 
 from shoal.ecs.events import Events
-from shoal.ecs.storage import COMPOUND, Ids, Storage
-from shoal.kernels import access
-from shoal.kernels.jit.compiler import compiled_of
+from shoal.ecs.specs import COMPOUND
+from shoal.ecs.storage import Ids, Storage
+from shoal.kernels.commands import reading, writing
 from shoal.motions.values import checks
 from shoal.motions.values.checks import BIGGEST, SCALARS, Floats, Number
 
-_write, _write_one = compiled_of(access.write), compiled_of(access.write_one)
 _NUMBER = struct.Struct("d")
 
 
@@ -43,11 +42,12 @@ for _name in ("add", "sub", "mul", "truediv", "floordiv", "mod", "pow", "and", "
     setattr(Reading, f"__i{_name}__", _copy_on_write(_name))
 
 
-def _read_plain(storage: Storage, events: Events, ids: Ids, name: str) -> Floats:
+def read_plain(storage: Storage, events: Events, ids: Ids, name: str) -> Floats:
+    """One column's numbers, with NaN for the dead."""
     place, values = storage.spec(name).place, np.empty(len(ids))
-    access.read(storage.cursor, place, ids, len(ids), values)
-    if events.overlay:
-        for i in np.flatnonzero(events.waiting(ids)):
+    reading.read(storage.cursor, place, 1, ids, len(ids), values)
+    if events.overlay and (waiting := events.waiting(ids)) is not None:
+        for i in np.flatnonzero(waiting):
             values[i] = events.overlay.get((int(ids[i]), place), values[i])
     return values
 
@@ -56,12 +56,12 @@ def read(storage: Storage, events: Events, ids: Ids, name: str) -> Reading:
     """A column's values for some ids."""
     values: Any
     if name == "color":
-        values = np.column_stack([_read_plain(storage, events, ids, part) for part in COMPOUND[name]])
+        values = np.column_stack([read_plain(storage, events, ids, part) for part in COMPOUND[name]])
     else:
-        values = _read_plain(storage, events, ids, "scale_x" if name == "scale" else name)
-    reading: Reading = (values >= 0.5 if name == "visible" else values).view(Reading)
-    reading.flags.writeable = False
-    return reading
+        values = read_plain(storage, events, ids, "scale_x" if name == "scale" else name)
+    result: Reading = (values >= 0.5 if name == "visible" else values).view(Reading)
+    result.flags.writeable = False
+    return result
 
 
 Write = tuple[int, Number]
@@ -98,17 +98,17 @@ def check_all(storage: Storage, values: dict[str, Any], count: int) -> list[Writ
     return writes
 
 
-def write(storage: Storage, ids: Ids, writes: list[Write]) -> None:
+def write(storage: Storage, events: Events, ids: Ids, writes: list[Write]) -> None:
     """Carry out checked writes."""
+    waiting = events.waiting(ids) if events.stepping else None
     for place, values in writes:
-        if not storage.targets >> (place >> 1) & 1:
+        if not storage.channels >> (place >> 1) & 1:
             storage.use(1 << (place >> 1))
-        if len(ids) == 1 and type(values) is float:
-            _write_one.call(storage.cursor, place, ids.item(), values)
-        else:
-            _write.call(storage.cursor, place, ids, len(ids), *strided(values))
+        for i in np.flatnonzero(waiting) if waiting is not None else ():
+            events.overlay[int(ids[i]), place] = values if isinstance(values, float) else values[i]
+        events.command(writing.write, place, 1, *strided(values), len(ids), ids)
 
 
 def strided(values: Number) -> tuple[Any, int]:
     """A Number as kernels take it: a buffer, and the step from one member's value to the next."""
-    return (_NUMBER.pack(values), 0) if isinstance(values, float) else (values, 1)
+    return (_NUMBER.pack(values), 0) if isinstance(values, float | int) else (values, 1)

@@ -6,14 +6,17 @@ from typing import Any, TypeVar
 import numpy as np
 
 from shoal.ecs import columns
-from shoal.ecs.events import Passes
+from shoal.ecs.batches import Hold
 from shoal.ecs.group import Group
 from shoal.ecs.interrupts import protected
+from shoal.ecs.passes import Passes
 from shoal.ecs.run import Run
-from shoal.ecs.storage import BATCH_WORDS, SERIAL, ColumnSpec, Ids
+from shoal.ecs.specs import ColumnSpec
+from shoal.ecs.storage import Ids
 from shoal.ecs.world import World
-from shoal.kernels import access, commands
+from shoal.kernels.commands import control, reading, writing
 from shoal.kernels.jit.compiler import compiled_of
+from shoal.kernels.storage.records import DRAG, MARK, SUSPENDED, VELOCITY
 from shoal.motions.motion import Motion
 from shoal.motions.values.checks import Floats
 
@@ -21,7 +24,7 @@ Result = TypeVar("Result")
 Columns = dict[str, Floats]
 """By column, a value for each of some entities."""
 RunKey = tuple[int, int]
-_read_one, _write_one = compiled_of(access.read_one), compiled_of(access.write_one)
+_read_one, _write_one = compiled_of(reading.read_one), compiled_of(writing.write_one)
 
 
 def origin(world: World) -> int:
@@ -42,7 +45,7 @@ def spec(world: World, name: str) -> ColumnSpec:
 def read(world: World, ids: Ids, name: str) -> Floats:
     """A column's plain numbers, with NaN for the dead."""
     with world._storage.lock:
-        return columns._read_plain(world._storage, world._events, ids, name)
+        return columns.read_plain(world._storage, world._events, ids, name)
 
 
 def read_one(world: World, entity: int, name: str) -> float:
@@ -50,7 +53,8 @@ def read_one(world: World, entity: int, name: str) -> float:
     if world._events.stepping:
         return float(read(world, np.array([entity]), name)[0])
     storage = world._storage
-    return _read_one.call(storage.cursor, storage.specs[name].place, entity)  # type: ignore[no-any-return]
+    with storage.lock:
+        return _read_one.call(storage.cursor, storage.specs[name].place, entity)  # type: ignore[no-any-return]
 
 
 def write_one(world: World, entity: int, name: str, value: float) -> None:
@@ -59,7 +63,8 @@ def write_one(world: World, entity: int, name: str, value: float) -> None:
     if world._events.stepping or (place := storage.specs[name].place) not in storage.arrays:
         setattr(Group(world, np.array([entity])), name, value)
     else:
-        _write_one.call(storage.cursor, place, entity, value)
+        with storage.lock:
+            _write_one.call(storage.cursor, place, entity, value)
 
 
 def current_values(world: World, ids: Ids) -> Columns:
@@ -91,12 +96,13 @@ def values_before_restore(world: World, ids: Ids, old_arrays: Mapping[Any, Any])
 
 def removal_log(world: World) -> list[Any]:
     """The removals that listeners have yet to hear of. The list grows until they are told, and is then replaced."""
-    return world._events._removals
+    world._events.read_log()
+    return world._events.removals
 
 
 def logged_removals(world: World, entry: Any) -> Passes:
     """One entry of a `removal_log`."""
-    return Passes(entry["entity"], entry["x"], entry["y"], world.time - entry["ago"], entry["row"])
+    return Passes(entry["entity"], entry["x"], entry["y"], entry["moment"], entry["row"])
 
 
 def remove_unheard_by_host(group: Group) -> None:
@@ -110,31 +116,36 @@ def remove_unheard_by_host(group: Group) -> None:
         events.listeners = listeners
 
 
-def emission_log(world: World) -> list[Any]:
-    """What the last step emitted. Unless it is empty, the next step replaces the list."""
-    return world._events.emissions
+def has_emitted(world: World) -> bool:
+    """Whether the last step passed any `Emit`."""
+    return bool(world._storage.state.log.emitted.count)
+
+
+def step_count(world: World) -> int:
+    """How many steps have begun."""
+    return int(world._storage.state.steps)
 
 
 def mark(group: Group) -> None:
     """Mark living entities as the host's. Snapshots and copies of the world keep the marks."""
-    group.world._storage.marks()[group.rows] = group.ids
+    group.world._storage.word(MARK)[group.rows] = group.ids
 
 
 def marked(world: World) -> Ids:
     """The ids of the marked entities."""
     ids = world._storage.arrays["ids"]
-    return ids[(world._storage.marks() == ids) & (ids != 0)]  # type: ignore[no-any-return]
+    return ids[(world._storage.word(MARK) == ids) & (ids != 0)]  # type: ignore[no-any-return]
 
 
 def has_marks(world: World) -> bool:
     """Whether a host has ever marked entities in this world, or in the one that it is a copy of."""
-    return "marks" in world._storage.arrays
+    return ("word", MARK) in world._storage.arrays
 
 
 def clear_marks(world: World) -> None:
     """Unmark every entity."""
     if has_marks(world):
-        world._storage.marks()[:] = 0
+        world._storage.word(MARK)[:] = 0
 
 
 def spawn_all_or_none(
@@ -148,7 +159,7 @@ def spawn_all_or_none(
         world._born_since(serial).remove()
 
     with world._storage.lock:
-        serial = world._storage.state.serial
+        serial = world._storage.state.rows.serial
         return protected(work, remove)
 
 
@@ -159,35 +170,33 @@ def records(world: World) -> dict[int, Any]:
 
 def run_key(run: Run) -> RunKey:
     """Plain data from which `run_from_key` finds a run again, also in a snapshot or a copy of its world."""
-    return run._slot, run._serial
+    return run._hold.slot, run._hold.serial
 
 
 def run_from_key(group: Group, key: RunKey) -> Run:
     """A new handle on a run. Like the first, it lets the run go when it is dropped."""
-    return Run(group, *key)
+    return Run(group, Hold(group.world, *key))
 
 
 def motion_from_key(world: World, key: RunKey) -> Motion | None:
     """A run's motion, unless the world has let go of the run."""
-    storage, (slot, serial) = world._storage, key
-    is_kept = slot < len(storage.started) and storage.batches[slot * BATCH_WORDS + SERIAL] == serial
-    return storage.started[slot] if is_kept else None
+    batches = world._storage.batches
+    return batches.motions[key[0]] if batches.is_open(*key) else None
 
 
 def start_count(world: World) -> int:
     """How many times `do` has been called."""
-    return world._storage.batch_serial
+    return world._storage.batches.serial
 
 
 def interrupted_start(group: Group, count: int) -> Run | None:
     """The run of the call of `do` that came after `count` others, if it got as far as starting the group."""
-    storage = group.world._storage
-    if storage.batch_serial == count or count + 1 not in (serials := storage.batches[SERIAL::BATCH_WORDS]):
+    if (slot := group.world._storage.batches.slot_of(count + 1)) is None:
         return None
-    run = run_from_key(group, (serials.index(count + 1), count + 1))
+    run = run_from_key(group, (slot, count + 1))
     return None if np.isnan(run.time).all() else run
 
 
 def suspend(group: Group, is_suspended: bool) -> None:
-    """Hold all the members' runs still, or let them go on."""
-    group._control(commands.PAUSE if is_suspended else commands.RESUME, commands.ANY_BATCH)
+    """Hold all the members' runs still, or let them go on, whether or not the game has paused them."""
+    group._control(control.HALT if is_suspended else control.RELEASE, control.ANY, SUSPENDED)

@@ -1,40 +1,36 @@
-"""What kernels report and Python acts on: callbacks, emissions, removals and faults."""
+"""Python's part of a step or a command: callbacks, listeners and errors."""
 
-import heapq
-from array import array
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass, field
-from itertools import pairwise, repeat
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from shoal.ecs.storage import BATCH_WORDS, SERIAL, Ids, Storage
-from shoal.kernels import commands, frame, layout
-from shoal.kernels.interpreter import MOST_PASSES
-from shoal.kernels.jit.compiler import compiled_of
-from shoal.motions.instants import tag_number
-from shoal.motions.values.checks import Floats
+from shoal.ecs.interrupts import protected, to_completion
+from shoal.ecs.passes import Passes, in_order, records_in
+from shoal.ecs.storage import Ids, Storage
+from shoal.ecs.threads import Helpers
+from shoal.kernels import step
+from shoal.kernels.commands import control, reading
+from shoal.kernels.events.records import RUNAWAY, Fault, Sighting
+from shoal.kernels.jit import containers
+from shoal.kernels.limits import LARGEST, MOST_PASSES
+from shoal.kernels.storage.records import FREE_CLOCK
 
 MAX_RESTARTS = 1_000
 """How many times callbacks may start one another at one instant."""
 MAX_CALLS = 1_000_000
 """The most callbacks for one entity in one step."""
 
-_TOO_FAR = f"a motion went past {layout.LARGEST:g}, so it was stopped"
+_TOO_FAR = f"a motion went past {LARGEST:g}, so it was stopped"
 _RUNAWAY = (
     f"a loop needed over {MOST_PASSES:,} passes played one by one (an Emit counts as four), "
     "so its entity was stopped; take shorter steps or give the loop a longer duration"
 )
-_EVENT = np.dtype(layout.Event.layout.ctype)
-_SORTS = layout.RELEASED + 1
-_NO_EVENTS = bytes(8 * _SORTS)
-_focus, _resume = compiled_of(commands.focus), compiled_of(commands.resume)
-_take_events = compiled_of(frame.take_events)
-Command = Callable[[Ids], int | None]
-"""Acts on the living among some ids, and gives the number of events waiting."""
+
+Deliver = Callable[[Any, int], object]
+"""Runs a Call's function for the entity with an id."""
 
 
 def first_of(errors: Sequence[BaseException]) -> BaseException:
@@ -44,202 +40,168 @@ def first_of(errors: Sequence[BaseException]) -> BaseException:
     return errors[0]
 
 
-@dataclass(frozen=True)
-class Passes:
-    """Entities, each with where it was at some moment and the world's time then."""
-
-    ids: Ids
-    x: Floats
-    y: Floats
-    time: Floats
-    _rows: Ids = field(repr=False)
-
-    def __len__(self) -> int:
-        return len(self.ids)
-
-
 class Events:
-    """Hears a world's events, and plays its callbacks in order of time."""
+    """Runs a world's callbacks, and acts on what its kernels have logged."""
 
-    __slots__ = ("__dict__", "__weakref__", "stepping")  # see `gates`
-
-    def __init__(self, storage: Storage) -> None:
-        self._storage = storage
+    def __init__(self, storage: Storage, helpers: Helpers) -> None:
+        self._storage, self._helpers = storage, helpers
         self.listeners: list[Callable[[Passes], object]] = []
-        self.emissions: list[NDArray[Any]] = []
         self.stepping = False
-        self.born: list[Ids] | None = None
-        """While a callback runs: the entities that go on from its moment."""
         self.overlay: dict[tuple[int, int], float] = {}
         """Values written to waiting entities, by id and column, which they take at the step's end."""
-        self._calls: list[tuple[float, int, int, float, int, Any]] = []
-        self._deferred: list[tuple[Command, Ids]] = []
-        self._removals: list[NDArray[Any]] = []
+        self.removals: list[NDArray[Any]] = []
+        """The `Sighting`s that listeners have yet to hear of.
+
+        The list grows until they are told, and is then replaced.
+        """
+        self._deferred: list[tuple[Callable[..., Any], tuple[Any, ...]]] = []
         self._errors: list[BaseException] = []
         self._restarts: dict[int, tuple[int, float]] = {}
-        self._depth = 0
-        self._restarted = False
+        """For each batch that a callback has started: how many callbacks led to that at one instant, and the instant.
+        """
+        self._depth = self._urgency = 0
 
-    def _passes(self, parts: list[NDArray[Any]]) -> Passes:
-        events = np.concatenate(parts) if len(parts) > 1 else parts[0] if parts else np.empty(0, _EVENT)
-        events = events[np.lexsort((events["entity"], -events["ago"].round(9)))]
-        now = self._storage.clock_record(layout.WORLD_CLOCK).now
-        return Passes(
-            events["entity"].copy(), events["x"].copy(), events["y"].copy(), now - events["ago"], events["row"]
-        )
+    def read_log(self) -> None:
+        """Take what the kernels have logged for Python. It can be done twice."""
+        storage, log = self._storage, self._storage.state.log
+        if log.faults.count:
+            errors = [self._fault(*fault) for fault in dict.fromkeys(records_in(log.faults, Fault).tolist())]
+            self._errors, log.faults.count = self._errors + errors, 0
+        if log.removed.count:
+            removed = [records_in(log.removed, Sighting)]
+            self.removals += removed
+            log.removed.count = 0
+        if log.released.count:
+            storage.batches.close(memoryview(containers.contents(log.released, 4)).cast("i"))
+            log.released.count = 0
 
-    def emitted(self, tag: Hashable) -> Passes:
-        """The last step's passes through `Emit(tag)`."""
-        number = tag_number(tag)
-        return self._passes([events[events["key"] == number] for events in self.emissions])
+    def _fault(self, batch: int, pc: int) -> Exception:
+        if pc == RUNAWAY:
+            return RuntimeError(_RUNAWAY)
+        path = self._storage.program(self._storage.batches.motions[batch]).sources.get(pc)
+        return path._failure() if path else ValueError(_TOO_FAR)
 
-    def _hear(self, count: int) -> None:
-        raw, ends, noted = bytearray(count * _EVENT.itemsize), array("q", _NO_EVENTS), [False] * _SORTS
-        try:
-            _take_events.call(self._storage.cursor, raw, ends)
-            self._note(raw, ends, noted)
-        except BaseException:  # Ctrl-C, and the kernels have forgotten these events
-            self._note(raw, ends, noted)
-            raise
-
-    def _note(self, raw: bytearray, ends: Sequence[int], noted: list[bool]) -> None:
-        """Act on each sort of event that is not yet `noted`. Each takes effect in one call, or can be done twice."""
-        storage = self._storage
-        for what, (first, last) in enumerate(pairwise([0, *ends])):
-            if first == last or noted[what] or (what == layout.REMOVED and not self.listeners):
-                continue
-            these = np.frombuffer(raw, _EVENT, last - first, first * _EVENT.itemsize)
-            if what == layout.RELEASED:
-                for batch in sorted(these["batch"].tolist()):
-                    if storage.started[batch] is not None:
-                        storage.started[batch] = None
-                        storage.free_batches.append(batch)
-            elif what == layout.CALLED:
-                calls = []
-                for _, batch, entity, _, index, ago, _, _ in these.tolist():
-                    depth, moment = self._restarts.get(batch, (0, 0.0))
-                    depth *= abs(moment - ago) <= 1e-6
-                    function = storage.program(storage.started[batch]).calls[index]
-                    calls.append((-round(ago, 9), -depth, entity, ago, batch, function))
-                pushes = map(heapq.heappush, repeat(self._calls), calls)
-                noted[what] = True
-                any(pushes)
-            elif what == layout.EMITTED or what == layout.REMOVED:
-                noted[what] = True
-                (self.emissions if what == layout.EMITTED else self._removals).append(these)
-            else:
-                errors = self._faults(these) if what == layout.NOT_FINITE else [RuntimeError(_RUNAWAY)]
-                noted[what] = True
-                self._errors += errors
-
-    def _faults(self, events: NDArray[Any]) -> list[Exception]:
-        storage, places = self._storage, set(events[["batch", "key"]].tolist())
-        failed = {storage.program(storage.started[batch]).sources.get(pc) for batch, pc in places}
-        return [path._failure() if path else ValueError(_TOO_FAR) for path in failed]
-
-    def after_command(self, count: int | None) -> None:
-        """Hear what a command reported. Inside a step, listeners and errors wait for its end."""
-        if count:
-            self._hear(count)
+    def after_command(self, has_news: object) -> None:
+        """Act on what a command has logged. Inside a step, listeners and errors wait for its end."""
+        if has_news:
+            to_completion(self.read_log)
             if not self.stepping:
                 self._conclude()
 
-    def command(self, ids: Ids, act: Command) -> None:
-        """Act on some entities. Those whose own callbacks are still to come are acted on after them."""
-        if self._calls or (self.stepping and self._storage.state.blocks.count):
-            waiting = self.waiting(ids)
-            if waiting.any():
-                self._deferred.append((act, ids * waiting))
-                ids = ids * ~waiting
-        self.after_command(act(ids))
+    def waiting(self, ids: Ids) -> NDArray[np.bool_] | None:
+        """In a callback: which entities cannot be brought to the step's end yet. None if there are none."""
+        waiting = np.empty(len(ids), bool)
+        return waiting if reading.find_waiting(self._storage.cursor, ids, len(ids), waiting) else None
 
-    def waiting(self, ids: Ids) -> NDArray[np.bool_]:
-        """Which entities stand at a callback, their own or a leader's, that has not been run yet."""
-        phases = self._storage.arrays["phases"][self._storage.rows(ids)]  # NO_ROW finds the spare row's
-        return np.asarray(phases == layout.WAITING)
+    def command(self, kernel: Callable[..., Any], *arguments: Any) -> None:
+        """Call a kernel whose last argument is ids. Any that are `waiting` are left to the step's end."""
+        waiting = self.waiting(arguments[-1]) if self.stepping else None
+        if waiting is not None:
+            *others, ids = arguments
+            self._deferred.append((kernel, (*others, ids * waiting)))
+            arguments = (*others, ids * ~waiting)
+        self.after_command(self._storage.call(kernel, *arguments))
+
+    def control(self, ids: Ids, op: int, serial: int, name: int, values: Any, stride: int) -> None:
+        """`control.control` the runs that have been started so far."""
+        if op == control.HALT and serial == name == control.ANY:
+            self._storage.word(FREE_CLOCK)
+        self.command(control.control, op, serial, name, self._storage.batches.serial + 1, values, stride, len(ids), ids)
 
     def note_start(self, batch: int) -> None:
         """A callback has started or rewound a batch, whose first Calls continue this instant's chain."""
-        self._restarts[batch] = self._depth + 1, self._storage.state.focus
-        self._restarted = True
+        self._urgency = self._depth + 1
+        self._restarts[batch] = self._urgency, self._storage.state.timeline.call.moment
 
-    def _run_callbacks(self, deliver: Callable[[Any, int], object]) -> None:
-        storage, counts = self._storage, defaultdict[int, int](int)
+    def _run_callbacks(self, deliver: Deliver) -> None:
+        storage, call, counts = self._storage, self._storage.state.timeline.call, defaultdict[int, int](int)
         restarts = defaultdict[tuple[int, float], int](int)  # a chain that branches grows wide before it grows deep
         most_restarts, most_calls = MAX_RESTARTS, MAX_CALLS
-        while self._calls:
-            moment, depth, entity, ago, batch, function = heapq.heappop(self._calls)
-            self.born, self._restarted = [np.array([entity])], False
-            self._depth = max(-depth, restarts[entity, moment]) if depth else 0
+        storage.need_sandbox()
+        while entity := call.entity:
+            depth, moment = self._restarts.get(call.batch, (0, 0.0))
+            is_restarted = depth and abs(moment - call.moment) <= 1e-6
+            self._depth, self._urgency = max(depth, restarts[entity, moment]) if is_restarted else 0, 0
             counts[entity] += 1
-            try:
-                if not _focus.call(storage.cursor, entity, ago):
-                    continue
-                if self._depth <= most_restarts and counts[entity] <= most_calls:
-                    deliver(function, entity)
-                    if depth and self._restarted:
-                        restarts[entity, moment] += 1
-                    continue
-                serial = storage.batches[batch * BATCH_WORDS + SERIAL]
-                commands.control(storage.cursor, commands.STOP, serial, self.born[0], 1, np.zeros(1), 0)
-                if most_calls == MAX_CALLS:
-                    most_restarts, most_calls = 8, 1000  # the others are likely to be as endless
-                    raise RuntimeError(
-                        f"callbacks restarted one another over {MAX_RESTARTS:,} times at one instant; add a Wait"
-                        if self._depth > MAX_RESTARTS
-                        else f"one entity had over {MAX_CALLS:,} callbacks in one step; take shorter steps"
-                    )
-            except KeyboardInterrupt:
-                raise
-            except BaseException as error:
-                self._errors.append(error)
-            finally:
-                ids, self.born = np.concatenate(self.born) if len(self.born) > 1 else self.born[0], None
-                self.after_command(_resume.call(storage.cursor, ids, len(ids)))
+            if self._depth <= most_restarts and counts[entity] <= most_calls:
+                function = storage.program(storage.batches.motions[call.batch]).calls[call.function]
+                self._attempt(deliver, function, entity)
+                if is_restarted and self._urgency:
+                    restarts[entity, moment] += 1
+            else:
+                self._stop_endless_calls(most_calls == MAX_CALLS)
+                most_restarts, most_calls = 8, 1000  # the others are likely to be as endless
+            with storage.lock:  # which is closed if the callback has broken the world
+                storage.call(step.next_call, self._urgency)
 
-    def finish_step(self, deliver: Callable[[Any, int], object], interruption: BaseException | None = None) -> None:
-        """Do Python's part of a step. After one Ctrl-C it still finishes; after a second it gives up."""
-        if interruption is not None:
-            self._errors.insert(0, interruption)
+    def _attempt(self, function: Callable[..., object], *arguments: Any) -> None:
+        """Run the game's code. What it raises, short of Ctrl-C, is kept for the step's end."""
         try:
-            for last_try in (False, True):
-                try:
-                    self.after_command(self._storage.state.log.events.count)
-                    self._run_callbacks(deliver)
-                    while self._deferred:
-                        act, ids = self._deferred.pop(0)
-                        self.after_command(act(ids))
-                    break
-                except BaseException as error:
-                    self._errors.insert(0, error)
-                    if last_try:
-                        break
-                    self._wake_the_forgotten()
-        finally:
-            if self._calls or self._errors:  # it may have given up
-                self._storage.arrays["phases"][:] = layout.SETTLED
-            for pending in (self._calls, self._deferred, self._restarts, self.overlay):
-                pending.clear()
-            self.stepping, self.born = False, None
+            function(*arguments)
+        except KeyboardInterrupt:
+            raise
+        except BaseException as error:
+            self._errors.append(error)
+
+    def _stop_endless_calls(self, is_first: bool) -> None:
+        call, batches = self._storage.state.timeline.call, self._storage.batches
+        self.control(np.array([call.entity]), control.STOP, batches.serial_in(call.batch), control.ANY, bytes(8), 0)
+        if is_first:
+            self._errors.append(
+                RuntimeError(
+                    f"callbacks restarted one another over {MAX_RESTARTS:,} times at one instant; add a Wait"
+                    if self._depth > MAX_RESTARTS
+                    else f"one entity had over {MAX_CALLS:,} callbacks in one step; take shorter steps"
+                )
+            )
+
+    def finish_step(self, deliver: Deliver) -> None:
+        """Do all that is left of a step once its kernel has returned."""
+        storage = self._storage
+        if storage.state.timeline.call.entity:
+            self._run_callbacks(deliver)
+        if storage.state.is_stepping:
+            self._helpers.offer(storage.state.load)
+            storage.call(step.finish_step)
+        while self._deferred:
+            kernel, arguments = self._deferred.pop(0)
+            storage.call(kernel, *arguments)
+        self.read_log()
+        self._end_step()
         self._conclude()
 
-    def _wake_the_forgotten(self) -> None:
-        """Resume entities whose callback an interruption took off the queue."""
-        self.born = None
-        self.after_command(self._storage.state.log.events.count)
-        arrays = self._storage.arrays
-        ids = np.setdiff1d(arrays["ids"][arrays["phases"] != layout.SETTLED], [call[2] for call in self._calls])
-        commands.resume(self._storage.cursor, ids, len(ids))
+    def recover(self, deliver: Deliver, error: BaseException) -> None:
+        """After Ctrl-C, finish the step less the callback that was cut short.
+
+        After a second, give up on the callbacks.
+        """
+        storage = self._storage
+
+        def go_on() -> None:
+            self._errors.insert(0, error)
+            if storage.state.is_stepping:
+                storage.call(step.next_call, 0)
+            self.finish_step(deliver)
+
+        def give_up(_: BaseException) -> None:
+            self._end_step()
+            if storage.state.is_stepping and not storage.is_broken:
+                storage.call(step.abandon_step)
+
+        if storage.is_broken:
+            self._end_step()
+        elif self.stepping:
+            protected(go_on, give_up)
+
+    def _end_step(self) -> None:
+        self._deferred, self._restarts, self.overlay, self.stepping = [], {}, {}, False
 
     def _conclude(self) -> None:
         """Tell listeners of removals, then raise what has gone wrong."""
-        errors, self._errors = self._errors, []
-        if self._removals:
-            removed, self._removals = self._passes(self._removals), []
+        if self.removals:
+            removed, self.removals = in_order(np.concatenate(self.removals), self._storage.state.time), []
             for listener in list(self.listeners):
-                try:
-                    listener(removed)
-                except BaseException as error:
-                    errors.append(error)
+                self._attempt(listener, removed)
+        errors, self._errors = self._errors, []
         if errors:
             raise first_of(sorted(errors, key=lambda error: isinstance(error, Exception)))  # an exit comes first

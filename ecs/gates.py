@@ -1,17 +1,14 @@
 """Checks that few worlds need on the way in. They take the place of a world's lock, so the others pay nothing."""
 
-from collections.abc import Callable, Container, Iterable
-from functools import partial
+from collections.abc import Callable, Container
 from typing import Any
 
-from shoal.ecs.events import Events
-from shoal.ecs.storage import Storage
 from shoal.motions.custom.calling import running
 
 _REENTERED = "a path function must not use a world that plays it; give it what it needs as parameters"
 
 
-class _Gate:
+class Gate:
     """A lock with a check before it. `with` runs the lock's own methods, so Ctrl-C cannot leave it held."""
 
     def __init__(self, lock: Any, check: Callable[[], None]) -> None:
@@ -27,55 +24,42 @@ class _Gate:
         return self._lock.__exit__
 
 
-def _is_inside(paths: Container[object]) -> bool:
-    return any(path in paths for path in running.paths)
+def against_paths(lock: Any, paths: Container[object]) -> Gate:
+    """Keeps the functions of some paths out of a world, whose kernels will be half way through as they call them."""
+
+    def check() -> None:
+        if any(path in paths for path in running.paths):
+            raise RuntimeError(_REENTERED)
+
+    return Gate(lock, check)
 
 
-def _refuse_inside(paths: Container[object]) -> None:
-    if _is_inside(paths):
-        raise RuntimeError(_REENTERED)
+def closed(lock: Any) -> Gate:
+    """Keeps everybody out of a world that an allocation has failed in."""
+
+    def check() -> None:
+        raise RuntimeError(
+            "this world ran out of memory half way through a change; restore a snapshot, or make another"
+        )
+
+    return Gate(lock, check)
 
 
-_flag = vars(Events)["stepping"]
+def after(lock: Any, work: Callable[[], None]) -> Gate:
+    """Does some work on the way in. The work must put another lock in the gate's place."""
+    is_working = is_done = False
 
-
-def _seems_to_step(events: Events) -> bool:
-    return _flag.__get__(events) or _is_inside(events._storage.python_paths)
-
-
-class _GuardedEvents(Events):
-    """Components skip the lock unless their world is `stepping`, so to a path function it always is."""
-
-    __slots__ = ()
-    stepping: Any = property(_seems_to_step, _flag.__set__)  # Ctrl-C could cut a setter written in Python short
-
-
-def guard(events: Events, paths: Iterable[object]) -> None:
-    """Keep the functions of some paths out of a world, whose kernels will be half way through as they call them."""
-    storage = events._storage
-    storage.python_paths.update(paths)
-    gate = _Gate(storage.plain_lock, partial(_refuse_inside, storage.python_paths))
-    storage.lock, events.__class__ = gate, _GuardedEvents
-
-
-def link_on_first_use(storage: Storage) -> None:
-    """Put off linking an unpickled world. In a cycle, its motions and their functions' objects may still be empty."""
-    linking = False
-
-    def link() -> None:
-        nonlocal linking
-        with storage.plain_lock:
-            if linking:
+    def check() -> None:
+        nonlocal is_working, is_done
+        with lock:
+            if is_working:
                 raise RuntimeError(_REENTERED)
-            if storage.lock is gate:
+            if not is_done:
                 try:
-                    linking = True
-                    paths = storage.link()
+                    is_working = True
+                    work()
+                    is_done = True
                 finally:
-                    linking = False
-                if paths:
-                    storage.guard(paths)
-                else:
-                    storage.lock = storage.plain_lock
+                    is_working = False
 
-    storage.lock = gate = _Gate(storage.plain_lock, link)
+    return Gate(lock, check)

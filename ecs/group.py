@@ -1,19 +1,20 @@
 """`Group`: a fixed, ordered list of a world's entities."""
 
 from collections.abc import Iterator
-from functools import partial
 from typing import TYPE_CHECKING, Any, NoReturn, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from shoal.ecs import columns
+from shoal.ecs.batches import Hold
 from shoal.ecs.run import Run
-from shoal.ecs.storage import BATCH_WORDS, COMPOUND, LIVE, Ids
-from shoal.kernels import access, commands, entities, following, layout
-from shoal.kernels.errands import CROWD
-from shoal.kernels.jit.compiler import compiled_of
-from shoal.kernels.rows import NO_ROW
+from shoal.ecs.specs import COMPOUND
+from shoal.ecs.storage import Ids
+from shoal.kernels.commands import control, entities, following, prediction, starting
+from shoal.kernels.hierarchy.records import TURN
+from shoal.kernels.storage.records import NODE, OWN_CLOCKS
+from shoal.kernels.timeline.records import JOINING_LATE
 from shoal.motions.motion import Motion
 from shoal.motions.values import checks
 from shoal.motions.values.checks import LONGEST, ColumnLike, Floats, NumberLike, RectangleLike
@@ -21,9 +22,6 @@ from shoal.motions.values.spelling import nearest_name, quoted, unknown_name
 
 if TYPE_CHECKING:
     from shoal.ecs.world import World
-
-_NONE, _FROM_THE_START, _JOIN, _WORLD_CLOCK = 0, bytes(8), layout.JOINING_LATE, layout.WORLD_CLOCK
-_start, _new = compiled_of(commands.start), object.__new__
 
 
 class _Column:
@@ -42,7 +40,8 @@ class _Column:
 class Group:
     """Entities of one world, indexed like a NumPy array. An integer gives a group of one.
 
-    Its length and order never change. A removed member reads NaN, and ignores commands and values.
+    Its length and order never change, and two groups are equal if they list the same members.
+    A removed member reads NaN, and ignores commands and values.
     Columns that the game has added are attributes too.
     """
 
@@ -62,14 +61,27 @@ class Group:
     forward = _Column()
 
     def __init__(self, world: "World", ids: Ids) -> None:
-        set_world(self, world)
-        set_ids(self, ids)
+        _set_world(self, world)
+        _set_ids(self, ids)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Group, (self.world, self._ids)
 
     def __len__(self) -> int:
         return len(self._ids)
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Group):
+            return NotImplemented
+        return self.world is other.world and np.array_equal(self._ids, other._ids)
+
+    def __hash__(self) -> int:
+        return hash(self._ids.tobytes())
+
+    def __contains__(self, part: object) -> bool:
+        if not isinstance(part, Group):
+            raise TypeError(f"only a group can be in a group, not {quoted(part)}; for an id, use `in group.ids`")
+        return part.world is self.world and len(part) > 0 and bool(np.isin(part._ids, self._ids).all())
 
     def __getitem__(self, index: Any) -> "Group":
         ids = self._ids[index]
@@ -114,12 +126,7 @@ class Group:
     def _write(self, name: str, value: Any) -> None:
         storage, events, ids = self.world._storage, self.world._events, self._ids
         with storage.lock:
-            writes = columns.check(storage, name, value, len(ids), ids)
-            if events.stepping:
-                for i in np.flatnonzero(events.waiting(ids)):
-                    for place, values in writes:
-                        events.overlay[int(ids[i]), place] = values if isinstance(values, float) else values[i]
-            events.command(ids, lambda ids: columns.write(storage, ids, writes))
+            columns.write(storage, events, ids, columns.check(storage, name, value, len(ids), ids))
 
     def _each(self, name: str, value: object, high: float = LONGEST) -> checks.Number:
         """A checked number from 0 up, or one for each member."""
@@ -144,11 +151,11 @@ class Group:
         with self.world._storage.lock:
             return self.world._storage.alive(self._ids)
 
-    def do(self, motion: Motion, elapsed: NumberLike = 0, stagger: float = 0, clock: str | None = None) -> Run:
+    def do(self, motion: Motion, elapsed: NumberLike = 0, stagger: NumberLike = 0, clock: str | None = None) -> Run:
         """Start a motion on every member, alongside whatever they are already doing.
 
-        `elapsed` joins it that many seconds in, skipping earlier Calls and Emits. `stagger` delays
-        member i by i times that. `clock` names the `World.clock` it runs on.
+        `elapsed` joins it that many seconds in, skipping earlier Calls and Emits. A number as `stagger` delays member
+        i by i times that, and an array gives each member its own delay. `clock` names the `World.clock` it runs on.
         """
         if not isinstance(motion, Motion):
             raise TypeError(f"motion must be a Motion, not {quoted(motion)}")
@@ -156,45 +163,34 @@ class Group:
         count, storage, events = len(ids), world._storage, world._events
         if (members := motion._members) and members[0] != count:
             raise ValueError(f"{members[1]} has {members[0]} values, but the group has {count} members")
-        times, stride = _FROM_THE_START, 0
-        if elapsed is not _NONE or stagger is not _NONE:
-            time = self._each("elapsed", elapsed)
-            if stagger is not _NONE:
-                time = time - self._each("stagger", stagger) * np.arange(count)
-            times, stride = columns.strided(time)
+        time, delay = self._each("elapsed", elapsed), self._each("stagger", stagger)
+        if not isinstance(delay, float) or delay:
+            time = time - (delay * np.arange(count) if isinstance(delay, float) else delay)
         with storage.lock:
-            slot = storage.open_batch(motion, _WORLD_CLOCK if clock is None else storage.clock(clock))
-            run = _new(Run)  # as in `World.spawn`
-            run.group, run._slot = self, slot
-            run._serial, run._whole = storage.batch_serial, None
-            if count >= CROWD:
-                world._team.offer_command(count)
+            slot = storage.open_batch(motion, OWN_CLOCKS if clock is None else storage.clock(clock))
+            run = Run(self, Hold(world, slot, storage.batches.serial))
+            world._helpers.offer_command(count)
             if events.stepping:
                 events.note_start(slot)
-                storage.batches[slot * BATCH_WORDS + LIVE] += int(events.waiting(ids).any())  # for the deferred part
-                events.command(ids, partial(_start.call, storage.cursor, slot, count, count, times, stride, _JOIN))
-            elif heard := _start.call(storage.cursor, slot, count, count, times, stride, _JOIN, ids):
-                events.after_command(heard)
+                if events.waiting(ids) is not None:
+                    storage.batches.count_use(slot)  # for the part that is left to the step's end
+            events.command(starting.start, slot, count, count, *columns.strided(time), JOINING_LATE, ids)
         return run
 
-    def _control(self, op: int, serial: int, value: checks.Number = 0.0) -> None:
-        storage, values = self.world._storage, columns.strided(value)
-        with storage.lock:
-            self.world._events.command(
-                self._ids, lambda ids: commands.control(storage.cursor, op, serial, ids, len(ids), *values)
-            )
+    def _control(self, op: int, serial: int, value: checks.Number = 0.0, name: int = control.ANY) -> None:
+        with self.world._storage.lock:
+            self.world._events.control(self._ids, op, serial, name, *columns.strided(value))
 
     def stop(self) -> None:
         """Stop all the members' motions, leaving them where they are."""
-        self._control(commands.STOP, commands.ANY_BATCH)
+        self._control(control.STOP, control.ANY)
 
     def remove(self) -> None:
         """Remove the members from the world, at once."""
-        storage, events, ids = self.world._storage, self.world._events, self._ids
-        with storage.lock:
-            if len(ids) >= CROWD:
-                self.world._team.offer_command(len(ids))
-            events.after_command(entities.remove(storage.cursor, ids, len(ids), bool(events.listeners)))
+        world, ids = self.world, self._ids
+        with world._storage.lock:
+            world._helpers.offer_command(len(ids))
+            world._events.after_command(world._storage.call(entities.remove, ids, len(ids)))
 
     def clone(self) -> "Group":
         """New entities with the members' columns, leaders and motions in flight. A removed member stays so."""
@@ -204,16 +200,18 @@ class Group:
             alive = self.alive
             sources, ids = self._ids[alive], np.zeros(len(self), np.int64)
             ids[alive] = clones = self.world.spawn(len(sources))._ids
-            entities.clone(storage.cursor, sources, len(sources), clones)
+            storage.call(entities.clone, sources, len(sources), clones)
             if self.world.host is not None:
                 self.world.host.cloned(sources, clones)
         return Group(self.world, ids)
 
-    def _ride(self, leader: "Group | None", turn: bool) -> None:
+    def _follow(self, leaders: Ids, inherits: int) -> None:
         storage = self.world._storage
         with storage.lock:
-            rows, leaders = self.rows, np.array([NO_ROW]) if leader is None else leader.rows
-            if not following.follow(storage.cursor, rows, len(self), leaders, int(len(leaders) > 1), turn):
+            storage.word(NODE)
+            if not storage.call(
+                following.follow, self._ids.copy(), len(self), leaders.copy(), len(leaders) > 1, inherits
+            ):
                 raise ValueError("leader would make a cycle: an entity cannot follow itself or its own followers")
 
     def follow(self, leader: "Group", turn: bool = False) -> None:
@@ -225,18 +223,19 @@ class Group:
         self.world._check_group("leader", leader)
         if len(leader) not in (1, len(self)):
             raise ValueError(f"leader has {len(leader)} members; give one leader, or one for each of {len(self)}")
-        self._ride(leader, checks.flag("turn", turn))
+        self._follow(leader._ids, TURN * checks.flag("turn", turn))
 
     def unfollow(self) -> None:
         """Stop following, and stay where they are."""
-        self._ride(None, False)
+        self._follow(np.zeros(1, np.int64), 0)
 
     def predict(self, t: NumberLike) -> Floats:
         """Where the members will be in t seconds, as (n, 2), if no callback intervenes. NaN once removed."""
         storage, points = self.world._storage, np.empty((len(self), 2))
-        seconds = columns.strided(self._each("t", t))
+        seconds = np.full(len(self), self._each("t", t))
         with storage.lock:
-            access.predict(storage.cursor, self._ids, len(self), *seconds, points)
+            storage.need_sandbox()
+            storage.call(prediction.predict, self._ids, len(self), seconds, seconds.argsort(kind="stable"), points)
         return points
 
     def _distances(self, x: NumberLike, y: NumberLike) -> Any:
@@ -273,4 +272,4 @@ def beyond(x: NDArray[Any], y: NDArray[Any], first: object, *others: object) -> 
     return (x < left) | (x > right) | (y < bottom) | (y > top)
 
 
-set_world, set_ids = vars(Group)["world"].__set__, vars(Group)["_ids"].__set__
+_set_world, _set_ids = vars(Group)["world"].__set__, vars(Group)["_ids"].__set__

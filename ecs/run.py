@@ -5,9 +5,10 @@ from typing import TYPE_CHECKING, Any, NoReturn, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from shoal.ecs.batches import Hold
 from shoal.ecs.columns import Reading
-from shoal.ecs.storage import BATCH_WORDS, HELD, SERIAL
-from shoal.kernels import commands
+from shoal.kernels.commands import control
+from shoal.kernels.storage.records import PAUSED
 from shoal.motions.values.checks import NumberLike
 
 if TYPE_CHECKING:
@@ -23,18 +24,10 @@ class Run:
     While a handle is kept, a finished run can still `seek` back. A stopped run is gone for good.
     """
 
-    __slots__ = ("_serial", "_slot", "_whole", "group")
+    __slots__ = ("_hold", "group")
 
-    def __init__(self, group: "Group", slot: int, serial: int, whole: "Run | None" = None) -> None:
-        self.group, self._slot, self._serial, self._whole = group, slot, serial, whole
-
-    def __del__(self) -> None:
-        try:
-            batches, first = self.group.world._storage.batches, self._slot * BATCH_WORDS
-            if self._whole is None and batches[first + SERIAL] == self._serial:
-                batches[first + HELD] = 0
-        except (AttributeError, IndexError):  # half unpickled, or newer than a restored snapshot
-            pass
+    def __init__(self, group: "Group", hold: Hold) -> None:
+        self.group, self._hold = group, hold
 
     def __copy__(self) -> Self:
         return self
@@ -54,51 +47,52 @@ class Run:
     def on(self, group: "Group") -> "Run":
         """The same run as other entities have it: some of its members, or their clones."""
         self.group.world._check_group("group", group)
-        return Run(group, self._slot, self._serial, self._whole if self._whole is not None else self)
+        return Run(group, self._hold)
 
     def _ask(self, question: int, default: float) -> NDArray[Any]:
         storage, ids = self.group.world._storage, self.group._ids
         answers = np.full(len(ids), default)
         with storage.lock:
-            commands.control(storage.cursor, question, self._serial, ids, len(ids), answers, 1)
-        reading = (answers > 0 if question == commands.GET_DONE else answers).view(Reading)
+            if storage.batches.is_open(self._hold.slot, self._hold.serial):
+                control.ask(storage.cursor, question, self._hold.slot, self._hold.serial, ids, len(ids), answers)
+        reading = (answers > 0 if question == control.DONE else answers).view(Reading)
         reading.flags.writeable = False
         return reading
 
     @property
     def done(self) -> NDArray[np.bool_]:
         """Which members have finished, been stopped or been removed."""
-        return self._ask(commands.GET_DONE, 1.0)
+        return self._ask(control.DONE, 1.0)
 
     @property
     def time(self) -> NDArray[np.float64]:
         """How many seconds into the motion each member is; NaN if it has been stopped or removed."""
-        return self._ask(commands.GET_TIME, np.nan)
+        return self._ask(control.TIME, np.nan)
 
     @property
     def speed(self) -> Any:
         """Each member's rate of play, 0 or more. Set it to a number or an array."""
-        return self._ask(commands.GET_SPEED, 1.0)
+        return self._ask(control.SPEED, 1.0)
 
     @speed.setter
     def speed(self, value: NumberLike) -> None:
-        self.group._control(commands.SET_SPEED, self._serial, self.group._each("speed", value, FASTEST))
+        self.group._control(control.SET_SPEED, self._hold.serial, self.group._each("speed", value, FASTEST))
 
     def pause(self) -> None:
         """Stand still until `resume`."""
-        self.group._control(commands.PAUSE, self._serial)
+        self.group._control(control.HALT, self._hold.serial, PAUSED)
 
     def resume(self) -> None:
         """Go on from where `pause` left off."""
-        self.group._control(commands.RESUME, self._serial)
+        self.group._control(control.RELEASE, self._hold.serial, PAUSED)
 
     def stop(self) -> None:
         """End the run, leaving the members where they are."""
-        self.group._control(commands.STOP, self._serial)
+        self.group._control(control.STOP, self._hold.serial)
 
     def seek(self, t: NumberLike) -> None:
         """Go forwards or back to t seconds in, applying the difference and firing nothing on the way."""
         time, events = self.group._each("t", t), self.group.world._events
         if events.stepping:
-            events.note_start(self._slot)
-        self.group._control(commands.SEEK, self._serial, time)
+            events.note_start(self._hold.slot)
+        self.group._control(control.SEEK, self._hold.serial, time)

@@ -8,10 +8,10 @@ from numpy.typing import ArrayLike
 
 from shoal.ecs.columns import split
 from shoal.ecs.group import Group
-from shoal.ecs.storage import BUILT_IN, COMPOUND
+from shoal.ecs.specs import BUILT_IN, COMPOUND
 from shoal.ecs.world import World
-from shoal.kernels import commands, layout
-from shoal.kernels.errands import CROWD
+from shoal.kernels.commands import starting
+from shoal.kernels.timeline.records import SAMPLING
 from shoal.motions.motion import Motion
 from shoal.motions.values import checks
 from shoal.motions.values.checks import ColumnLike, NumberLike
@@ -50,12 +50,10 @@ def sample(motion: Motion, times: ArrayLike, x: NumberLike = 0, y: NumberLike = 
     storage.make_room(moments.size * count)
     tiled = {name: value if np.size(value) == 1 else np.tile(value, moments.size) for name, value in start.items()}
     group = world.spawn(moments.size * count, **tiled)
-    slot, elapsed = storage.open_batch(motion, layout.WORLD_CLOCK), np.repeat(moments, count)
-    if len(group) >= CROWD and not storage.python_paths:  # which might need a lock that this thread holds
-        world._team.offer_command(len(group))
-    world._events.after_command(
-        commands.start(storage.cursor, slot, len(group), count, elapsed, 1, layout.SAMPLING, group._ids)
-    )
+    slot, elapsed = storage.open_batch(motion), np.repeat(moments, count)
+    if not storage.python_paths:  # which might need a lock that this thread holds
+        world._helpers.offer_command(len(group))
+    world._events.command(starting.start, slot, len(group), count, elapsed, 1, SAMPLING, group._ids)
     return Samples(**{name: _read(group, name, shape) for name in (*_NAMES, *added)})
 
 

@@ -4,30 +4,34 @@ import keyword
 import secrets
 import weakref
 from collections.abc import Callable, Hashable
-from functools import partial
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from shoal.ecs import columns, gates, threads
+from shoal.ecs import columns, gates
 from shoal.ecs.clock import Clock
-from shoal.ecs.events import Events, Passes
-from shoal.ecs.group import Group, beyond, set_ids, set_world
+from shoal.ecs.events import Events
+from shoal.ecs.group import Group, beyond
 from shoal.ecs.host import Host
+from shoal.ecs.passes import Passes, in_order, records_in
 from shoal.ecs.snapshot import Snapshot
-from shoal.ecs.storage import BUILT_IN, COMPOUND, MAX_ADDED_COLUMNS, ColumnSpec, Ids, Storage
-from shoal.kernels import entities, following, frame, layout, queries
-from shoal.kernels.errands import LEAST_SHARED
+from shoal.ecs.specs import BUILT_IN, COMPOUND, MAX_ADDED_COLUMNS, added_column
+from shoal.ecs.storage import Ids, Storage
+from shoal.ecs.threads import Helpers
+from shoal.kernels import step
+from shoal.kernels.commands import entities
+from shoal.kernels.commands.refresh import refresh
+from shoal.kernels.events.records import Sighting
 from shoal.kernels.jit.compiler import compiled_of
-from shoal.kernels.layout import CHUNK
+from shoal.kernels.spatial import queries
+from shoal.kernels.storage.records import CHUNK, ROW_BITS
+from shoal.motions.instants import tag_number
 from shoal.motions.values import checks
-from shoal.motions.values.checks import BIGGEST, LONGEST, SCALARS, ColumnLike, NumberLike, RectangleLike
+from shoal.motions.values.checks import LONGEST, ColumnLike, NumberLike, RectangleLike
 from shoal.motions.values.spelling import quoted
 
-_step, _step_in_company = compiled_of(frame.step), compiled_of(frame.step_in_company)
-_spawn, _spawn_apart = compiled_of(entities.spawn), compiled_of(entities.spawn_apart)
-_ID, _empty, _new = np.dtype(np.int64), np.empty, object.__new__
+_step = compiled_of(step.step)
 
 
 class World:
@@ -45,9 +49,8 @@ class World:
 
     def _set_up(self, finite: bool) -> None:
         self._storage = Storage.empty(finite)
-        self._events = Events(self._storage)
-        self._storage.guard = partial(gates.guard, weakref.proxy(self._events))
-        self._team = threads.Team(self._storage.crew, self._threads)
+        self._helpers = Helpers(self._storage.workers, self._threads)
+        self._events = Events(self._storage, self._helpers)
         self._origin = secrets.randbits(63)
         self._versions: dict[int, int] = {}
         self.dispatch: Callable[[Callable[[Any], object], int], object] | None = None
@@ -55,7 +58,10 @@ class World:
         self.host: Host | None = None
 
     def __len__(self) -> int:
-        return int(self._storage.state.alive - self._storage.state.held.count)
+        state = self._storage.state
+        if self._events.stepping:
+            self._refresh()  # which lets go of those that will be gone by the step's end
+        return int(state.rows.top - state.rows.free_count - state.log.vacated.count)
 
     def __bool__(self) -> bool:
         return True
@@ -67,33 +73,22 @@ class World:
     def time(self) -> float:
         """Seconds stepped so far."""
         with self._storage.lock:
-            return float(self._storage.clock_record(layout.WORLD_CLOCK).now)
+            return float(self._storage.state.time)
 
     def spawn(self, n: int = 1, *, x: NumberLike = 0.0, y: NumberLike = 0.0, **values: ColumnLike) -> Group:
         """Add n entities. Each keyword sets a column, to one value or to one for each entity."""
-        storage, born, spawn = self._storage, self._events.born, _spawn
-        count = n if type(n) is int and n >= 0 else checks.integer("n", n, 0)
-        plain = type(x) in SCALARS and type(y) in SCALARS
-        if not (plain and -BIGGEST <= x <= BIGGEST and -BIGGEST <= y <= BIGGEST):  # type: ignore[operator]
-            if checks.is_ready(x, count) and checks.is_ready(y, count):
-                spawn = _spawn_apart
-            else:
-                values, x, y = {"x": x, "y": y, **values}, 0.0, 0.0
+        storage, count = self._storage, checks.integer("n", n, 0)
+        xs, ys = checks.each("x", x, count), checks.each("y", y, count)
         with storage.lock:
-            writes = columns.check_all(storage, values, count) if values else None
+            writes = columns.check_all(storage, values, count)
             if count > storage.capacity:
                 storage.make_room(count)
-            ids = _empty(count, _ID)
-            while not spawn.call(storage.cursor, ids, count, born is not None, x, y):
+            ids = np.empty(count, np.int64)
+            while not storage.call(entities.spawn, ids, count, *columns.strided(xs), *columns.strided(ys)):
                 storage.make_room(count)
-            if born is not None:
-                born.append(ids)
             if writes:
-                columns.write(storage, ids, writes)
-        group = _new(Group)  # calling the class would take a tenth of the time of starting one entity
-        set_world(group, self)
-        set_ids(group, ids)
-        return group
+                columns.write(storage, self._events, ids, writes)
+        return Group(self, ids)
 
     def step(self, dt: float) -> None:
         """Advance by dt seconds, running callbacks at their moments.
@@ -106,23 +101,18 @@ class World:
         with storage.lock:
             if events.stepping:
                 raise RuntimeError("step was called inside a callback; a step cannot be nested")
-            if events.emissions:
-                events.emissions = []
-            step = _step
-            # The capacity is the quickest to read, and rules out a small world.
-            if storage.capacity > CHUNK and storage.state.load >= LEAST_SHARED and storage.state.chunks.count > 1:
-                self._team.offer(storage.state.load)
-                step = _step_in_company
-            try:
+            if storage.capacity > CHUNK:
+                self._helpers.offer(storage.state.load)
+            try:  # `interrupts.protected`, written out, as the call would add a twentieth to a small world's step
                 events.stepping = True
-                if step.call(storage.cursor, dt):
+                if _step.call(storage.cursor, dt):
                     events.finish_step(self.dispatch or self._call)
-            except BaseException as error:
-                if events.stepping:  # Ctrl-C came where `finish_step` could not see it
-                    events.finish_step(self.dispatch or self._call, error)
-                raise
-            finally:
                 events.stepping = False
+            except BaseException as error:
+                if events.stepping and not storage.state.timeline.call.entity:
+                    storage.note_failure(error)
+                events.recover(self.dispatch or self._call, error)
+                raise
 
     def _call(self, function: Callable[[Any], object], entity: int) -> None:
         function(Group(self, np.array([entity])))
@@ -136,12 +126,14 @@ class World:
     def emitted(self, tag: Hashable) -> Passes:
         """One entry for each pass through `Emit(tag)` in the last step, in order of time."""
         with self._storage.lock:
-            return self._events.emitted(tag)
+            seen = records_in(self._storage.state.log.emitted, Sighting)
+            return in_order(seen[seen["tag"] == tag_number(tag)], self._storage.state.time)
 
     def on_removed(self, listener: Callable[[Passes], object]) -> None:
         """Have `listener` told, in bulk, of entities once they are removed, and where they were."""
         if not callable(listener):
             raise TypeError(f"listener must be a function, not {quoted(listener)}")
+        self._storage.reports_removals = self._storage.store.reports_removals = True
         self._events.listeners.append(listener)
 
     def group(self, ids: ArrayLike) -> Group:
@@ -154,7 +146,7 @@ class World:
     def _born_since(self, serial: int) -> Group:
         """The living entities spawned since the state had this serial, for work that lost their group to Ctrl-C."""
         ids = self._ids()
-        return Group(self, ids[ids >> layout.ROW_BITS > serial])
+        return Group(self, ids[ids >> ROW_BITS > serial])
 
     def _check_group(self, name: str, group: object) -> None:
         """Refuse anything but a group of this world."""
@@ -163,20 +155,25 @@ class World:
         if group.world is not self:
             raise ValueError(f"{name} belongs to another world")
 
+    def _refresh(self) -> None:
+        self._storage.call(refresh)
+
     def _ids(self) -> Ids:
-        return self._storage.arrays["ids"][: self._storage.state.top]
+        return self._storage.arrays["ids"][: self._storage.state.rows.top]
 
     @property
     def everyone(self) -> Group:
         """All living entities, in spawn order."""
         with self._storage.lock:
+            self._refresh()
             return Group(self, np.sort(self._ids()[self._ids() != 0], kind="stable"))
 
     def within(self, x: NumberLike, y: NumberLike, r: NumberLike) -> Group:
         """The entities no further than r from a point, in spawn order."""
         circle = checks.scalar("x", x), checks.scalar("y", y), checks.scalar("r", r, 0)
         with self._storage.lock:
-            found = np.empty(self._storage.state.top + 8, np.int64)
+            self._refresh()
+            found = np.empty(self._storage.state.rows.top + 8, np.int64)
             count = queries.within(self._storage.cursor, *circle, found)
         found.resize(abs(count), refcheck=False)
         if count < 0:
@@ -220,7 +217,7 @@ class World:
             added = len(specs) - len(BUILT_IN)
             if added >= MAX_ADDED_COLUMNS:
                 raise ValueError(f"a world has at most {MAX_ADDED_COLUMNS} added columns")
-            storage.publish(storage.arrays, specs | {name: ColumnSpec(2 * (layout.FIRST_ADDED + added), value)})
+            storage.use(storage.channels, specs | {name: added_column(added, value)})
 
     def has_column(self, name: str) -> bool:
         """Whether the game has added this column, or has used this built-in one."""
@@ -230,8 +227,7 @@ class World:
     def _place(self, name: str) -> int:
         if name in COMPOUND:
             raise ValueError(f"{name!r} is several columns; ask for one of {', '.join(COMPOUND[name])}")
-        if self._storage.state.stale:
-            following.place_followers(self._storage.cursor)
+        self._refresh()
         return self._storage.spec(name).place
 
     def column(self, name: str) -> NDArray[np.float32]:
@@ -244,7 +240,7 @@ class World:
             place = self._place(name)
             if place not in storage.arrays:
                 storage.use(1 << (place >> 1))
-            view = storage.arrays[place][: storage.state.top]
+            view = storage.arrays[place][: storage.state.rows.top]
         view.flags.writeable = False
         return view
 
@@ -270,7 +266,7 @@ class World:
         with self._storage.lock:
             self._between_steps("copied")
             self._settle()
-            return Snapshot(self._storage, self._events, self._origin, self.host and self.host.keepsake())
+            return Snapshot(self._storage, self._origin, self.host and self.host.keepsake())
 
     def restore(self, snapshot: Snapshot) -> None:
         """Go back to a snapshot. Handles older than it work again; newer ones stay dead.
@@ -279,13 +275,14 @@ class World:
         """
         if not isinstance(snapshot, Snapshot):
             raise TypeError(f"snapshot must come from World.snapshot, not {quoted(snapshot)}")
-        with self._storage.lock:
+        with self._storage.plain_lock if self._storage.is_broken else self._storage.lock:
             self._between_steps("restored")
-            self._settle()
-            if snapshot.origin != self._origin and self._storage.state.serial:
+            if not self._storage.is_broken:
+                self._settle()
+            if snapshot.origin != self._origin and self._storage.state.rows.serial:
                 raise ValueError("snapshot is of another world; restore it into a new World()")
             old_arrays, self._origin = self._storage.arrays, snapshot.origin
-            snapshot.apply(self._storage, self._events)
+            snapshot.apply(self._storage)
             if self.host is not None:
                 self.host.restored(old_arrays, snapshot.keepsake)
 
@@ -296,7 +293,16 @@ class World:
     def __setstate__(self, state: tuple[Any, ...]) -> None:
         self._threads, snapshot, dispatch, listeners = state
         self._set_up(False)
-        snapshot.apply(self._storage, self._events, link=False)
-        gates.link_on_first_use(self._storage)
-        self._origin = snapshot.origin
-        self.dispatch, self._events.listeners = dispatch, listeners
+        snapshot.apply(self._storage, link=False)
+        self._origin, self.dispatch = snapshot.origin, dispatch
+        for listener in listeners:
+            self.on_removed(listener)
+        for hold, slot, serial in vars(self).pop("_early_holds", ()):
+            hold.__init__(self, slot, serial)
+        storage = weakref.proxy(self._storage)
+
+        def link() -> None:  # not yet, since in a cycle its motions and their functions' objects may still be empty
+            storage.link()
+            storage.guard(())
+
+        storage.lock = gates.after(storage.plain_lock, link)

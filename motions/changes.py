@@ -4,13 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from shoal.kernels import layout
-from shoal.kernels.curves import Curve, Fields, Pair, Shape, register
+from shoal.kernels.evaluate.curves import Curve, Fields, Pair, Shape, register
 from shoal.kernels.jit.simd import Real
 from shoal.kernels.math.elementary import cycle, sincos, wave
+from shoal.kernels.storage import records
 from shoal.motions.compile import plans
 from shoal.motions.compile.lines import Ramp
-from shoal.motions.compile.plans import Plan, Stroke, turn_flags
+from shoal.motions.compile.plans import Plan, Track, turn_flags
 from shoal.motions.motion import Motion, Traits
 from shoal.motions.paths.path import MOST_TURNS
 from shoal.motions.values import checks
@@ -19,27 +19,27 @@ from shoal.motions.values.spelling import quoted
 
 
 class Change(Motion):
-    """A motion of one or more targets, each along a curve."""
+    """A motion of one or more channels, each along a curve."""
 
     _absolute = False
     _curve: type[Curve] = Ramp
     _flags = 0
 
-    def __init__(self, d: NumberLike, strokes: dict[int | str, tuple[Number, ...]], **arguments: Any) -> None:
+    def __init__(self, d: NumberLike, tracks: dict[int | str, tuple[Number, ...]], **arguments: Any) -> None:
         duration = checks.number("the duration d", d, 0)
         self._keep(duration, d=duration, **arguments)
-        self._strokes = strokes
-        if self._absolute or len(strokes) > 1:
-            name = type(self).__name__ if self._absolute and layout.VISIBLE not in strokes else ""
-            count, placed = len(strokes), self._absolute and layout.POSITION in strokes
+        self._tracks = tracks
+        if self._absolute or len(tracks) > 1:
+            name = type(self).__name__ if self._absolute and records.VISIBLE not in tracks else ""
+            count, placed = len(tracks), self._absolute and records.POSITION in tracks
             self._traits = Traits(count, count, count, takes=self._absolute, placed=placed, one_way=name)
 
-    def _stroke(self, target: int | str, operands: tuple[Number, ...]) -> Stroke:
-        flags = self._flags | layout.ABSOLUTE * self._absolute
-        return Stroke(self._curve, target, flags, self._duration, self._duration, operands, memory=object())
+    def _track(self, channel: int | str, operands: tuple[Number, ...]) -> Track:
+        flags = self._flags | records.ABSOLUTE * self._absolute
+        return Track(self._curve, channel, flags, self._duration, self._duration, operands, memory=object())
 
     def _plan(self) -> Plan:
-        return plans.fork([self._stroke(*item) for item in self._strokes.items()])
+        return plans.fork([self._track(*item) for item in self._tracks.items()])
 
 
 class RotateBy(Change):
@@ -47,7 +47,7 @@ class RotateBy(Change):
 
     def __init__(self, d: NumberLike, degrees: NumberLike) -> None:
         checked = checks.number("degrees", degrees)
-        super().__init__(d, {layout.ANGLE: (checked, 0.0)}, degrees=checked)
+        super().__init__(d, {records.ANGLE: (checked, 0.0)}, degrees=checked)
 
 
 @register
@@ -67,8 +67,8 @@ class RotateTo(Change):
 
     def __init__(self, d: NumberLike, degrees: NumberLike, shortest: bool = True) -> None:
         checked, shortest = checks.number("degrees", degrees), checks.flag("shortest", shortest)
-        self._curve, self._flags = (ShortTurn, layout.SHORTEST) if shortest else (Ramp, 0)
-        super().__init__(d, {layout.ANGLE: (checked, 0.0)}, degrees=checked, shortest=shortest)
+        self._curve, self._flags = (ShortTurn, records.SHORTEST) if shortest else (Ramp, 0)
+        super().__init__(d, {records.ANGLE: (checked, 0.0)}, degrees=checked, shortest=shortest)
 
 
 def _scales(name: str, x: NumberLike | PointLike, y: NumberLike | None) -> tuple[Point, dict[str, Any]]:
@@ -81,19 +81,39 @@ def _scales(name: str, x: NumberLike | PointLike, y: NumberLike | None) -> tuple
     return Point(across, across if up is None else up), {name: across, "y": up}
 
 
+@register
+class FactorCurve(Curve):
+    """A factor that goes linearly from one pair to another.
+
+    Each end keeps its own digits, however far apart they are.
+    """
+
+    narrow = ("first_x", "first_y", "last_x", "last_y")
+    periodic, steers = True, False
+
+    @staticmethod
+    def shape(start: Fields, first_x: Real, first_y: Real, last_x: Real, last_y: Real) -> Shape:
+        return Shape(Fields(first_x=first_x, first_y=first_y, last_x=last_x, last_y=last_y), 0.0)
+
+    @staticmethod
+    def point(u: Real, p: Fields) -> Pair:
+        return p.first_x * (1 - u) + p.last_x * u, p.first_y * (1 - u) + p.last_y * u
+
+
 class ScaleBy(Change):
     """Multiply the scale by a factor that goes linearly from 1. `y`, or a tuple (x, y), scales the axes apart."""
 
-    _flags = layout.MULTIPLIES
+    _curve = FactorCurve
+    _flags = records.MULTIPLIES
 
     def __init__(self, d: NumberLike, factor: NumberLike | PointLike, y: NumberLike | None = None) -> None:
         factors, arguments = _scales("factor", factor, y)
         # The base takes the whole factor at the start, so 0 is kept as something that can be divided by.
         self._factor = Point(*(checks.frozen(np.where(abs(k) < 1e-20, 1e-20, k)) for k in factors))
-        super().__init__(d, {layout.SCALE: tuple(1 - 1 / k for k in self._factor)}, **arguments)
+        super().__init__(d, {records.SCALE: (1 / self._factor.x, 1 / self._factor.y, 1.0, 1.0)}, **arguments)
 
-    def _stroke(self, target: int | str, operands: tuple[Number, ...]) -> Stroke:
-        return super()._stroke(target, operands)._replace(factor=self._factor)
+    def _track(self, channel: int | str, operands: tuple[Number, ...]) -> Track:
+        return super()._track(channel, operands)._replace(factor=self._factor)
 
 
 class ScaleTo(Change):
@@ -103,7 +123,7 @@ class ScaleTo(Change):
 
     def __init__(self, d: NumberLike, scale: NumberLike | PointLike, y: NumberLike | None = None) -> None:
         scales, arguments = _scales("scale", scale, y)
-        super().__init__(d, {layout.SCALE: scales}, **arguments)
+        super().__init__(d, {records.SCALE: scales}, **arguments)
 
 
 class FadeTo(Change):
@@ -113,7 +133,7 @@ class FadeTo(Change):
 
     def __init__(self, d: NumberLike, alpha: NumberLike) -> None:
         checked = checks.number("alpha", alpha, 0, 255)
-        super().__init__(d, {layout.ALPHA: (checked, 0.0)}, alpha=checked)
+        super().__init__(d, {records.ALPHA: (checked, 0.0)}, alpha=checked)
 
 
 class FadeIn(Change):
@@ -122,7 +142,7 @@ class FadeIn(Change):
     _absolute = True
 
     def __init__(self, d: NumberLike) -> None:
-        super().__init__(d, {layout.ALPHA: (255.0, 0.0)})
+        super().__init__(d, {records.ALPHA: (255.0, 0.0)})
 
 
 class FadeOut(Change):
@@ -131,7 +151,7 @@ class FadeOut(Change):
     _absolute = True
 
     def __init__(self, d: NumberLike) -> None:
-        super().__init__(d, {layout.ALPHA: (0.0, 0.0)})
+        super().__init__(d, {records.ALPHA: (0.0, 0.0)})
 
 
 class TintBy(Change):
@@ -139,7 +159,7 @@ class TintBy(Change):
 
     def __init__(self, d: NumberLike, color: ColorLike) -> None:
         red, green, blue = checked = checks.color("color", color, 0 if self._absolute else -255)
-        super().__init__(d, {layout.RED_GREEN: (red, green), layout.BLUE: (blue, 0.0)}, color=checked)
+        super().__init__(d, {records.RED_GREEN: (red, green), records.BLUE: (blue, 0.0)}, color=checked)
 
 
 class TintTo(TintBy):
@@ -148,12 +168,17 @@ class TintTo(TintBy):
     _absolute = True
 
 
+_NOT_TWEENED = {"color": "use TintTo or TintBy, or tween red, green or blue"}
+
+
 class Tween(Change):
-    """Change a column that the game has added, `to` a value or `by` an amount."""
+    """Change one column, built in or added, `to` a value or `by` an amount."""
 
     def __init__(self, d: NumberLike, column: str, to: NumberLike | None = None, by: NumberLike | None = None) -> None:
         if not isinstance(column, str):
             raise TypeError(f"column must be a column's name, not {quoted(column)}")
+        if column in _NOT_TWEENED:
+            raise ValueError(f"Tween cannot change {column!r}; {_NOT_TWEENED[column]}")
         if (to is None) == (by is None):
             raise ValueError("Tween needs exactly one of to= and by=")
         self._absolute = by is None
@@ -188,7 +213,7 @@ class JumpBy(Change):
         end, top = checks.point(name, by), checks.number("height", height)
         count = checks.whole("jumps", jumps, MOST_TURNS)
         self._flags = turn_flags(count)
-        super().__init__(d, {layout.POSITION: (*end, top, count)}, **{name: end}, height=top, jumps=count)
+        super().__init__(d, {records.POSITION: (*end, top, count)}, **{name: end}, height=top, jumps=count)
 
 
 class JumpTo(JumpBy):
@@ -202,30 +227,30 @@ class JumpTo(JumpBy):
 
 @register
 class BlinkCurve(Curve):
-    """A factor on visibility, less one."""
+    """A factor on visibility."""
 
     wide = ("times",)
     periodic, steers = True, False
 
     @staticmethod
     def shape(start: Fields, times: Real) -> Shape:
-        return Shape(Fields(times=times), 0.0, goal=(0.0, 0.0))
+        return Shape(Fields(times=times), 0.0)
 
     @staticmethod
     def point(u: Real, p: Fields) -> Pair:
         share = p.times * u - np.floor(p.times * u)
-        return np.where(share >= 0.5, -1.0, 0.0), 0.0
+        return np.where(share >= 0.5, 0.0, 1.0), 1.0
 
 
 class Blink(Change):
     """Vanish and reappear some number of times. Each blink starts shown; afterwards the entity is as it was."""
 
     _curve = BlinkCurve
-    _flags = layout.MULTIPLIES | layout.NUDGED
+    _flags = records.MULTIPLIES | records.NUDGED
 
     def __init__(self, d: NumberLike, times: NumberLike) -> None:
         count = checks.whole("times", times, MOST_TURNS)
-        super().__init__(d, {layout.VISIBLE: (count,)}, times=count)
+        super().__init__(d, {records.VISIBLE: (count,)}, times=count)
 
 
 @register
@@ -261,4 +286,4 @@ class Shake(Change):
         reach, arguments = _scales("amplitude", amplitude, None)
         rest = {"shakes": checks.number("shakes", shakes, 0, MOST_TURNS), "seed": checks.whole("seed", seed, 2**32)}
         self._flags = turn_flags(rest["shakes"])
-        super().__init__(d, {layout.POSITION: (*reach, *rest.values())}, amplitude=arguments["amplitude"], **rest)
+        super().__init__(d, {records.POSITION: (*reach, *rest.values())}, amplitude=arguments["amplitude"], **rest)

@@ -9,7 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from shoal.kernels import layout
+from shoal.kernels.storage import records
+from shoal.kernels.timeline import bytecode
 from shoal.motions.changes import Change
 from shoal.motions.compile.plans import Beat
 from shoal.motions.motion import Motion, Traits
@@ -30,7 +31,7 @@ class Wait(Motion):
         self._keep(duration, d=duration)
 
     def _plan(self) -> Beat:
-        return Beat(layout.WAIT, self._duration)
+        return Beat(bytecode.WAIT, self._duration)
 
 
 class _InstantChange(Change):
@@ -46,21 +47,21 @@ class Place(_InstantChange):
 
     def __init__(self, at: PointLike) -> None:
         point = checks.point("at", at)
-        super().__init__(layout.POSITION, point, at=point)
+        super().__init__(records.POSITION, point, at=point)
 
 
 class Show(_InstantChange):
     """Make the entity visible. Reversed, it hides."""
 
     def __init__(self) -> None:
-        super().__init__(layout.VISIBLE, (1.0, 0.0))
+        super().__init__(records.VISIBLE, (1.0, 0.0))
 
 
 class Hide(_InstantChange):
     """Make the entity invisible. Reversed, it shows."""
 
     def __init__(self) -> None:
-        super().__init__(layout.VISIBLE, (0.0, 0.0))
+        super().__init__(records.VISIBLE, (0.0, 0.0))
 
 
 class Call(Motion):
@@ -75,7 +76,7 @@ class Call(Motion):
         self._keep(0.0, fn=fn)
 
     def _plan(self) -> Beat:
-        return Beat(layout.CALL, payload=self._arguments["fn"])
+        return Beat(bytecode.CALL, payload=self._arguments["fn"])
 
 
 def _enum_name(enum: type) -> str:
@@ -128,7 +129,7 @@ class Emit(Motion):
         self._keep(0.0, tag=tag)
 
     def _plan(self) -> Beat:
-        return Beat(layout.EMIT, payload=self._number)
+        return Beat(bytecode.EMIT, payload=(self._number, ()))
 
 
 class Remove(Motion):
@@ -140,4 +141,4 @@ class Remove(Motion):
         self._keep(0.0)
 
     def _plan(self) -> Beat:
-        return Beat(layout.REMOVE)
+        return Beat(bytecode.REMOVE)

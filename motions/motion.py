@@ -3,14 +3,15 @@
 import functools
 import inspect
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from shoal.kernels.layout import REACHED
+from shoal.kernels.limits import REACHED
 from shoal.motions.compile import plans
+from shoal.motions.compile.assembler import Columns
 from shoal.motions.compile.plans import Plan
 from shoal.motions.compile.programs import Program
 from shoal.motions.values import checks
@@ -44,7 +45,7 @@ class Traits(NamedTuple):
     placed: bool = False  # it has world points
     removes: bool = False
     one_way: str = ""  # the To-motion that stops it being reversed
-    columns: frozenset[str] = frozenset()  # the added columns it moves
+    columns: frozenset[str] = frozenset()  # the columns that it names
 
 
 def show(value: Any) -> str:
@@ -69,7 +70,7 @@ class Motion:
     __array_ufunc__ = None  # so that `counts * motion` reaches __rmul__
     _traits = Traits()
     _binding = 3  # how tightly its repr holds together: | is 0, + is 1, * is 2
-    _code: Program | None = None  # if it names no added columns
+    _code: Program | None = None  # if it names no columns
     _duration: Number
     _arrays: Members  # the length of its arrays
     _arguments: dict[str, Any]
@@ -86,8 +87,11 @@ class Motion:
     def _plan(self) -> Plan:
         raise NotImplementedError
 
-    def _program(self, columns: Mapping[str, int]) -> Program:
-        """The motion's code, for a world with these added columns. It lives as long as the motion."""
+    def _program(self, columns: Columns) -> Program:
+        """The motion's code, for a world that has the columns it names in these places.
+
+        It lives as long as the motion.
+        """
         key, own = f"_code {sorted(columns.items())}" if columns else "_code", self.__dict__
         program: Program = own.get(key) or own.setdefault(key, Program(self._plan(), columns))
         return program
@@ -368,7 +372,7 @@ class Eased(_Wrapper):
 
     def __init__(self, motion: Motion, ease: object) -> None:
         checked = as_ease(ease)
-        _need_an_end(motion, "eased", known=not _is_one_stroke(motion))
+        _need_an_end(motion, "eased", known=not _is_one_track(motion))
         steps = _written_out(motion, "eased")
         changes = {"steps": steps, "branches": steps + (steps > 1), "eases": motion._traits.eases + 1}
         self._wrap(motion, motion._duration, {"ease": checked}, **changes)
@@ -377,7 +381,7 @@ class Eased(_Wrapper):
         return plans.eased(self._motion._plan(), self._arguments["ease"])
 
 
-def _is_one_stroke(motion: Motion) -> bool:
+def _is_one_track(motion: Motion) -> bool:
     while isinstance(motion, Eased | Faster | Mapped):
         motion = motion._motion
     return not isinstance(motion, _Series | _Wrapper)

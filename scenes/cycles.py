@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from shoal.kernels.layout import CALL, EMIT
+from shoal.kernels.timeline.bytecode import CALL, EMIT
 from shoal.motions import Motion, formations
 from shoal.motions.compile import plans
 from shoal.scenes.errors import SceneError, blame, mistake

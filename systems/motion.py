@@ -9,8 +9,8 @@ import numpy as np
 
 import shoal.components.component
 from shoal.components.prefab import Prefab, models
-from shoal.ecs.events import Passes
 from shoal.ecs.group import Group
+from shoal.ecs.passes import Passes
 from shoal.ecs.world import World
 from shoal.motions.values.checks import NumberLike
 from shoal.motions.values.spelling import quoted

@@ -173,6 +173,12 @@ def emit_call(context: Any, builder: Any, signature: Any, arguments: Any, callee
     return result
 
 
+def emit_address(context: Any, builder: Any, signature: Any, symbol: str) -> Any:
+    """The address of the kernel with this symbol."""
+    function_type = context.call_conv.get_function_type(signature.return_type, signature.args)
+    return builder.ptrtoint(cgutils.get_or_insert_function(builder.module, function_type, symbol), _WORD)
+
+
 def emit_guarded_call(context: Any, builder: Any, signature: Any, arguments: Any, callee: Any) -> Any:
     """Call a kernel, and give the address of what it raises, or 0."""
     status, _ = _emit_attempt(context, builder, signature, arguments, callee)

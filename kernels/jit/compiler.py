@@ -13,13 +13,20 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import Any, TypeVar, cast, get_args, get_origin
+from typing import Any, TypeVar, cast, get_args, get_origin, get_type_hints
 
 import numba
 from llvmlite import binding
 from numba import types
 
-from shoal.kernels.jit.adapter import InlineCode, MachineCode, compiler_lock, emit_guarded_call, emit_rethrow
+from shoal.kernels.jit.adapter import (
+    InlineCode,
+    MachineCode,
+    compiler_lock,
+    emit_address,
+    emit_guarded_call,
+    emit_rethrow,
+)
 from shoal.kernels.jit.adapter import emit_call as emit_call
 from shoal.kernels.jit.adapter import primitive as primitive
 from shoal.kernels.jit.cache import cache_for
@@ -34,6 +41,8 @@ def numba_type(annotation: Any) -> Any:
     """The numba type that an annotation on a kernel stands for."""
     if get_origin(annotation) is tuple:
         return types.Tuple([numba_type(item) for item in get_args(annotation)])
+    if hasattr(annotation, "_fields"):
+        return types.BaseTuple.from_types(list(map(numba_type, get_type_hints(annotation).values())), annotation)
     return _PLAIN_TYPES.get(annotation) or annotation.numba_type
 
 
@@ -187,6 +196,19 @@ def entry(function: Callable[..., R]) -> Callable[..., R]:
 def parallel_entry(function: Callable[..., R]) -> Callable[..., R]:
     """An `entry` that lets go of the GIL."""
     return _link(function, wrapped=True, nogil=True)
+
+
+def address_of(function: Callable[..., None]) -> int:
+    """In a kernel: the address of another, for `intrinsics.invoke`."""
+    raise TypeError("address_of() is for kernels")
+
+
+def _emit_address_of(context: Any, builder: Any, signature: Any, _: Any) -> Any:
+    compiled = compiled_of(signature.args[0].typing_key)
+    return emit_address(context, builder, compiled.signature, compiled.symbol)
+
+
+primitive(address_of, types.int64, _emit_address_of)
 
 
 def guarded(function: Callable[..., None]) -> Callable[..., int]:

@@ -175,10 +175,9 @@ def _empty(vec: Any) -> None:
     vec.data = vec.count = vec.capacity = 0
 
 
-def take(vec: Any, kind: type[Struct]) -> bytes:
-    """The bytes of a Vec of plain records, leaving it empty."""
-    data: bytes = _bytes_at(vec.data, vec.count * kind.layout.size)
-    _empty(vec)
+def contents(vec: Any, item_size: int) -> bytes:
+    """A copy of the items in a Vec of plain records or numbers."""
+    data: bytes = _bytes_at(vec.data, vec.count * item_size)
     return data
 
 

@@ -134,13 +134,13 @@ def from_bits(bits: int) -> float:
     raise TypeError("from_bits() is for kernels")
 
 
-def _warm(builder: Any, place: Any) -> None:
+def _prefetch(builder: Any, place: Any) -> None:
     with tracing(builder=builder):
         prefetch(Ref.to(Lanes(place), ANYTHING))
 
 
-@_emitted_by(_warm)
-def warm(place: int) -> None:
+@_emitted_by(_prefetch)
+def prefetch_address(place: int) -> None:
     """Start bringing an address into the cache. It need not be valid."""
 
 
@@ -148,7 +148,7 @@ def warm(place: int) -> None:
 def touch(place: int) -> None:
     """Read a valid address, to have it in the cache.
 
-    A core may drop a `warm`, but not this. A tight loop of them fetches scattered lines three times as fast.
+    A core may drop a prefetch, but not this. A tight loop of them fetches scattered lines three times as fast.
     """
 
 

@@ -8,6 +8,8 @@ Pointers need no reference counts, so a whole world reaches a kernel as one inte
 """
 
 import ctypes
+import functools
+import inspect
 import operator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Generic, Self, TypeVar, get_args, get_origin
@@ -138,13 +140,19 @@ class _StructMeta(type):
 
 
 class Struct(metaclass=_StructMeta):
-    """Base of all records. `spacing` puts that many bytes from each field's start to the next."""
+    """Base of all records.
+
+    A subclass of a record adds fields after its own. `spacing` puts that many bytes from each field's start to the
+    next.
+    """
 
     layout: ClassVar[Layout]
     numba_type: ClassVar[Any]
 
     def __init_subclass__(cls, spacing: int = 0) -> None:
-        cls.layout = _record(cls.__name__, cls.__annotations__, spacing)
+        owners = [owner for owner in reversed(cls.__mro__) if issubclass(owner, Struct) and owner is not Struct]
+        fields = {name: kind for owner in owners for name, kind in inspect.get_annotations(owner).items()}
+        cls.layout = _record(f"{cls.__module__}.{cls.__name__}", fields, spacing)
         cls.numba_type = cls.layout.pointer
 
     @classmethod
@@ -154,6 +162,13 @@ class Struct(metaclass=_StructMeta):
         record = cls.layout.ctype.from_buffer(room, -ctypes.addressof(room) % 64)
         record.__init__(**values)
         return record
+
+    @classmethod
+    @functools.cache
+    def dtype(cls) -> np.dtype[Any]:
+        """How NumPy sees an array of plain records."""
+        dtype: np.dtype[Any] = np.dtype(cls.layout.ctype)
+        return dtype
 
     if TYPE_CHECKING:
 
@@ -329,6 +344,11 @@ def floats(base: object, offset: int) -> Array[f32]:
     raise TypeError("floats() is for kernels")
 
 
+def octets(base: object, offset: int) -> Array[i8]:
+    """The int8s that start `offset` bytes past a pointer or an address."""
+    raise TypeError("octets() is for kernels")
+
+
 def ints(base: object, offset: int) -> Array[i32]:
     """The int32s that start `offset` bytes past a pointer or an address."""
     raise TypeError("ints() is for kernels")
@@ -349,6 +369,12 @@ def _record_at(record: Any, base: Any, _: Any) -> Any:
 
 
 primitive(at, _record_at, _emit_shifted)
-for _function, _name in ((doubles, "*float64"), (floats, "*float32"), (ints, "*int32"), (longs, "*int64")):
+for _function, _name in {
+    doubles: "*float64",
+    floats: "*float32",
+    octets: "*int8",
+    ints: "*int32",
+    longs: "*int64",
+}.items():
     primitive(_function, lambda base, _, name=_name: _layouts[name].pointer(base, types.int64), _emit_shifted)
 primitive(address, types.int64, lambda _, builder, __, values: builder.ptrtoint(values[0], WORD))

@@ -9,7 +9,7 @@ from numba import types
 
 from shoal.kernels.jit.adapter import cgutils, primitive
 from shoal.kernels.jit.compiler import R, signature_of
-from shoal.kernels.jit.simd import BIT, DOUBLE, INDEX, SINGLE, Lanes, Real, call, constant, mode, shaped, tracing
+from shoal.kernels.jit.simd import BIT, DOUBLE, INDEX, SINGLE, WIDTH, Lanes, Real, call, constant, mode, shaped, tracing
 from shoal.kernels.jit.structs import BYTES, WORD, Layout, Pointer
 
 _ELEMENTS = {"float32": SINGLE, "float64": DOUBLE, "int32": INDEX, "int64": WORD}
@@ -96,7 +96,9 @@ class Ref:
         element = _ELEMENTS[self.layout.number.name]
         return mode().builder.bitcast(self.pointer, shaped(element, self.width).as_pointer())
 
-    def __getitem__(self, index: Real) -> Lanes:
+    def __getitem__(self, index: Real) -> Any:
+        if not self.layout.number:
+            return self.shifted(index * self.layout.size)
         return Lanes(mode().builder.load(self.shifted(index * self.layout.size)._typed(), align=1))
 
     def __setitem__(self, index: Real, value: Real) -> None:
@@ -115,6 +117,15 @@ class Ref:
     def __setattr__(self, name: str, value: Real) -> None:
         member = self.layout.fields[name]
         self.shifted(member.offset, member.layout)[0] = value
+
+
+def bytes_at(array: Any, index: Real) -> Real:
+    """WIDTH items of an array of int8 that are not negative, as int32."""
+    builder = mode().builder
+    loaded = builder.load(
+        builder.bitcast(array.shifted(index).pointer, shaped(ir.IntType(8), WIDTH).as_pointer()), align=1
+    )
+    return Lanes(builder.zext(loaded, shaped(INDEX, WIDTH)))
 
 
 def traced(function: Callable[..., R]) -> Callable[..., R]:

@@ -1,1 +1,1 @@
-"""Where a world keeps its entities and their motions."""
+"""Where entities and their motions are kept: rows, columns, runs and pools."""

@@ -1,160 +1,114 @@
-"""Assembling a plan into the bytes that the interpreter runs."""
+"""Assembling a plan into the bytes that the interpreter plays."""
 
 import ctypes
-import functools
 import math
-import struct
 from array import array
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, cast
 
 import numpy as np
 
-from shoal.kernels import layout
-from shoal.kernels.curves import Fields
-from shoal.kernels.jit.compiler import compiled_of
-from shoal.kernels.layout import ABSOLUTE, FACE, LOOPING, OWN_RULER
-from shoal.kernels.operands import interleave, operand_for
+from shoal.kernels.evaluate.curves import Fields
+from shoal.kernels.jit.structs import Struct
+from shoal.kernels.storage import records
+from shoal.kernels.storage.records import ABSOLUTE, ANGLE, FACE, IN_YOYO, LOOPING, POSITION, SCALE
+from shoal.kernels.timeline import bytecode
 from shoal.motions.compile import plans
 from shoal.motions.compile.kinds import kind_of
 from shoal.motions.compile.lines import Line, Ramp
-from shoal.motions.compile.plans import Beat, Chain, Fork, Loop, Plan, Stroke
-from shoal.motions.values.checks import BIGGEST, Number, for_all
-from shoal.motions.values.tables import Table
+from shoal.motions.compile.operands import pack, spell
+from shoal.motions.compile.plans import Beat, Chain, Fork, Loop, Plan, Track
+from shoal.motions.values.checks import for_all
 
-_HEAD = struct.Struct("<q8i")
-_FIELDS = struct.Struct("<2h3iq")
-END = _FIELDS.pack(layout.END, 1, _FIELDS.size + 16, 0, 0, 0) + bytes(16)
-"""The last instruction of every program."""
-OPENING = layout.START + _FIELDS.size
-"""Bytes before the first instruction's operands."""
-_operand_for, _as_array = compiled_of(operand_for), np.asarray
-_CLAMPED = 1 << layout.ALPHA | 1 << layout.RED_GREEN | 1 << layout.BLUE
-_FLOAT = np.dtype(np.float64)
-_TOO_EXTREME = "the motion's durations, rates and matrices combine to numbers too large or too small to work with"
+Columns = Mapping[str, tuple[int, ...]]
+"""The places of the columns that a plan names."""
 
-
-@functools.lru_cache(maxsize=256)
-def _head(targets: int, fibers: int, faces: bool, takes: bool, loops: bool, factors: int, registers: int) -> bytes:
-    """A `layout.Program`, which says where the parts of a run's record are."""
-    size, offsets = layout.RUN_SIZE + fibers * layout.FIBER_SIZE, []
-    for room in (
-        8 * takes,
-        8 * fibers * loops,
-        16 * factors,
-        targets.bit_count() * (32 if takes else 16),
-        8 * registers,
-    ):
-        offsets.append(size if room else 0)
-        size += room
-    return _HEAD.pack(targets, size, fibers, faces, *offsets)
+TRACK_HEAD = bytecode.TrackOp.layout.fields["duration"].offset
+"""Bytes before a track's operands."""
+_CLAMPED = 1 << records.ALPHA | 1 << records.RED_GREEN | 1 << records.BLUE
+_PAIRS = POSITION, SCALE, records.RED_GREEN
+"""The channels on which built-in motions move two columns."""
+_LEAPS = {bytecode.WAIT: bytecode.LEAP_ALWAYS, bytecode.REMOVE: bytecode.LEAP_NEVER}
 
 
-def is_counted(stroke: Stroke) -> bool:
-    """Whether a stroke has to count its passes."""
-    return bool(stroke.flags & LOOPING) and (not isinstance(stroke.count, float) or stroke.count != math.inf)
-
-
-def spell(stroke: Stroke) -> tuple[tuple[bool, ...], tuple[int, ...], list[Any]]:
-    """A stroke's extras and stages, as `kind_of` takes them, and all its operands."""
-    operands, matrix, stages = [stroke.seconds, stroke.count, *stroke.operands], stroke.matrix, stroke.stages
-    laned, ruled = stroke.lane is not None, bool(stroke.ruler or stroke.flags & OWN_RULER)
-    if matrix:
-        if not all(for_all(abs(entry) <= BIGGEST) for entry in matrix):
-            raise ValueError(_TOO_EXTREME)
-        operands += matrix
-    if laned:
-        operands.append(stroke.lane)
-    if stroke.factor:
-        operands += stroke.factor
-    if ruled:
-        operands.append(stroke.ruler or 0.0)
-    codes: tuple[int, ...] = ()
-    for code, given in stages:
-        codes += (code,)
-        operands += given
-    return (matrix is not None, laned, stroke.factor is not None, ruled), codes, operands
-
-
-def pack(operands: list[Any], kept: list[object]) -> "array[float]":
-    """Operands as `layout.Instruction` holds them. What they point at is added to `kept`."""
-    for i, value in enumerate(operands):
-        if type(value) is not float:
-            if type(value) is Table:
-                kept.append(value)
-                value = value.addresses()
-            value = _as_array(value, _FLOAT, "C")
-            if value.size != 1:  # an array of one serves every member
-                kept.append(value)
-                operands[i] = operand = _operand_for.call(value, len(value))
-                if operand:
-                    continue
-                raise ValueError(_TOO_EXTREME)
-            operands[i] = value = value.item()
-        if value != value:
-            raise ValueError(_TOO_EXTREME)
-    return array("d", operands)
+def is_counted(track: Track) -> bool:
+    """Whether a track has to count its passes."""
+    return bool(track.flags & LOOPING) and (not isinstance(track.count, float) or track.count != math.inf)
 
 
 class Assembler:
-    """Writes the `code` of a `Program`."""
+    """Writes the `code` of a `Program`, and fills in its `head` as it goes."""
 
-    def __init__(self, plan: Plan, columns: Mapping[str, int], kept: list[object]) -> None:
-        self.code, self.targets = bytearray(layout.START), 0
+    def __init__(self, plan: Plan, columns: Columns, kept: list[object]) -> None:
+        self.code, self.head = bytearray(bytecode.START), bytecode.Program.layout.ctype(only_takes=1)
         self.calls: list[Callable[[Any], object]] = []
         self.sources: dict[int, Any] = {}
         self._columns, self._kept = columns, kept
-        self._memories: dict[object, int] = {}
-        self._gains: dict[object, int] = {}
-        self._registers = 0
-        self._contested = 0  # the targets that a branch beside the present one moves
+        self._recalls: dict[object, tuple[int, int]] = {}  # a To-motion's memory and gain
+        self._memory = self._gains = self._loop_gain = 0
+        self._contested = 0  # the channels that a branch beside the present one moves
         self._fought = 0  # those on which both have To-motions
-        self._takes = self._loops = self._faces = False
-        fibers = self._add(plan, 0, 1)
-        if self._faces and not isinstance(plan, Stroke):
-            self.targets |= 1 << layout.ANGLE
-        factors = (self.targets >> layout.SCALE & 1) + len(self._gains)
-        self.code += END
-        self.code[: layout.START] = _head(
-            self.targets, fibers, self._faces, self._takes, self._loops, factors, self._registers
-        )
-        self.size: int = _HEAD.unpack_from(self.code)[1]
+        self._has_loops = False
+        self.head.fibers = self._add(plan, 0, 1)
+        if self.head.faces and not isinstance(plan, Track):
+            self.head.channels |= 1 << ANGLE
+        self._emit(bytecode.EndOp, bytecode.END)
+        self._lay_out_run()
+        self.code[: bytecode.START] = self.head
 
-    def _operands(self, operands: list[Any]) -> tuple[Any, int]:
-        """`pack`, and how many numbers lie between one member's and the next's."""
-        kept: list[Any] = []
-        code = pack(operands, kept)
-        arrays = [item for item in kept if type(item) is not Table]
-        if len(arrays) < 2 or not (self.targets or self._loops):
-            self._kept += kept
-            return code, 1
-        # Members come to a later step one by one, and then should find all their numbers in one place.
-        table = np.empty((len(arrays[0]), len(arrays)))
-        interleave(table, *table.shape, code, len(code))
-        self._kept += table, *(item for item in kept if type(item) is Table)
-        return code, len(arrays)
+    def _lay_out_run(self) -> None:
+        head = self.head
+        takes = head.takes[0] | head.takes[1]
+        head.length, head.only_takes = len(self.code), head.only_takes and takes != 0
+        head.run_size = records.RUN_SIZE + head.fibers * records.FIBER_SIZE
+        for part, size in {
+            "silenced": 16 * bool(takes),
+            "origin": bytecode.Origin.layout.size * bool(takes & (1 << POSITION | 1 << ANGLE)),
+            "quiet": 8 * head.fibers * self._has_loops,
+            "factors": 16 * ((head.channels >> SCALE & 1) + self._gains),
+            "totals": head.channels.bit_count() * (32 if takes else 16),
+            "memory": self._memory,
+        }.items():
+            if size:
+                setattr(head, part, head.run_size)
+                head.run_size += size
 
-    def _emit(self, op: int, register: int = 0, jump: int = 0, key: int = 0, operands: list[Any] | None = None) -> int:
-        """Add an instruction, whose first two operands are its duration and count, and give its place."""
-        place, (code, stride) = len(self.code), self._operands(operands or [0.0, 0.0])
-        self.code += _FIELDS.pack(op, stride, _FIELDS.size + 8 * len(code), register, jump, key)
-        self.code += code
+    def _emit(self, form: type[Struct], op: int, tail: bytes = b"", before: str = "", **fields: Any) -> int:
+        """Add an instruction and give its place.
+
+        The `tail` takes the place of the field it is `before`, and the rest.
+        """
+        place, size = len(self.code), form.layout.fields[before].offset if before else form.layout.size
+        self.code += bytes(form.layout.ctype(op=op, size=size + len(tail), **fields))[:size] + tail
         return place
 
-    def _jump_here(self, place: int) -> None:
-        struct.pack_into("<i", self.code, place + layout.Instruction.layout.fields["jump"].offset, len(self.code))
+    def _emit_with(self, form: type[Struct], op: int, first: str, operands: list[Any], **fields: Any) -> int:
+        """Add an instruction whose last fields, from the `first` on, are operands."""
+        # Members come to a later step one by one, and should then find all their numbers in one place.
+        packed, stride, table = pack(operands, self._kept, together=bool(self.head.channels or self._has_loops))
+        if form is bytecode.TrackOp:
+            fields["table"] = table
+        return self._emit(form, op, packed.tobytes(), first, stride=stride, **fields)
 
-    def _reserve(self, count: int) -> int:
-        self._registers += count
-        return self._registers - count
+    def _jump_here(self, place: int, form: type[Struct], field: str) -> None:
+        start = place + form.layout.fields[field].offset
+        self.code[start : start + 4] = array("i", [len(self.code)])
+
+    def _reserve(self, record: type[Struct]) -> int:
+        self._memory += record.layout.size
+        return self._memory - record.layout.size
+
+    def _new_gain(self) -> int:
+        self._gains += 1
+        return self._gains
 
     def _add(self, plan: Plan, fiber: int, spare: int, then: Plan | None = None) -> int:
-        """Add a plan for a fiber to play. It may use fibers from `spare` on; gives the first it left free.
+        """Add a plan for a fiber to play. It may use fibers from `spare` on; gives the first that it has left free.
 
         `then` is what the fiber is sure to play next.
         """
-        if isinstance(plan, Stroke):
-            self._add_stroke(plan, None if plan.flags & LOOPING else then)
+        if isinstance(plan, Track):
+            self._add_track(plan, None if plan.flags & LOOPING else then)
         elif isinstance(plan, Chain):
             steps = zip(plan.parts, [*plan.parts[1:], then], strict=False)
             return max((self._add(part, fiber, spare, after) for part, after in steps), default=spare)
@@ -162,105 +116,155 @@ class Assembler:
             return self._add_fork(plan, fiber, spare)
         elif isinstance(plan, Loop):
             return self._add_loop(plan, fiber, spare)
-        elif plan.op == layout.CALL:
-            self._emit(layout.CALL, jump=len(self.calls))
-            self.calls.append(plan.payload)
         else:
-            self._emit(plan.op, key=plan.payload or 0, operands=[plan.duration, 0.0])
+            self._add_beat(plan)
         return spare
 
-    def _target(self, stroke: Stroke) -> int:
-        return self._columns[stroke.target] if isinstance(stroke.target, str) else stroke.target
+    def _add_beat(self, beat: Beat) -> None:
+        if beat.op == bytecode.WAIT:
+            self._emit_with(bytecode.WaitOp, beat.op, "duration", [beat.duration])
+            return
+        self.head.observes, self.head.only_takes = 1, 0
+        if beat.op == bytecode.CALL:
+            self._emit(bytecode.CallOp, beat.op, function=len(self.calls))
+            self.calls.append(beat.payload)
+        elif beat.op == bytecode.EMIT:
+            tag, names = beat.payload
+            places = array("q", [place for name in names for place in self._columns[name]])
+            self._emit(bytecode.EmitOp, beat.op, places.tobytes(), "columns", tag=tag, column_count=len(places))
+        else:
+            self._emit(bytecode.Instruction, beat.op)
 
-    def _targets(self, plan: Plan, flags: int = 0) -> int:
-        """A bit for each target of a plan's strokes that have some flags."""
-        strokes = (leaf for leaf in plans.leaves(plan) if isinstance(leaf, Stroke) and leaf.flags & flags == flags)
-        return sum({1 << self._target(stroke) for stroke in strokes})
+    def _channel(self, track: Track) -> tuple[int, int]:
+        """A track's channel, and a bit for each axis of it that it moves."""
+        if isinstance(track.channel, str):
+            places = self._columns[track.channel]
+            return places[0] >> 1, sum(1 << (place & 1) for place in places)
+        return track.channel, records.BOTH_AXES if track.channel in _PAIRS else 1
 
-    def _add_stroke(self, stroke: Stroke, then: Plan | None = None) -> None:
-        flags, target, register = stroke.flags, self._target(stroke), -1
-        extras, stages, operands = spell(stroke)
-        if stroke.entry:
-            self._add_stroke(Stroke(Line, target, 0, 0.0, 0.0, stroke.entry, matrix=stroke.matrix))
+    def _channels(self, plan: Plan, flags: int = 0) -> int:
+        """A bit for each channel of a plan's tracks that have some flags."""
+        return sum({1 << self._channel(track)[0] for track in plans.tracks(plan) if track.flags & flags == flags})
+
+    def _add_track(self, track: Track, then: Plan | None = None) -> None:
+        (channel, axes), flags, head, fields = self._channel(track), track.flags, self.head, {}
+        if isinstance(track.channel, str):
+            track = track._replace(operands=tuple(track.operands[0] if axes >> axis & 1 else 0.0 for axis in range(2)))
+        if track.entry:
+            self._add_track(Track(Line, channel, 0, 0.0, 0.0, track.entry, matrix=track.matrix))
         if flags & ABSOLUTE:
-            if stroke.memory not in self._memories:
-                self._memories[stroke.memory] = self._reserve(3)
-            register, self._takes = self._memories[stroke.memory], True
-            if target == layout.SCALE and stroke.paired:
-                flags |= layout.GAINS
-                operands[1] = float(self._gains.setdefault(stroke.memory, len(self._gains) + 1))
-        elif is_counted(stroke):
-            register = self._reserve(1)
-        kind = ctypes.addressof(kind_of(cast(Any, stroke.curve), target, flags, extras, stages))
-        place = self._emit(layout.LEAF, register, bool(flags & FACE and then and _sets_heading(then)), kind, operands)
-        self.targets |= 1 << target
-        self._faces |= bool(flags & FACE)
-        if stroke.source is not None:
-            self.sources[place] = stroke.source
+            flags |= IN_YOYO * track.paired | records.FIXED_GOAL * (track.outcome == plans.SETS)
+            flags |= records.SEPARABLE * issubclass(track.curve, Ramp)
+            if track.memory not in self._recalls:
+                memory = self._reserve(bytecode.YoyoRecall if track.paired else bytecode.Recall)
+                self._recalls[track.memory] = memory, self._new_gain() if track.paired and channel == SCALE else 0
+            fields["memory"], fields["gain"] = self._recalls[track.memory]
+            fields["loop_gain"] = self._loop_gain if channel == SCALE else 0
+            for axis in range(2):
+                head.takes[axis] |= (axes >> axis & 1) << channel
+        else:
+            head.only_takes = 0
+            if is_counted(track):
+                fields["memory"] = self._reserve(bytecode.Passes)
+        extras, warps, operands = spell(track)
+        fields["kind"] = ctypes.addressof(kind_of(cast(Any, track.curve), channel, axes, flags, extras, warps))
+        fields["hands_on_heading"] = bool(flags & FACE and then and _sets_heading(then))
+        place = self._emit_with(bytecode.TrackOp, bytecode.TRACK, "duration", operands, **fields)
+        head.channels |= 1 << channel
+        head.faces |= bool(flags & FACE)
+        if track.source is not None:
+            self.sources[place], head.may_fail = track.source, 1
+
+    def _rivalry(self, fork: Fork) -> tuple[int, int]:
+        """The channels that several of a fork's branches move, and those on which several have To-motions."""
+        contested = fought = moved = taken = 0
+        for part in fork.parts:
+            moves, takes = self._channels(part), self._channels(part, ABSOLUTE)
+            contested, fought, moved, taken = (
+                contested | moved & moves,
+                fought | taken & takes,
+                moved | moves,
+                taken | takes,
+            )
+        return contested, fought
 
     def _add_fork(self, plan: Fork, fiber: int, spare: int) -> int:
         """The fiber plays the first branch itself. Earlier branches get lower fibers, which go first."""
         first = child = spare + _width(plan.parts[0]) - 1
-        outer, moved, taken = (self._contested, self._fought), 0, 0
-        for part in plan.parts if not all(isinstance(part, Stroke | Beat) for part in plan.parts) else ():
-            moves, takes = self._targets(part), self._targets(part, ABSOLUTE)
-            self._contested, self._fought = self._contested | moved & moves, self._fought | taken & takes
-            moved, taken = moved | moves, taken | takes
+        outer = self._contested, self._fought
+        if not all(isinstance(part, Track | Beat) for part in plan.parts):  # only loops ask
+            contested, fought = self._rivalry(plan)
+            self._contested, self._fought = self._contested | contested, self._fought | fought
         for part in plan.parts[1:]:
-            place = self._emit(layout.FORK, child)
+            place = self._emit(bytecode.ForkOp, bytecode.FORK, fiber=child)
             child = self._add(part, child, child + 1)
-            self._emit(layout.END, fiber)
-            self._jump_here(place)
+            self._emit(bytecode.EndOp, bytecode.END, parent=fiber)
+            self._jump_here(place, bytecode.ForkOp, "resume")
         self._add(plan.parts[0], fiber, spare)
-        self._emit(layout.JOIN, first, child)
+        self._emit(bytecode.JoinOp, bytecode.JOIN, first=first, last=child)
         self._contested, self._fought = outer
         return child
 
-    def _endless_body(self, body: Plan) -> Plan:
-        """The body of an endless loop, as one stroke that needs no boundaries if it can be; see `kernels.coasting`."""
-        stroke = plans.swing(body) or body
-        if not isinstance(stroke, Stroke) or not issubclass(stroke.curve, Ramp):
-            return body
-        target = self._target(stroke)
-        if not stroke.flags & ABSOLUTE:
-            return stroke
-        if target in (layout.ANGLE, layout.VISIBLE) or self._contested >> target & 1:
-            return body
-        return stroke._replace(flags=stroke.flags | layout.COASTS)
+    def _is_tangled(self, body: Plan) -> bool:
+        """Whether something in the same run upsets a loop's To-motions, so that each pass depends on the one before."""
+        takes, contested, fought = self._channels(body, ABSOLUTE), self._contested, self._fought
+        for fork in _forks(body) if takes else ():
+            if not all(track.flags & records.OVERLAPS for track in plans.tracks(fork)):
+                inner = self._rivalry(fork)
+                contested, fought = contested | inner[0], fought | inner[1]
+        return bool(takes & (fought | _CLAMPED & contested))
 
     def _add_loop(self, plan: Loop, fiber: int, spare: int) -> int:
-        endless = for_all(plan.count == np.inf)
-        played = self._endless_body(plan.body) if endless else plan.body
-        if isinstance(played, Stroke) and played.flags & (layout.FOLDED | ABSOLUTE) == layout.FOLDED:
-            return self._add(plans.loop(played, math.inf), fiber, spare)
-        register, self._loops = self._reserve(2), True
-        place = self._emit(layout.LOOP, register, operands=[0.0, plan.count])
-        body = len(self.code)
-        spare = self._add(played, fiber, spare, played if endless else None)
-        skip, taken = layout.SKIP_ALWAYS, 0
-        for leaf in plans.leaves(plan.body):
+        body, outer_gain = plan.body, self._loop_gain
+        on_scale = [track for track in plans.tracks(body) if self._channel(track)[0] == SCALE]
+        multiplies = any(track.factor for track in on_scale)
+        if not (outer_gain or multiplies) and any(track.flags & ABSOLUTE for track in on_scale):
+            self._loop_gain = self._new_gain()
+            self._emit(bytecode.ResetGainOp, bytecode.RESET_GAIN, gain=self._loop_gain)
+        memory, self._has_loops = self._reserve(bytecode.Passes), True
+        place = self._emit_with(bytecode.LoopOp, bytecode.LOOP, "count", [plan.count], memory=memory)
+        start = len(self.code)
+        spare = self._add(body, fiber, spare, body if for_all(plan.count == np.inf) else None)
+        self._loop_gain, leaps, sets = outer_gain, bytecode.LEAP_ALWAYS, [0, 0]
+        for leaf in plans.leaves(body):
             if isinstance(leaf, Beat):
-                limit = {layout.WAIT: layout.SKIP_ALWAYS, layout.REMOVE: layout.SKIP_NEVER}
-                skip = min(skip, limit.get(leaf.op, layout.SKIP_MUTED))
+                leaps = min(leaps, _LEAPS.get(leaf.op, bytecode.LEAP_IF_MUTED))
             elif leaf.flags & ABSOLUTE and not leaf.paired:
-                skip = layout.SKIP_NEVER if leaf.outcome == plans.DEPENDS else skip
-                taken |= (leaf.outcome == plans.SETS) << self._target(leaf)
-        takes = self._targets(plan.body, ABSOLUTE)
-        clamped = takes & _CLAMPED
-        tangled = bool(takes & self._fought or clamped & self._contested)
-        period: Number = -1.0 if plan.body.duration is None else plan.body.duration
-        self._emit(
-            layout.AGAIN, register, body, taken, [period, plan.count, float(skip), float(tangled), float(clamped)]
+                (channel, axes), leaps = (
+                    self._channel(leaf),
+                    bytecode.LEAP_NEVER if leaf.outcome == plans.DEPENDS else leaps,
+                )
+                sets = [sets[axis] | (leaf.outcome == plans.SETS and axes >> axis & 1) << channel for axis in range(2)]
+        if multiplies and any(not (track.factor or track.flags & ABSOLUTE) for track in on_scale):
+            leaps = bytecode.LEAP_NEVER  # adding and multiplying do not commute
+        self._emit_with(
+            bytecode.AgainOp,
+            bytecode.AGAIN,
+            "period",
+            [-1.0 if body.duration is None else body.duration, plan.count],
+            memory=memory,
+            body=start,
+            leaps=leaps,
+            tangled=self._is_tangled(body),
+            sets=tuple(sets),
+            clamped=self._channels(body, ABSOLUTE) & _CLAMPED,
         )
-        self._jump_here(place)
+        self._jump_here(place, bytecode.LoopOp, "exit")
         return spare
+
+
+def _forks(plan: Plan) -> Iterator[Fork]:
+    if isinstance(plan, Fork):
+        yield plan
+    for part in plans.parts_of(plan):
+        yield from _forks(part)
 
 
 def _sets_heading(plan: Plan) -> bool:
     """Whether a plan starts with a facing path that is sure to move, so that the heading before it is moot."""
     if isinstance(plan, Chain):
         return bool(plan.parts) and _sets_heading(plan.parts[0])
-    if not isinstance(plan, Stroke) or plan.flags & (FACE | ABSOLUTE) != FACE or not plan.curve.smooth:
+    if not isinstance(plan, Track) or plan.flags & (FACE | ABSOLUTE) != FACE or not plan.curve.smooth:
         return False
     a, b, c, d, _, _ = plan.matrix or (1, 0, 0, 1, 0, 0)
     with np.errstate(all="ignore"):
@@ -270,8 +274,5 @@ def _sets_heading(plan: Plan) -> bool:
 
 def _width(plan: Plan) -> int:
     """How many fibers a plan needs."""
-    if isinstance(plan, Fork):
-        return sum(map(_width, plan.parts))
-    if isinstance(plan, Chain):
-        return max(map(_width, plan.parts), default=1)
-    return _width(plan.body) if isinstance(plan, Loop) else 1
+    widths = list(map(_width, plans.parts_of(plan)))
+    return sum(widths) if isinstance(plan, Fork) else max(widths, default=1)

@@ -1,10 +1,8 @@
 """The straight line, as a path and as the plain change of a column."""
 
-from dataclasses import replace
-
 import numpy as np
 
-from shoal.kernels.curves import Curve, Fields, Pair, Shape, register
+from shoal.kernels.evaluate.curves import Curve, Fields, Pair, Shape, register
 from shoal.kernels.jit.simd import Real
 
 
@@ -32,12 +30,3 @@ class Ramp(Line):
     """The line of a column that nothing faces along."""
 
     steers = False
-
-
-@register
-class Swing(Ramp):
-    """A ramp that is FOLDED, and so ends where it began."""
-
-    @staticmethod
-    def shape(start: Fields, x: Real, y: Real) -> Shape:
-        return replace(Ramp.shape(start, x, y), goal=(start.x, start.y))

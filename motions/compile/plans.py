@@ -9,53 +9,54 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from shoal.kernels.curves import Curve
-from shoal.kernels.layout import (
+from shoal.kernels.evaluate.curves import Curve
+from shoal.kernels.storage.records import (
     ABSOLUTE,
     ANGLE,
     FACE,
-    FLIP,
-    FOLDED,
     LOOPING,
     MANY_TURNS,
     MARGINS,
+    MIRROR,
     OVERLAPS,
-    OWN_RULER,
+    OWN_TABLE,
     POSITION,
-    RECALLS,
+    RETRACES,
     REVERSED,
     VISIBLE,
-    WAIT,
     WIDE_TIME,
     WINDOW,
 )
-from shoal.motions.compile.lines import Ramp, Swing
+from shoal.kernels.timeline.bytecode import WAIT
 from shoal.motions.values.checks import Number, Point, for_all, sizes
-from shoal.motions.values.eases import Ease, Stage
+from shoal.motions.values.eases import Ease, Warp
 from shoal.motions.values.tables import Table
 
 SETS, RETURNS, DEPENDS = range(3)
 """Where a To-motion leaves its column: on a fixed value, where it began, or somewhere between."""
 
+_SHARED_COLUMNS = {"x", "y", "angle", "scale", "scale_x", "scale_y", "alpha", "red", "green", "blue", "visible"}
+"""The names by which a Tween moves what other motions move too."""
+
 Matrix: TypeAlias = tuple[Number, Number, Number, Number, Number, Number]
 """a, b, c, d, then the translation: (x, y) goes to (ax + by, cx + dy) plus that."""
 
 
-class Stroke(NamedTuple):
-    """A leaf: one curve played on one target."""
+class Track(NamedTuple):
+    """One curve played on one channel, or on the columns with some name."""
 
     curve: type[Curve]
-    target: int | str
+    channel: int | str
     flags: int
     duration: Number  # of all its passes; None if it depends on the length
     seconds: Number  # of one pass, or of one unit of length
     operands: tuple[Any, ...]
     count: Number = 1.0
-    stages: tuple[Stage, ...] = ()
+    warps: tuple[Warp, ...] = ()
     matrix: Matrix | None = None
-    lane: Number = None
+    lateral: Number = None  # how far to the left of the curve the entity rides
     factor: Point | None = None
-    ruler: Table | None = None
+    table: Table | None = None  # from the share of its time to its progress
     entry: Point | None = None  # a jump made once, before it first plays forwards
     outcome: int = SETS
     memory: object = None  # shared by a To-motion and its way back
@@ -87,7 +88,7 @@ class Loop(NamedTuple):
     duration: Number
 
 
-Plan: TypeAlias = Stroke | Beat | Chain | Fork | Loop
+Plan: TypeAlias = Track | Beat | Chain | Fork | Loop
 
 
 def turn_flags(turns: Number) -> int:
@@ -121,13 +122,22 @@ def fork(parts: list[Plan]) -> Plan:
     return parts[0] if len(parts) == 1 else Fork(parts, longest([part.duration for part in parts]))
 
 
-def leaves(plan: Plan) -> Iterator[Stroke | Beat]:
-    """A plan's strokes and beats, each loop's once."""
-    if isinstance(plan, Chain | Fork):
-        for part in plan.parts:
-            yield from leaves(part)
-    else:
-        yield from leaves(plan.body) if isinstance(plan, Loop) else [plan]
+def parts_of(plan: Plan) -> list[Plan]:
+    """The plans that another is made of."""
+    return plan.parts if isinstance(plan, Chain | Fork) else [plan.body] if isinstance(plan, Loop) else []
+
+
+def leaves(plan: Plan) -> Iterator[Track | Beat]:
+    """A plan's tracks and beats, each loop's once."""
+    if isinstance(plan, Track | Beat):
+        yield plan
+    for part in parts_of(plan):
+        yield from leaves(part)
+
+
+def tracks(plan: Plan) -> list[Track]:
+    """A plan's tracks, each loop's once."""
+    return [leaf for leaf in leaves(plan) if isinstance(leaf, Track)]
 
 
 def _keep_step(fork: Fork) -> bool:
@@ -135,24 +145,24 @@ def _keep_step(fork: Fork) -> bool:
     touched: Counter[int | str] = Counter()
     read = set()
     for part in fork.parts:
-        strokes = [leaf for leaf in leaves(part) if isinstance(leaf, Stroke)]
+        own = tracks(part)
         if (
             not np.array_equal(part.duration, fork.duration)
             or any(isinstance(leaf, Beat) and leaf.op != WAIT for leaf in leaves(part))
-            or any(stroke.entry for stroke in strokes)
+            or any(track.entry or track.channel in _SHARED_COLUMNS for track in own)
         ):
             return False
-        touched.update({stroke.target for stroke in strokes} | {ANGLE for stroke in strokes if stroke.flags & FACE})
-        read |= {stroke.target for stroke in strokes if stroke.flags & ABSOLUTE}
-    return all(touched[target] == 1 for target in read)
+        touched.update({track.channel for track in own} | {ANGLE for track in own if track.flags & FACE})
+        read |= {track.channel for track in own if track.flags & ABSOLUTE}
+    return all(touched[channel] == 1 for channel in read)
 
 
 def loop(body: Plan, count: Number) -> Plan:
-    """A plan over and over. A lone relative leaf does that by itself, in the passes."""
+    """A plan over and over. A lone relative leaf does that by itself, without the interpreter."""
     duration = None if body.duration is None else count if count is math.inf else body.duration * count
-    if isinstance(body, Stroke) and not body.flags & ABSOLUTE and body.factor is None:
-        curve, target, flags, _, seconds, operands, passes = body[:7]  # `_replace` takes several times as long
-        return Stroke._make((curve, target, flags | LOOPING, duration, seconds, operands, passes * count, *body[7:]))
+    if isinstance(body, Track) and not body.flags & ABSOLUTE and body.factor is None:
+        curve, channel, flags, _, seconds, operands, passes = body[:7]  # `_replace` takes several times as long
+        return Track._make((curve, channel, flags | LOOPING, duration, seconds, operands, passes * count, *body[7:]))
     if isinstance(body, Fork) and for_all(count == math.inf) and duration is not None and _keep_step(body):
         return Fork([loop(part, count) for part in body.parts], duration)
     return Loop(body, count, duration)
@@ -163,11 +173,11 @@ def endless_periods(plan: Plan) -> Iterator[Number]:
     if isinstance(plan, Chain | Fork):
         for part in plan.parts:
             yield from endless_periods(part)
-    elif isinstance(plan, Loop | Stroke) and np.any(plan.count == math.inf):
+    elif isinstance(plan, Loop | Track) and np.any(plan.count == math.inf):
         yield plan.body.duration if isinstance(plan, Loop) else plan.seconds
 
 
-def _rebuilt(plan: Plan, change: Callable[[Stroke | Beat], Plan]) -> Plan:
+def _rebuilt(plan: Plan, change: Callable[[Track | Beat], Plan]) -> Plan:
     if isinstance(plan, Chain):
         return chain([_rebuilt(part, change) for part in plan.parts])
     if isinstance(plan, Fork):
@@ -178,8 +188,8 @@ def _rebuilt(plan: Plan, change: Callable[[Stroke | Beat], Plan]) -> Plan:
 def faster(plan: Plan, rate: Number) -> Plan:
     """A plan played `rate` times as fast."""
 
-    def change(leaf: Stroke | Beat) -> Plan:
-        if isinstance(leaf, Stroke):
+    def change(leaf: Track | Beat) -> Plan:
+        if isinstance(leaf, Track):
             leaf = leaf._replace(seconds=leaf.seconds / rate)
         return leaf if leaf.duration is None else leaf._replace(duration=leaf.duration / rate)
 
@@ -203,10 +213,10 @@ def mapped(plan: Plan, matrix: Matrix) -> Plan:
         found = -np.degrees(np.arctan2(c * x + d * y, a * x + b * y))
         return zero + np.round((found - zero + 180) % 360 - 180, 10)
 
-    def change(leaf: Stroke | Beat) -> Plan:
-        if isinstance(leaf, Stroke) and leaf.target == POSITION:
+    def change(leaf: Track | Beat) -> Plan:
+        if isinstance(leaf, Track) and leaf.channel == POSITION:
             return leaf._replace(matrix=_compose(matrix, leaf.matrix) if leaf.matrix else matrix)
-        if isinstance(leaf, Stroke) and leaf.target == ANGLE:
+        if isinstance(leaf, Track) and leaf.channel == ANGLE:
             degrees, *rest = leaf.operands
             return leaf._replace(operands=(image(degrees) if leaf.flags & ABSOLUTE else sense * degrees, *rest))
         return leaf
@@ -214,25 +224,25 @@ def mapped(plan: Plan, matrix: Matrix) -> Plan:
     return _rebuilt(plan, change)
 
 
-def _window(scale: Number, shift: Number, low: Number = -math.inf, high: Number = math.inf) -> Stage:
+def _window(scale: Number, shift: Number, low: Number = -math.inf, high: Number = math.inf) -> Warp:
     return WINDOW, (scale, shift, low, high)
 
 
-def _backwards(leaf: Stroke, retracing: bool) -> Stroke:
-    flags, stages = leaf.flags ^ REVERSED, leaf.stages
+def _backwards(leaf: Track, retracing: bool) -> Track:
+    flags, warps = leaf.flags ^ REVERSED, leaf.warps
     if flags & ABSOLUTE:
-        if leaf.target == VISIBLE and not leaf.paired:
+        if leaf.channel == VISIBLE and not leaf.paired:
             return leaf._replace(operands=(1 - leaf.operands[0], 0.0))
-        flags = flags | RECALLS if retracing or flags & REVERSED else flags & ~RECALLS
-    if stages and stages[0][0] == WINDOW:
-        window: Any = stages[0][1]
-        stages = (_window(-window[0], window[0] + window[1], *window[2:]), *stages[1:])
+        flags = flags | RETRACES if retracing or flags & REVERSED else flags & ~RETRACES
+    if warps and warps[0][0] == WINDOW:
+        window: Any = warps[0][1]
+        warps = (_window(-window[0], window[0] + window[1], *window[2:]), *warps[1:])
     else:
-        stages = stages[1:] if stages and stages[0][0] == FLIP else ((FLIP, ()), *stages)
+        warps = warps[1:] if warps and warps[0][0] == MIRROR else ((MIRROR, ()), *warps)
     if leaf.factor:
-        (dx, dy), (x, y) = leaf.operands, leaf.factor
-        leaf = leaf._replace(operands=(dx * x, dy * y), factor=Point(1 / x, 1 / y))
-    return leaf._replace(flags=flags, stages=stages, entry=None)
+        (first_x, first_y, last_x, last_y), (x, y) = leaf.operands, leaf.factor
+        leaf = leaf._replace(operands=(first_x * x, first_y * y, last_x * x, last_y * y), factor=Point(1 / x, 1 / y))
+    return leaf._replace(flags=flags, warps=warps, entry=None)
 
 
 def reverse(plan: Plan, retracing: bool = False) -> Plan:
@@ -247,7 +257,7 @@ def reverse(plan: Plan, retracing: bool = False) -> Plan:
         return Fork(late, plan.duration)
     if isinstance(plan, Loop):
         return plan._replace(body=reverse(plan.body, retracing))
-    return _backwards(plan, retracing) if isinstance(plan, Stroke) else plan
+    return _backwards(plan, retracing) if isinstance(plan, Track) else plan
 
 
 def written_out(plan: Plan) -> Plan:
@@ -256,7 +266,7 @@ def written_out(plan: Plan) -> Plan:
         return type(plan)([written_out(part) for part in plan.parts], plan.duration)
     if isinstance(plan, Loop):
         return Chain([_renewed(written_out(plan.body)) for _ in range(int(plan.count))], plan.duration)
-    if isinstance(plan, Stroke) and plan.flags & LOOPING:
+    if isinstance(plan, Track) and plan.flags & LOOPING:
         once = plan._replace(flags=plan.flags & ~LOOPING, count=1.0, duration=plan.seconds)
         return Chain([once._replace(entry=None) if i else once for i in range(int(plan.count))], plan.duration)
     return plan
@@ -265,8 +275,8 @@ def written_out(plan: Plan) -> Plan:
 def _renewed(plan: Plan) -> Plan:
     memories: dict[object, object] = {None: None}
 
-    def change(leaf: Stroke | Beat) -> Plan:
-        return leaf._replace(memory=memories.setdefault(leaf.memory, object())) if isinstance(leaf, Stroke) else leaf
+    def change(leaf: Track | Beat) -> Plan:
+        return leaf._replace(memory=memories.setdefault(leaf.memory, object())) if isinstance(leaf, Track) else leaf
 
     return _rebuilt(plan, change)
 
@@ -274,43 +284,30 @@ def _renewed(plan: Plan) -> Plan:
 def yoyo(plan: Plan, takes: bool) -> Plan:
     """A plan there and back. `takes` says whether it has To-motions, each pass of which is retraced."""
     there = written_out(plan) if takes else plan
-    there = _rebuilt(there, lambda leaf: leaf._replace(paired=True) if isinstance(leaf, Stroke) else leaf)
+    there = _rebuilt(there, lambda leaf: leaf._replace(paired=True) if isinstance(leaf, Track) else leaf)
     return chain([there, reverse(there, retracing=True)])
 
 
-def swing(plan: Plan) -> Stroke | None:
-    """A yoyo of one plain ramp as a single stroke, or None if the plan is anything else."""
-    if not isinstance(plan, Chain) or len(plan.parts) != 2:
-        return None
-    there, back = plan.parts
-    if not (isinstance(there, Stroke) and isinstance(back, Stroke) and there.curve is Ramp):
-        return None
-    if there.memory is not back.memory or there.flags & ~ABSOLUTE or not back.flags & REVERSED:
-        return None
-    flags, seconds = there.flags | FOLDED, plan.duration
-    return there._replace(curve=Swing, flags=flags, duration=seconds, seconds=seconds, paired=False)
-
-
-def _timeline(plan: Plan, start: Number) -> Iterator[tuple[Number, Stroke | Beat]]:
+def _timeline(plan: Plan, start: Number) -> Iterator[tuple[Number, Track | Beat]]:
     if isinstance(plan, Chain | Fork):
         for part in plan.parts:
             yield from _timeline(part, start)
             if isinstance(plan, Chain):
                 start = start + part.duration
-    elif isinstance(plan, Stroke) or (isinstance(plan, Beat) and plan.op != WAIT):
+    elif isinstance(plan, Track) or (isinstance(plan, Beat) and plan.op != WAIT):
         yield start, plan
 
 
-def _with_margins(leaf: Stroke, ease: Ease) -> Stroke:
+def _with_margins(leaf: Track, ease: Ease) -> Track:
     """A leaf that is measured when it starts is measured further if the ease will take it further."""
-    if leaf.flags & OWN_RULER and leaf.curve.periodic and np.ptp(ease(np.linspace(0, 1, 1025))) > 1 + 1e-9:
+    if leaf.flags & OWN_TABLE and leaf.curve.periodic and np.ptp(ease(np.linspace(0, 1, 1025))) > 1 + 1e-9:
         return leaf._replace(flags=leaf.flags | MARGINS)
     return leaf
 
 
-def _limits(leaf: Stroke) -> tuple[float, float]:
+def _limits(leaf: Track) -> tuple[float, float]:
     """Where a leaf's time stands while eased time is outside its window. A Blink stands past its hidden last half."""
-    hair = 1e-6 * (leaf.target == VISIBLE and not leaf.flags & ABSOLUTE)
+    hair = 1e-6 * (leaf.channel == VISIBLE and not leaf.flags & ABSOLUTE)
     return (-hair, 1.0) if leaf.flags & REVERSED else (0.0, 1.0 + hair)
 
 
@@ -320,10 +317,10 @@ def eased(plan: Plan, ease: Ease) -> Plan:
     Each leaf becomes a branch of its own: a window on the eased time, alive from when that first
     enters the window until it has left for good. Leaves at either end take the overshoot.
     """
-    if isinstance(plan, Stroke) and not plan.flags & LOOPING:
-        return _with_margins(plan, ease)._replace(stages=ease.stages + plan.stages)
+    if isinstance(plan, Track) and not plan.flags & LOOPING:
+        return _with_margins(plan, ease)._replace(warps=ease.warps + plan.warps)
     events = list(_timeline(written_out(plan), 0.0))
-    if not events or not ease.stages:
+    if not events or not ease.warps:
         return plan
     whole = plan.duration
     bounds = [time for start, leaf in events for time in (start, start + leaf.duration)]
@@ -335,13 +332,13 @@ def eased(plan: Plan, ease: Ease) -> Plan:
     deaths = np.where(closes > opens, np.fmax(ease.crossings(closes, last=True), births), births)
     branches: list[Plan] = [Beat(WAIT, whole)]
     for (_, leaf), low, high, birth, death in zip(events, opens, closes, births, deaths, strict=True):
-        if isinstance(leaf, Stroke):
+        if isinstance(leaf, Track):
             scale = 1 / np.where(high > low, high - low, np.inf)
             shift = np.where(high > low, -low * scale, 1.0)
             leaf, (least, most) = _with_margins(leaf, ease), _limits(leaf)
             window = _window(scale, shift, np.where(low > 0, least, -np.inf), np.where(high < 1, most, np.inf))
             seconds = (death - birth) * whole
-            stages = (_window(death - birth, birth), *ease.stages, window, *leaf.stages)
-            leaf = leaf._replace(flags=leaf.flags | OVERLAPS, duration=seconds, seconds=seconds, stages=stages)
+            warps = (_window(death - birth, birth), *ease.warps, window, *leaf.warps)
+            leaf = leaf._replace(flags=leaf.flags | OVERLAPS, duration=seconds, seconds=seconds, warps=warps)
         branches.append(chain([Beat(WAIT, birth * whole), leaf]))
     return Fork(branches, whole)

@@ -4,51 +4,48 @@ from array import array
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from shoal.kernels.layout import TARGETS
-from shoal.motions.compile.assembler import END, OPENING, Assembler, is_counted, pack, spell
-from shoal.motions.compile.plans import Plan, Stroke
+from shoal.kernels.storage.records import ORDERED
+from shoal.kernels.timeline.bytecode import START
+from shoal.motions.compile.assembler import TRACK_HEAD, Assembler, Columns, is_counted
+from shoal.motions.compile.operands import pack, spell
+from shoal.motions.compile.plans import Plan, Track
 
-CALLS_PYTHON = 1 << TARGETS
-"""Among a program's `targets` if it has `python_paths`. No world has that target, so one test finds both needs."""
-
-_openings: dict[object, tuple[bytes, int, int]] = {}
-"""For each form of lone stroke that has been met: the code before its operands, its targets and its size."""
-_NO_SOURCES: Mapping[int, Any] = {}
+_templates: dict[object, tuple[bytes, bytes, int, int]] = {}
+"""For each form of lone track that has been met: the code before and after its operands, its channels and its run size.
+A game that makes a motion for each bullet would otherwise spend most of its time in the assembler."""
 
 
 class Program:
-    """A plan's code, and all that the code points at. The kernels must be loaded first.
+    """A plan's code, and all that the code points at. The kernels must be loaded first."""
 
-    `columns` gives the target of each column that the plan names.
-    """
+    calls: Sequence[Callable[[Any], object]] = ()
+    sources: Mapping[int, Any] = {}
+    """The motion behind each track that can fail, by its place in the code."""
+    python_paths: Sequence[object] = ()
+    """Those of them whose functions the kernels call in Python."""
+    traits = 0
+    """Of the pools that its tracks go in."""
 
-    __slots__ = ("_kept", "address", "calls", "code", "size", "sources", "targets")
-
-    def __init__(self, plan: Plan, columns: Mapping[str, int]) -> None:
-        form = opening = None
+    def __init__(self, plan: Plan, columns: Columns) -> None:
         self._kept: list[object] = []
-        self.calls: Sequence[Callable[[Any], object]] = ()
-        self.sources: Mapping[int, Any] = _NO_SOURCES
-        """The motion behind each leaf that can fail, by its place in the code."""
-        if type(plan) is Stroke and type(plan.target) is int and not (plan.entry or plan.source or plan.paired):
-            extras, stages, operands = spell(plan)
-            form = plan.curve, plan.target, plan.flags, extras, stages, is_counted(plan)
-            opening = _openings.get(form)
-        if opening:
-            start, self.targets, self.size = opening
-            self.code = array("B", start + pack(operands, self._kept) + END)
+        form = None
+        if type(plan) is Track and type(plan.channel) is int and not (plan.entry or plan.source or plan.paired):
+            extras, warps, operands = spell(plan)
+            form = plan.curve, plan.channel, plan.flags, plan.outcome, extras, warps, is_counted(plan)
+        if template := _templates.get(form):
+            before, after, self.channels, self.run_size = template
+            self.code = array("B", before + pack(operands, self._kept)[0] + after)
         else:
             assembler = Assembler(plan, columns, self._kept)
-            self.code, self.targets = array("B", assembler.code), assembler.targets
-            self.calls, self.sources = assembler.calls, assembler.sources
-            if self.sources and self.python_paths():
-                self.targets |= CALLS_PYTHON
-            self.size = assembler.size
-            """Bytes in the record of one run."""
+            self.code, self.channels, self.run_size = (
+                array("B", assembler.code),
+                assembler.head.channels,
+                assembler.head.run_size,
+            )
+            self.calls, self.sources, self.traits = assembler.calls, assembler.sources, ORDERED * bool(assembler.calls)
+            self.python_paths = [path for path in self.sources.values() if getattr(path, "_calls_python", False)]
             if form:
-                _openings[form] = bytes(self.code[:OPENING]), self.targets, self.size
+                first = START + TRACK_HEAD
+                before, after = bytes(self.code[:first]), bytes(self.code[first + 8 * len(operands) :])
+                _templates[form] = before, after, self.channels, self.run_size
         self.address = self.code.buffer_info()[0]
-
-    def python_paths(self) -> list[object]:
-        """Its paths whose functions the kernels call in Python."""
-        return [path for path in self.sources.values() if getattr(path, "_calls_python", False)]

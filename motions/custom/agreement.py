@@ -8,9 +8,10 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from shoal.kernels import layout
-from shoal.kernels.curves import Curve
+from shoal.kernels.evaluate.curves import Curve
+from shoal.kernels.evaluate.records import POINT, SHAPE, Block
 from shoal.kernels.jit.simd import WIDTH
+from shoal.kernels.storage import records
 from shoal.motions.values.checks import Floats, Number
 
 _US = (np.arange(1, 13) * (5**0.5 - 1) / 2 % 1).tolist()
@@ -30,13 +31,14 @@ def _members(operands: Sequence[Number]) -> list[list[float]]:
 
 def _compiled(curve: type[Curve], operands: list[float]) -> Floats:
     """A kernel's point and tangent at each u."""
-    kind, (leaf, wide, unused) = layout.Kind.new(), np.zeros((3, WIDTH * layout.MAX_OPERANDS))
-    job = layout.Job.new(kind=ctypes.addressof(kind), leaf=leaf.ctypes.data, wide=wide.ctypes.data)
-    job.operands[: len(operands)] = operands
+    kind, (narrow, wide, unused) = records.Kind.new(), np.zeros((3, WIDTH * records.MAX_OPERANDS))
+    block = Block.new(kind=ctypes.addressof(kind), track=narrow.ctypes.data, wide=wide.ctypes.data)
+    block.start.operands[: len(operands)] = operands
     kernel, spare, found = _Kernel(curve.code.address), unused.ctypes.data, []
-    for job.op, job.at in [(layout.SHAPE, 0.0), *((layout.POINT, u) for u in _US)]:
-        kernel(spare, spare, ctypes.addressof(job))
-        found.append([(job.home_x + job.x, job.home_y + job.y), (job.vx, job.vy)])
+    point, outline = block.point, block.outline
+    for block.op, point.u in [(SHAPE, 0.0), *((POINT, u) for u in _US)]:
+        kernel(spare, spare, ctypes.addressof(block))
+        found.append([(outline.home_x + point.x, outline.home_y + point.y), (point.vx, point.vy)])
     return np.array(found[1:])
 
 

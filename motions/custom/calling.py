@@ -8,7 +8,7 @@ from typing import Any
 
 from llvmlite import ir
 
-from shoal.kernels.curves import Pair
+from shoal.kernels.evaluate.curves import Pair
 from shoal.kernels.jit.adapter import cgutils
 from shoal.kernels.jit.simd import DOUBLE, INDEX, Lanes, Real, alike, joined, mode
 from shoal.kernels.jit.structs import WORD

@@ -11,7 +11,7 @@ from typing import Any
 import numba
 import numpy as np
 
-from shoal.kernels.curves import Pair
+from shoal.kernels.evaluate.curves import Pair
 from shoal.kernels.jit.adapter import emit_dispatcher_call
 from shoal.kernels.jit.simd import DOUBLE, Lanes, Real, alike, joined, mode
 from shoal.kernels.jit.structs import WORD

@@ -9,9 +9,9 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from shoal.kernels.curves import Curve
-from shoal.kernels.layout import LARGEST
-from shoal.motions.compile.plans import Stroke
+from shoal.kernels.evaluate.curves import Curve
+from shoal.kernels.limits import LARGEST
+from shoal.motions.compile.plans import Track
 from shoal.motions.custom import jitting, user_code
 from shoal.motions.custom.agreement import agrees
 from shoal.motions.custom.calling import running
@@ -24,7 +24,7 @@ from shoal.motions.paths.path import PathOptions
 from shoal.motions.values import checks
 from shoal.motions.values.checks import Floats, NumberLike
 from shoal.motions.values.spelling import quoted
-from shoal.motions.values.tables import as_operand, fit_pieces, linear_ruler
+from shoal.motions.values.tables import as_operand, fit_pieces, linear_table
 
 _MOST_EQUAL_PIECES = 4096
 _FEWEST_TO_JIT = 200
@@ -142,7 +142,7 @@ class Trace(Tabled):
         table = table_of(points, tangents if tangents.size else None)
         self._curve, self._operands = ChainCurve, (table, float(count), pace_of(points), *ends.tolist())
         if np.ptp(np.diff(knots)) > 0:
-            self._timing = linear_ruler(knots, np.linspace(0, 1, count + 1))
+            self._timing = linear_table(knots, np.linspace(0, 1, count + 1))
 
     def _ways_to_compile(self) -> Iterator[tuple[list[Any], dict[str, int]]]:
         """The functions as ones of Lanes, and the parameters to hold fixed. The fastest way comes first."""
@@ -167,7 +167,7 @@ class Trace(Tabled):
             self._cause = None
 
     def _compile(self) -> None:
-        """Choose the curve. One that is unpickled has to take as many operands as before, since leaves hold them."""
+        """Choose the curve. One that is unpickled has to take as many operands as before, since tracks hold them."""
         self._checked, params, count = True, tuple(self._params.values()), len(self._functions)
         for functions, fixed in self._ways_to_compile():
             formulas = [functools.partial(_apply, function, tuple(self._params), fixed) for function in functions]
@@ -222,7 +222,7 @@ class Trace(Tabled):
         self._compile_again()
         return super()._measure()
 
-    def _plan(self) -> Stroke:
+    def _plan(self) -> Track:
         self._compile_again()
         return super()._plan()
 

@@ -15,8 +15,8 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 
-from shoal.kernels import curves
-from shoal.kernels.curves import Curve, Fields, Pair, Shape
+from shoal.kernels.evaluate import curves
+from shoal.kernels.evaluate.curves import Curve, Fields, Pair, Shape
 from shoal.kernels.jit.adapter import compiler_lock
 from shoal.kernels.jit.compiler import prepare
 from shoal.kernels.jit.simd import DOUBLE, UFUNCS, Lanes, Real, alike, constant, tracing

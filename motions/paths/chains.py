@@ -6,7 +6,7 @@ from typing import Any, Self, Unpack
 
 import numpy as np
 
-from shoal.kernels.curves import PIECE_SIZE
+from shoal.kernels.evaluate.curves import PIECE_SIZE
 from shoal.motions.paths.cubics import (
     BezierLeadInCurve,
     ChainCurve,
@@ -49,19 +49,19 @@ def _parts(points: Floats) -> tuple[Number, ...]:
 class Tabled(Path):
     """A path whose curve may be a `ChainCurve`."""
 
-    def _evened(self, marks: Floats, length: float) -> tuple[Table | None, tuple[Any, ...]]:
-        """A chain with no corners or tight turns is cut afresh into equal lengths, and needs no ruler."""
+    def _evened(self, knots: Floats, length: float) -> tuple[Table | None, tuple[Any, ...]]:
+        """A chain with no corners or tight turns is cut afresh into equal lengths, and needs no table."""
         if self._curve is not ChainCurve or not length > 0:
-            return super()._evened(marks, length)
+            return super()._evened(knots, length)
         table, count, _, *ends = self._operands
         pieces, tolerance = table.array[:, :16].reshape(-1, 4, 4), length * np.array([2e-5, 2e-5, 1e-3, 1e-3])
 
         leaving, arriving = (t[:, 2] + 1j * t[:, 3] for t in (pieces[1:, 0], pieces[:-1].sum(axis=1)))
         if (abs(np.angle(leaving * arriving.conj())) > 1e-3).any():
-            return super()._evened(marks, length)
+            return super()._evened(knots, length)
 
         def evaluate(shares: Floats) -> Floats:
-            start, u, slope, bend = marks[np.searchsorted(marks[:, 0], 1 + shares, "right") - 1].T
+            start, u, slope, bend = knots[np.searchsorted(knots[:, 0], 1 + shares, "right") - 1].T
             past = 1 + shares - start
             place = np.clip(u + (slope + bend * past) * past, 1e-12, 1 - 1e-12) * count
             values: Floats = np.einsum("np,npk->nk", np.vander(place % 1, 4, True), pieces[place.astype(int)])
@@ -73,7 +73,7 @@ class Tabled(Path):
             powers = fit_equal_pieces(evaluate, tolerance, fineness) if count < fineness else None
             if powers is not None:
                 return None, (table_of(powers[..., :2], powers[..., 2:]), float(fineness), length, *ends)
-        return super()._evened(marks, length)
+        return super()._evened(knots, length)
 
 
 class _Through(Tabled):

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from shoal.kernels.curves import PIECE_SIZE, Curve, Fields, Pair, Shape, cubics_at, like, register
+from shoal.kernels.evaluate.curves import PIECE_SIZE, Curve, Fields, Pair, Shape, cubics_at, like, register
 from shoal.kernels.jit.simd import Real
 from shoal.motions.values import checks
 from shoal.motions.values.checks import Floats, Number

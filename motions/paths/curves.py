@@ -4,7 +4,7 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from shoal.kernels.curves import Curve, Fields, Pair, Shape, like, register
+from shoal.kernels.evaluate.curves import Curve, Fields, Pair, Shape, like, register
 from shoal.kernels.jit.simd import Real
 from shoal.kernels.math.elementary import TAU, sincos, turned, wave
 from shoal.motions.compile import plans

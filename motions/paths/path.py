@@ -5,13 +5,16 @@ from typing import Any, TypedDict
 
 import numpy as np
 
-from shoal.kernels import layout
-from shoal.kernels.commands import measure_lengths
-from shoal.kernels.curves import Curve
+from shoal.kernels.commands.upkeep import measure_lengths
+from shoal.kernels.evaluate.curves import Curve
 from shoal.kernels.jit import containers
 from shoal.kernels.jit.compiler import prepare
+from shoal.kernels.math.lookup import Knot
+from shoal.kernels.storage import records
+from shoal.kernels.timeline import bytecode
+from shoal.kernels.world import Cursor
 from shoal.motions.compile import plans
-from shoal.motions.compile.plans import Stroke
+from shoal.motions.compile.plans import Track
 from shoal.motions.compile.programs import Program
 from shoal.motions.motion import Motion, Traits
 from shoal.motions.values import checks, tables
@@ -21,7 +24,7 @@ from shoal.motions.values.tables import Table
 MOST_TURNS = 100_000
 MOST_MEASURED_TURNS = 1e4
 """A periodic curve is measured turn by turn, for `even`, `speed` and `length`."""
-_MARK_NUMBERS = len(layout.Mark.layout.fields)
+_KNOT_NUMBERS = len(Knot.layout.fields)
 
 
 class PathOptions(TypedDict, total=False):
@@ -36,7 +39,7 @@ class PathOptions(TypedDict, total=False):
 
 class _Scratch(threading.local):
     def __init__(self) -> None:
-        self.cursor = layout.Cursor.new()
+        self.cursor = Cursor.new()
 
 
 _scratch = _Scratch()
@@ -113,52 +116,52 @@ class Path(Motion):
             )
 
     def _measure(self) -> tuple[Number, Table | None, tuple[Any, ...]]:
-        """The length; and if all members can share them, the ruler and operands that give an even pace."""
+        """The length; and if all members can share them, the table and operands that give an even pace."""
         if self._measured is None:
             self._check_measurable()
             prepare()
             cursor, uniform = _scratch.cursor, self._curve.uniform
             each = self._varies()
-            flags = layout.MARGINS * (self._curve.periodic and not each)
-            program = Program(Stroke(self._curve, layout.POSITION, flags, 0.0, 0.0, self._operands), {})
+            flags = records.MARGINS * (self._curve.periodic and not each)
+            program = Program(Track(self._curve, records.POSITION, flags, 0.0, 0.0, self._operands), {})
             lengths = np.empty(self._arrays[0] if each and self._arrays else 1)
-            measure_lengths(cursor, program.address + layout.START, len(lengths), uniform, lengths)
-            ruler, operands, marks = None, self._operands, containers.take(cursor.marks, layout.Mark)
+            measure_lengths(cursor, program.address + bytecode.START, len(lengths), uniform, lengths)
+            table, operands, knots = None, self._operands, containers.contents(cursor.evaluate.knots, Knot.layout.size)
             if not each and not uniform:
-                ruler, operands = self._evened(np.frombuffer(marks).reshape(-1, _MARK_NUMBERS), lengths[0])
-            self._measured = checks.frozen(lengths if each else lengths[0]), ruler, operands
+                table, operands = self._evened(np.frombuffer(knots).reshape(-1, _KNOT_NUMBERS), lengths[0])
+            self._measured = checks.frozen(lengths if each else lengths[0]), table, operands
         return self._measured
 
-    def _evened(self, marks: Floats, length: float) -> tuple[Table | None, tuple[Any, ...]]:
-        return tables.ruler(marks), self._operands
+    def _evened(self, knots: Floats, length: float) -> tuple[Table | None, tuple[Any, ...]]:
+        return tables.lookup_table(knots), self._operands
 
     @property
     def length(self) -> Any:
         """The curve's length: a float, an array of them, or None if it depends on where the entity is."""
         return None if self._depends_on_start() else self._measure()[0]
 
-    def _plan(self) -> Stroke:
-        given, curve, ruler, operands = self._arguments, self._curve, self._timing, self._operands
-        flags = layout.PATH | layout.FACE * ("face" in given) | layout.CHECKED * self._checked
+    def _plan(self) -> Track:
+        given, curve, table, operands = self._arguments, self._curve, self._timing, self._operands
+        flags = records.PATH | records.FACE * ("face" in given) | records.MAY_FAIL * self._checked
         flags |= plans.turn_flags(self._turns)
         if self._even and not curve.uniform:
             shared = not self._depends_on_start() and not self._varies()
-            ruler, operands = self._measure()[1:] if shared else (None, operands)
-            flags |= layout.NUDGED if shared else layout.NUDGED | layout.OWN_RULER
+            table, operands = self._measure()[1:] if shared else (None, operands)
+            flags |= records.NUDGED if shared else records.NUDGED | records.OWN_TABLE
         if not curve.smooth:
-            flags |= layout.NUDGED
+            flags |= records.NUDGED
         seconds, lane = self._duration, given.get("lane")
         if seconds is None:
-            flags, seconds = flags | layout.BY_LENGTH, 1 / given["speed"]
-        return Stroke(
+            flags, seconds = flags | records.BY_LENGTH, 1 / given["speed"]
+        return Track(
             curve,
-            layout.POSITION,
-            flags | layout.ABSOLUTE * self._absolute,
+            records.POSITION,
+            flags | records.ABSOLUTE * self._absolute,
             self._duration,
             seconds,
             operands,
-            lane=lane,
-            ruler=ruler,
+            lateral=lane,
+            table=table,
             entry=self._entry,
             outcome=self._outcome if lane is None or self._anchored else plans.DEPENDS,
             memory=object(),

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, SupportsFloat, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from shoal.kernels.layout import BIGGEST as BIGGEST
+from shoal.kernels.limits import BIGGEST as BIGGEST
 from shoal.motions.values.spelling import quoted
 
 Floats: TypeAlias = NDArray[np.float64]
@@ -93,12 +93,6 @@ def in_range(name: str, array: Floats, low: float = -BIGGEST, high: float = BIGG
     where = f" (at index {int(np.unravel_index(index, array.shape)[0])})" if array.ndim else ""
     hint = "; a removed member reads NaN, so leave those out first: group = group[group.alive]" if np.isnan(bad) else ""
     raise ValueError(f"{name} must be {rule}, not {bad:g}{where}{hint}")
-
-
-def is_ready(value: Any, count: int) -> bool:
-    """Whether a value is so many numbers within bounds, laid out so that a kernel can read them where they are."""
-    laid_out = type(value) is np.ndarray and value.dtype == np.float64 and value.strides == (8,)
-    return laid_out and len(value) == count and is_within(value)
 
 
 def frozen(array: ArrayLike) -> Number:

@@ -7,17 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from shoal.kernels.layout import FIRST_PENNER, TABLE
 from shoal.kernels.math.easing import PENNER, ease
+from shoal.kernels.storage.records import FIRST_PENNER, TABLE
 from shoal.motions.values import checks
 from shoal.motions.values.checks import Floats
 from shoal.motions.values.ease_fitting import NEAR_ENDS, fit_ease
 from shoal.motions.values.ease_names import CSS_KEYWORDS, own_name
 from shoal.motions.values.spelling import quoted
-from shoal.motions.values.tables import linear_ruler
+from shoal.motions.values.tables import linear_table
 
-Stage = tuple[int, tuple[object, ...]]
-"""A stage of a time warp: its code in `kernels.layout`, and its operands."""
+Warp = tuple[int, tuple[object, ...]]
+"""A warp of progress: its code in `kernels.storage.records`, and its operands."""
 
 _GRID = np.linspace(0, 1, 8193)
 
@@ -27,7 +27,7 @@ class Ease:
     """A map of [0, 1] that starts at 0 and ends at 1. Call it with a number or an array."""
 
     text: str
-    stages: tuple[Stage, ...]
+    warps: tuple[Warp, ...]
     function: Callable[[Floats], Any]
 
     def __call__(self, x: checks.NumberLike) -> Floats:
@@ -46,7 +46,7 @@ class Ease:
             middle = (low + high) / 2
             reached = self(middle) >= wanted
             low, high = np.where(reached, low, middle), np.where(reached, middle, high)
-        # Where the ease jumps past a level, a leaf ends before the jump and the next begins after it.
+        # Where the ease jumps past a level, a track ends before the jump and the next begins after it.
         moments = np.fmax(low - 1e-13, 0.0) if last else high
         return np.where(levels <= 0, 0.0, np.where(levels >= 1, 1.0, moments))
 
@@ -56,8 +56,8 @@ def _penner(name: str, x: Floats) -> Floats:
 
 
 def _tabled(text: str, knots: Floats, values: Floats) -> Ease:
-    stage = (TABLE, (linear_ruler(knots, values),))
-    return Ease(text, (stage,), functools.partial(np.interp, xp=knots, fp=values))
+    warp = (TABLE, (linear_table(knots, values),))
+    return Ease(text, (warp,), functools.partial(np.interp, xp=knots, fp=values))
 
 
 _NAMED = {"linear": Ease("'linear'", (), np.asarray)} | {

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from shoal.kernels.rulers import ruler_size, write_ruler
+from shoal.kernels.math.lookup import table_size, write_table
 from shoal.motions.values.checks import Floats, Number, frozen
 
 _NARROWEST = 2.0**-32
@@ -32,18 +32,18 @@ def as_operand(address: Any) -> Number:
     return frozen(np.asarray(address, np.int64).view(np.float64))
 
 
-def ruler(marks: Floats) -> Table:
-    """A ruler from rows of `kernels.layout.Mark`'s four numbers."""
-    array = np.zeros(ruler_size(len(marks), True) // 8, np.int64)
-    write_ruler(array, np.ascontiguousarray(marks), len(marks), True)
+def lookup_table(knots: Floats) -> Table:
+    """A table from rows of a `lookup.Knot`'s four numbers."""
+    array = np.zeros(table_size(len(knots), True) // 8, np.int64)
+    write_table(array, np.ascontiguousarray(knots), len(knots), True)
     return Table(array)
 
 
-def linear_ruler(knots: Floats, values: Floats) -> Table:
+def linear_table(knots: Floats, values: Floats) -> Table:
     """A table that interpolates values at rising knots, from 0 to 1. It jumps where a knot is given twice."""
     starts = np.flatnonzero(np.diff(knots) > 0)
     slopes = np.diff(values)[starts] / np.diff(knots)[starts]
-    return ruler(np.column_stack([1 + knots[starts], values[starts], slopes, np.zeros_like(slopes)]))
+    return lookup_table(np.column_stack([1 + knots[starts], values[starts], slopes, np.zeros_like(slopes)]))
 
 
 def _fit(evaluate: Callable[[Floats], Floats], degree: int, starts: Floats, width: float) -> tuple[Floats, Floats, Any]:

@@ -5,8 +5,8 @@ from typing import Any
 from weakref import ref
 
 from shoal.ecs import embedding
-from shoal.ecs.events import Passes
 from shoal.ecs.interrupts import protected
+from shoal.ecs.passes import Passes
 from shoal.ecs.storage import Ids
 from shoal.systems.esper import spawning
 from shoal.systems.esper.sync import EsperSync

@@ -66,8 +66,8 @@ class EntityMap:
 
     def departed(self) -> dict[int, int]:
         """esper ids by row, for the rows that were freed since the last step's emissions were made."""
-        if self._departed[0] is not (emissions := embedding.emission_log(self.world)):
-            self._departed = emissions, {}
+        if self._departed[0] != (step := embedding.step_count(self.world)):
+            self._departed = step, {}
         return self._departed[1]
 
     def leave_values(self, rows: Ids, columns: embedding.Columns) -> None:
@@ -110,7 +110,7 @@ class EntityMap:
 
     def _free(self, entities: list[int]) -> None:
         group = self.group(map(self.rows.__getitem__, entities))
-        if embedding.emission_log(self.world):
+        if embedding.has_emitted(self.world):
             self.departed().update(zip(group.ids.tolist(), entities, strict=True))
         for entity in entities:
             del self.entities[self.rows[entity]], self.rows[entity]

@@ -11,7 +11,8 @@ from shoal.components.order import Order
 from shoal.components.prefab import Recipe, overridden
 from shoal.ecs import Group, Run, embedding
 from shoal.ecs.interrupts import protected
-from shoal.ecs.storage import COMPOUND, Ids
+from shoal.ecs.specs import COMPOUND
+from shoal.ecs.storage import Ids
 from shoal.motions.values.checks import NumberLike
 from shoal.systems.esper.sync import EsperSync
 
@@ -95,7 +96,7 @@ def spawn_prefabs(
         instances = [_instance(sync, recipe, copies(), table, row) for table, row in zip(tables, rows, strict=True)]
         _create(sync, tables, "on_spawn")
         if (motion := recipe.motion_for(group)) is not None:
-            run = group.do(motion, elapsed, stagger, kind.clock)  # type: ignore[arg-type]
+            run = group.do(motion, elapsed, stagger, kind.clock)
             for instance, row in zip(instances, rows, strict=True):
                 instance.action._latest = Order(motion).start(run, row)
         sync.errors.raise_first()

@@ -8,8 +8,8 @@ import esper
 
 from shoal.components import Action, Transform
 from shoal.ecs import World, embedding
-from shoal.ecs.events import Passes
 from shoal.ecs.interrupts import is_interrupt, protected
+from shoal.ecs.passes import Passes
 from shoal.ecs.storage import Ids
 from shoal.systems.esper.driven import Driven
 from shoal.systems.esper.entity_map import EntityMap

@@ -11,7 +11,7 @@ import numpy as np
 
 from shoal.ecs import Group, World, embedding
 from shoal.ecs.events import first_of
-from shoal.ecs.storage import COMPOUND
+from shoal.ecs.specs import COMPOUND
 from shoal.motions.values import checks
 from shoal.motions.values.spelling import quoted
 from shoal.systems.sync.mirror import EVERYONE, Changes, Floats, Mirror

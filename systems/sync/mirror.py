@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shoal.ecs import Group, World, embedding
-from shoal.ecs.events import Passes
 from shoal.ecs.interrupts import to_completion
+from shoal.ecs.passes import Passes
 from shoal.ecs.storage import Ids
 from shoal.motions.values.spelling import quoted
 

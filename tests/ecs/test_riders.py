@@ -91,12 +91,12 @@ def test_a_chain_is_cut_where_it_then_is(steps, end):
 
 @ANY_STEPS
 @pytest.mark.parametrize("end", [Remove(), Call(lambda e: e.remove())], ids=["Remove", "Call"])
-def test_a_to_motion_after_the_leader_has_gone_is_to_a_world_point(steps, end):
+def test_a_to_motion_after_the_leader_has_gone_is_an_offset_from_where_it_was(steps, end):
     world, leader, follower = pair()
     leader.do(MoveBy(0.7, (70, 0)) + end)
     follower.do(Wait(0.71) + MoveTo(1, (5, 6)))
     play(world, steps)
-    assert_near(place(follower), 5 + 6j)
+    assert_near(place(follower), 75 + 6j)
 
 
 def test_a_leaders_callback_finds_its_followers_as_of_the_steps_end():

@@ -71,7 +71,7 @@ def test_with_no_writable_cache_it_compiles_and_its_hot_loops_are_vectorised():
             raise PermissionError("read-only file system")
         tempfile.TemporaryFile = refuse
         import shoal
-        from shoal.kernels import passes
+        from shoal.kernels.evaluate import pipeline
         from shoal.motions.paths import chains
         from shoal.motions.paths import curves
         announced = []
@@ -83,7 +83,7 @@ def test_with_no_writable_cache_it_compiles_and_its_hot_loops_are_vectorised():
         assert announced == [1] and (fish.x == 50).all()
 
         packed = r"\bf(?:mul|ml[as]|add)\s+v\d+\.4s|\bv?(?:mul|add|fn?m(?:add|sub)\d+)ps\b"
-        hot = [passes.draw_pool.compiled, chains.CubicCurve.code]
+        hot = [pipeline.evaluate_pool.compiled, chains.CubicCurve.code]
         hot += [getattr(curves, f"{name}Curve").code for name in ("Circle", "Ellipse", "Sine", "Cycloid")]
         for code in hot:
             assembly = code.code.assembly()

@@ -254,6 +254,7 @@ class Game:
         self.saved = None
 
     def check(self):
+        self.world._storage.validate()
         entities = list(self.entities.values())
         for entity in entities:
             entity.heading_kept = False  # that holds within one command only

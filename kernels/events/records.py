@@ -1,0 +1,44 @@
+"""What the kernels report to Python."""
+
+from shoal.kernels.jit.structs import Struct, Vec, f64, i32, i64
+
+
+class Sighting(Struct):
+    """An entity as it was when it passed an Emit or was removed."""
+
+    entity: i64
+    row: i64
+    tag: i64  # an Emit's
+    moment: f64
+    x: f64
+    y: f64
+    angle: f64
+    other: i64
+
+
+class Recording(Struct):
+    """The value of a column that an Emit names."""
+
+    emission: i64  # its index in `Log.emitted`
+    column: i64
+    value: f64
+
+
+RUNAWAY = -1
+"""In place of a fault's pc: the entity had too many loop passes to play."""
+
+
+class Fault(Struct):
+    """A run that had to be stopped."""
+
+    batch: i32
+    pc: i32  # of the track that gave no finite point
+
+
+class Log(Struct):
+    emitted: Vec[Sighting]
+    recordings: Vec[Recording]
+    removed: Vec[Sighting]  # only if the store `reports_removals`
+    vacated: Vec[i32]  # the rows of removed entities, which are yet to be freed
+    faults: Vec[Fault]
+    released: Vec[i32]  # batches that no run uses any more

@@ -1,0 +1,55 @@
+"""A follower's frame: the map from its own values to the world's that its leader's pose gives."""
+
+from shoal.kernels.hierarchy.records import SIZE, TURN, Follower, Pose
+from shoal.kernels.jit.compiler import inline
+
+
+@inline
+def rotated(x: float, y: float, sin: float, cos: float) -> tuple[float, float]:
+    """A vector turned clockwise."""
+    return x * cos + y * sin, y * cos - x * sin
+
+
+@inline
+def turn_of(follower: Follower, leader: Pose) -> float:
+    """How many degrees the leader adds to a follower's angle."""
+    return leader.angle - follower.rest_angle if follower.inherits & TURN else 0.0
+
+
+@inline
+def growth_of(follower: Follower, leader: Pose) -> tuple[float, float]:
+    """What the leader multiplies a follower's scale by."""
+    if follower.inherits & SIZE:
+        return leader.scale_x / follower.rest_scale_x, leader.scale_y / follower.rest_scale_y
+    return 1.0, 1.0
+
+
+@inline
+def _world_vector(follower: Follower, leader: Pose, x: float, y: float) -> tuple[float, float]:
+    if follower.inherits & TURN:
+        x, y = rotated(x, y, -follower.rest_sin, follower.rest_cos)
+    if follower.inherits & SIZE:
+        across, up = growth_of(follower, leader)
+        x, y = x * across, y * up
+    return rotated(x, y, leader.sin, leader.cos) if follower.inherits & TURN else (x, y)
+
+
+@inline
+def to_world(
+    follower: Follower, leader: Pose, x: float, y: float, vx: float, vy: float
+) -> tuple[float, float, float, float]:
+    """A follower's own offset and velocity, as a position and a velocity in the world."""
+    (x, y), (vx, vy) = _world_vector(follower, leader, x, y), _world_vector(follower, leader, vx, vy)
+    if follower.inherits & TURN:
+        vx, vy = vx + leader.spin * y, vy - leader.spin * x
+    return x + leader.x, y + leader.y, vx + leader.vx, vy + leader.vy
+
+
+@inline
+def to_local(follower: Follower, leader: Pose, x: float, y: float) -> tuple[float, float]:
+    """The offset at which a follower is at a point in the world. A leader of no size is taken at its size at rest."""
+    (across, up), x, y = growth_of(follower, leader), x - leader.x, y - leader.y
+    if follower.inherits & TURN:
+        x, y = rotated(x, y, -leader.sin, leader.cos)
+    x, y = x / across if abs(across) > 1e-15 else x, y / up if abs(up) > 1e-15 else y
+    return rotated(x, y, follower.rest_sin, follower.rest_cos) if follower.inherits & TURN else (x, y)

@@ -1,0 +1,16 @@
+"""The tolerances and bounds that the rules of motion state."""
+
+REACHED = 1e-7
+"""A boundary this many seconds away counts as reached."""
+TIE = 1e-9
+"""Moments so close are one instant: each clock rounds in its own way."""
+BIGGEST = 1e15
+"""No number that is given may be larger than this in size."""
+LARGEST = 1e30
+"""No column grows past this, so none overflows float32."""
+MOST_PASSES = 10_000_000
+"""Loop passes that one entity may play one by one in a step. An Emit counts as three more."""
+
+
+class CapacityError(MemoryError):
+    """A chunk has no room for another motion. Unlike a failed allocation, this leaves the world sound."""

@@ -1,0 +1,214 @@
+"""Beginning tracks.
+
+A track adds its whole travel to the base when it begins, and then shows how far it still has to go. So ending one
+changes no number, nothing accumulates from frame to frame, and ends are exact.
+"""
+
+from shoal.kernels.dynamics.free import local_sum
+from shoal.kernels.evaluate.arclength import measure
+from shoal.kernels.evaluate.scalar import select_track
+from shoal.kernels.jit.compiler import inline, kernel
+from shoal.kernels.jit.simd import WIDTH
+from shoal.kernels.jit.structs import at, floats
+from shoal.kernels.limits import REACHED
+from shoal.kernels.math.elementary import INF, NAN, clamp, floor, greater, lesser
+from shoal.kernels.math.lookup import table_size, write_table
+from shoal.kernels.storage.columns import bases_of
+from shoal.kernels.storage.records import (
+    ABSOLUTE,
+    ANGLE,
+    BY_LENGTH,
+    FACE,
+    FIXED_GOAL,
+    IN_YOYO,
+    LOOPING,
+    MAY_FAIL,
+    MULTIPLIES,
+    OWN_TABLE,
+    POSITION,
+    RATE,
+    RETRACES,
+    SCALE,
+    SEPARABLE,
+    VISIBLE,
+    Fiber,
+    Run,
+)
+from shoal.kernels.storage.runs import claim_slot, new_own_table, park, run_of, schedule
+from shoal.kernels.timeline.bases import inverse, multiply, rebase, scale_units, shift, stretch
+from shoal.kernels.timeline.bytecode import Origin, TrackOp
+from shoal.kernels.timeline.endings import unit_of
+from shoal.kernels.timeline.headings import has_been_facing, keep_heading
+from shoal.kernels.timeline.loops import horizon
+from shoal.kernels.timeline.playhead import time_limit
+from shoal.kernels.timeline.programs import gain_of, passes_of, program_of, recall_of, value_for
+from shoal.kernels.timeline.records import REWINDING
+from shoal.kernels.timeline.shaping import extra_of, select_loose_track, shape_track
+from shoal.kernels.timeline.takeover import axes_left, silenced_axes, take_over
+from shoal.kernels.world import Cursor
+
+_OPEN_PASSES, _CLOSED_PASSES = 16.0, 4096.0
+"""Passes that a LOOPING track plays at a time. An open one multiplies its float32 travel by the count."""
+
+
+@kernel
+def _open_track(
+    c: Cursor, fiber: Fiber, op: TrackOp, moves: bool, x: float, y: float
+) -> tuple[float, float, float, float, float]:
+    """Shape and select a track. It gets a slot if it `moves` anything for any time.
+
+    Gives what `shape_track` does, and the seconds in a pass.
+    """
+    kind, member = op.kind, run_of(fiber).member
+    seconds = value_for(op, op.duration, member)
+    if moves and (seconds > 0.0 or kind.flags & (FACE | MAY_FAIL)):
+        claim_slot(c, fiber, kind)
+        select_track(c, fiber)
+    else:
+        select_loose_track(c, kind)
+    dx, dy, goal_x, goal_y = shape_track(c, op, member, x, y)
+    size, knots = c.block.outline.pace, c.evaluate.knots
+    if kind.flags & OWN_TABLE:
+        size = measure(c.block, knots)
+        if fiber.pool >= 0:
+            write_table(new_own_table(c, fiber, table_size(knots.count, False)), knots[0], knots.count, False)
+    return dx, dy, goal_x, goal_y, seconds * size if kind.flags & BY_LENGTH else seconds
+
+
+@inline
+def _set_going(c: Cursor, fiber: Fiber, op: TrackOp, seconds: float, passes: float) -> None:
+    """Have the selected track take its time. A fiber whose track has no slot waits that out, if there is any."""
+    fiber.time += passes * seconds
+    if fiber.pool >= 0:
+        c.block.wide[RATE] = run_of(fiber).speed / greater(seconds, 1e-9)
+        schedule(c, fiber)
+        c.playhead.dirty |= 1 << op.kind.channel
+        if op.kind.channel == POSITION:
+            c.playhead.heading_kept = NAN
+    else:
+        fiber.pc += op.size
+        if seconds > 0.0:
+            park(c, fiber)
+
+
+@inline
+def _passes_at_a_time(c: Cursor, fiber: Fiber, op: TrackOp, seconds: float, is_closed: bool) -> float:
+    """How many passes a LOOPING track plays before it is begun again.
+
+    A long step takes a whole multiple of the usual.
+    """
+    run, passes = run_of(fiber), _CLOSED_PASSES if is_closed else _OPEN_PASSES
+    if seconds == 0.0:
+        passes = INF
+    elif time_limit(c, run) - fiber.time >= passes * seconds:
+        passes *= 1.0 + floor(greater(horizon(c, fiber) - fiber.time, 0.0) / (passes * seconds))
+    count = value_for(op, op.count, run.member)
+    if count < INF:
+        counted = passes_of(c, run, op)
+        passes = lesser(passes, count - counted.played)
+        counted.played = 0.0 if counted.played + passes == count else counted.played + passes
+    return passes
+
+
+@inline
+def _begin_relative(c: Cursor, fiber: Fiber, op: TrackOp) -> None:
+    run, kind, passes = run_of(fiber), op.kind, 1.0
+    if kind.factor:
+        multiply(c, run, extra_of(op, kind.factor, run.member), extra_of(op, kind.factor + 1, run.member))
+    adds_to_scale = kind.channel == SCALE and not kind.flags & MULTIPLIES
+    unit_x, unit_y = scale_units(c) if adds_to_scale else (1.0, 1.0)
+    dx, dy, _, _, seconds = _open_track(c, fiber, op, True, 0.0, 0.0)
+    if adds_to_scale:
+        stretch(c.block.track, unit_x, unit_y)
+        dx, dy = dx * unit_x, dy * unit_y
+    if kind.flags & LOOPING:
+        passes, planes = _passes_at_a_time(c, fiber, op, seconds, dx == 0.0 and dy == 0.0), floats(c.block.track, 0)
+        planes[kind.travel * WIDTH], planes[(kind.travel + 1) * WIDTH] = dx, dy
+    x, y = bases_of(c, kind.channel)
+    rebase(c, run, kind.channel, x + passes * dx, y + passes * dy, False)
+    _set_going(c, fiber, op, seconds, passes)
+
+
+@inline
+def _origin_of(c: Cursor, run: Run, channel: int) -> tuple[float, float]:
+    offset = program_of(c, run).origin
+    if not offset or channel > ANGLE:
+        return 0.0, 0.0
+    origin = at(Origin, run, offset)
+    return (origin.x, origin.y) if channel == POSITION else (origin.angle, 0.0)
+
+
+@kernel
+def _begin_absolute(c: Cursor, fiber: Fiber, op: TrackOp) -> None:
+    """A To-motion is shaped in its own terms: a value v of it stands for origin + v·unit on the base."""
+    run, kind, channel = run_of(fiber), op.kind, op.kind.channel
+    recall, axes, debt_x, debt_y = recall_of(c, run, op), axes_left(kind, silenced_axes(c, run, channel)), 0.0, 0.0
+    if axes and channel != VISIBLE:  # a Hide must not cancel the Show that is meant to follow it
+        debt_x, debt_y = take_over(c, run, op, axes)
+    if axes and channel == ANGLE and has_been_facing(c, run):
+        keep_heading(c, run)
+    others, (base_x, base_y), (origin_x, origin_y) = (
+        local_sum(c, channel),
+        bases_of(c, channel),
+        _origin_of(c, run, channel),
+    )
+    others_x, others_y, unit_x, unit_y = others.x, others.y, 1.0, 1.0
+    if op.loop_gain:
+        unit_x, unit_y = gain_of(c, run, op.loop_gain)[0], gain_of(c, run, op.loop_gain)[1]
+    elif channel == SCALE:
+        unit_x, unit_y = inverse(others.factor_x), inverse(others.factor_y)
+    start, column = recall.start, c.store.columns[2 * channel]
+    if c.playhead.mode == REWINDING and recall.has_begun and abs(recall.began - fiber.time) <= REACHED:
+        # A backward seek plays the run again, and must take the course that was taken before.
+        others_x, others_y = origin_x + start[0] * unit_x - base_x, origin_y + start[1] * unit_y - base_y
+    else:
+        start[0] = clamp((base_x + others_x - origin_x) * inverse(unit_x), column.low, column.high)
+        start[1] = clamp((base_y + others_y - origin_y) * inverse(unit_y), column.low, column.high)
+        recall.began, recall.has_begun = fiber.time, 1
+        if kind.flags & IN_YOYO and kind.flags & FIXED_GOAL:
+            recall.inherited[0], recall.inherited[1] = debt_x * inverse(unit_x), debt_y * inverse(unit_y)
+    recall.lost = kind.axes & ~axes
+    dx, dy, goal_x, goal_y, seconds = _open_track(c, fiber, op, axes != 0, start[0], start[1])
+    if kind.flags & SEPARABLE:
+        stretch(c.block.track, unit_x if axes & 1 else 0.0, unit_y if axes & 2 else 0.0)
+    if op.gain:
+        gain_of(c, run, op.gain)[0], gain_of(c, run, op.gain)[1] = unit_x, unit_y
+    if kind.flags & IN_YOYO:
+        recall.owed[0] = recall.inherited[0] + dx if axes & 1 else 0.0
+        recall.owed[1] = recall.inherited[1] + dy if axes & 2 else 0.0
+    x = origin_x + goal_x * unit_x - others_x if axes & 1 else base_x
+    y = origin_y + goal_y * unit_y - others_y if axes & 2 else base_y
+    rebase(c, run, channel, x, y, True)
+    _set_going(c, fiber, op, seconds, 1.0)
+
+
+@kernel
+def _retrace(c: Cursor, fiber: Fiber, op: TrackOp) -> None:
+    """Begin a yoyo's To-motion again, between the home and the goal that it found on its first way out."""
+    run, kind = run_of(fiber), op.kind
+    recall = recall_of(c, run, op)
+    axes = axes_left(kind, silenced_axes(c, run, kind.channel) | recall.lost)
+    home_x, home_y = recall.start[0] - recall.inherited[0], recall.start[1] - recall.inherited[1]
+    dx, dy, _, _, seconds = _open_track(c, fiber, op, axes != 0, home_x, home_y)
+    dx, dy = dx if axes & 1 else 0.0, dy if axes & 2 else 0.0
+    unit_x, unit_y = unit_of(c, run, op, 0), unit_of(c, run, op, 1)
+    if kind.flags & SEPARABLE:
+        stretch(c.block.track, unit_x if axes & 1 else 0.0, unit_y if axes & 2 else 0.0)
+    recall.owed[0] += dx
+    recall.owed[1] += dy
+    shift(c, run, kind.channel, dx * unit_x, dy * unit_y, True)
+    _set_going(c, fiber, op, seconds, 1.0)
+
+
+@kernel
+def begin_track(c: Cursor, fiber: Fiber, op: TrackOp) -> None:
+    """The fiber is left in a pool, or ready to go on if the track took no time."""
+    flags = op.kind.flags
+    if flags & RETRACES:
+        _retrace(c, fiber, op)
+    elif flags & ABSOLUTE:
+        _begin_absolute(c, fiber, op)
+    elif flags & LOOPING and value_for(op, op.count, run_of(fiber).member) == 0.0:
+        fiber.pc += op.size
+    else:
+        _begin_relative(c, fiber, op)

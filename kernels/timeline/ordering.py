@@ -1,0 +1,137 @@
+"""The first half of the timeline stage: playing, in order of time and on one thread, the entities that affect others.
+
+Those are the ones with a Call, and those in the hierarchy. No entity is played past the turn that is being played. So
+whatever a turn asks about another entity has an exact answer, once `catch_up` has played that one as far.
+"""
+
+from shoal.kernels.dynamics.free import show_local
+from shoal.kernels.hierarchy.stage import carried_channels, show_follower
+from shoal.kernels.jit.compiler import inline, kernel
+from shoal.kernels.jit.containers import push
+from shoal.kernels.jit.structs import at
+from shoal.kernels.limits import MOST_PASSES, REACHED, TIE
+from shoal.kernels.math.elementary import lesser
+from shoal.kernels.storage.records import FOLLOWS, LEADS, NO_ROW, QUEUED, Fiber
+from shoal.kernels.storage.rows import has_flag, row_of
+from shoal.kernels.storage.runs import first_fiber, next_fiber, run_of, schedule
+from shoal.kernels.timeline.boundaries import list_due_tracks
+from shoal.kernels.timeline.bytecode import REMOVE, CallOp
+from shoal.kernels.timeline.interpreter import advance, full_budget, play
+from shoal.kernels.timeline.parting import remove_entity
+from shoal.kernels.timeline.playhead import visit
+from shoal.kernels.timeline.programs import instruction_of
+from shoal.kernels.timeline.queue import dequeue, enqueue, enqueue_afresh
+from shoal.kernels.timeline.runs import settle
+from shoal.kernels.world import Cursor
+
+
+@kernel
+def fill_queue(c: Cursor) -> None:
+    """Give a turn to every entity that has an ORDERED boundary due."""
+    state, tracks = c.state, c.timeline.tracks
+    state.timeline.shared_budget = MOST_PASSES
+    for index in range(state.chunks.count):
+        c.chunk = state.chunks[index]
+        list_due_tracks(c, True)
+        for i in range(tracks.count):
+            c.row = c.chunk.first + tracks[i].row
+            enqueue_afresh(c, MOST_PASSES)
+
+
+@inline
+def note_played(c: Cursor) -> None:
+    """The values of the cursor's entity are about to be those of some moment before the step's end."""
+    if c.state.timeline.previewed:
+        index = push(c.state.timeline.played)
+        c.state.timeline.played[index] = c.row
+
+
+@kernel
+def catch_up(c: Cursor, row: int, moment: float) -> bool:
+    """`visit` an entity, played up to a moment that no turn in the queue comes before. False if it is gone by then."""
+    visit(c, row, moment)
+    if c.store.heads[row] and not has_flag(c, QUEUED) and c.store.ids[row] != c.state.timeline.call.entity:
+        note_played(c)
+        advance(c, False)
+        visit(c, row, moment)
+    return c.store.ids[row] != 0
+
+
+@kernel
+def show_entity(c: Cursor) -> None:
+    """Show all the values of the cursor's entity, as they are at the cursor's moment."""
+    show_local(c, c.store.channels & ~carried_channels(c))
+    if has_flag(c, FOLLOWS):
+        show_follower(c)
+    c.fault = 0  # the evaluate stage will come upon it
+
+
+@inline
+def _stop_at_call(c: Cursor, fiber: Fiber) -> None:
+    call, op = c.state.timeline.call, at(CallOp, instruction_of(c, fiber), 0)
+    call.entity, call.batch, call.function = c.store.ids[c.row], run_of(fiber).batch, op.function
+    call.moment, call.newest = c.moment, c.state.rows.serial
+    fiber.pc += op.size
+    settle(c, False)
+    show_entity(c)
+
+
+@kernel
+def play_in_order(c: Cursor, until: float) -> bool:
+    """Play the queue's turns up to a moment. True if it has stopped at a callback, which is then `Timeline.call`."""
+    timeline, playhead = c.state.timeline, c.playhead
+    queue, turn = timeline.queue, timeline.call.turn
+    while queue.count and queue[0].moment <= until + REACHED:
+        dequeue(c, turn)
+        row = row_of(c, turn.entity)
+        if row == NO_ROW:
+            continue
+        visit(c, row, turn.moment)
+        c.store.flags[row] &= ~QUEUED
+        note_played(c)
+        playhead.leap_until = lesser(until, queue[0].moment) if timeline.observers else until
+        playhead.budget = budget = min(turn.budget, full_budget(c), max(timeline.shared_budget, 1))
+        fiber = play(c)
+        turn.budget -= budget - playhead.budget
+        timeline.shared_budget -= budget - playhead.budget
+        if fiber and instruction_of(c, fiber).op != REMOVE:
+            _stop_at_call(c, fiber)
+            return True
+        if fiber and (turn.leaves or not (has_flag(c, LEADS) and queue.count and queue[0].moment <= c.moment + TIE)):
+            remove_entity(c, False)
+        else:
+            leaves = bool(fiber)
+            settle(c, False)
+            enqueue(c, leaves, 0, turn.budget)
+    return False
+
+
+@kernel
+def end_call(c: Cursor, urgency: int) -> None:
+    """After a callback: its entity, and those that it spawned, get their next turns."""
+    timeline, call = c.state.timeline, c.state.timeline.call
+    for i in range(timeline.born.count + 1):
+        row = row_of(c, timeline.born[i - 1] if i else call.entity)
+        if row != NO_ROW:
+            visit(c, row, call.moment)
+            note_played(c)
+            enqueue(c, False, urgency, MOST_PASSES if i else call.turn.budget)
+    call.entity = timeline.born.count = 0
+
+
+@kernel
+def abandon_queue(c: Cursor) -> None:
+    """Leave the rest of the queue to the next step."""
+    timeline = c.state.timeline
+    end_call(c, 0)
+    for i in range(timeline.queue.count):
+        row = row_of(c, timeline.queue[i].entity)
+        if row != NO_ROW:
+            visit(c, row, c.state.time)
+            c.store.flags[row] &= ~QUEUED
+            fiber = first_fiber(c)
+            while fiber:
+                if fiber.pool >= 0:
+                    schedule(c, fiber)
+                fiber = next_fiber(c, fiber)
+    timeline.queue.count = timeline.observers = 0

@@ -1,0 +1,187 @@
+"""The life of a run: starting, retiming, undoing and stopping it; and leaving an entity in order afterwards."""
+
+from shoal.kernels.dynamics.free import local_sum, show_local
+from shoal.kernels.events.log import log_fault
+from shoal.kernels.hierarchy.frames import to_local
+from shoal.kernels.hierarchy.poses import frame_of
+from shoal.kernels.hierarchy.stage import carried_channels, note_change
+from shoal.kernels.jit.compiler import inline, kernel
+from shoal.kernels.jit.intrinsics import top_bit
+from shoal.kernels.jit.structs import at, doubles
+from shoal.kernels.storage.clocks import reading
+from shoal.kernels.storage.pools import track_at
+from shoal.kernels.storage.records import (
+    ANGLE,
+    FACE,
+    FREE,
+    IDLE,
+    OWN_CLOCK,
+    OWN_CLOCKS,
+    POSITION,
+    RATE,
+    READY,
+    SCALE,
+    Run,
+)
+from shoal.kernels.storage.rows import has_flag, word_of
+from shoal.kernels.storage.runs import (
+    fiber_at,
+    fibers_of,
+    first_fiber,
+    free_run,
+    link_run,
+    new_run,
+    next_fiber,
+    offset_of,
+    park,
+    pool_of,
+    reseat,
+    run_at,
+    run_of,
+    schedule,
+    unlink_run,
+    update_biases,
+)
+from shoal.kernels.timeline.bases import multiply, shift
+from shoal.kernels.timeline.bytecode import START
+from shoal.kernels.timeline.endings import interrupt
+from shoal.kernels.timeline.programs import gain_of, program_of, totals_of
+from shoal.kernels.timeline.retirement import is_finished, retire_spent_runs
+from shoal.kernels.world import Cursor
+
+
+@inline
+def _rewind(c: Cursor, run: Run) -> None:
+    """Put a run that is in no pool at the start of its program."""
+    program = program_of(c, run)
+    run.fibers = program.fibers
+    for index in range(program.fibers):
+        fiber = fibers_of(run)[index]
+        fiber.index, fiber.pc, fiber.pool, fiber.time = index, IDLE if index else START, READY, 0.0
+        if program.quiet:
+            doubles(run, program.quiet)[index] = 0.0
+    if program.factors:
+        gain_of(c, run, 0)[0] = gain_of(c, run, 0)[1] = 1.0
+
+
+@inline
+def clock_for(c: Cursor, batch: int) -> int:
+    """The clock that the entity's run from a batch is on, unless it is halted."""
+    clock = c.store.batches[batch].clock
+    return word_of(c, OWN_CLOCK, c.row) if clock == OWN_CLOCKS else clock
+
+
+@inline
+def add_run(c: Cursor, batch: int, member: int, time: float) -> int:
+    """The offset of a new run, which at the cursor's moment is so many seconds in.
+
+    It is yet to be played or counted.
+    """
+    offset = new_run(c, batch)
+    run = run_at(c, offset)
+    run.member, run.speed, run.clock = member, 1.0, clock_for(c, batch)
+    run.epoch = reading(c, run.clock) - time
+    _rewind(c, run)
+    link_run(c, offset)
+    return offset
+
+
+@kernel
+def drop_run(c: Cursor, offset: int) -> None:
+    """Stop a run where it is, and free it."""
+    interrupt(c, run_at(c, offset), 0, run_at(c, offset).fibers)
+    unlink_run(c, offset)
+    free_run(c, offset)
+
+
+@inline
+def time_of(c: Cursor, run: Run) -> float:
+    """How far a run has played at the cursor's moment."""
+    return fibers_of(run).time if is_finished(run) else (reading(c, run.clock) - run.epoch) * run.speed
+
+
+@kernel
+def retime(c: Cursor, run: Run, time: float, speed: float, halt: int) -> None:
+    """Have a run be at `time` now and go on at `speed`, or stand still if it has a reason to `halt`."""
+    gain = speed / run.speed
+    run.clock = halt or clock_for(c, run.batch)
+    run.epoch, run.speed = reading(c, run.clock) - time / speed, speed
+    for index in range(run.fibers):
+        fiber = fibers_of(run)[index]
+        if fiber.pool >= 0:
+            reseat(c, fiber)
+            track_at(pool_of(c, fiber), fiber.slot)[1][RATE] *= gain
+            schedule(c, fiber)
+
+
+@kernel
+def undo(c: Cursor, run: Run) -> None:
+    """Take back all that a run has done, and put it at its start."""
+    program = program_of(c, run)
+    interrupt(c, run, 0, run.fibers)
+    channels = program.channels
+    while channels:
+        channel = top_bit(channels)
+        channels ^= 1 << channel
+        totals = totals_of(c, run, channel)
+        for absolute in range(2 if program.silenced else 1):
+            added = totals.absolute if absolute else totals.relative
+            shift(c, run, channel, -added[0], -added[1], absolute == 1)
+            added[0] = added[1] = 0.0
+    if program.channels >> SCALE & 1:
+        factors = gain_of(c, run, 0)
+        multiply(c, at(Run, 0, 0), 1.0 / factors[0] if factors[0] else 1.0, 1.0 / factors[1] if factors[1] else 1.0)
+    _rewind(c, run)
+
+
+@kernel
+def put_at(c: Cursor, x: float, y: float) -> None:
+    """Shift the entity's bases, so that it is now at a point in the world."""
+    (follower, leader), own, columns = frame_of(c), local_sum(c, POSITION), c.store.columns
+    if follower:
+        x, y = to_local(follower, leader, x, y)
+    columns[0].bases[c.row], columns[1].bases[c.row] = x - own.x, y - own.y
+    c.playhead.dirty |= 1 << POSITION
+
+
+@kernel
+def contain_fault(c: Cursor) -> None:
+    """Stop the run whose curve gave no finite point, leaving the entity where it was last shown."""
+    fiber, columns = fiber_at(c, c.fault), c.store.columns
+    log_fault(c, run_of(fiber).batch, fiber.pc)
+    drop_run(c, offset_of(c, run_of(fiber)))
+    c.fault = 0
+    put_at(c, columns[0].values[c.row], columns[1].values[c.row])
+    c.playhead.dirty |= 1 << ANGLE
+
+
+@kernel
+def settle(c: Cursor, shows_all: bool) -> None:
+    """Finish with an entity: retire its spent runs, put every ready fiber in a pool, and show its dirty channels.
+
+    Unless it `shows_all`, those that move are left to the later stages. Those that a leader carries always are.
+    """
+    playhead = c.playhead
+    while True:
+        if c.fault:
+            contain_fault(c)
+        if playhead.has_spent_runs:
+            retire_spent_runs(c)
+        moving = 1 << POSITION if has_flag(c, FREE) else 0
+        fiber = first_fiber(c)
+        while fiber:
+            if fiber.pool >= 0:
+                pool = pool_of(c, fiber)
+                if c.state.clocks[pool.clock].rate > 0.0:
+                    moving |= 1 << pool.channel | (1 << ANGLE if pool.kind.flags & FACE else 0)
+            elif fiber.pool == READY and fiber.pc != IDLE:
+                park(c, fiber)
+            fiber = next_fiber(c, fiber)
+        update_biases(c, playhead.dirty)
+        note_change(c, playhead.dirty)
+        shown = playhead.dirty & ~carried_channels(c) & ~(0 if shows_all else moving)
+        if shown:
+            show_local(c, shown)
+        if not c.fault:
+            playhead.dirty = 0
+            return
