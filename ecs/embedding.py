@@ -60,7 +60,8 @@ def read_one(world: World, entity: int, name: str) -> float:
 def write_one(world: World, entity: int, name: str, value: float) -> None:
     """Give one entity a checked value, in a column that the world has."""
     storage = world._storage
-    if world._events.stepping or (place := storage.specs[name].place) not in storage.arrays:
+    place = storage.specs[name].place
+    if world._events.stepping or place not in storage.arrays or VELOCITY <= place >> 1 <= DRAG:
         setattr(Group(world, np.array([entity])), name, value)
     else:
         with storage.lock:
