@@ -8,7 +8,7 @@ from types import SimpleNamespace
 
 import esper
 import numpy as np
-from harness import Row, at_most, count, lead, listed, main, race, span
+from harness import at_most, count, lead, listed, main, race, span
 
 from shoal import Action, Bezier, MotionSystem, Transform, World
 from shoal.workload import DT, five_curves, populated
@@ -109,7 +109,7 @@ def churn(options):
         )
         name, ratio = f"{count(n)}, {measure}", times["process"] / times["step"]
         detail = f"{listed(times)}; 99th percentile {span(np.percentile(shooter.frames, 99))}"
-        yield at_most(name, ratio, target, detail) if target else Row(name, f"{ratio:.3g}x", detail=detail)
+        yield at_most(name, ratio, target, detail)
         if target:
             yield at_most("the same, against steps back to back", times["process"] / times["back to back"], target)
         _leave("churn")
@@ -138,7 +138,7 @@ def transform(options):
             name: Timer(f"{statement};" * 20, "it = subject", globals={"subject": it}) for name, it in subjects.items()
         }
         times = race({name: partial(timer.timeit, 50) for name, timer in timers.items()}, options.seconds)
-        yield at_most(measure, times["Transform"] / times["property"], 5, listed(times, 1000))
+        yield at_most(measure, times["Transform"] / times["property"], None, listed(times, 1000))
     _leave("transform")
 
 

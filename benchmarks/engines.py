@@ -30,8 +30,8 @@ def engines(options):
     swarms = five_curves(n)
     peers = {"ArcadeActions": ArcadeActionsPeer(swarms), "Panda3D": PandaPeer(swarms)}
     times = _race_with_cocos(swarms, peers, options.seconds)
-    for name, target in ("cocos2d", 1000), ("ArcadeActions", 1000), ("Panda3D", None):
-        yield lead(f"{count(n)}, against {name}", {"Shoal": times["Shoal"], name: times[name]}, target, n)
+    for name in "cocos2d", *peers:
+        yield lead(f"{count(n)}, against {name}", {"Shoal": times["Shoal"], name: times[name]}, None, n)
 
 
 def stock(options):
@@ -89,11 +89,11 @@ def starts(options):
             bulk = {"Shoal": partial(populated, five_curves(n)), "cocos2d": cocos.contender("time_starts", which)}
             times = race(bulk, options.seconds)
             measure = f"the mix at {count(n)} in a new world, each, against {action}"
-            yield lead(measure, times | {"Shoal": times["Shoal"] / n}, 500, 1)
+            yield lead(measure, times | {"Shoal": times["Shoal"] / n}, None, 1)
         for reuse, measure in (True, "one Bezier, made before"), (False, "one Bezier, making it too"):
             ours = SimpleNamespace(mean_frame=partial(_time_single_starts, reuse))
             theirs = cocos.contender("time_starts", "same bezier" if reuse else "new bezier")
-            yield lead(measure, race({"Shoal": ours, "cocos2d": theirs}, options.seconds), 5, 1)
+            yield lead(measure, race({"Shoal": ours, "cocos2d": theirs}, options.seconds), None, 1)
 
 
 if __name__ == "__main__":

@@ -91,8 +91,9 @@ def at_least(measure: str, value: float, target: float | None, detail: str = "",
     return Row(measure, f"{figure(value)}x", goal, met, detail, data)
 
 
-def at_most(measure: str, value: float, target: float, detail: str = "", unit: str = "x") -> Row:
-    return Row(measure, figure(value) + unit, f"≤ {figure(target)}{unit}", bool(value <= target), detail)
+def at_most(measure: str, value: float, target: float | None, detail: str = "", unit: str = "x") -> Row:
+    goal, met = (f"≤ {figure(target)}{unit}", bool(value <= target)) if target else ("", None)
+    return Row(measure, figure(value) + unit, goal, met, detail)
 
 
 def _stolen_seconds() -> float:
@@ -182,9 +183,14 @@ def _title(case: Case) -> str:
     return case.__doc__.splitlines()[0].rstrip(".")
 
 
-def _print(row: Row) -> Row:
+def print_row(row: Row) -> Row:
     print(f"  {row.measure:48} {row.target:>10} {row.result:>10}  {row.verdict:6}  {row.detail}", flush=True)
     return row
+
+
+def pin() -> None:
+    """Keep this process, and those that it starts, on one core."""
+    os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
 
 
 def main(*cases: Case) -> None:
@@ -192,13 +198,13 @@ def main(*cases: Case) -> None:
     by_name = {case.__name__: case for case in cases}
     arguments, script = _arguments(by_name), Path(sys.argv[0]).stem
     if arguments.pinned:
-        os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
+        pin()
     options = Options(arguments.seconds, arguments.sizes, arguments.only)
     for name in arguments.cases or by_name:
         heading = _title(by_name[name])
         print(f"\n{name}{' (pinned)' * arguments.pinned}: {heading}", flush=True)
         start, before = perf_counter(), _others_seconds()
-        rows = [asdict(_print(row)) for row in by_name[name](options)]
+        rows = [asdict(print_row(row)) for row in by_name[name](options)]
         taken = (_others_seconds() - before) / max(1.0, perf_counter() - start)
         warning = f"Disturbed: other work took {taken:.0%} of a core." if taken > QUIET else ""
         if warning:

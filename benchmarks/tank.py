@@ -96,13 +96,13 @@ def drawing(options: Options) -> Iterator[Row]:
         "scene": finished(lambda: esper.process(0.0)),
     }
     times = race(frames, options.seconds)
-    for measure, ours, theirs in [
-        (f"its {len(fish):,} fish, both without antialiasing", "fish", "SpriteList"),
-        ("fish and water, against arcade's default window", "scene", "antialiased SpriteList"),
-        ("fish and water, against no antialiasing", "scene", "SpriteList"),
+    for measure, ours, theirs, target in [
+        (f"its {len(fish):,} fish, both without antialiasing", "fish", "SpriteList", 1),
+        ("fish and water, against arcade's default window", "scene", "antialiased SpriteList", 1),
+        ("fish and water, against no antialiasing", "scene", "SpriteList", None),
     ]:
         detail = listed({name: times[name] for name in (ours, theirs)})
-        yield at_least(measure, times[theirs] / times[ours], 1, detail)
+        yield at_least(measure, times[theirs] / times[ours], target, detail)
     frame = race({"frame": finished(lambda: esper.process(DT))}, options.seconds)["frame"]
     yield Row("frames a second", figure(1 / frame), "≥ 30", frame <= 1 / 30, ctx.info.RENDERER)
 

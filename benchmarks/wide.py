@@ -132,14 +132,14 @@ def scenes(options):
     return _sweep(options, [name for name, feature in MOTIONS.items() if feature.table], scene_frame)
 
 
+def sample_frame(name, n):
+    motion = MOTIONS[name].motion(3.0, 100.0, (100, 50)).forever()
+    return partial(shoal.sample, motion, np.linspace(0, 20, n))
+
+
 def samples(options):
     """`sample` of one entity's motion at that many times: median / 99th-percentile call."""
-
-    def make_frame(name, n):
-        motion = MOTIONS[name].motion(3.0, 100.0, (100, 50)).forever()
-        return partial(shoal.sample, motion, np.linspace(0, 20, n))
-
-    return _sweep(options, MOTIONS, make_frame, least=1)
+    return _sweep(options, MOTIONS, sample_frame, least=1)
 
 
 def commands(options):

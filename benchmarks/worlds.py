@@ -35,6 +35,20 @@ def sum_of_laps(legs):
     return sum(leg.duration for leg in legs)
 
 
+def followers(n, has_paths=False, depth=1):
+    """A hundredth of a world swims. The rest follow and turn with them, in chains of some depth."""
+    world = populated(five_curves(max(5, n // 100)))
+    above, each = world.everyone, max(1, (n - len(world)) // depth)
+    for _ in range(depth):
+        layer = world.spawn(each, x=10, y=20)
+        layer.follow(above[np.arange(each) * len(above) // each], turn=True)
+        if has_paths:
+            for start, swarm in zip(np.linspace(0, each, 6).astype(int), five_curves(each - each % 5), strict=False):
+                layer[start : start + len(swarm)].do(swarm.path().forever(), elapsed=swarm.elapsed)
+        above = layer
+    return world
+
+
 def age(world, seconds):
     """Play on, so that entities change curve in a scattered order and shuffle the storage."""
     for _ in range(round(seconds * 10)):
