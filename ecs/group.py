@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, NoReturn, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from shoal.ecs import columns
+from shoal.ecs import columns, queries
 from shoal.ecs.batches import Hold
 from shoal.ecs.run import Run
 from shoal.ecs.specs import COMPOUND
@@ -238,21 +238,25 @@ class Group:
             storage.call(prediction.predict, self._ids, len(self), seconds, seconds.argsort(kind="stable"), points)
         return points
 
-    def _distances(self, x: NumberLike, y: NumberLike) -> Any:
-        return np.hypot(self.x - checks.scalar("x", x), self.y - checks.scalar("y", y))
+    def touching(self, other: "Group | str | None" = None) -> tuple["Group", "Group"]:
+        """Every pair of a member and one of a group or tag whose shapes meet now, as two groups of equal length.
+
+        Pairs are ordered by place in this group, then in the other. With no other, each pair of members comes once.
+        """
+        if not (other is None or isinstance(other, str)):
+            self.world._check_group("other, if it is not a tag,", other)
+        firsts, seconds = queries.touching(
+            self.world._storage, self._ids, other._ids if isinstance(other, Group) else other
+        )
+        return Group(self.world, firsts), Group(self.world, seconds)
 
     def within(self, x: NumberLike, y: NumberLike, r: NumberLike) -> "Group":
         """The members no further than r from a point."""
-        return self[self._distances(x, y) <= checks.scalar("r", r, 0)]
+        return Group(self.world, queries.within(self.world._storage, self._ids, x, y, r))
 
     def nearest(self, x: NumberLike, y: NumberLike, k: int = 1) -> "Group":
         """The k living members nearest a point, nearest first; fewer if there are not that many."""
-        distances = self._distances(x, y)
-        count = min(int(checks.whole("k", checks.scalar("k", k))), int(np.isfinite(distances).sum()))
-        if count == 0:
-            return self[:0]
-        near = np.flatnonzero(distances <= np.partition(distances, count - 1)[count - 1])
-        return self[near[np.argsort(distances[near], kind="stable")[:count]]]
+        return Group(self.world, queries.nearest(self.world._storage, self._ids, x, y, k))
 
     def outside(
         self,
@@ -262,14 +266,7 @@ class Group:
         top: NumberLike | None = None,
     ) -> "Group":
         """The living members that are outside a rectangle, given whole or as its four sides."""
-        return self[beyond(self.x, self.y, left, bottom, right, top)]
-
-
-def beyond(x: NDArray[Any], y: NDArray[Any], first: object, *others: object) -> Any:
-    """Which points are outside a rectangle. It is `first`, unless there are `others` to make up its sides."""
-    given = first if all(side is None for side in others) else (first, *others)
-    left, bottom, right, top = checks.rectangle("the rectangle", given)
-    return (x < left) | (x > right) | (y < bottom) | (y > top)
+        return Group(self.world, queries.outside(self.world._storage, self._ids, left, bottom, right, top))
 
 
 _set_world, _set_ids = vars(Group)["world"].__set__, vars(Group)["_ids"].__set__

@@ -9,10 +9,10 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from shoal.ecs import columns, gates
+from shoal.ecs import columns, gates, queries
 from shoal.ecs.clock import Clock
 from shoal.ecs.events import Events
-from shoal.ecs.group import Group, beyond
+from shoal.ecs.group import Group
 from shoal.ecs.host import Host
 from shoal.ecs.passes import Passes, in_order, records_in
 from shoal.ecs.snapshot import Snapshot
@@ -24,7 +24,6 @@ from shoal.kernels.commands import entities
 from shoal.kernels.commands.refresh import refresh
 from shoal.kernels.events.records import Sighting
 from shoal.kernels.jit.compiler import compiled_of
-from shoal.kernels.spatial import queries
 from shoal.kernels.storage.records import CHUNK, ROW_BITS
 from shoal.motions.instants import tag_number
 from shoal.motions.values import checks
@@ -170,28 +169,11 @@ class World:
 
     def within(self, x: NumberLike, y: NumberLike, r: NumberLike) -> Group:
         """The entities no further than r from a point, in spawn order."""
-        circle = checks.scalar("x", x), checks.scalar("y", y), checks.scalar("r", r, 0)
-        with self._storage.lock:
-            self._refresh()
-            found = np.empty(self._storage.state.rows.top + 8, np.int64)
-            count = queries.within(self._storage.cursor, *circle, found)
-        found.resize(abs(count), refcheck=False)
-        if count < 0:
-            found.sort()
-        return Group(self, found)
+        return Group(self, queries.within(self._storage, None, x, y, r))
 
     def nearest(self, x: NumberLike, y: NumberLike, k: int = 1) -> Group:
         """The k entities nearest a point, nearest first; fewer if there are not that many."""
-        x, y, k = checks.scalar("x", x), checks.scalar("y", y), checks.integer("k", k, 0)
-        with self._storage.lock:
-            if not 0 < k < len(self):
-                return self.everyone.nearest(x, y, k)
-            dx, dy = self.column("x") - np.float32(x), self.column("y") - np.float32(y)
-            with np.errstate(over="ignore"):
-                squares = dx * dx + dy * dy
-            kth = np.fmin.reduce(squares) if k == 1 else np.partition(squares, k - 1)[k - 1]
-            reach = min(float(kth) ** 0.5 * 1.001 + 1e-6 * (abs(x) + abs(y)), checks.BIGGEST)
-            return self.within(x, y, reach).nearest(x, y, k)
+        return Group(self, queries.nearest(self._storage, None, x, y, k))
 
     def outside(
         self,
@@ -201,9 +183,7 @@ class World:
         top: NumberLike | None = None,
     ) -> Group:
         """The entities outside a rectangle, given whole or as its four sides, in spawn order."""
-        with self._storage.lock:
-            far = beyond(self.column("x"), self.column("y"), left, bottom, right, top)
-            return Group(self, np.sort(self._ids().take(np.flatnonzero(far)), kind="stable"))
+        return Group(self, queries.outside(self._storage, None, left, bottom, right, top))
 
     def add_column(self, name: str, default: float = 0) -> None:
         """Give every entity another number, which groups read and write by name and `Tween` can move."""

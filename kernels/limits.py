@@ -10,6 +10,10 @@ LARGEST = 1e30
 """No column grows past this, so none overflows float32."""
 MOST_PASSES = 10_000_000
 """Loop passes that one entity may play one by one in a step. An Emit counts as three more."""
+MOST_CONTACTS = 20_000_000
+"""Pairs that one call of `touching` may give."""
+MOST_CANDIDATES = 100_000_000
+"""Pairs whose bounding circles meet that one call of `touching` may look at."""
 
 
 class CapacityError(MemoryError):

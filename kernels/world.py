@@ -7,6 +7,7 @@ from shoal.kernels.events.records import Log
 from shoal.kernels.hierarchy import records as hierarchy
 from shoal.kernels.jit.structs import Inline, Struct, Vec, f64, i64
 from shoal.kernels.scheduler.records import Worker
+from shoal.kernels.spatial import records as spatial
 from shoal.kernels.storage.records import Chunk, Clock, Kind, Rows, Store
 from shoal.kernels.timeline import records as timeline
 
@@ -49,4 +50,5 @@ class Cursor(Struct):
     evaluate: Annotated[evaluate.Scratch, Inline()]
     hierarchy: Annotated[hierarchy.Scratch, Inline()]
     timeline: Annotated[timeline.Scratch, Inline()]
+    spatial: Annotated[spatial.Scratch, Inline()]
     sandbox: i64  # the address of a `commands.sandbox.Sandbox`, once the world has needed one

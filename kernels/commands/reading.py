@@ -29,7 +29,7 @@ def resting_value(column: Column, row: int) -> float:
 
 
 @inline
-def _refresh_for(c: Cursor, count: int) -> bool:
+def refresh_for(c: Cursor, count: int) -> bool:
     """Refresh the whole world if that is the quicker way to read so many entities. Gives whether it did."""
     is_worth_it = needs_care(c) and count > 16 + rows_in_use(c) // 16
     if is_worth_it:
@@ -85,7 +85,7 @@ def read_one(c: Cursor, index: int, entity: int) -> float:
 @entry
 def read(c: Cursor, index: int, width: int, ids: Array[i64], count: int, values: Array[f64]) -> None:
     """Fill a table with a row for each entity from `width` neighbouring columns, with NaN for the dead."""
-    is_refreshed = _refresh_for(c, count)
+    is_refreshed = refresh_for(c, count)
     is_plain, special = _is_plain(c, index), index >> 1 == VELOCITY or c.state.has_reduced_angles or in_callback(c)
     for i in range(count):
         row = row_of(c, ids[i])
@@ -107,7 +107,7 @@ def read_world_velocity(c: Cursor, ids: Array[i64], count: int, values: Array[f6
 @entry
 def find_rows(c: Cursor, ids: Array[i64], count: int, rows: Array[i64]) -> None:
     """The row of each of some entities, or NO_ROW."""
-    is_refreshed = not in_callback(c) or _refresh_for(c, count)
+    is_refreshed = not in_callback(c) or refresh_for(c, count)
     for i in range(count):
         rows[i] = row_of(c, ids[i])
         if not is_refreshed and rows[i] != NO_ROW and not refresh_entity(c, rows[i], False):

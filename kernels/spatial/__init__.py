@@ -1,1 +1,1 @@
-"""Searches by place. They read the values that are shown, and change nothing."""
+"""Shapes, and finding those that meet. It reads the values that are shown, and changes only its scratch space."""

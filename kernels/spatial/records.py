@@ -1,0 +1,65 @@
+"""The scratch space of searches by place. It is empty until a world asks for one."""
+
+from typing import Annotated
+
+from shoal.kernels.jit.structs import Inline, Struct, Vec, f32, f64, i32, i64
+
+
+class Circle(Struct):
+    """A bounding circle. None of its numbers is NaN or infinite."""
+
+    x: f32
+    y: f32
+    radius: f32
+    key: i32  # the caller's name for it
+
+
+class Side(Struct):
+    """One of the two lists of entities between which pairs are sought."""
+
+    rows: Vec[i32]  # NO_ROW for a member that takes no part
+    circles: Vec[Circle]  # each key is an index into `rows`
+    has_length: i64  # whether any shape is other than its circle
+
+
+class Grid(Struct):
+    """Circles sorted by the bucket of the square cell that holds their centre; see `grid`."""
+
+    density: f64  # cells in a unit of length
+    size: i64  # buckets; a power of two
+    starts: Vec[i32]  # where each bucket's circles begin
+    xs: Vec[f32]
+    ys: Vec[f32]
+    radii: Vec[f32]
+    keys: Vec[i32]
+    buckets: Vec[i32]  # of the circles as they were given
+
+
+class Candidates(Struct):
+    """A batch of pairs of circles that meet, by their keys."""
+
+    count: i64
+    firsts: Vec[i32]
+    seconds: Vec[i32]
+    task: i64  # the address of the kernel that takes each batch
+    allowance: i64  # how many more pairs may be found; the search stops once this is negative
+
+
+class Pair(Struct):
+    first: i32
+    second: i32
+
+
+class Scratch(Struct):
+    first: Annotated[Side, Inline()]
+    second: Annotated[Side, Inline()]
+    grid: Annotated[Grid, Inline()]
+    candidates: Annotated[Candidates, Inline()]
+    occupied: Vec[i64]  # a bit for each bucket that is near a circle of the shorter list
+    nearby: Vec[Circle]  # the circles of the longer list that are in those
+    set_lanes: Vec[i32]  # for each byte, a vector that starts with the places of its set bits
+    contacts: Vec[Pair]  # indexes into the two sides' rows
+    is_one_sided: i64  # whether the contacts are within the first side
+    ends: Vec[i32]  # where each first member's contacts end, once they are sorted
+    xs: Vec[f32]  # the positions of a group's members
+    ys: Vec[f32]
