@@ -3,15 +3,30 @@
 from shoal.kernels.commands.entities import must_go_alone
 from shoal.kernels.commands.present import conclude, enter, enter_shown, in_callback
 from shoal.kernels.jit.compiler import address_of, entry, inline, kernel
-from shoal.kernels.jit.containers import fit
+from shoal.kernels.jit.containers import fit, reserve
 from shoal.kernels.jit.structs import Array, address, at, f64, i64
+from shoal.kernels.limits import REACHED
 from shoal.kernels.scheduler.jobs import for_each_entity
-from shoal.kernels.storage.records import CHUNK, ORDERED, UNSHOWN, Chunk
+from shoal.kernels.storage.clocks import reading
+from shoal.kernels.storage.entities import copy_row
+from shoal.kernels.storage.pools import reserve_slots
+from shoal.kernels.storage.records import CHUNK, ORDERED, UNSHOWN, Chunk, Run
 from shoal.kernels.storage.rows import has_flag
-from shoal.kernels.storage.runs import count_use, release_batch
+from shoal.kernels.storage.runs import (
+    copy_run,
+    count_use,
+    fibers_of,
+    first_fiber,
+    next_fiber,
+    pool_of,
+    release_batch,
+    run_at,
+    run_of,
+    schedule,
+)
 from shoal.kernels.timeline.bytecode import Program
-from shoal.kernels.timeline.interpreter import advance
-from shoal.kernels.timeline.records import Starting
+from shoal.kernels.timeline.interpreter import advance, advance_alone
+from shoal.kernels.timeline.records import SAMPLING, Starting
 from shoal.kernels.timeline.runs import add_run
 from shoal.kernels.world import Cursor
 
@@ -29,25 +44,71 @@ def _trim(chunk: Chunk) -> None:
         fit(pool.tiles, pool.tiles.count)
 
 
+@inline
+def _make_room(c: Cursor, batch: int, count: int) -> None:
+    """Have room for so many more entities like the cursor's, so that the chunk's arrays are moved only once."""
+    reserve(c.chunk.runs.bytes, c.chunk.runs.bytes.count + count * c.store.batches[batch].run_size)
+    fiber = first_fiber(c)
+    while fiber:
+        if fiber.pool >= 0 and run_of(fiber).batch == batch:
+            reserve_slots(pool_of(c, fiber), count)
+        fiber = next_fiber(c, fiber)
+
+
+@inline
+def _is_steady(run: Run, time: float) -> bool:
+    """Whether a run at its usual speed will be short of its next boundary when it is so many seconds in."""
+    for index in range(run.fibers):
+        if fibers_of(run)[index].pool >= 0 and fibers_of(run)[index].time <= time + 2 * REACHED:
+            return False
+    return True
+
+
+@inline
+def _copy_earlier_sample(c: Cursor, starting: Starting, index: int) -> bool:
+    """Make a sample from the member's one before, if no boundary is between them. Then nothing has to be played."""
+    row, time = c.row - starting.members, starting.times[index]
+    if row < c.chunk.first or time < starting.times[index - starting.members]:
+        return False
+    head = c.store.heads[row]
+    if head and not _is_steady(run_at(c, head), time):
+        return False
+    copy_row(c, c, row, UNSHOWN)
+    if head:
+        run = copy_run(c, c.chunk, head)
+        run.epoch = reading(c, run.clock) - time
+        for fiber in range(run.fibers):
+            if fibers_of(run)[fiber].pool >= 0:
+                schedule(c, fibers_of(run)[fiber])
+    return True
+
+
 @kernel
 def _start_part(c: Cursor) -> None:
     job, first, last = c.worker.job, c.worker.part.first, c.worker.part.last
     starting, missed = at(Starting, job.arguments, 0), 0
+    is_large = CHUNK >> 3 <= last - first <= CHUNK
     count_use(c, starting.batch, last - first)
     for i in range(first, last):
         index = job.order[i]
         if not (enter_shown(c, job.ids[index]) if starting.shows else enter(c, job.ids[index])):
             missed += 1
             continue
+        if starting.mode == SAMPLING and not starting.shows and _copy_earlier_sample(c, starting, index):
+            missed += not c.store.heads[c.row]
+            continue
         member = index if index < starting.members else index % starting.members
         c.replayed = add_run(c, starting.batch, member, starting.times[index * starting.stride])
         c.playhead.mode = starting.mode
-        advance(c, starting.shows != 0)
+        if starting.shows or not advance_alone(c, fibers_of(run_at(c, c.replayed))):
+            advance(c, starting.shows != 0)
         if not starting.shows and c.store.ids[c.row] and not has_flag(c, UNSHOWN):
             c.store.flags[c.row] |= UNSHOWN
             c.chunk.unshown += 1
+        if i == first and is_large:
+            _make_room(c, starting.batch, last - first - 1)
     count_use(c, starting.batch, -missed)
-    if last - first - missed >= CHUNK >> 3:
+    if is_large and last - first > missed and starting.mode != SAMPLING:
         _trim(c.chunk)
 
 
@@ -57,6 +118,7 @@ def start(
 ) -> bool:
     """Start a batch's program, each entity so many seconds in. Entity i is member i mod `members`.
 
+    In the mode SAMPLING, the entities are all those of a new world, in order, and each has its own time.
     The caller has counted one use of the batch for this call, which it gives back.
     """
     starting, alone, state = c.timeline.starting, must_go_alone(c, ids, count), c.state

@@ -8,14 +8,26 @@ import numpy as np
 from shoal.kernels.evaluate.records import NARROW, Block
 from shoal.kernels.evaluate.tiles import by_tile, sense_of, tiles
 from shoal.kernels.jit.compiler import kernel
+from shoal.kernels.jit.intrinsics import touch
 from shoal.kernels.jit.simd import DOUBLE, SINGLE, WIDTH, Number, Real, tracing
 from shoal.kernels.jit.structs import Array, address, at, f64, ints, longs
 from shoal.kernels.jit.tracing import either, one_of, traced
 from shoal.kernels.limits import REACHED
 from shoal.kernels.math.easing import PENNER, ease
 from shoal.kernels.math.elementary import clamp, fixed, fraction, whole, wide_fraction
-from shoal.kernels.math.lookup import Table, knot_beyond, knot_within, value_and_slope
-from shoal.kernels.storage.records import DUE, FIRST_PENNER, LOOPING, MIRROR, NUDGED, RATE, TABLE, WINDOW
+from shoal.kernels.math.lookup import Table, knot_beyond, knot_near, knot_within, knots_of, number_of, value_and_slope
+from shoal.kernels.storage.records import (
+    DUE,
+    FIRST_PENNER,
+    LOOPING,
+    MIRROR,
+    NUDGED,
+    OWN_TABLE,
+    RATE,
+    TABLE,
+    WINDOW,
+    OwnTable,
+)
 from shoal.kernels.world import Cursor
 
 NUDGE = 1e-9
@@ -65,24 +77,23 @@ def _lanes(block: Any, *arrays: Any) -> Iterator[Any]:
 
 @kernel
 def _look_up(c: Cursor, values: Array[f64], plane: int, weigh: bool, overshoots: bool) -> None:
-    """Pass a block's values through each track's table; if `weigh`, scale its weight by the slope."""
+    """Pass a block's values through each track's shared table; if `weigh`, scale its weight by the slope."""
     block = c.block
-    stride, own = block.kind.stride, address(c.chunk.tables.bytes.data)
+    stride = block.kind.stride
     places = address(block.wide) + 8 * (plane * WIDTH - block.first)
     if block.count > WIDTH and not weigh and not overshoots:
         first, differs = longs(places, 0)[0], 0
         for tile in range(block.count + WIDTH - 1 >> 3):
             for lane in range(WIDTH):
                 differs |= longs(places, tile * stride)[lane] ^ first
-        if first > 0 and not differs:  # one shared table, as is usual
+        if not differs:  # one shared table, as is usual
             table = at(Table, first, 0)
             index, shift = ints(table, table.index), table.shift
             for lane in range(block.count):
                 values[lane] = value_and_slope(knot_within(table, index, shift, values[lane]), values[lane])[0]
             return
     for lane in range(block.first, block.count):
-        place, x = longs(places, (lane >> 3) * stride)[lane & (WIDTH - 1)], values[lane]
-        table = at(Table, place if place > 0 else own - place, 0)
+        table, x = at(Table, longs(places, (lane >> 3) * stride)[lane & (WIDTH - 1)], 0), values[lane]
         if 1.0 <= x + 1.0 <= 2.0:
             knot = knot_within(table, ints(table, table.index), table.shift, x)
         elif plane == block.kind.table:
@@ -90,6 +101,26 @@ def _look_up(c: Cursor, values: Array[f64], plane: int, weigh: bool, overshoots:
         else:
             continue  # outside [0, 1] an ease carries on at slope 1
         values[lane], slope = value_and_slope(knot, x)
+        if weigh:
+            block.weights[lane] *= slope
+
+
+@kernel
+def _look_up_own(c: Cursor, weigh: bool) -> None:
+    """`_look_up` for tracks that have tables of their own, which are seldom in the cache."""
+    block, tables = c.block, c.chunk.tables.bytes.data
+    stride, places = block.kind.stride, address(block.wide) + 8 * (block.kind.table * WIDTH - block.first)
+    for lane in range(block.first, block.count):
+        own = at(OwnTable, places, (lane >> 3) * stride)[lane & (WIDTH - 1)]
+        last = knots_of(at(Table, tables, own.offset))[own.knot]
+        touch(address(last))
+        touch(address(last[1]))
+    for lane in range(block.first, block.count):
+        own, x = at(OwnTable, places, (lane >> 3) * stride)[lane & (WIDTH - 1)], block.u[lane]
+        table = at(Table, tables, own.offset)
+        knot = knot_near(table, knots_of(table)[own.knot], x) if 1.0 <= x + 1.0 <= 2.0 else knot_beyond(table, x)
+        own.knot = number_of(table, knot)
+        block.u[lane], slope = value_and_slope(knot, x)
         if weigh:
             block.weights[lane] *= slope
 
@@ -224,5 +255,7 @@ def warp(c: Cursor, clock_rate: float, weigh: bool, nudged: bool) -> None:
             plane += kind.warps[i] == TABLE
     if kind.flags & NUDGED and not nudged:
         _nudge(block)
-    if kind.table:
+    if kind.flags & OWN_TABLE:
+        _look_up_own(c, weigh)
+    elif kind.table:
         _look_up(c, block.u, kind.table, weigh, kind.warp_count != 0)

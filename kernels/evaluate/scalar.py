@@ -47,6 +47,12 @@ class Sum(NamedTuple):
 
 
 @inline
+def no_tracks() -> Sum:
+    """The sum of nothing."""
+    return Sum(0.0, 0.0, 1.0, 1.0, 0.0, 0.0, 0.0, 0.0, 0, 0)
+
+
+@inline
 def select_track(c: Cursor, fiber: Fiber) -> None:
     """Make a fiber's track the only one in the cursor's block."""
     pool, block = pool_of(c, fiber), c.block
@@ -104,7 +110,7 @@ def evaluate_track(c: Cursor, fiber: Fiber) -> Sum:
 @kernel
 def sum_tracks(c: Cursor, channel: int) -> Sum:
     """What all the entity's tracks on a channel do now."""
-    total = Sum(0.0, 0.0, 1.0, 1.0, 0.0, 0.0, 0.0, 0.0, 0, 0)
+    total = no_tracks()
     fiber = first_fiber(c)
     while fiber:
         if channel_of(c, fiber) == channel:

@@ -5,7 +5,7 @@ from shoal.kernels.evaluate.records import PRESENT, RUNNING
 from shoal.kernels.evaluate.stage import mark_channel
 from shoal.kernels.evaluate.sums import sums_of
 from shoal.kernels.hierarchy.frames import to_world, turn_of
-from shoal.kernels.hierarchy.nodes import follower_of, leader_in
+from shoal.kernels.hierarchy.nodes import follower_of, leader_in, node_of
 from shoal.kernels.hierarchy.poses import PLACE, find_looks, leader_pose, world_pose
 from shoal.kernels.hierarchy.records import LOOKS, OPACITY, SIZE, VISIBILITY, Pose
 from shoal.kernels.jit.checks import check
@@ -72,6 +72,22 @@ def find_leader_poses(c: Cursor) -> None:
             leader_pose(c, slot)
 
 
+@inline
+def _show_angle_and_looks(c: Cursor, rotating: bool) -> None:
+    """For each of the chunk's followers: its angle, if tracks may be `rotating` it, and the looks that it inherits."""
+    c.moment, c.replayed = c.state.time, 0
+    row = next_flagged(c, c.chunk.first, FOLLOWS)
+    while row != NO_ROW:
+        follower, c.row = follower_of(c, row), row
+        leader = leader_in(c, follower.leader).poses
+        if rotating:
+            show(c, 2 * ANGLE, local_values(c, ANGLE)[0] + turn_of(follower, leader))
+        if follower.inherits & LOOKS:
+            find_looks(c, c.hierarchy.pose, follower, leader)
+            _show_looks(c, c.hierarchy.pose, follower.inherits)
+        row = next_flagged(c, row + 1, FOLLOWS)
+
+
 @kernel
 def carry_followers(c: Cursor) -> int:
     """Turn the offsets that the chunk's followers have in the sums into world positions. Gives its load."""
@@ -79,22 +95,20 @@ def carry_followers(c: Cursor) -> int:
     for index in range(chunk.pools.count):
         rotating |= chunk.pools[index].channel == ANGLE and chunk.pools[index].count != 0
     xs, ys, angles = columns[0].bases, columns[1].bases, columns[2 * ANGLE]
-    c.moment, c.replayed = c.state.time, 0
     row = next_flagged(c, chunk.first, FOLLOWS)
     while row != NO_ROW:
-        follower, place, c.row = follower_of(c, row), row - chunk.first, row
-        check(leader_in(c, follower.leader).moment == c.moment, "leaders are found before their followers")
+        follower, place = c.state.hierarchy.followers[node_of(c, row).follower], row - chunk.first
+        check(leader_in(c, follower.leader).moment == c.state.time, "leaders are found before their followers")
         leader = leader_in(c, follower.leader).poses
+        angle = angles.bases[row] + turn_of(follower, leader)
         x, y = (sums.x[place], sums.y[place]) if sums.flags[place] else (xs[row], ys[row])
         x, y, vx, vy = to_world(follower, leader, x, y, sums.vx[place], sums.vy[place])
         sums.x[place], sums.y[place], sums.vx[place], sums.vy[place] = x, y, vx, vy
         sums.flags[place] |= PRESENT | RUNNING
-        angle = local_values(c, ANGLE)[0] if rotating else angles.bases[row]
-        angles.values[row] = displayed(c, ANGLE, angle + turn_of(follower, leader))
-        if follower.inherits & LOOKS:
-            find_looks(c, c.hierarchy.pose, follower, leader)
-            _show_looks(c, c.hierarchy.pose, follower.inherits)
+        angles.values[row] = displayed(c, ANGLE, angle)
         row = next_flagged(c, row + 1, FOLLOWS)
+    if rotating or c.state.hierarchy.inherited & LOOKS:
+        _show_angle_and_looks(c, rotating)
     mark_channel(c, POSITION)
     mark_channel(c, ANGLE)
     return 3 * chunk.followers

@@ -215,18 +215,32 @@ def _slot(context: Any, builder: Any, pointer: Any, stored: Any) -> Any:
     return builder.bitcast(pointer, context.get_value_type(stored).as_pointer())
 
 
-def _load(context: Any, builder: Any, pointer: Any, member: Field) -> Any:
+def _note_aliasing(instruction: Any, member: Field, name: str) -> None:
+    """Tell LLVM what an access cannot overlap, so that it need not load every pointer again after every store.
+
+    A field that is a pointer or an integer may be reached only by its name, or through an array of integers. Floats
+    may be seen as any other floats.
+    """
+    is_float = not member.indirect and isinstance(member.layout.number, types.Float)
+    if name or is_float:
+        module = instruction.module
+        kind = module.add_metadata(["a float" if is_float else name, module.add_metadata(["shoal"]), WORD(0)])
+        instruction.set_metadata("tbaa", module.add_metadata([kind, kind, WORD(0)]))
+
+
+def _load(context: Any, builder: Any, pointer: Any, member: Field, name: str = "") -> Any:
     stored = member.layout.pointer if member.indirect else member.layout.number
     if stored is None or member.count:
         return pointer
     value = builder.load(_slot(context, builder, pointer, stored), align=1)
+    _note_aliasing(value, member, name)
     return context.cast(builder, value, stored, member.value_type)
 
 
-def _store(context: Any, builder: Any, pointer: Any, member: Field, value: Any, given: Any) -> None:
+def _store(context: Any, builder: Any, pointer: Any, member: Field, value: Any, given: Any, name: str = "") -> None:
     stored = member.layout.pointer if member.indirect else member.layout.number
     value = context.cast(builder, value, given, stored)
-    builder.store(value, _slot(context, builder, pointer, stored), align=1)
+    _note_aliasing(builder.store(value, _slot(context, builder, pointer, stored), align=1), member, name)
 
 
 def _field_type(pointer: Pointer, name: str) -> Any:
@@ -235,13 +249,13 @@ def _field_type(pointer: Pointer, name: str) -> Any:
 
 def _get_field(context: Any, builder: Any, kind: Pointer, pointer: Any, name: str) -> Any:
     member = kind.layout.fields[name]
-    return _load(context, builder, _offset(builder, pointer, member.offset), member)
+    return _load(context, builder, _offset(builder, pointer, member.offset), member, name)
 
 
 def _set_field(context: Any, builder: Any, signature: Any, arguments: Any, name: str) -> None:
     member = signature.args[0].layout.fields[name]
     place = _offset(builder, arguments[0], member.offset)
-    _store(context, builder, place, member, arguments[1], signature.args[1])
+    _store(context, builder, place, member, arguments[1], signature.args[1], name)
 
 
 define_attributes(Pointer, _field_type, _get_field, _set_field)

@@ -32,6 +32,11 @@ _HEAD, _KNOT = Table.layout.size, Knot.layout.size
 
 
 @inline
+def knots_of(table: Table) -> Knot:
+    return at(Knot, table, _HEAD)
+
+
+@inline
 def _index_bits(count: int, shared: bool) -> int:
     """A shared table can afford an index so fine that a lookup almost never has to walk."""
     return top_bit(count) + (6 if shared and count < 256 else 4 if shared and count < 2048 else 2)
@@ -46,7 +51,7 @@ def table_size(count: int, shared: bool) -> int:
 @entry
 def write_table(table: Table, knots: Knot, count: int, shared: bool) -> None:
     """Lay out a table from knots that cover [0, 1] in order."""
-    bits, kept = _index_bits(count, shared), at(Knot, table, _HEAD)
+    bits, kept = _index_bits(count, shared), knots_of(table)
     table.size, table.shift, table.index = table_size(count, shared), 52 - bits, _HEAD + (count + 1) * _KNOT
     copy(address(kept), address(knots), count * _KNOT)
     kept[count].start = INF
@@ -68,9 +73,24 @@ def knot_within(table: Table, index: Array[i32], shift: int, x: float) -> Knot:
 
 
 @inline
+def number_of(table: Table, knot: Knot) -> int:
+    """A knot's place among the `knots_of` its table."""
+    return (address(knot) - address(knots_of(table))) // _KNOT
+
+
+@inline
+def knot_near(table: Table, last: Knot, x: float) -> Knot:
+    """`knot_within`, which has no need of the index if x has gone no further than a neighbour of the `last` one."""
+    knot = last[(last[1].start <= x + 1.0) - (last.start > x + 1.0)]
+    if knot.start <= x + 1.0 < knot[1].start:
+        return knot
+    return knot_within(table, ints(table, table.index), table.shift, x)
+
+
+@inline
 def knot_beyond(table: Table, x: float) -> Knot:
     """The knot for an x that the index does not cover."""
-    knots, low, high = at(Knot, table, _HEAD), 0, (table.index - _HEAD) // _KNOT - 1
+    knots, low, high = knots_of(table), 0, (table.index - _HEAD) // _KNOT - 1
     while high - low > 1:
         middle = low + high >> 1
         low, high = (middle, high) if knots[middle].start <= x + 1.0 else (low, middle)

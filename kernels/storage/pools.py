@@ -37,7 +37,7 @@ def set_due(pool: Pool, slot: int, due: float) -> None:
     pool.padded = 0
 
 
-@kernel
+@inline
 def copy_slot(pool: Pool, slot: int, source: Pool, source_slot: int) -> None:
     """Copy a track between pools of one kind."""
     track, wide = track_at(pool, slot)

@@ -210,7 +210,7 @@ class Kind(Struct):
     matrix: i64
     lateral: i64  # how far to the left of the curve the entity rides
     factor: i64
-    table: i64  # the address of a shared lookup table, or minus the offset of its own in `Chunk.tables`
+    table: i64  # the address of a shared lookup table, or an `OwnTable`
     warp_operands: i64
     warp_count: i64
     warps: Annotated[Array[i8], Inline(MAX_WARPS)]
@@ -226,6 +226,13 @@ class Track(Struct, spacing=4 * WIDTH):
     bias_x: f32  # minus `end`; plus the base, if this is the track that carries it
     bias_y: f32
     pace: f32  # the size of its tangent, against which a cusp is judged
+
+
+class OwnTable(Struct):
+    """What the plane `Kind.table` holds for a track that has a lookup table to itself."""
+
+    offset: i32  # in `Chunk.tables`
+    knot: i32  # the one last used, where the next search starts
 
 
 TRACK_PLANES = len(Track.layout.fields)

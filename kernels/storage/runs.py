@@ -4,7 +4,7 @@ from shoal.kernels.jit.compiler import inline, kernel
 from shoal.kernels.jit.containers import push, resize
 from shoal.kernels.jit.intrinsics import copy, tally
 from shoal.kernels.jit.simd import WIDTH
-from shoal.kernels.jit.structs import Array, address, at, i64, longs
+from shoal.kernels.jit.structs import address, at, longs
 from shoal.kernels.limits import CapacityError
 from shoal.kernels.math.lookup import Table
 from shoal.kernels.storage.columns import bases_of, displayed
@@ -25,6 +25,7 @@ from shoal.kernels.storage.records import (
     Chunk,
     Fiber,
     Kind,
+    OwnTable,
     Pool,
     Retired,
     Run,
@@ -126,7 +127,7 @@ def moved_channels(c: Cursor) -> int:
 
 
 @inline
-def _is_shared(c: Cursor, run: Run, channel: int) -> bool:
+def is_shared(c: Cursor, run: Run, channel: int) -> bool:
     """Whether something else moves a channel, asked while one of a run's fibers is in no pool."""
     if channel == NO_CHANNEL:
         return False
@@ -141,40 +142,39 @@ def _traits(c: Cursor, run: Run) -> int:
     return traits | (ORDERED if flags & IN_HIERARCHY else 0) | (LOCAL if flags & FOLLOWS else 0)
 
 
-@kernel
+@inline
 def claim_slot(c: Cursor, fiber: Fiber, kind: Kind) -> None:
     """Give a ready fiber a slot among the tracks of a kind on its run's clock."""
     run, chunk = run_of(fiber), c.chunk
     index = pool_for(chunk, kind, run.clock, _traits(c, run))
-    chunk.overlaps[kind.channel] += _is_shared(c, run, kind.channel)
+    chunk.overlaps[kind.channel] += is_shared(c, run, kind.channel)
     fiber.slot = take_slot(chunk.pools[index], c.row - chunk.first, offset_of(c, fiber))
     fiber.pool = index
 
 
 @inline
-def _own_table(pool: Pool, slot: int) -> Array[i64]:
-    """Where a track notes minus the offset of its own lookup table."""
-    return longs(track_at(pool, slot)[1], 8 * WIDTH * pool.kind.table)
+def _own_table(pool: Pool, slot: int) -> OwnTable:
+    return at(OwnTable, track_at(pool, slot)[1], 8 * WIDTH * pool.kind.table)
 
 
 @inline
 def new_own_table(c: Cursor, fiber: Fiber, size: int) -> Table:
     """Room for a lookup table that a fiber's track has to itself."""
-    offset = allocate(c.chunk.tables, size)
-    _own_table(pool_of(c, fiber), fiber.slot)[0] = -offset
+    offset, own = allocate(c.chunk.tables, size), _own_table(pool_of(c, fiber), fiber.slot)
+    own.offset, own.knot = offset, 0
     return at(Table, c.chunk.tables.bytes.data, offset)
 
 
-@kernel
+@inline
 def release_slot(c: Cursor, fiber: Fiber) -> None:
     """Take a fiber out of its pool, and leave it ready."""
     pool, tables = pool_of(c, fiber), c.chunk.tables
     if pool.kind.flags & OWN_TABLE:
-        offset = -_own_table(pool, fiber.slot)[0]
+        offset = _own_table(pool, fiber.slot).offset
         free(tables, offset, at(Table, tables.bytes.data, offset).size)
     make_hole(pool, fiber.slot)
     fiber.pool = READY
-    c.chunk.overlaps[pool.channel] -= _is_shared(c, run_of(fiber), pool.channel)
+    c.chunk.overlaps[pool.channel] -= is_shared(c, run_of(fiber), pool.channel)
 
 
 @kernel
@@ -255,7 +255,7 @@ def release_batch(c: Cursor, batch: int) -> None:
         c.log.released[index] = batch
 
 
-@kernel
+@inline
 def new_run(c: Cursor, batch: int) -> int:
     """The offset of a zeroed run that is in no list. Pointers to the chunk's runs go stale.
 
@@ -276,7 +276,7 @@ def free_run(c: Cursor, offset: int) -> None:
     release_batch(c, batch)
 
 
-@kernel
+@inline
 def link_run(c: Cursor, offset: int) -> None:
     """Put a run among the entity's, which are in the order in which they were started."""
     run, before, after = run_at(c, offset), 0, c.store.heads[c.row]
@@ -341,12 +341,11 @@ def discard_runs(c: Cursor) -> None:
         free(c.chunk.runs, offset, RETIRED_SIZE)
 
 
-@kernel
-def _copy_run(c: Cursor, source: Chunk, old_offset: int) -> int:
-    """The offset of a copy of a run. It is in no list, and those of its fibers that had slots are ready."""
+@inline
+def _copy_record(c: Cursor, source: Chunk, old_offset: int) -> int:
+    """The offset of an uncounted copy of a run. It is in no list, and its fibers that had slots are ready."""
     batch = at(Run, source.runs.bytes.data, old_offset).batch
     offset = new_run(c, batch)
-    count_use(c, batch, 1)
     run = run_at(c, offset)
     copy(address(run), address(source.runs.bytes.data) + old_offset, c.store.batches[batch].run_size)
     for index in range(run.fibers):
@@ -363,23 +362,30 @@ def _copy_track(c: Cursor, fiber: Fiber, source: Chunk, original: Fiber) -> None
     track = track_at(pool, fiber.slot)[0]
     track.row, track.fiber = c.row - c.chunk.first, offset_of(c, fiber)
     if pool.kind.flags & OWN_TABLE:
-        old_offset = -_own_table(pool, fiber.slot)[0]
+        old_offset = _own_table(pool, fiber.slot).offset
         size = at(Table, source.tables.bytes.data, old_offset).size
         table = new_own_table(c, fiber, size)
         copy(address(table), address(source.tables.bytes.data) + old_offset, size)
 
 
 @kernel
+def copy_run(c: Cursor, source: Chunk, old_offset: int) -> Run:
+    """Give the cursor's entity a copy of the run at an offset in a chunk. The caller counts it with `count_use`."""
+    offset = _copy_record(c, source, old_offset)
+    link_run(c, offset)
+    run, old = run_at(c, offset), at(Run, source.runs.bytes.data, old_offset)
+    for index in range(old.fibers):
+        if fibers_of(old)[index].pool >= 0:
+            _copy_track(c, fibers_of(run)[index], source, fibers_of(old)[index])
+    return run
+
+
+@kernel
 def copy_runs(c: Cursor, source: Chunk, old_offset: int) -> None:
     """Give the cursor's entity, which has no runs, a copy of the list that starts at an offset in a chunk."""
     while old_offset:
-        offset = _copy_run(c, source, old_offset)
-        link_run(c, offset)
-        old = at(Run, source.runs.bytes.data, old_offset)
-        for index in range(old.fibers):
-            if fibers_of(old)[index].pool >= 0:
-                _copy_track(c, fibers_of(run_at(c, offset))[index], source, fibers_of(old)[index])
-        old_offset = old.next
+        count_use(c, copy_run(c, source, old_offset).batch, 1)
+        old_offset = at(Run, source.runs.bytes.data, old_offset).next
     update_biases(c, 1 << POSITION)  # the source's may have been stale
 
 
@@ -388,7 +394,8 @@ def copy_retired(c: Cursor, source: Chunk, row: int) -> None:
     """Give the cursor's entity, which has no retired runs, a copy of those of a row in a chunk."""
     old_offset, newer = newest_retired(source, row), 0
     while old_offset:
-        run = _copy_run(c, source, at(Retired, source.runs.bytes.data, old_offset).run)
+        run = _copy_record(c, source, at(Retired, source.runs.bytes.data, old_offset).run)
+        count_use(c, run_at(c, run).batch, 1)
         offset = allocate(c.chunk.runs, RETIRED_SIZE)
         retired = retired_at(c, offset)
         copy(address(retired), address(source.runs.bytes.data) + old_offset, RETIRED_SIZE)

@@ -6,7 +6,7 @@ changes no number, nothing accumulates from frame to frame, and ends are exact.
 
 from shoal.kernels.dynamics.free import local_sum
 from shoal.kernels.evaluate.arclength import measure
-from shoal.kernels.evaluate.scalar import select_track
+from shoal.kernels.evaluate.scalar import no_tracks, select_track
 from shoal.kernels.jit.compiler import inline, kernel
 from shoal.kernels.jit.simd import WIDTH
 from shoal.kernels.jit.structs import at, floats
@@ -34,7 +34,16 @@ from shoal.kernels.storage.records import (
     Fiber,
     Run,
 )
-from shoal.kernels.storage.runs import claim_slot, new_own_table, park, run_of, schedule
+from shoal.kernels.storage.runs import (
+    claim_slot,
+    is_alone,
+    is_shared,
+    new_own_table,
+    newest_retired,
+    park,
+    run_of,
+    schedule,
+)
 from shoal.kernels.timeline.bases import inverse, multiply, rebase, scale_units, shift, stretch
 from shoal.kernels.timeline.bytecode import Origin, TrackOp
 from shoal.kernels.timeline.endings import unit_of
@@ -51,7 +60,7 @@ _OPEN_PASSES, _CLOSED_PASSES = 16.0, 4096.0
 """Passes that a LOOPING track plays at a time. An open one multiplies its float32 travel by the count."""
 
 
-@kernel
+@inline
 def _open_track(
     c: Cursor, fiber: Fiber, op: TrackOp, moves: bool, x: float, y: float
 ) -> tuple[float, float, float, float, float]:
@@ -143,15 +152,13 @@ def _begin_absolute(c: Cursor, fiber: Fiber, op: TrackOp) -> None:
     """A To-motion is shaped in its own terms: a value v of it stands for origin + v·unit on the base."""
     run, kind, channel = run_of(fiber), op.kind, op.kind.channel
     recall, axes, debt_x, debt_y = recall_of(c, run, op), axes_left(kind, silenced_axes(c, run, channel)), 0.0, 0.0
-    if axes and channel != VISIBLE:  # a Hide must not cancel the Show that is meant to follow it
+    has_rivals = not is_alone(c, run) or newest_retired(c.chunk, c.row) != 0
+    if axes and has_rivals and channel != VISIBLE:  # a Hide must not cancel the Show that is meant to follow it
         debt_x, debt_y = take_over(c, run, op, axes)
     if axes and channel == ANGLE and has_been_facing(c, run):
         keep_heading(c, run)
-    others, (base_x, base_y), (origin_x, origin_y) = (
-        local_sum(c, channel),
-        bases_of(c, channel),
-        _origin_of(c, run, channel),
-    )
+    others = local_sum(c, channel) if is_shared(c, run, channel) else no_tracks()
+    (base_x, base_y), (origin_x, origin_y) = bases_of(c, channel), _origin_of(c, run, channel)
     others_x, others_y, unit_x, unit_y = others.x, others.y, 1.0, 1.0
     if op.loop_gain:
         unit_x, unit_y = gain_of(c, run, op.loop_gain)[0], gain_of(c, run, op.loop_gain)[1]

@@ -11,7 +11,7 @@ from shoal.kernels.storage.pools import track_at
 from shoal.kernels.storage.records import CHUNK, DUE, LOOPING, NO_CHANNEL, ORDERED, RUN_SIZE, Pool, Track
 from shoal.kernels.storage.runs import fiber_at, pool_of, run_of
 from shoal.kernels.timeline.bytecode import AGAIN, TRACK, AgainOp, Instruction, TrackOp
-from shoal.kernels.timeline.interpreter import advance
+from shoal.kernels.timeline.interpreter import advance, advance_alone
 from shoal.kernels.timeline.playhead import visit
 from shoal.kernels.timeline.programs import instruction_of, program_of
 from shoal.kernels.timeline.records import DueTrack
@@ -108,7 +108,9 @@ def cross_boundaries(c: Cursor) -> int:
         for i in range(tracks.count):
             _prefetch_next_track(c, tracks[i])
     for i in range(tracks.count):
-        if c.store.heads[first + tracks[i].row]:
+        head = c.store.heads[first + tracks[i].row]
+        if head:
             visit(c, first + tracks[i].row, c.state.time)
-            advance(c, False)
+            if not advance_alone(c, fiber_at(c, head + RUN_SIZE)):
+                advance(c, False)
     return tracks.count

@@ -74,14 +74,14 @@ def finish(c: Cursor, fiber: Fiber, only_one_due: bool) -> None:
     kind, run = pool_of(c, fiber).kind, run_of(fiber)
     if kind.channel != NO_CHANNEL:
         op = track_op_of(c, fiber)
-        if only_one_due and op.hands_on_heading:
+        goes_on = kind.flags & LOOPING and (value_for(op, op.count, run.member) == INF or passes_of(c, run, op).played)
+        if only_one_due and (op.hands_on_heading or goes_on):
             c.playhead.heading_kept = instant(c)
         else:
             _leave_heading(c, fiber, kind.flags)
         if kind.flags & MAY_FAIL:
             evaluate_track(c, fiber)
         c.playhead.dirty |= 1 << kind.channel
-        goes_on = kind.flags & LOOPING and (value_for(op, op.count, run.member) == INF or passes_of(c, run, op).played)
         if not (goes_on or c.fault):
             fiber.pc += op.size
     release_slot(c, fiber)

@@ -10,8 +10,23 @@ from shoal.kernels.jit.structs import at, doubles
 from shoal.kernels.limits import MOST_PASSES, REACHED, TIE
 from shoal.kernels.math.elementary import INF, greater, lesser
 from shoal.kernels.storage.clocks import moment_of, reading, reading_at
-from shoal.kernels.storage.records import IDLE, JOINING, READY, Fiber
-from shoal.kernels.storage.runs import due_of, fibers_of, first_fiber, next_fiber, no_fiber, offset_of, park, run_of
+from shoal.kernels.storage.columns import bases_of
+from shoal.kernels.storage.pools import track_at
+from shoal.kernels.storage.records import IDLE, JOINING, READY, UNSHOWN, Fiber
+from shoal.kernels.storage.rows import has_flag
+from shoal.kernels.storage.runs import (
+    due_of,
+    fibers_of,
+    first_fiber,
+    is_alone,
+    next_fiber,
+    no_fiber,
+    offset_of,
+    park,
+    pool_of,
+    run_of,
+    set_bias,
+)
 from shoal.kernels.timeline.bases import scale_units
 from shoal.kernels.timeline.beginnings import begin_track
 from shoal.kernels.timeline.bytecode import (
@@ -69,15 +84,29 @@ def _lag_of(c: Cursor, fiber: Fiber) -> float:
 
 
 @inline
+def _when(c: Cursor, fiber: Fiber) -> float:
+    """A fiber's `moment_due`; or in a replay, minus its lag."""
+    return -_lag_of(c, fiber) if c.replayed else moment_due(c, fiber, c.playhead.until)
+
+
+@inline
+def _move_to_boundary(c: Cursor, when: float) -> None:
+    if c.replayed:
+        c.lag = -when
+    else:
+        c.moment = when
+
+
+@inline
 def _next_due(c: Cursor) -> tuple[Fiber, int]:
     """The fiber to play next, if any, and how many are due. The cursor moves to its boundary.
 
     At one instant, tracks end before anything begins, older runs and earlier branches go first, and Remove goes last.
     """
-    chosen, best, boundary, count, until = no_fiber(), INF, 0.0, 0, c.playhead.until
     fiber = first_fiber(c)
+    chosen, best, boundary, count, until = no_fiber(), INF, 0.0, 0, c.playhead.until
     while fiber:
-        when = -_lag_of(c, fiber) if c.replayed else moment_due(c, fiber, until)
+        when = _when(c, fiber)
         if when < INF:
             count += 1
             rank = when if c.replayed else when - until  # a small number, which has digits to spare for ties
@@ -88,10 +117,8 @@ def _next_due(c: Cursor) -> tuple[Fiber, int]:
             if rank < best - TIE:
                 chosen, best, boundary = fiber, rank, when
         fiber = next_fiber(c, fiber)
-    if chosen and c.replayed:
-        c.lag = -boundary
-    elif chosen:
-        c.moment = boundary
+    if chosen:
+        _move_to_boundary(c, boundary)
     return chosen, count
 
 
@@ -112,7 +139,7 @@ def _is_left_for_a_step(c: Cursor, fiber: Fiber) -> bool:
     return c.playhead.mode == REWINDING and time_limit(c, run_of(fiber)) <= REACHED
 
 
-@kernel
+@inline
 def _execute(c: Cursor, fiber: Fiber, only_one_due: bool) -> bool:
     """Carry out a ready fiber's instructions until it has to wait.
 
@@ -207,6 +234,30 @@ def play(c: Cursor) -> Fiber:
                 drop_run(c, c.store.heads[c.row])
             c.fault = 0
     return fiber
+
+
+@inline
+def advance_alone(c: Cursor, fiber: Fiber) -> bool:
+    """What `advance` comes to for most entities: the only fiber crosses a boundary, and begins a track that lasts.
+
+    If it gives False, the entity is not of that sort, and `advance` must take it on from wherever it has got to.
+    """
+    run, when = run_of(fiber), _when(c, fiber)
+    if when == INF or not is_alone(c, run) or has_flag(c, ~UNSHOWN) or not c.state.clocks[run.clock].rate > 0.0:
+        return False
+    _move_to_boundary(c, when)
+    if fiber.pool >= 0:
+        finish(c, fiber, True)
+    c.playhead.budget = full_budget(c)
+    if c.fault or not _execute(c, fiber, True) or c.fault or fiber.pool < 0 or c.playhead.has_spent_runs:
+        return False
+    pool = pool_of(c, fiber)
+    if c.playhead.dirty != 1 << pool.channel or _when(c, fiber) < INF:
+        return False
+    x, y = bases_of(c, pool.channel)
+    set_bias(c, track_at(pool, fiber.slot)[0], pool.channel, x, y)
+    c.replayed, c.lag = 0, 0.0
+    return True
 
 
 @kernel

@@ -31,7 +31,7 @@ def extra_of(op: TrackOp, plane: int, member: int) -> float:
     return value_for(op, op.operands[op.kind.operands + plane - op.kind.extras], member)
 
 
-@kernel
+@inline
 def shape_track(c: Cursor, op: TrackOp, member: int, x: float, y: float) -> tuple[float, float, float, float]:
     """Fill in the selected track, for an entity at (x, y).
 
