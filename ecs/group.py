@@ -197,7 +197,8 @@ class Group:
         storage = self.world._storage
         with storage.lock:
             self.world._settle()
-            alive = self.alive
+            alive = np.empty(len(self), bool)
+            storage.call(entities.find_living, self._ids, len(self), alive)
             sources, ids = self._ids[alive], np.zeros(len(self), np.int64)
             ids[alive] = clones = self.world.spawn(len(sources))._ids
             storage.call(entities.clone, sources, len(sources), clones)

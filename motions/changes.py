@@ -185,7 +185,8 @@ class Tween(Change):
         name, given = ("to", to) if by is None else ("by", by)
         checked = checks.number(name, given)
         super().__init__(d, {column: (checked, 0.0)}, column=column, **{name: checked})
-        self._traits = self._traits._replace(columns=frozenset([column]))
+        retraced = self._absolute or column in plans.ON_SCALE
+        self._traits = self._traits._replace(columns=frozenset([column]), takes=retraced)
 
 
 @register

@@ -37,8 +37,8 @@ class Wait(Motion):
 class _InstantChange(Change):
     _absolute = True
 
-    def __init__(self, target: int, value: tuple[Any, Any], **arguments: Any) -> None:
-        super().__init__(0, {target: value}, **arguments)
+    def __init__(self, channel: int, value: tuple[Any, Any], **arguments: Any) -> None:
+        super().__init__(0, {channel: value}, **arguments)
         del self._arguments["d"]
 
 

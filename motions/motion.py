@@ -41,7 +41,7 @@ class Traits(NamedTuple):
     depth: int = 1
     eases: int = 0
     endless: bool = False
-    takes: bool = False  # it has To-motions
+    takes: bool = False  # it has To-motions, or adds to the scale: a yoyo must retrace each pass of those
     placed: bool = False  # it has world points
     removes: bool = False
     one_way: str = ""  # the To-motion that stops it being reversed

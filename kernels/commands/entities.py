@@ -5,7 +5,7 @@ from shoal.kernels.hierarchy.nodes import copy_follower, follower_of
 from shoal.kernels.jit.compiler import address_of, entry, inline, kernel
 from shoal.kernels.jit.containers import push
 from shoal.kernels.jit.intrinsics import touch
-from shoal.kernels.jit.structs import Array, address, at, f64, i64
+from shoal.kernels.jit.structs import Array, address, at, f64, i8, i64
 from shoal.kernels.scheduler.jobs import for_each_entity
 from shoal.kernels.storage.entities import add_entities, copy_row, has_room
 from shoal.kernels.storage.pools import track_at
@@ -100,6 +100,14 @@ def remove(c: Cursor, ids: Array[i64], count: int) -> bool:
     """Remove entities. In a callback, that is at its moment."""
     for_each_entity(c, address_of(_remove_part), 0, ids, count, must_go_alone(c, ids, count))
     return conclude(c)
+
+
+@entry
+def find_living(c: Cursor, ids: Array[i64], count: int, living: Array[i8]) -> None:
+    """Say which of some entities are alive. In a callback, that is at its moment."""
+    for i in range(count):
+        row = row_of(c, ids[i])
+        living[i] = row != NO_ROW and (not in_callback(c) or catch_up(c, row, now_of(c)))
 
 
 @entry

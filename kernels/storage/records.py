@@ -173,7 +173,6 @@ MULTIPLIES = 1 << 4  # its curve gives a factor, which ends at 1, and not an off
 ABSOLUTE = 1 << 5  # a To-motion: it reads its start and silences older ones
 RETRACES = 1 << 6  # a To-motion in a yoyo, after the first way out: it uses the start that was read then
 IN_YOYO = 1 << 7
-OVERLAPS = 1 << 8  # it is under one ease with its siblings, so it does not silence them
 BY_LENGTH = 1 << 9  # its duration operand is seconds for each unit of length
 NUDGED = 1 << 10  # it has corners, so progress is pushed just past them
 OWN_TABLE = 1 << 11  # its arc length is measured when it starts

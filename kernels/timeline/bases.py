@@ -10,7 +10,9 @@ from shoal.kernels.storage.columns import bases_of
 from shoal.kernels.storage.pools import track_at
 from shoal.kernels.storage.records import MULTIPLIES, SCALE, TRACK_PLANES, Run, Track
 from shoal.kernels.storage.runs import channel_of, first_fiber, newest_retired, next_fiber, pool_of, retired_at, run_of
+from shoal.kernels.timeline.bytecode import TrackOp
 from shoal.kernels.timeline.programs import gain_of, program_of, totals_of
+from shoal.kernels.timeline.records import REWINDING
 from shoal.kernels.world import Cursor
 
 _LARGEST_GAIN = 1e200
@@ -61,6 +63,25 @@ def scale_units(c: Cursor) -> tuple[float, float]:
     """What adds 1 to the scale that is shown, on each axis, when it is added to the base."""
     others = sum_tracks(c, SCALE)
     return inverse(others.factor_x), inverse(others.factor_y)
+
+
+@inline
+def is_recalled(c: Cursor, run: Run, gain: int) -> bool:
+    """Whether a backward seek is to use a gain as it is, so that what other runs have multiplied stays multiplied."""
+    return c.playhead.mode == REWINDING and not program_of(c, run).start_scale and gain_of(c, run, gain)[0] != 0.0
+
+
+@kernel
+def take_units(c: Cursor, run: Run, op: TrackOp) -> tuple[float, float]:
+    """What one unit of a track that begins on the scale adds to the base. It is kept as the track's gain."""
+    if op.loop_gain or is_recalled(c, run, op.gain):
+        gain = gain_of(c, run, op.loop_gain if op.loop_gain else op.gain)
+        x, y = gain[0], gain[1]
+    else:
+        x, y = scale_units(c)
+    if op.gain:
+        gain_of(c, run, op.gain)[0], gain_of(c, run, op.gain)[1] = x, y
+    return x, y
 
 
 @inline

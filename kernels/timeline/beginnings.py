@@ -44,13 +44,13 @@ from shoal.kernels.storage.runs import (
     run_of,
     schedule,
 )
-from shoal.kernels.timeline.bases import inverse, multiply, rebase, scale_units, shift, stretch
+from shoal.kernels.timeline.bases import inverse, multiply, rebase, shift, stretch, take_units
 from shoal.kernels.timeline.bytecode import Origin, TrackOp
 from shoal.kernels.timeline.endings import unit_of
 from shoal.kernels.timeline.headings import has_been_facing, keep_heading
 from shoal.kernels.timeline.loops import horizon
 from shoal.kernels.timeline.playhead import time_limit
-from shoal.kernels.timeline.programs import gain_of, passes_of, program_of, recall_of, value_for
+from shoal.kernels.timeline.programs import passes_of, program_of, recall_of, value_for
 from shoal.kernels.timeline.records import REWINDING
 from shoal.kernels.timeline.shaping import extra_of, select_loose_track, shape_track
 from shoal.kernels.timeline.takeover import axes_left, silenced_axes, take_over
@@ -125,7 +125,7 @@ def _begin_relative(c: Cursor, fiber: Fiber, op: TrackOp) -> None:
     if kind.factor:
         multiply(c, run, extra_of(op, kind.factor, run.member), extra_of(op, kind.factor + 1, run.member))
     adds_to_scale = kind.channel == SCALE and not kind.flags & MULTIPLIES
-    unit_x, unit_y = scale_units(c) if adds_to_scale else (1.0, 1.0)
+    unit_x, unit_y = take_units(c, run, op) if adds_to_scale else (1.0, 1.0)
     dx, dy, _, _, seconds = _open_track(c, fiber, op, True, 0.0, 0.0)
     if adds_to_scale:
         stretch(c.block.track, unit_x, unit_y)
@@ -159,27 +159,23 @@ def _begin_absolute(c: Cursor, fiber: Fiber, op: TrackOp) -> None:
         keep_heading(c, run)
     others = local_sum(c, channel) if is_shared(c, run, channel) else no_tracks()
     (base_x, base_y), (origin_x, origin_y) = bases_of(c, channel), _origin_of(c, run, channel)
-    others_x, others_y, unit_x, unit_y = others.x, others.y, 1.0, 1.0
-    if op.loop_gain:
-        unit_x, unit_y = gain_of(c, run, op.loop_gain)[0], gain_of(c, run, op.loop_gain)[1]
-    elif channel == SCALE:
-        unit_x, unit_y = inverse(others.factor_x), inverse(others.factor_y)
+    others_x, others_y = others.x, others.y
+    unit_x, unit_y = take_units(c, run, op) if channel == SCALE else (1.0, 1.0)
     start, column = recall.start, c.store.columns[2 * channel]
     if c.playhead.mode == REWINDING and recall.has_begun and abs(recall.began - fiber.time) <= REACHED:
         # A backward seek plays the run again, and must take the course that was taken before.
         others_x, others_y = origin_x + start[0] * unit_x - base_x, origin_y + start[1] * unit_y - base_y
     else:
-        start[0] = clamp((base_x + others_x - origin_x) * inverse(unit_x), column.low, column.high)
-        start[1] = clamp((base_y + others_y - origin_y) * inverse(unit_y), column.low, column.high)
+        x, y = (base_x + others_x - origin_x) * inverse(unit_x), (base_y + others_y - origin_y) * inverse(unit_y)
+        start[0], start[1] = clamp(x, column.low, column.high), clamp(y, column.low, column.high)
         recall.began, recall.has_begun = fiber.time, 1
         if kind.flags & IN_YOYO and kind.flags & FIXED_GOAL:
-            recall.inherited[0], recall.inherited[1] = debt_x * inverse(unit_x), debt_y * inverse(unit_y)
+            recall.inherited[0] = start[0] - clamp(x - debt_x * inverse(unit_x), column.low, column.high)
+            recall.inherited[1] = start[1] - clamp(y - debt_y * inverse(unit_y), column.low, column.high)
     recall.lost = kind.axes & ~axes
     dx, dy, goal_x, goal_y, seconds = _open_track(c, fiber, op, axes != 0, start[0], start[1])
     if kind.flags & SEPARABLE:
         stretch(c.block.track, unit_x if axes & 1 else 0.0, unit_y if axes & 2 else 0.0)
-    if op.gain:
-        gain_of(c, run, op.gain)[0], gain_of(c, run, op.gain)[1] = unit_x, unit_y
     if kind.flags & IN_YOYO:
         recall.owed[0] = recall.inherited[0] + dx if axes & 1 else 0.0
         recall.owed[1] = recall.inherited[1] + dy if axes & 2 else 0.0

@@ -29,6 +29,7 @@ class Program(Struct):
     silenced: i32  # by axis: a bit for each channel on which its To-motions are silenced
     origin: i32  # an `Origin`
     quiet: i32  # for each fiber: the time until which it looks at nothing
+    start_scale: i32  # the scale's bases at its start, if it both multiplies the scale and adds to it
     factors: i32  # the product of its ScaleBys, and then each of its gains, as pairs
     totals: i32
     memory: i32  # what its instructions keep, at their offsets from here
@@ -47,9 +48,10 @@ class TrackOp(Instruction):
     kind: Kind
     table: i64  # the address of the first member's operands, if they lie together; for prefetching
     memory: i32  # a To-motion's `Recall`, or the `Passes` of a track that loops some number of times
-    gain: i32  # for a ScaleTo in a yoyo: what ScaleBys have multiplied its way out by, which its way back must match
-    loop_gain: i32  # for a ScaleTo in a loop: what ScaleBys outside that loop have multiplied its goal by
+    gain: i32  # on the scale: what ScaleBys have multiplied it by, which its way back or a replay must match
+    loop_gain: i32  # on the scale: what ScaleBys outside its loop, or since its way out, have multiplied it by
     hands_on_heading: i32  # whether a facing path that is sure to move comes straight after it
+    ease: i64  # the number of the ease that it shares with other tracks, which it does not take over from; or 0
     duration: Operand  # of a pass
     count: Operand  # passes
     operands: Annotated[Array[Operand], Inline(1)]  # the curve's, then its kind's extras; as many as there are

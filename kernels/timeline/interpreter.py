@@ -27,7 +27,7 @@ from shoal.kernels.storage.runs import (
     run_of,
     set_bias,
 )
-from shoal.kernels.timeline.bases import scale_units
+from shoal.kernels.timeline.bases import is_recalled, scale_units
 from shoal.kernels.timeline.beginnings import begin_track
 from shoal.kernels.timeline.bytecode import (
     AGAIN,
@@ -184,7 +184,8 @@ def _execute(c: Cursor, fiber: Fiber, only_one_due: bool) -> bool:
             break
         elif op == RESET_GAIN:
             gain = gain_of(c, run, at(ResetGainOp, instruction, 0).gain)
-            gain[0], gain[1] = scale_units(c)
+            if not is_recalled(c, run, at(ResetGainOp, instruction, 0).gain):
+                gain[0], gain[1] = scale_units(c)
         elif op == REMOVE:
             if not only_one_due and fiber.pc != first_pc:
                 break

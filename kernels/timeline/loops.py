@@ -9,7 +9,7 @@ from shoal.kernels.math.elementary import INF, clamp, floor, greater, lesser
 from shoal.kernels.storage.clocks import moment_of, reading_at
 from shoal.kernels.storage.records import ABSOLUTE, ALPHA, BLUE, IDLE, JOINING, LOOPING, MULTIPLIES, SCALE, Fiber
 from shoal.kernels.storage.runs import due_of, first_fiber, next_fiber, run_at, run_of
-from shoal.kernels.timeline.bases import multiply, scale_units, shift
+from shoal.kernels.timeline.bases import multiply, shift, take_units
 from shoal.kernels.timeline.bytecode import (
     AGAIN,
     LEAP_ALWAYS,
@@ -59,8 +59,11 @@ def enter_loop(c: Cursor, fiber: Fiber, loop: LoopOp) -> None:
 
 
 @inline
-def _leap_track(c: Cursor, fiber: Fiber, again: AgainOp, op: TrackOp, passes: float) -> None:
-    """Apply what some passes of a relative track add up to, except on axes that each pass of the loop sets outright."""
+def _leap_track(c: Cursor, fiber: Fiber, again: AgainOp, op: TrackOp, passes: float) -> tuple[float, float]:
+    """Add what some passes of a relative track add up to, except on axes that each pass of the loop sets outright.
+
+    A ScaleBy adds nothing, and gives its factor for one pass on each axis.
+    """
     run, kind = run_of(fiber), op.kind
     kept = again.sets[0] >> kind.channel & 1 | (again.sets[1] >> kind.channel & 1) << 1
     if kept:
@@ -68,21 +71,28 @@ def _leap_track(c: Cursor, fiber: Fiber, again: AgainOp, op: TrackOp, passes: fl
     if kind.flags & LOOPING:
         passes *= value_for(op, op.count, run.member)
     if kind.factor:
-        x = 1.0 if kept & 1 else math.pow(extra_of(op, kind.factor, run.member), passes)
-        y = 1.0 if kept & 2 else math.pow(extra_of(op, kind.factor + 1, run.member), passes)
-        multiply(c, run, clamp(x, -1e100, 1e100), clamp(y, -1e100, 1e100))
-    elif not kind.flags & MULTIPLIES:
-        unit_x, unit_y = scale_units(c) if kind.channel == SCALE else (1.0, 1.0)
+        x, y = extra_of(op, kind.factor, run.member), extra_of(op, kind.factor + 1, run.member)
+        return 1.0 if kept & 1 else x, 1.0 if kept & 2 else y
+    if not kind.flags & MULTIPLIES:
+        unit_x, unit_y = take_units(c, run, op) if kind.channel == SCALE else (1.0, 1.0)
         select_loose_track(c, kind)
         dx, dy, _, _ = shape_track(c, op, run.member, 0.0, 0.0)
         dx, dy = dx * unit_x, dy * unit_y
         shift(c, run, kind.channel, 0.0 if kept & 1 else passes * dx, 0.0 if kept & 2 else passes * dy, False)
+    return 1.0, 1.0
+
+
+@inline
+def _exp(logarithm: float, passes: float) -> float:
+    """What some passes multiply by. Factors that cancel but for rounding do so exactly."""
+    return 1.0 if abs(logarithm) < 1e-13 * passes else math.exp(clamp(logarithm, -230.0, 230.0))
 
 
 @kernel
 def _leap(c: Cursor, fiber: Fiber, again: AgainOp, passes: float) -> None:
-    """Apply what whole passes of a loop add up to."""
+    """Apply what whole passes of a loop add up to. Factors are gathered as logarithms, as each alone may overflow."""
     run, pc = run_of(fiber), again.body
+    log_x, log_y, sign_x, sign_y = 0.0, 0.0, 1.0, 1.0
     while pc != fiber.pc:
         instruction = at(Instruction, program_of(c, run), pc)
         pc += instruction.size
@@ -95,7 +105,14 @@ def _leap(c: Cursor, fiber: Fiber, again: AgainOp, passes: float) -> None:
         elif instruction.op == AGAIN:
             passes /= value_for(instruction, at(AgainOp, instruction, 0).count, run.member)
         elif instruction.op == TRACK and not at(TrackOp, instruction, 0).kind.flags & ABSOLUTE:
-            _leap_track(c, fiber, again, at(TrackOp, instruction, 0), passes)
+            x, y = _leap_track(c, fiber, again, at(TrackOp, instruction, 0), passes)
+            if x != 1.0 or y != 1.0:
+                log_x, log_y = log_x + passes * math.log(abs(x)), log_y + passes * math.log(abs(y))
+                if passes != 2.0 * floor(0.5 * passes):
+                    sign_x, sign_y = -sign_x if x < 0.0 else sign_x, -sign_y if y < 0.0 else sign_y
+    x, y = sign_x * _exp(log_x, passes), sign_y * _exp(log_y, passes)
+    if x != 1.0 or y != 1.0:
+        multiply(c, run, x, y)
 
 
 @inline

@@ -9,6 +9,7 @@ from shoal.kernels.jit.compiler import inline, kernel
 from shoal.kernels.jit.intrinsics import top_bit
 from shoal.kernels.jit.structs import at, doubles
 from shoal.kernels.storage.clocks import reading
+from shoal.kernels.storage.columns import bases_of
 from shoal.kernels.storage.pools import track_at
 from shoal.kernels.storage.records import (
     ANGLE,
@@ -62,6 +63,8 @@ def _rewind(c: Cursor, run: Run) -> None:
             doubles(run, program.quiet)[index] = 0.0
     if program.factors:
         gain_of(c, run, 0)[0] = gain_of(c, run, 0)[1] = 1.0
+    if program.start_scale:
+        doubles(run, program.start_scale)[0], doubles(run, program.start_scale)[1] = bases_of(c, SCALE)
 
 
 @inline
@@ -131,6 +134,9 @@ def undo(c: Cursor, run: Run) -> None:
     if program.channels >> SCALE & 1:
         factors = gain_of(c, run, 0)
         multiply(c, at(Run, 0, 0), 1.0 / factors[0] if factors[0] else 1.0, 1.0 / factors[1] if factors[1] else 1.0)
+        for axis in range(2):
+            if program.start_scale and not 1e-7 < abs(factors[axis]) < 1e20:  # the sums have lost the old digits
+                c.store.columns[2 * SCALE + axis].bases[c.row] = doubles(run, program.start_scale)[axis]
     _rewind(c, run)
 
 

@@ -7,7 +7,7 @@ takes over from it makes good.
 from shoal.kernels.evaluate.scalar import evaluate_track
 from shoal.kernels.jit.compiler import inline, kernel
 from shoal.kernels.jit.structs import address, at
-from shoal.kernels.storage.records import ABSOLUTE, BOTH_AXES, IN_YOYO, OVERLAPS, SEPARABLE, Fiber, Kind, Run
+from shoal.kernels.storage.records import ABSOLUTE, BOTH_AXES, IN_YOYO, SEPARABLE, Fiber, Kind, Run
 from shoal.kernels.storage.runs import (
     channel_of,
     first_fiber,
@@ -99,13 +99,8 @@ def take_over(c: Cursor, newer: Run, op: TrackOp, axes: int) -> tuple[float, flo
         run = run_of(fiber)
         is_older = address(run) != address(newer)
         if channel_of(c, fiber) == channel:
-            rival = pool_of(c, fiber).kind
-            if (
-                rival.flags & ABSOLUTE
-                and rival.axes & axes
-                and (is_older or not rival.flags & op.kind.flags & OVERLAPS)
-            ):
-                overtaken = track_op_of(c, fiber)
+            rival, overtaken = pool_of(c, fiber).kind, track_op_of(c, fiber)
+            if rival.flags & ABSOLUTE and rival.axes & axes and (is_older or not 0 < op.ease == overtaken.ease):
                 _overtake(c, fiber, axes)
                 x, y = _collect_debt(c, run, overtaken, axes)
                 debt_x, debt_y = debt_x + x, debt_y + y

@@ -45,10 +45,12 @@ class Assembler:
         self.sources: dict[int, Any] = {}
         self._columns, self._kept = columns, kept
         self._recalls: dict[object, tuple[int, int]] = {}  # a To-motion's memory and gain
+        self._eases: dict[object, int] = {None: 0}
         self._memory = self._gains = self._loop_gain = 0
         self._contested = 0  # the channels that a branch beside the present one moves
         self._fought = 0  # those on which both have To-motions
         self._has_loops = False
+        self._multiplies: set[bool] = set()  # whether each track on the scale does
         self.head.fibers = self._add(plan, 0, 1)
         if self.head.faces and not isinstance(plan, Track):
             self.head.channels |= 1 << ANGLE
@@ -65,6 +67,7 @@ class Assembler:
             "silenced": 16 * bool(takes),
             "origin": bytecode.Origin.layout.size * bool(takes & (1 << POSITION | 1 << ANGLE)),
             "quiet": 8 * head.fibers * self._has_loops,
+            "start_scale": 16 * (len(self._multiplies) == 2),
             "factors": 16 * ((head.channels >> SCALE & 1) + self._gains),
             "totals": head.channels.bit_count() * (32 if takes else 16),
             "memory": self._memory,
@@ -157,20 +160,29 @@ class Assembler:
             flags |= records.SEPARABLE * issubclass(track.curve, Ramp)
             if track.memory not in self._recalls:
                 memory = self._reserve(bytecode.YoyoRecall if track.paired else bytecode.Recall)
-                self._recalls[track.memory] = memory, self._new_gain() if track.paired and channel == SCALE else 0
+                self._recalls[track.memory] = memory, self._new_gain() if channel == SCALE else 0
             fields["memory"], fields["gain"] = self._recalls[track.memory]
             fields["loop_gain"] = self._loop_gain if channel == SCALE else 0
+            fields["ease"] = self._eases.setdefault(track.ease, len(self._eases))
             for axis in range(2):
                 head.takes[axis] |= (axes >> axis & 1) << channel
         else:
             head.only_takes = 0
             if is_counted(track):
                 fields["memory"] = self._reserve(bytecode.Passes)
+            if channel == SCALE and track.memory in self._recalls:  # the way back of a yoyo
+                fields["loop_gain"] = self._recalls[track.memory][1]
+            elif channel == SCALE and not track.factor:
+                fields["loop_gain"], fields["gain"] = self._loop_gain, self._new_gain()
+                if track.paired:
+                    self._recalls[track.memory] = 0, fields["gain"]
         extras, warps, operands = spell(track)
         fields["kind"] = ctypes.addressof(kind_of(cast(Any, track.curve), channel, axes, flags, extras, warps))
         fields["hands_on_heading"] = bool(flags & FACE and then and _sets_heading(then))
         place = self._emit_with(bytecode.TrackOp, bytecode.TRACK, "duration", operands, **fields)
         head.channels |= 1 << channel
+        if channel == SCALE:
+            self._multiplies.add(bool(track.factor))
         head.faces |= bool(flags & FACE)
         if track.source is not None:
             self.sources[place], head.may_fail = track.source, 1
@@ -209,7 +221,8 @@ class Assembler:
         """Whether something in the same run upsets a loop's To-motions, so that each pass depends on the one before."""
         takes, contested, fought = self._channels(body, ABSOLUTE), self._contested, self._fought
         for fork in _forks(body) if takes else ():
-            if not all(track.flags & records.OVERLAPS for track in plans.tracks(fork)):
+            eases = {track.ease for track in plans.tracks(fork)}
+            if len(eases) > 1 or None in eases:
                 inner = self._rivalry(fork)
                 contested, fought = contested | inner[0], fought | inner[1]
         return bool(takes & (fought | _CLAMPED & contested))
@@ -218,7 +231,7 @@ class Assembler:
         body, outer_gain = plan.body, self._loop_gain
         on_scale = [track for track in plans.tracks(body) if self._channel(track)[0] == SCALE]
         multiplies = any(track.factor for track in on_scale)
-        if not (outer_gain or multiplies) and any(track.flags & ABSOLUTE for track in on_scale):
+        if on_scale and not (outer_gain or multiplies):
             self._loop_gain = self._new_gain()
             self._emit(bytecode.ResetGainOp, bytecode.RESET_GAIN, gain=self._loop_gain)
         memory, self._has_loops = self._reserve(bytecode.Passes), True

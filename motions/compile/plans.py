@@ -18,11 +18,11 @@ from shoal.kernels.storage.records import (
     MANY_TURNS,
     MARGINS,
     MIRROR,
-    OVERLAPS,
     OWN_TABLE,
     POSITION,
     RETRACES,
     REVERSED,
+    SCALE,
     VISIBLE,
     WIDE_TIME,
     WINDOW,
@@ -37,6 +37,8 @@ SETS, RETURNS, DEPENDS = range(3)
 
 _SHARED_COLUMNS = {"x", "y", "angle", "scale", "scale_x", "scale_y", "alpha", "red", "green", "blue", "visible"}
 """The names by which a Tween moves what other motions move too."""
+ON_SCALE = {SCALE, "scale", "scale_x", "scale_y"}
+"""The ways in which a track can name the scale, which other motions may multiply as it plays."""
 
 Matrix: TypeAlias = tuple[Number, Number, Number, Number, Number, Number]
 """a, b, c, d, then the translation: (x, y) goes to (ax + by, cx + dy) plus that."""
@@ -62,6 +64,7 @@ class Track(NamedTuple):
     memory: object = None  # shared by a To-motion and its way back
     paired: bool = False  # whether it is part of a yoyo
     source: Any = None
+    ease: object = None  # shared by the tracks under one ease, which may overlap and so do not take over
 
 
 class Beat(NamedTuple):
@@ -158,9 +161,9 @@ def _keep_step(fork: Fork) -> bool:
 
 
 def loop(body: Plan, count: Number) -> Plan:
-    """A plan over and over. A lone relative leaf does that by itself, without the interpreter."""
+    """A plan over and over. A lone relative track does that by itself, unless it is on the scale."""
     duration = None if body.duration is None else count if count is math.inf else body.duration * count
-    if isinstance(body, Track) and not body.flags & ABSOLUTE and body.factor is None:
+    if isinstance(body, Track) and not body.flags & ABSOLUTE and body.channel not in ON_SCALE:
         curve, channel, flags, _, seconds, operands, passes = body[:7]  # `_replace` takes several times as long
         return Track._make((curve, channel, flags | LOOPING, duration, seconds, operands, passes * count, *body[7:]))
     if isinstance(body, Fork) and for_all(count == math.inf) and duration is not None and _keep_step(body):
@@ -331,6 +334,7 @@ def eased(plan: Plan, ease: Ease) -> Plan:
     births = ease.crossings(opens, last=False)
     deaths = np.where(closes > opens, np.fmax(ease.crossings(closes, last=True), births), births)
     branches: list[Plan] = [Beat(WAIT, whole)]
+    shared = object()
     for (_, leaf), low, high, birth, death in zip(events, opens, closes, births, deaths, strict=True):
         if isinstance(leaf, Track):
             scale = 1 / np.where(high > low, high - low, np.inf)
@@ -339,6 +343,6 @@ def eased(plan: Plan, ease: Ease) -> Plan:
             window = _window(scale, shift, np.where(low > 0, least, -np.inf), np.where(high < 1, most, np.inf))
             seconds = (death - birth) * whole
             warps = (_window(death - birth, birth), *ease.warps, window, *leaf.warps)
-            leaf = leaf._replace(flags=leaf.flags | OVERLAPS, duration=seconds, seconds=seconds, warps=warps)
+            leaf = leaf._replace(ease=shared, duration=seconds, seconds=seconds, warps=warps)
         branches.append(chain([Beat(WAIT, birth * whole), leaf]))
     return Fork(branches, whole)

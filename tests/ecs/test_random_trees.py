@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import reference
 from comparing import COLUMNS, assert_agree, columns_of, is_coarse
-from motion_trees import KINDS, Trees, for_reference, for_shoal
+from motion_trees import KINDS, Effects, Trees, for_reference, for_shoal
 
 from shoal import World, sample
 
@@ -60,9 +60,10 @@ class Trial:
 
     def expected(self, moment):
         states = [states[moment] for states in self.states]
-        return {name: np.array([s[name] for s in states])[self.kinds] for name in (*COLUMNS, "alive")}
+        return {name: np.array([s[name] for s in states])[self.kinds] for name in (*COLUMNS, "alive", "peak")}
 
     def check(self, moment, how):
+        self.world._storage.validate()
         expected = self.expected(moment)
         alive = expected["alive"]
         assert (self.group.alive == alive).all(), self.text
@@ -97,7 +98,8 @@ def check_frames_do_not_matter(trial):
         for _ in range(steps):
             trial.world.step(trial.times[5] / steps)
         ends.append(columns_of(trial.group[trial.group.alive]))
-    trial.compare(*ends, f"one step against many to {trial.times[5]}")
+    peak = trial.expected(5)["peak"][trial.group.alive]
+    trial.compare(ends[0], {**ends[1], "peak": peak}, f"one step against many to {trial.times[5]}")
 
 
 def check_late_join(trial):
@@ -134,7 +136,8 @@ CHECKS = [check_stepping, check_frames_do_not_matter, check_late_join, check_see
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-def test_a_random_tree_agrees_with_the_reference(seed):
-    trial = Trial(Trees(seed).motion(depth=2 + seed % 3), seed)
+@pytest.mark.parametrize("trees", [Trees, Effects])
+def test_a_random_tree_agrees_with_the_reference(trees, seed):
+    trial = Trial(trees(seed).motion(depth=2 + seed % 3), seed)
     for check in CHECKS:
         check(trial)

@@ -11,6 +11,8 @@ from motion_trees import Trees, for_shoal
 from playing import assert_near, run_python, started
 
 from shoal import Call, Formula, MoveBy, MoveTo, Shake, Sine, Trace, Wait, World
+from shoal.ecs.snapshot import Snapshot
+from shoal.kernels.jit.cache import build_id
 
 RIGHT = MoveBy(1, (100, 0))
 
@@ -166,3 +168,17 @@ def test_an_unpickled_path_function_that_needs_its_own_world_is_refused():
     with pytest.raises(ValueError, match="must not use"):
         world.step(0.5)
     world.step(0.5)
+
+
+@pytest.mark.parametrize("part", [lambda fish: fish, lambda fish: fish.world, lambda fish: fish.world.snapshot()])
+def test_a_pickle_from_another_build_is_refused_by_name(part):
+    ours = build_id().encode()
+    theirs = b"x" * len(ours)
+    with pytest.raises(pickle.UnpicklingError, match=rf"another build of Shoal \({theirs.decode()}\)"):
+        pickle.loads(pickle.dumps(part(World().spawn())).replace(ours, theirs))
+
+
+def test_a_pickle_that_names_no_build_is_refused(monkeypatch):
+    monkeypatch.delattr(Snapshot, "__getnewargs__")
+    with pytest.raises(pickle.UnpicklingError, match="another build of Shoal"):
+        pickle.loads(pickle.dumps(World()))

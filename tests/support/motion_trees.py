@@ -22,24 +22,34 @@ def smoothstep(u):
     return u * u * (3 - 2 * u)
 
 
+def stairs(u):
+    return np.round(u * 5) / 5
+
+
 def spiral(u):
     return (20 + 60 * u) * np.cos(5 * u), (20 + 60 * u) * np.sin(5 * u)
+
+
+FUNCTIONS = {"spiral": spiral, "smoothstep": smoothstep, "stairs": stairs}
 
 
 def for_shoal(text, n, call=None):
     def each(*values):
         return np.array(values)[np.arange(n) % KINDS]
 
-    return eval(text, {**vars(shoal), "each": each, "call": call, "spiral": spiral, "smoothstep": smoothstep})
+    return eval(text, {**vars(shoal), "each": each, "call": call, **FUNCTIONS})
 
 
 def for_reference(text, member, call=str):
     names = {"each": lambda *values: values[member % KINDS], "call": call}
-    return eval(text, {**reference.MOTIONS, **names, "spiral": spiral, "smoothstep": smoothstep})
+    return eval(text, {**reference.MOTIONS, **names, **FUNCTIONS})
 
 
 class Trees:
     """`to` is the set of columns on which a tree may use To-motions."""
+
+    operators = "++++|||*ryeefm"
+    rivalry = 0.3  # how often parallel branches may have To-motions on one column
 
     def __init__(self, seed, per_entity=0.25, facing=0.3, callbacks=True):
         self.random = random.Random(seed)
@@ -89,7 +99,7 @@ class Trees:
     def _drawing(self):
         return f"M {self._numbers(2, -99, 99)} C {self._numbers(6, -99, 99)}".replace(",", "")
 
-    def leaf(self, to, timed=False):
+    def simple(self, to, timed=False):
         number, point, choice = self.number, self.point, self.random.choice
         d = number(0.2, 1.5)
         if self.chance(0.4):
@@ -120,19 +130,19 @@ class Trees:
     def tree(self, depth, to=TO_COLUMNS, timed=False, plain=True):
         """`timed` trees take time. Only `plain` ones, in no ease or yoyo, may have rival To-motions."""
         if depth == 0 or self.chance(0.1):
-            return self.leaf(to, timed)
+            return self.simple(to, timed)
 
         def child(to=to, timed=timed, plain=plain):
             return self.tree(depth - 1, to, timed, plain)
 
-        match self.random.choice("++++|||*ryeefm"):
+        match self.random.choice(self.operators):
             case "+":
                 parts = [child(), *(child(timed=False) for _ in range(self.random.randint(1, 2)))]
                 self.random.shuffle(parts)
                 return f"({' + '.join(parts)})"
             case "|":
                 left = {column for column in sorted(to) if self.chance(0.5)}
-                left, right = (to, to) if plain and self.chance(0.3) else (left, to - left)
+                left, right = (to, to) if plain and self.chance(self.rivalry) else (left, to - left)
                 return f"({child(left)} | {child(right)})"
             case "*":
                 return f"({child()} * {self.random.randint(1, 3)})"
@@ -151,5 +161,50 @@ class Trees:
 
     def motion(self, depth=3, to=TO_COLUMNS, removal=0.1):
         if self.chance(0.2):
-            return f"({self.leaf(to)} + {self.tree(depth - 1, to, timed=True)}.forever())"
+            return f"({self.simple(to)} + {self.tree(depth - 1, to, timed=True)}.forever())"
         return f"({self.tree(depth, to)}{' + Remove()' * self.chance(removal)})"
+
+
+class Effects(Trees):
+    """Trees on one column, so that they often meet: yoyos, loops, single axes, stepped eases and extreme factors."""
+
+    operators = "++|||**yyyref"
+    rivalry = 0.8
+
+    def __init__(self, seed, **options):
+        super().__init__(seed, **options)
+        self.column = self.random.choice(["scale", "scale", "place", "place", "color", "angle"])
+        self.is_extreme = self.chance(0.4)
+
+    def factor(self):
+        factors = [0, 1e-3, 1e-6, 0.5, 2, 1000] if self.is_extreme else [0.5, 0.8, 1.25, 2]
+        return self._each(lambda: repr(self.random.choice(factors)))
+
+    def simple(self, to, timed=False):
+        number, point, choice = self.number, self.point, self.random.choice
+        d = number(0.2, 1.5)
+        if self.chance(0.2):
+            instants = [f"Call(call({self.random.randrange(99)}))"] * (self.callbacks and not timed)
+            return choice([f"Wait({d})", *instants])
+        parts, low, high, step = {
+            "scale": (["scale", "scale_x", "scale_y"], 0.5, 2, 0.3),
+            "place": (["x", "y"], -200, 200, 100),
+            "color": (["red", "green", "blue"], 90, 160, 1),
+            "angle": (["angle"], -170, 170, 100),
+        }[self.column]
+        relative, absolute, instant = {
+            "scale": (
+                f"ScaleBy({d}, {self.factor()})",
+                f"ScaleTo({d}, {number(low, high)}, {number(low, high)})",
+                "ScaleBy(0, 1, -1)",
+            ),
+            "place": (f"MoveBy({d}, {point()})", f"MoveTo({d}, {point()})", f"Place({point()})"),
+            "color": (f"TintBy({d}, {point(3, -1, 1)})", f"TintTo({d}, {point(3, low, high)})", "Wait(0)"),
+            "angle": (f"RotateBy({d}, {number(low, high)})", f"RotateTo({d}, {number(low, high)})", "Wait(0)"),
+        }[self.column]
+        options = [relative, f"Tween({d}, {choice(parts)!r}, by={number(-step, step)})"]
+        if self.column in to:
+            if not timed and self.chance(0.15):
+                return instant
+            options += [absolute, absolute, f"Tween({d}, {choice(parts)!r}, to={number(low, high)})"]
+        return choice(options) + ".eased(stairs)" * (not self.is_extreme and self.chance(0.1))

@@ -48,3 +48,16 @@ def run_python(source, *arguments, cwd=None, timeout=240, **environment):
     result = subprocess.run(command, capture_output=True, text=True, cwd=cwd, env=environment, timeout=timeout)
     assert result.returncode == 0, result.stdout[-3000:] + result.stderr[-3000:]
     return result.stdout.strip()
+
+
+def step_for(world, seconds, rate):
+    """Step at a frame rate, the last frame being short if need be. A rate of 0 takes one step."""
+    frames = int(seconds * rate)
+    for dt in [1 / (rate or 1)] * frames + [max(seconds - frames / (rate or 1), 0)]:
+        world.step(dt)
+    world._storage.validate()
+
+
+def shown(group, name):
+    """What a renderer is given for a group's members."""
+    return group.world.column(name)[group.rows]

@@ -1,11 +1,12 @@
 """A plain evaluator of the rules of motion, for one entity at a time, sharing nothing with Shoal.
 
-A motion is unrolled into pieces, one for each pass through each leaf. An `Entity` walks from one piece's
+A motion is unrolled into pieces, one for each pass through each track. An `Entity` walks from one piece's
 beginning or end to the next, adding up differences. An angle that the rules leave open is NaN.
 """
 
 import math
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import formulas
 import numpy as np
@@ -16,7 +17,7 @@ HORIZON = 12.0
 
 @dataclass(frozen=True, eq=False)
 class Piece:
-    column: str  # or "call", "emit", "remove", "show", "blink"
+    column: str  # or "call", "emit", "remove", "show", "blink", "loop"
     shape: object  # the column's value at the beginning -> a curve in u, whose value at 0 is a jump
     end: float = 0.0
     begin: float = 0.0
@@ -28,6 +29,12 @@ class Piece:
     retraces: bool = False  # whether it is on the way back of a yoyo
     key: tuple = ()  # which pass this is; the way back of a yoyo has the same
     ease: object = None  # the outermost ease round it
+    axes: str = "xy"  # those of a place that it moves; a map leaves alone a Tween of one
+    tween: bool = False
+    multiplies: bool = False
+    in_yoyo: bool = False
+    fixed_goal: bool = True  # whether a To-motion ends on one value wherever it starts
+    loop: object = None  # the loop from whose beginning a ScaleBy multiplies it
 
 
 @dataclass(frozen=True)
@@ -53,7 +60,13 @@ class Motion:
         return Motion(total, (*self._within(0, total, 0), *other._within(0, total, 1)))
 
     def __mul__(self, times):
-        return sequence(*[self] * times)
+        if any(p.multiplies for p in self.pieces) or not any(p.column.startswith("scale") for p in self.pieces):
+            return sequence(*[self] * times)
+        mark = Motion(0.0, (Piece("loop", loop := object()),))  # at both ends, as it may be reversed
+        return sequence(mark, *[self._in_loop(loop)] * times, mark)
+
+    def _in_loop(self, loop):
+        return replace(self, pieces=tuple(replace(p, loop=loop) for p in self.pieces if p.column != "loop"))
 
     def forever(self):
         return replace(self * math.ceil(HORIZON / self.duration), duration=math.inf)
@@ -67,8 +80,9 @@ class Motion:
 
     def yoyo(self):
         d = self.duration
-        back = [replace(p, retraces=True) for p in self.reversed()._within(d, 2 * d, 0)]
-        return Motion(2 * d, (*self._within(0, 2 * d, 0), *back))
+        there = Motion(d, tuple(replace(p, in_yoyo=True) for p in self._in_loop(None).pieces))
+        back = [replace(p, retraces=True) for p in there.reversed()._within(d, 2 * d, 0)]
+        return Motion(2 * d, (*there._within(0, 2 * d, 0), *back))
 
     def faster(self, k):
         pieces = [_retimed(p, lambda t: (t * k, k), p.begin / k, p.end / k) for p in self.pieces]
@@ -76,7 +90,7 @@ class Motion:
 
     def eased(self, ease):
         f, d = formulas.EASES.get(ease, ease), self.duration
-        if d == 0:
+        if d == 0 or ease == "linear":
             return self
 
         def clock(t):
@@ -90,7 +104,7 @@ class Motion:
             end = d * (1 - formulas.first_crossing(lambda u: 1 - f(1 - u), 1 - p.end / d))
             return _retimed(p, clock, begin, end if p.progress else begin, ease=clock)
 
-        return Motion(d, tuple(map(warp, self.pieces)))
+        return Motion(d, tuple(map(warp, self._in_loop(None).pieces)))
 
     def mapped(self, matrix):
         (a, b, x), (c, d, y) = matrix
@@ -104,6 +118,8 @@ class Motion:
             return (complex(d, -c) * z.real + complex(-b, a) * z.imag) / det
 
         def through(p):
+            if p.tween:
+                return p
             if p.column == "place":
                 return replace(p, shape=lambda start: _then(p.shape(back(start)), linear))
             if p.column == "angle" and p.to:
@@ -137,20 +153,40 @@ def sequence(*motions):
     return Motion(total, tuple(pieces))
 
 
-def _leaf(d, shapes, **flags):
+def _tracks(d, shapes, **flags):
     progress = (lambda t: (t / d, 1 / d)) if d else None
     return Motion(d, tuple(Piece(c, s, d, 0.0, progress, key=(c,), **flags) for c, s in shapes.items()))
 
 
 def _by(d, **amounts):
-    return _leaf(d, {c: lambda _, v=v: formulas.line(v) for c, v in amounts.items()})
+    return _tracks(d, {c: lambda _, v=v: formulas.line(v) for c, v in amounts.items()})
 
 
 def _to(d, **targets):
-    return _leaf(d, {c: lambda start, v=v: formulas.line(v - start) for c, v in targets.items()}, to=True)
+    return _tracks(d, {c: lambda start, v=v: formulas.line(v - start) for c, v in targets.items()}, to=True)
 
 
-def _path(d, make, periodic=False, face=False, even=False, absolute=False):
+def _scale_by(d, x, y=None):
+    """A factor of 0 counts as 1e-20, so that it can be undone."""
+    factors = {"scale_x": x or 1e-20, "scale_y": (x if y is None else y) or 1e-20}
+    return _tracks(d, {c: lambda _, k=k: lambda u: 1 - u + k * u for c, k in factors.items()}, multiplies=True)
+
+
+def _tween(d, column, to=None, by=None):
+    columns = {"scale": ["scale_x", "scale_y"], "x": ["place"], "y": ["place"]}.get(column, [column])
+    axes, unit = column if column in ("x", "y") else "xy", 1j if column == "y" else 1
+
+    def shape(start):
+        return formulas.line(by * unit if to is None else to * unit - _along(axes, start))
+
+    return _tracks(d, dict.fromkeys(columns, shape), to=by is None, tween=True, axes=axes)
+
+
+def _along(axes, value):
+    return value if axes == "xy" else value.real if axes == "x" else 1j * value.imag if axes == "y" else 0.0
+
+
+def _path(d, make, periodic=False, face=False, even=False, absolute=False, **flags):
     """`make` is given a function that turns each of the path's points into an offset."""
 
     def shape(start):
@@ -158,7 +194,7 @@ def _path(d, make, periodic=False, face=False, even=False, absolute=False):
         curve = formulas.evened(curve) if even else curve
         return curve if periodic else formulas.straight_on(curve)
 
-    return _leaf(d, {"place": shape}, to=absolute, path=True, face=face)
+    return _tracks(d, {"place": shape}, to=absolute, path=True, face=face, **flags)
 
 
 def _drawn(d, curve, absolute=False, **options):
@@ -214,33 +250,35 @@ def _colors(color):
 MOTIONS = {
     "MoveBy": lambda d, by, **o: _path(d, lambda at: formulas.line(at(by)), **o),
     "MoveTo": lambda d, to, **o: _path(d, lambda at: formulas.line(at(to)), absolute=True, **o),
-    "Circle": lambda d, center, turns=1, **o: _path(d, lambda at: formulas.circle(at(center), turns), True, **o),
+    "Circle": lambda d, center, turns=1, **o: _path(
+        d, lambda at: formulas.circle(at(center), turns), True, fixed_goal=False, **o
+    ),
     "Ellipse": _ellipse,
-    "Sine": lambda d, by, *a, **o: _path(d, lambda at: formulas.sine(at(by), *a), True, **o),
+    "Sine": lambda d, by, *a, **o: _path(d, lambda at: formulas.sine(at(by), *a), True, fixed_goal=False, **o),
     "Cycloid": lambda d, *a, **o: _path(d, lambda _: formulas.cycloid(*a), True, **o),
     "Bezier": lambda d, *points, **o: _path(d, lambda at: formulas.bezier(*map(at, points)), **o),
     "Polyline": _polyline,
     "Spline": _spline,
     "Svg": _svg,
     "Trace": lambda d, f, **o: _drawn(d, _pair(f), **o),
-    "JumpBy": lambda d, by, *a: _leaf(d, {"place": lambda _: formulas.jump(complex(*by), *a)}),
-    "JumpTo": lambda d, to, *a: _leaf(d, {"place": lambda z: formulas.jump(complex(*to) - z, *a)}, to=True),
+    "JumpBy": lambda d, by, *a: _tracks(d, {"place": lambda _: formulas.jump(complex(*by), *a)}),
+    "JumpTo": lambda d, to, *a: _tracks(d, {"place": lambda z: formulas.jump(complex(*to) - z, *a)}, to=True),
     "Place": lambda at: _to(0, place=complex(*at)),
     "RotateBy": lambda d, degrees: _by(d, angle=degrees),
-    "RotateTo": lambda d, degrees, shortest=True: _leaf(d, {"angle": _Turn(degrees, shortest)}, to=True),
-    "ScaleBy": lambda d, x, y=None: _by(d, scale_x=x - 1, scale_y=(x if y is None else y) - 1),
+    "RotateTo": lambda d, degrees, shortest=True: _tracks(d, {"angle": _Turn(degrees, shortest)}, to=True),
+    "ScaleBy": _scale_by,
     "ScaleTo": lambda d, x, y=None: _to(d, scale_x=x, scale_y=x if y is None else y),
     "FadeTo": lambda d, alpha: _to(d, alpha=alpha),
     "TintBy": lambda d, color: _by(d, **_colors(color)),
     "TintTo": lambda d, color: _to(d, **_colors(color)),
-    "Tween": lambda d, c, to=None, by=None: _by(d, **{c: by}) if to is None else _to(d, **{c: to}),
-    "Blink": lambda d, times: _leaf(d, {"blink": times}),
+    "Tween": _tween,
+    "Blink": lambda d, times: _tracks(d, {"blink": times}),
     "Wait": Motion,
-    "Show": lambda: _leaf(0, {"show": True}),
-    "Hide": lambda: _leaf(0, {"show": False}),
-    "Call": lambda fn: _leaf(0, {"call": fn}),
-    "Emit": lambda tag: _leaf(0, {"emit": tag}),
-    "Remove": lambda: _leaf(0, {"remove": None}),
+    "Show": lambda: _tracks(0, {"show": True}),
+    "Hide": lambda: _tracks(0, {"show": False}),
+    "Call": lambda fn: _tracks(0, {"call": fn}),
+    "Emit": lambda tag: _tracks(0, {"emit": tag}),
+    "Remove": lambda: _tracks(0, {"remove": None}),
     "cubic_bezier": formulas.cubic_bezier,
 }
 
@@ -264,9 +302,11 @@ class Run:
     clock: object = None
     running: dict = field(default_factory=dict)  # piece -> its curve
     curves: dict = field(default_factory=dict)  # key -> the curve that a To-motion found on its way out
-    gains: dict = field(default_factory=dict)  # key -> what ScaleBy has since multiplied a ScaleTo by
+    applied: dict = field(default_factory=dict)  # piece -> the progress up to which its curve has been applied
+    gains: dict = field(default_factory=dict)  # key or (loop, column) -> what ScaleBy has since multiplied it by
+    debts: dict = field(default_factory=dict)  # key -> how far from home a yoyo's To-motion is going to be
     token: object = field(default_factory=object)  # shared with its copies
-    silenced: set = field(default_factory=set)  # columns, and the keys of passes that were taken over
+    silenced: set = field(default_factory=set)  # (column, axis) pairs, and the keys of passes that were taken over
 
     def rate(self):
         return 0.0 if self.paused else self.speed * (self.clock.speed if self.clock else 1.0)
@@ -279,6 +319,7 @@ class Entity:
     def __init__(self, **columns):
         self.columns = {**DEFAULTS, **columns}
         self.shown, self.alive, self.heading_kept, self.runs, self.emitted = 1, True, False, [], []
+        self.peak = 1.0  # the largest scale so far, which sets the size of rounding errors
 
     def do(self, motion, elapsed=0.0, clock=None):
         events = [(p.begin, i, p, False) for i, p in enumerate(motion.pieces)]
@@ -310,7 +351,8 @@ class Entity:
                 self._multiply(name, value / now.columns[name])
             else:
                 self.columns[name] += value - now.columns[name]
-        run.time, run.events, run.running, run.gains = time, replayed.events, replayed.running, replayed.gains
+        for name in "time", "events", "running", "applied", "gains":
+            setattr(run, name, getattr(replayed, name))
 
     def step(self, dt):
         while self.alive:
@@ -333,24 +375,29 @@ class Entity:
             run.gains = {key: gain * factor if key[-1] == column else gain for key, gain in run.gains.items()}
 
     def _apply(self, run, piece, curve, before, after):
-        if piece.column.startswith("scale") and not piece.to:
-            self._multiply(piece.column, (1 + curve(after)) / (1 + curve(before)))
+        if piece.multiplies:
+            self._multiply(piece.column, curve(after) / curve(before))
         else:
             self.columns[piece.column] += (curve(after) - curve(before)) * run.gains[piece.key]
+        run.applied[piece] = after
+        self.peak = max(self.peak, abs(self.columns["scale_x"]), abs(self.columns["scale_y"]))
 
     def _move(self, run, time):
-        before = {piece: run.progress(piece)[0] for piece in run.running}
         self.heading_kept &= abs(time - run.time) < 1e-9
         run.time = time
         for piece, curve in run.running.items():
             if piece.column != "blink":
-                self._apply(run, piece, curve, before[piece], run.progress(piece)[0])
+                is_at_an_end = not piece.begin + 1e-12 < time < piece.end - 1e-12
+                last = float((time - piece.begin > piece.end - time) != piece.backward)
+                self._apply(run, piece, curve, run.applied[piece], last if is_at_an_end else run.progress(piece)[0])
 
     def _happen(self, run, quiet=False):
         _, piece, ends = run.events.pop(0)
         if ends:
             if piece in run.running:
                 self._end(run, piece)
+        elif piece.column == "loop":
+            run.gains |= {(piece.shape, column): 1.0 for column in ("scale_x", "scale_y")}
         elif piece.column == "remove":
             self.alive = False
         elif piece.column == "show" and piece.key in run.curves:  # a yoyo undoes the change it made, if any
@@ -364,8 +411,15 @@ class Entity:
         elif piece.column in ("call", "emit"):
             if not quiet:
                 self._fire(piece)
-        elif not (piece.to and run.silenced & {piece.column, piece.key}):
-            self._begin(run, piece)
+        elif axes := self._axes_left(run, piece):
+            self._begin(run, piece, axes)
+
+    def _axes_left(self, run, piece):
+        """Only a Place can do without one of its two axes."""
+        left = "".join(
+            axis for axis in piece.axes if not (piece.to and {(piece.column, axis), piece.key} & run.silenced)
+        )
+        return left if left == piece.axes or not piece.progress else ""
 
     def _end(self, run, piece):
         """Paths that end together leave the entity with the heading that they gave it together."""
@@ -391,35 +445,56 @@ class Entity:
         else:
             self.emitted.append((piece.shape, self.columns["place"]))
 
-    def _begin(self, run, piece):
-        if piece.to:
-            self._take_over(run, piece)
+    def _begin(self, run, piece, axes):
+        column, key, first = piece.column, piece.key, float(piece.backward)
+        gain = run.gains.setdefault(key, run.gains.get((piece.loop, column), 1.0))
         if piece.to and piece.retraces:
-            curve = run.curves[piece.key]
-        else:
-            if piece.to and piece.column == "angle" and not self.heading_kept and self._was_facing(run):
+            curve = _then(run.curves[key], partial(_along, axes))
+        elif piece.to:
+            debt = self._take_over(run, piece, axes) / gain
+            if column == "angle" and not self.heading_kept and self._was_facing(run):
                 self.columns["angle"] = self.angle(1e-10)
-            curve = run.curves[piece.key] = piece.shape(self.columns[piece.column])
-            self.columns[piece.column] += curve(0.0) if piece.to else 0
-            run.gains[piece.key] = 1.0
-        if piece.progress:
-            run.running[piece] = curve
+            start, run.debts[key] = self.columns[column] / gain, debt if piece.in_yoyo and piece.fixed_goal else 0.0
+            curve, run.curves[key] = (
+                _then(piece.shape(start), partial(_along, axes)),
+                piece.shape(start - run.debts[key]),
+            )
+            self.columns[column] += curve(0.0) * gain
         else:
-            self._apply(run, piece, curve, float(piece.backward), float(not piece.backward))
+            curve = piece.shape(self.columns[column])
+        if piece.to and piece.in_yoyo:
+            run.debts[key] += curve(1 - first) - curve(first)
+        if piece.progress:
+            run.running[piece], run.applied[piece] = curve, first
+        else:
+            self._apply(run, piece, curve, first, 1 - first)
 
     def _was_facing(self, run):
         """Paths that a run is only now beginning do not count."""
         return any(p.face and (r is not run or p.begin < run.time - 1e-7) for r in self.runs for p in r.running)
 
-    def _take_over(self, run, piece):
+    def _take_over(self, run, piece, axes):
+        """Gives how far from home the yoyos that lose the axes have left them."""
+        debt = 0.0
         for other in self.runs[: self.runs.index(run) + 1]:
+            losers = []
+            if other is not run and other.time < other.motion.duration:
+                losers = [key for key in other.debts if key[-1] == piece.column]
             if other is not run:
-                other.silenced.add(piece.column)
-            for rival in list(other.running):
+                other.silenced |= {(piece.column, axis) for axis in axes}
+            for rival, curve in list(other.running.items()):
                 together = other is run and piece.ease and rival.ease is piece.ease
-                if rival.to and rival.column == piece.column and not together:
+                if rival.to and rival.column == piece.column and set(rival.axes) & set(axes) and not together:
+                    if rival.in_yoyo:
+                        other.debts[rival.key] -= curve(float(not rival.backward)) - curve(other.applied[rival])
                     self._end(other, rival)
                     other.silenced.add(rival.key)  # so a yoyo does not retrace it
+                    losers.append(rival.key)
+            for key in losers:
+                owed = _along(axes, other.debts[key])
+                other.debts[key] -= owed
+                debt += owed * other.gains[key]
+        return debt
 
     def angle(self, shift=1e-7):
         """The heading just after now, or just before, while a path is facing; else the column."""
@@ -457,4 +532,4 @@ class Entity:
         columns = {**self.columns, "angle": self.angle(), "visible": float(self.visible())}
         place = complex(columns.pop("place"))
         clamped = {name: min(max(columns[name], 0), 255) for name in ("alpha", "red", "green", "blue")}
-        return {"x": place.real, "y": place.imag, **columns, **clamped}
+        return {"x": place.real, "y": place.imag, **columns, **clamped, "peak": self.peak}

@@ -9,12 +9,14 @@ import esper
 import numpy as np
 import reference
 from comparing import COLUMNS, assert_agree, columns_of
-from motion_trees import TO_COLUMNS, Trees, for_reference, for_shoal
+from motion_trees import TO_COLUMNS, Effects, Trees, for_reference, for_shoal
 
 from shoal import Action, MotionSystem, Transform, World
 
 KICK = "MoveBy(0.3173, (12, -7)) | Tween(0.2291, 'fuel', by=2)"
 HEARD = []
+FOLLOWING = []
+"""The ids of the followers that callbacks have spawned in a step, each with its leader's."""
 
 
 class Trouble(Exception):
@@ -22,7 +24,7 @@ class Trouble(Exception):
 
 
 class Callback:
-    """By its tag it raises, writes, starts, stops or removes, on a group or on a reference entity."""
+    """By its tag it raises, writes, starts, stops, removes, looks about or leads; on a group or a reference entity."""
 
     def __init__(self, tag):
         self.tag = tag
@@ -50,6 +52,13 @@ class Callback:
                 entity.remove()
             case 6, True:
                 entity.alive = False
+            case 7 | 8, False:
+                everyone = entity.world.within(0, 0, 1e9)[:40]
+                assert np.isfinite(everyone.x + everyone.scale_x).all() and len(everyone.predict(0.3)) == len(everyone)
+            case 9, False:
+                follower = entity.world.spawn(x=entity.x[0] + 5, y=entity.y[0])
+                follower.follow(entity)
+                FOLLOWING.append((int(follower.ids[0]), int(entity.ids[0])))
 
 
 def twin(entity):
@@ -57,7 +66,7 @@ def twin(entity):
     made = copy.copy(entity)
     made.columns, made.runs = dict(entity.columns), [copy.copy(run) for run in entity.runs]
     for run in made.runs:
-        for name in "events", "running", "curves", "gains", "silenced":
+        for name in "events", "running", "curves", "applied", "gains", "debts", "silenced":
             setattr(run, name, copy.copy(getattr(run, name)))
     return made
 
@@ -66,19 +75,20 @@ class Game:
     """Each public method without arguments is one command. `entities` has the reference's, by id."""
 
     def __init__(self, seed):
-        self.trees = Trees(seed, facing=0.15)
+        self.trees = (Trees if seed % 2 else Effects)(seed, facing=0.15)
         self.random, self.log = self.trees.random, [f"seed {seed}"]
         self.world = self.make_world(tangents="finite" if seed % 3 == 0 else "exact")
         self.world.add_column("fuel")
         self.entities, self.handles, self.saved, self.time = {}, [], None, 0.0
-        self.clock, self.riders = SimpleNamespace(speed=1.0), []
+        self.clock, self.followers = SimpleNamespace(speed=1.0), []
+        self.latest = None  # the last motion that was started, and on whom
         self.paced = False  # a change of pace shows in headings at the next step
 
     make_world = staticmethod(World)
 
     def play(self, turns):
         names = "spawn do do do step step step step control control seek stop write remove clone clock_speed"
-        names = [*names.split(), "follow", "save", "restore", "repickle", "churn"]
+        names = [*names.split(), "follow", "restart", "restart", "drop", "save", "restore", "repickle", "churn"]
         self.spawn()
         for _ in range(turns):
             self.log.append(self.random.choice(names))
@@ -120,6 +130,22 @@ class Game:
         text, clock = self.trees.motion(2, to), self.random.choice([None, "k"])
         elapsed, stagger = (self.random.choice([0, 0, self.random.uniform(0, 0.6)]) for _ in range(2))
         elapsed *= relative  # where a To-motion would have begun, among other runs, is not defined
+        self.latest = text, group.ids.tolist()
+        self._start(group, entities, text, elapsed, stagger, clock, relative)
+
+    def restart(self):
+        """The last motion again, or its yoyo, while it may still be in flight."""
+        if self.latest:
+            text, ids = self.latest
+            if "forever" not in text and "Remove" not in text and "|" not in text:
+                self.latest = text, ids = text + ".yoyo()" * (not text.endswith("yoyo()")), ids
+            self._start(self.world.group(ids), [self.entities[i] for i in ids], text, 0, 0, None, False)
+
+    def drop(self):
+        if self.handles:
+            del self.handles[self.random.randrange(len(self.handles))]
+
+    def _start(self, group, entities, text, elapsed, stagger, clock, relative):
         self.log.append((text, elapsed, stagger, clock))
         run = group.do(for_shoal(text, len(group), Callback), elapsed, stagger, clock)
         runs = [
@@ -130,7 +156,7 @@ class Game:
         ]
         if self.random.random() < 0.7:
             tokens = [r and r.token for r in runs]
-            seekable = relative and not any(w in text for w in ("face", "Show", "Hide", "Remove"))
+            seekable = relative and not any(w in text for w in ("face", "Show", "Hide", "Remove", "'scale"))
             self.handles.append((run, tokens, seekable))
 
     def _advance(self, dt):
@@ -141,11 +167,13 @@ class Game:
         self.log.append(dt)
         self.time, self.paced = self.time + dt, False
         HEARD.clear()
+        FOLLOWING.clear()
         try:
             self._advance(dt)
             raised = False
         except Trouble:
             raised = True
+        self.followers = [*self.followers, *FOLLOWING]
         for entity in self.entities.values():
             entity.emitted = []
             entity.step(dt)
@@ -229,17 +257,17 @@ class Game:
         """A new entity that does nothing of its own keeps its offset, until its leader is removed."""
         leader, (entity, *_) = self._pick()
         if entity.alive:
-            rider = self.world.spawn(x=leader.x[0] + 5, y=leader.y[0])
-            rider.follow(leader[0])
-            self.riders = [*self.riders, (int(rider.ids[0]), entity.id)]
+            follower = self.world.spawn(x=leader.x[0] + 5, y=leader.y[0])
+            follower.follow(leader[0])
+            self.followers = [*self.followers, (int(follower.ids[0]), entity.id)]
 
     def save(self):
         entities = {number: twin(entity) for number, entity in self.entities.items()}
-        self.saved = self.world.snapshot(), entities, self.clock.speed, list(self.handles), self.riders
+        self.saved = self.world.snapshot(), entities, self.clock.speed, list(self.handles), self.followers
 
     def restore(self):
         if self.saved:
-            snapshot, entities, self.clock.speed, handles, self.riders = self.saved
+            snapshot, entities, self.clock.speed, handles, self.followers = self.saved
             self.world.restore(snapshot)
             self.paced = True
             for entity in self.entities.values():
@@ -260,15 +288,15 @@ class Game:
             entity.heading_kept = False  # that holds within one command only
         group = self.world.group([entity.id for entity in entities])
         assert group.alive.tolist() == [entity.alive for entity in entities], self.log
-        assert len(self.world) == group.alive.sum() + len(self.riders), self.log
+        assert len(self.world) == group.alive.sum() + len(self.followers), self.log
         states = [entity.read() for entity in entities if entity.alive]
-        expected = {name: np.array([state[name] for state in states], float) for name in COLUMNS}
+        expected = {name: np.array([state[name] for state in states], float) for name in (*COLUMNS, "peak")}
         if self.paced:
             expected["angle"][:] = np.nan
         assert_agree(columns_of(group[group.alive]), expected, True, self.log)
-        for number, leader in self.riders:
-            rider, leader = self.world.group(number), self.entities[leader]
-            gap = abs(complex(rider.x[0], rider.y[0]) - 5 - leader.columns["place"])
+        for number, leader in self.followers:
+            follower, leader = self.world.group(number), self.entities[leader]
+            gap = abs(complex(follower.x[0], follower.y[0]) - 5 - leader.columns["place"])
             assert gap < 0.5, (number, self.log)
 
 
