@@ -7,8 +7,8 @@ from shoal.kernels.jit.intrinsics import copy
 from shoal.kernels.jit.structs import address
 from shoal.kernels.limits import TIE
 from shoal.kernels.math.elementary import INF, lesser
-from shoal.kernels.storage.records import FOLLOWS, IN_HIERARCHY, ORDERED, QUEUED
-from shoal.kernels.storage.rows import has_flag
+from shoal.kernels.storage.records import FOLLOWS, IN_HIERARCHY, NO_ROW, ORDERED, QUEUED
+from shoal.kernels.storage.rows import has_flag, row_of
 from shoal.kernels.storage.runs import first_fiber, next_fiber, pool_of, run_of
 from shoal.kernels.timeline.interpreter import moment_due
 from shoal.kernels.timeline.programs import program_of
@@ -16,6 +16,8 @@ from shoal.kernels.timeline.records import Turn
 from shoal.kernels.world import Cursor
 
 _TURN_SIZE = Turn.layout.size
+_UNKNOWN = -1
+"""A turn's depth until its instant comes, since callbacks may change who follows whom before that."""
 _PASSES_EACH = 100
 """What each entity that joins the queue adds to the shared budget."""
 
@@ -60,11 +62,7 @@ def enqueue(c: Cursor, leaves: bool, urgency: int, budget: int) -> None:
         urgency if moment <= c.moment + TIE else 0,
         observes,
     )
-    turn.depth, turn.entity, turn.budget = (
-        depth_of(c, c.row) if has_flag(c, IN_HIERARCHY) else 0,
-        c.store.ids[c.row],
-        budget,
-    )
+    turn.depth, turn.entity, turn.budget = _UNKNOWN, c.store.ids[c.row], budget
     while place and _comes_before(turn, queue[place - 1 >> 1]):
         _copy_turn(queue[place], queue[place - 1 >> 1])
         place = place - 1 >> 1
@@ -82,12 +80,10 @@ def enqueue_afresh(c: Cursor, budget: int) -> None:
 
 
 @kernel
-def dequeue(c: Cursor, turn: Turn) -> None:
-    """Move the first turn out of the queue. Its entity may have been removed since."""
+def _replace_first(c: Cursor) -> None:
+    """Drop the first turn, and sink the last from there to its place."""
     queue, place = c.state.timeline.queue, 0
     count = queue.count - 1
-    _copy_turn(turn, queue[0])
-    c.state.timeline.observers -= turn.observes
     while 2 * place + 1 < count:
         child = 2 * place + 1
         child += child + 1 < count and _comes_before(queue[child + 1], queue[child])
@@ -98,3 +94,23 @@ def dequeue(c: Cursor, turn: Turn) -> None:
     if place != count:
         _copy_turn(queue[place], queue[count])
     queue.count = count
+
+
+@inline
+def _is_first_tied(c: Cursor) -> bool:
+    queue = c.state.timeline.queue
+    return queue.count > 1 and lesser(queue[1].moment, queue[min(2, queue.count - 1)].moment) <= queue[0].moment + TIE
+
+
+@kernel
+def dequeue(c: Cursor, turn: Turn) -> None:
+    """Move the first turn out of the queue. Its entity may have been removed since."""
+    queue = c.state.timeline.queue
+    while c.state.hierarchy.follower_count and queue[0].depth == _UNKNOWN and _is_first_tied(c):
+        row, last = row_of(c, queue[0].entity), push(queue)
+        _copy_turn(queue[last], queue[0])
+        queue[last].depth = depth_of(c, row) if row != NO_ROW and c.store.flags[row] & IN_HIERARCHY else 0
+        _replace_first(c)
+    _copy_turn(turn, queue[0])
+    c.state.timeline.observers -= turn.observes
+    _replace_first(c)
