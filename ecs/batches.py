@@ -7,13 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from shoal.kernels.storage.records import Batch
+from shoal.kernels.storage.records import ORDERED, Batch
 from shoal.motions.compile.programs import Program
 from shoal.motions.motion import Motion
 
 _FIELDS = list(Batch.layout.fields)
 _WORDS = len(_FIELDS)
 _LIVE, _PROGRAM, _SERIAL, _HELD, _HAS_RETIRED = map(_FIELDS.index, ("live", "program", "serial", "held", "has_retired"))
+_TRAITS, _WATCHED = map(_FIELDS.index, ("traits", "watched"))
 _write = struct.Struct(f"{_WORDS}q").pack_into
 
 
@@ -65,12 +66,18 @@ class Batches:
             0,
             0,
             0,
+            0,
         )
         self.motions[slot] = motion
         return slot
 
     def count_use(self, slot: int) -> None:
         self._words[slot * _WORDS + _LIVE] += 1
+
+    def watch(self, slot: int, watched: int) -> None:
+        """Set whose run of a batch is logged when it ends. From now on its runs are played in order of time."""
+        self._words[slot * _WORDS + _TRAITS] |= ORDERED
+        self._words[slot * _WORDS + _WATCHED] = watched
 
     def close(self, slots: Iterable[int]) -> None:
         """Free the slots of batches that have no runs left. It can be done twice."""

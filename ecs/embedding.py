@@ -9,7 +9,7 @@ from shoal.ecs import columns
 from shoal.ecs.batches import Hold
 from shoal.ecs.group import Group
 from shoal.ecs.interrupts import protected
-from shoal.ecs.passes import Passes
+from shoal.ecs.passes import Passes, passes_of
 from shoal.ecs.run import Run
 from shoal.ecs.specs import ColumnSpec
 from shoal.ecs.storage import Ids
@@ -103,7 +103,7 @@ def removal_log(world: World) -> list[Any]:
 
 def logged_removals(world: World, entry: Any) -> Passes:
     """One entry of a `removal_log`."""
-    return Passes(entry["entity"], entry["x"], entry["y"], entry["moment"], entry["row"])
+    return passes_of(world, entry)
 
 
 def remove_unheard_by_host(group: Group) -> None:

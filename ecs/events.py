@@ -1,22 +1,27 @@
 """Python's part of a step or a command: callbacks, listeners and errors."""
 
+import weakref
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
+from shoal.ecs import watches
 from shoal.ecs.interrupts import protected, to_completion
 from shoal.ecs.passes import Passes, in_order, records_in
-from shoal.ecs.storage import Ids, Storage
-from shoal.ecs.threads import Helpers
+from shoal.ecs.storage import Ids
 from shoal.kernels import step
-from shoal.kernels.commands import control, reading
+from shoal.kernels.commands import control, reading, starting
 from shoal.kernels.events.records import RUNAWAY, Fault, Sighting
 from shoal.kernels.jit import containers
 from shoal.kernels.limits import LARGEST, MOST_PASSES
 from shoal.kernels.storage.records import FREE_CLOCK
+from shoal.kernels.timeline.records import NO_FUNCTION
+
+if TYPE_CHECKING:
+    from shoal.ecs.world import World
 
 MAX_RESTARTS = 1_000
 """How many times callbacks may start one another at one instant."""
@@ -43,8 +48,8 @@ def first_of(errors: Sequence[BaseException]) -> BaseException:
 class Events:
     """Runs a world's callbacks, and acts on what its kernels have logged."""
 
-    def __init__(self, storage: Storage, helpers: Helpers) -> None:
-        self._storage, self._helpers = storage, helpers
+    def __init__(self, world: "World") -> None:
+        self._world, self._storage, self._helpers = weakref.ref(world), world._storage, world._helpers
         self.listeners: list[Callable[[Passes], object]] = []
         self.stepping = False
         self.overlay: dict[tuple[int, int], float] = {}
@@ -54,6 +59,8 @@ class Events:
 
         The list grows until they are told, and is then replaced.
         """
+        self._ended: dict[int, None] = {}
+        """The serial numbers of the batches whose watches are to be looked at, in order."""
         self._deferred: list[tuple[Callable[..., Any], tuple[Any, ...]]] = []
         self._errors: list[BaseException] = []
         self._restarts: dict[int, tuple[int, float]] = {}
@@ -71,6 +78,9 @@ class Events:
             removed = [records_in(log.removed, Sighting)]
             self.removals += removed
             log.removed.count = 0
+        if log.ended.count:
+            self._ended |= dict.fromkeys(memoryview(containers.contents(log.ended, 8)).cast("q"))
+            log.ended.count = 0
         if log.released.count:
             storage.batches.close(memoryview(containers.contents(log.released, 4)).cast("i"))
             log.released.count = 0
@@ -102,11 +112,32 @@ class Events:
             arguments = (*others, ids * ~waiting)
         self.after_command(self._storage.call(kernel, *arguments))
 
-    def control(self, ids: Ids, op: int, serial: int, name: int, values: Any, stride: int) -> None:
-        """`control.control` the runs that have been started so far."""
+    def control(self, ids: Ids, op: int, serial: int, name: int, values: Any, stride: int, before: int = 0) -> None:
+        """`control.control` the runs from `before` some batch, or else all that have been started so far."""
         if op == control.HALT and serial == name == control.ANY:
             self._storage.word(FREE_CLOCK)
-        self.command(control.control, op, serial, name, self._storage.batches.serial + 1, values, stride, len(ids), ids)
+        before = before or self._storage.batches.serial + 1
+        self.command(control.control, op, serial, name, before, values, stride, len(ids), ids)
+
+    def watch(self, slot: int, serial: int, ids: Ids, function: Callable[[], object]) -> None:
+        """Call a function once some entities' runs from a batch have all ended."""
+        watches.add(self._storage, slot, serial, ids, function)
+        self._ended[serial] = None
+        self.after_command(True)
+
+    def _call_watches(self) -> bool:
+        """Call the functions whose runs have ended, and give whether any batch was looked at.
+
+        One that some members have yet to start is left to the step's end.
+        """
+        batches = self._storage.batches
+        unstarted = {batches.serial_in(given[0]) for kernel, given in self._deferred if kernel is starting.start}
+        serials = [serial for serial in self._ended if serial not in unstarted]
+        for serial in serials:
+            self._ended.pop(serial, None)
+            for function in watches.due(self._storage, serial):
+                self._attempt(function)
+        return bool(serials)
 
     def note_start(self, batch: int) -> None:
         """A callback has started or rewound a batch, whose first Calls continue this instant's chain."""
@@ -119,6 +150,10 @@ class Events:
         most_restarts, most_calls = MAX_RESTARTS, MAX_CALLS
         storage.need_sandbox()
         while entity := call.entity:
+            if call.function == NO_FUNCTION:
+                self._depth = self._urgency = 0
+                self._end_call()
+                continue
             depth, moment = self._restarts.get(call.batch, (0, 0.0))
             is_restarted = depth and abs(moment - call.moment) <= 1e-6
             self._depth, self._urgency = max(depth, restarts[entity, moment]) if is_restarted else 0, 0
@@ -131,8 +166,17 @@ class Events:
             else:
                 self._stop_endless_calls(most_calls == MAX_CALLS)
                 most_restarts, most_calls = 8, 1000  # the others are likely to be as endless
-            with storage.lock:  # which is closed if the callback has broken the world
-                storage.call(step.next_call, self._urgency)
+            self._end_call()
+
+    def _end_call(self) -> None:
+        """Call what waits for the runs that have ended at this moment, and go on to the next callback."""
+        storage = self._storage
+        if storage.watches:
+            self.read_log()
+            while self._ended and self._call_watches():
+                pass
+        with storage.lock:  # which is closed if the callback has broken the world
+            storage.call(step.next_call, self._urgency)
 
     def _attempt(self, function: Callable[..., object], *arguments: Any) -> None:
         """Run the game's code. What it raises, short of Ctrl-C, is kept for the step's end."""
@@ -197,11 +241,13 @@ class Events:
         self._deferred, self._restarts, self.overlay, self.stepping = [], {}, {}, False
 
     def _conclude(self) -> None:
-        """Tell listeners of removals, then raise what has gone wrong."""
+        """Tell listeners of removals and watches of ends, then raise what has gone wrong."""
         if self.removals:
-            removed, self.removals = in_order(np.concatenate(self.removals), self._storage.state.time), []
+            removed, self.removals = in_order(cast("World", self._world()), np.concatenate(self.removals)), []
             for listener in list(self.listeners):
                 self._attempt(listener, removed)
+        if self._ended:
+            self._call_watches()
         errors, self._errors = self._errors, []
         if errors:
             raise first_of(sorted(errors, key=lambda error: isinstance(error, Exception)))  # an exit comes first

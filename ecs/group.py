@@ -1,20 +1,21 @@
 """`Group`: a fixed, ordered list of a world's entities."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any, NoReturn, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
-from shoal.ecs import columns, queries
+from shoal.ecs import columns, order, queries
 from shoal.ecs.batches import Hold
 from shoal.ecs.run import Run
 from shoal.ecs.specs import COMPOUND
 from shoal.ecs.storage import Ids
-from shoal.kernels.commands import control, entities, following, prediction, starting
-from shoal.kernels.hierarchy.records import TURN
-from shoal.kernels.storage.records import NODE, OWN_CLOCKS
+from shoal.kernels.commands import control, entities, following, listing, prediction, starting
+from shoal.kernels.hierarchy.records import LIFE, OPACITY, SIZE, TURN, VISIBILITY
+from shoal.kernels.storage.records import ALPHA, NODE, OWN_CLOCKS, PAUSED, SCALE, VISIBLE
 from shoal.kernels.timeline.records import JOINING_LATE
+from shoal.motions.instants import tag_number
 from shoal.motions.motion import Motion
 from shoal.motions.values import checks
 from shoal.motions.values.checks import LONGEST, ColumnLike, Floats, NumberLike, RectangleLike
@@ -22,6 +23,21 @@ from shoal.motions.values.spelling import nearest_name, quoted, unknown_name
 
 if TYPE_CHECKING:
     from shoal.ecs.world import World
+
+_INHERITED = {
+    "scale": (SIZE, 1 << SCALE),
+    "alpha": (OPACITY, 1 << ALPHA),
+    "visible": (VISIBILITY, 1 << VISIBLE),
+    "life": (LIFE, 0),
+}
+"""What a follower can inherit, and the channels that each needs."""
+
+
+def _number_of(name: str | None) -> int:
+    """The number by which kernels know a run's name."""
+    if name is not None and not isinstance(name, str):
+        raise TypeError(f"a run's name must be a string, not {quoted(name)}")
+    return control.ANY if name is None else tag_number(name)
 
 
 class _Column:
@@ -42,7 +58,8 @@ class Group:
 
     Its length and order never change, and two groups are equal if they list the same members.
     A removed member reads NaN, and ignores commands and values.
-    Columns that the game has added are attributes too.
+    Columns are attributes, those that the game has added too. `position`, `velocity` and `acceleration` are (n, 2).
+    `a | b`, `a & b` and `a - b` give living members, once each, in spawn order.
     """
 
     __slots__ = ("_ids", "world")
@@ -59,6 +76,14 @@ class Group:
     visible = _Column()
     color = _Column()
     forward = _Column()
+    position = _Column()
+    velocity = _Column()
+    acceleration = _Column()
+    drag = _Column()
+    radius = _Column()
+    length = _Column()
+    flip_x = _Column()
+    flip_y = _Column()
 
     def __init__(self, world: "World", ids: Ids) -> None:
         _set_world(self, world)
@@ -82,6 +107,21 @@ class Group:
         if not isinstance(part, Group):
             raise TypeError(f"only a group can be in a group, not {quoted(part)}; for an id, use `in group.ids`")
         return part.world is self.world and len(part) > 0 and bool(np.isin(part._ids, self._ids).all())
+
+    def _merged(self, other: "Group", wanted: int) -> "Group":
+        if not isinstance(other, Group):
+            return NotImplemented
+        self.world._check_group("the other group", other)
+        return Group(self.world, order.merged(self._ids, other._ids, wanted)).living
+
+    def __or__(self, other: "Group") -> "Group":
+        return self._merged(other, listing.ONLY_FIRST | listing.ONLY_SECOND | listing.BOTH)
+
+    def __and__(self, other: "Group") -> "Group":
+        return self._merged(other, listing.BOTH)
+
+    def __sub__(self, other: "Group") -> "Group":
+        return self._merged(other, listing.ONLY_FIRST)
 
     def __getitem__(self, index: Any) -> "Group":
         ids = self._ids[index]
@@ -151,11 +191,49 @@ class Group:
         with self.world._storage.lock:
             return self.world._storage.alive(self._ids)
 
-    def do(self, motion: Motion, elapsed: NumberLike = 0, stagger: NumberLike = 0, clock: str | None = None) -> Run:
+    @property
+    def living(self) -> "Group":
+        """The members that have not been removed, in the same order."""
+        return Group(self.world, self._ids[self.alive])
+
+    @property
+    def world_velocity(self) -> Floats:
+        """How fast the members are moving, as (n, 2): their paths, free motion and leaders together."""
+        return self._read("world_velocity")
+
+    def add(self, column: str, values: ColumnLike) -> None:
+        """Add to a column, once for each time that a member is listed."""
+        storage = self.world._storage
+        with storage.lock:
+            columns.add(storage, self.world._events, self._ids, column, values)
+
+    def tag(self, name: str | Iterable[str]) -> None:
+        """Give the members a tag or several, by which `World.tagged` finds them."""
+        storage, names = self.world._storage, checks.names("a tag", name)
+        with storage.lock:
+            for number in storage.tag_numbers(names):
+                listing.set_tag(storage.cursor, number, True, self._ids, len(self._ids))
+
+    def untag(self, name: str | Iterable[str]) -> None:
+        """Take a tag or several from the members that have them."""
+        storage, names = self.world._storage, checks.names("a tag", name)
+        with storage.lock:
+            for number in storage.tag_numbers([name for name in names if name in storage.tags]):
+                listing.set_tag(storage.cursor, number, False, self._ids, len(self._ids))
+
+    def do(
+        self,
+        motion: Motion,
+        elapsed: NumberLike = 0,
+        stagger: NumberLike = 0,
+        clock: str | None = None,
+        name: str | None = None,
+    ) -> Run:
         """Start a motion on every member, alongside whatever they are already doing.
 
         `elapsed` joins it that many seconds in, skipping earlier Calls and Emits. A number as `stagger` delays member
-        i by i times that, and an array gives each member its own delay. `clock` names the `World.clock` it runs on.
+        i by i times that, and an array gives each member its own delay. `clock` names the `World.clock` it runs on,
+        in place of each member's own. With a `name`, it replaces the member's run of that name.
         """
         if not isinstance(motion, Motion):
             raise TypeError(f"motion must be a Motion, not {quoted(motion)}")
@@ -163,27 +241,42 @@ class Group:
         count, storage, events = len(ids), world._storage, world._events
         if (members := motion._members) and members[0] != count:
             raise ValueError(f"{members[1]} has {members[0]} values, but the group has {count} members")
+        number = _number_of(name)
         time, delay = self._each("elapsed", elapsed), self._each("stagger", stagger)
         if not isinstance(delay, float) or delay:
             time = time - (delay * np.arange(count) if isinstance(delay, float) else delay)
         with storage.lock:
-            slot = storage.open_batch(motion, OWN_CLOCKS if clock is None else storage.clock(clock))
-            run = Run(self, Hold(world, slot, storage.batches.serial))
+            slot = storage.open_batch(motion, OWN_CLOCKS if clock is None else storage.clock(clock), number)
+            serial = storage.batches.serial
+            run = Run(self, Hold(world, slot, serial))
             world._helpers.offer_command(count)
             if events.stepping:
                 events.note_start(slot)
                 if events.waiting(ids) is not None:
                     storage.batches.count_use(slot)  # for the part that is left to the step's end
             events.command(starting.start, slot, count, count, *columns.strided(time), JOINING_LATE, ids)
+            if number != control.ANY:  # afterwards, so that a yoyo that takes over from the old run still goes home
+                events.control(ids, control.STOP, control.ANY, number, bytes(8), 0, serial)
         return run
 
     def _control(self, op: int, serial: int, value: checks.Number = 0.0, name: int = control.ANY) -> None:
         with self.world._storage.lock:
             self.world._events.control(self._ids, op, serial, name, *columns.strided(value))
 
-    def stop(self) -> None:
-        """Stop all the members' motions, leaving them where they are."""
-        self._control(control.STOP, control.ANY)
+    def stop(self, name: str | None = None) -> None:
+        """Stop the members' runs of some name, leaving them where they are.
+
+        With no name it stops all their runs, and zeroes their velocity and acceleration.
+        """
+        self._control(control.STOP, control.ANY, name=_number_of(name))
+
+    def pause(self, name: str | None = None) -> None:
+        """Hold still the members' runs of some name until `resume`; with no name, all their runs and free motion."""
+        self._control(control.HALT, control.ANY, PAUSED, _number_of(name))
+
+    def resume(self, name: str | None = None) -> None:
+        """Let the members' runs of some name go on; with no name, all their runs and free motion."""
+        self._control(control.RELEASE, control.ANY, PAUSED, _number_of(name))
 
     def remove(self) -> None:
         """Remove the members from the world, at once."""
@@ -206,25 +299,37 @@ class Group:
                 self.world.host.cloned(sources, clones)
         return Group(self.world, ids)
 
-    def _follow(self, leaders: Ids, inherits: int) -> None:
+    def _follow(self, leaders: Ids, inherits: int, channels: int = 0) -> None:
         storage = self.world._storage
         with storage.lock:
             storage.word(NODE)
+            if channels & ~storage.channels:
+                storage.use(channels)
             if not storage.call(
                 following.follow, self._ids.copy(), len(self), leaders.copy(), len(leaders) > 1, inherits
             ):
                 raise ValueError("leader would make a cycle: an entity cannot follow itself or its own followers")
 
-    def follow(self, leader: "Group", turn: bool = False) -> None:
+    def follow(self, leader: "Group", turn: bool = False, inherit: str | Iterable[str] = ()) -> None:
         """Ride on a leader, or each member on its own, from where the members now are.
 
         With `turn` they also swing round it as it turns. While following, a member's To-motions take
         offsets from the leader. If the leader is removed, or was already, its followers stay where they are.
+        `inherit` names any of "scale", which multiplies their size and offset; "alpha"; "visible"; and "life", with
+        which they are removed when the leader is.
         """
         self.world._check_group("leader", leader)
         if len(leader) not in (1, len(self)):
             raise ValueError(f"leader has {len(leader)} members; give one leader, or one for each of {len(self)}")
-        self._follow(leader._ids, TURN * checks.flag("turn", turn))
+        inherits, channels = TURN * checks.flag("turn", turn), 0
+        for name in checks.names("inherit", inherit):
+            if name not in _INHERITED:
+                raise ValueError(unknown_name("thing to inherit", name, _INHERITED))
+            inherits, channels = inherits | _INHERITED[name][0], channels | _INHERITED[name][1]
+        with self.world._storage.lock:
+            self._follow(leader._ids, inherits, channels)
+            if inherits & LIFE:
+                self[np.broadcast_to(~leader.alive, len(self))].remove()
 
     def unfollow(self) -> None:
         """Stop following, and stay where they are."""

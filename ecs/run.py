@@ -1,14 +1,16 @@
 """`Run`: the handle on a started motion."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NoReturn, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from shoal.ecs.batches import Hold
-from shoal.ecs.columns import Reading
+from shoal.ecs.columns import read_only
 from shoal.kernels.commands import control
 from shoal.kernels.storage.records import PAUSED
+from shoal.motions.values import checks
 from shoal.motions.values.checks import NumberLike
 
 if TYPE_CHECKING:
@@ -55,9 +57,7 @@ class Run:
         with storage.lock:
             if storage.batches.is_open(self._hold.slot, self._hold.serial):
                 control.ask(storage.cursor, question, self._hold.slot, self._hold.serial, ids, len(ids), answers)
-        reading = (answers > 0 if question == control.DONE else answers).view(Reading)
-        reading.flags.writeable = False
-        return reading
+        return read_only(answers > 0 if question == control.DONE else answers)
 
     @property
     def done(self) -> NDArray[np.bool_]:
@@ -89,6 +89,17 @@ class Run:
     def stop(self) -> None:
         """End the run, leaving the members where they are."""
         self.group._control(control.STOP, self._hold.serial)
+
+    def on_done(self, fn: Callable[[], object]) -> Self:
+        """Call `fn()` once, when the last member has finished, been stopped or been removed; at once if all have.
+
+        Where the run ends by itself, that is at its moment in the step, as for a `Call`. Gives the run.
+        """
+        checks.function("fn", fn)
+        world = self.group.world
+        with world._storage.lock:
+            world._events.watch(self._hold.slot, self._hold.serial, self.group._ids, fn)
+        return self
 
     def seek(self, t: NumberLike) -> None:
         """Go forwards or back to t seconds in, applying the difference and firing nothing on the way."""

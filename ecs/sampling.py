@@ -11,13 +11,15 @@ from shoal.ecs.group import Group
 from shoal.ecs.specs import BUILT_IN, COMPOUND
 from shoal.ecs.world import World
 from shoal.kernels.commands import starting
+from shoal.kernels.storage.records import EPOCH
 from shoal.kernels.timeline.records import SAMPLING
 from shoal.motions.motion import Motion
 from shoal.motions.values import checks
 from shoal.motions.values.checks import ColumnLike, NumberLike
 from shoal.motions.values.spelling import quoted
 
-_NAMES = ("x", "y", "angle", "scale", "scale_x", "scale_y", "alpha", "visible", "color", "forward")
+_NAMES: tuple[str, ...] = ("x", "y", "angle", "scale", "scale_x", "scale_y", "alpha", "visible", "color", "forward")
+_NAMES += ("position", "velocity", "radius", "length", "flip_x", "flip_y")
 
 
 class Samples(SimpleNamespace):
@@ -38,7 +40,7 @@ def sample(motion: Motion, times: ArrayLike, x: NumberLike = 0, y: NumberLike = 
     moments = checks.in_range("times", checks.floats("times", times, "numbers"), 0, checks.LONGEST)
     start = {
         column: checks.number(name, part)
-        for name, value in sorted({"x": x, "y": y, **columns}.items())  # scale before scale_x
+        for name, value in [("x", x), ("y", y), *sorted(columns.items(), key=lambda item: item[0] not in COMPOUND)]
         for column, part in split(name, value).items()
     }
     each = checks.agree(motion._arrays, checks.members(start))
@@ -51,9 +53,13 @@ def sample(motion: Motion, times: ArrayLike, x: NumberLike = 0, y: NumberLike = 
     tiled = {name: value if np.size(value) == 1 else np.tile(value, moments.size) for name, value in start.items()}
     group = world.spawn(moments.size * count, **tiled)
     slot, elapsed = storage.open_batch(motion), np.repeat(moments, count)
+    if world.has_column("vx"):  # they set off that long ago
+        storage.word(EPOCH).view(np.float64)[: len(group)] = -elapsed
     if not storage.python_paths:  # which might need a lock that this thread holds
         world._helpers.offer_command(len(group))
     world._events.command(starting.start, slot, len(group), count, elapsed, 1, SAMPLING, group._ids)
+    if world.has_column("vx"):  # a start shows only the columns that its motion moves
+        world.step(0.0)
     return Samples(**{name: _read(group, name, shape) for name in (*_NAMES, *added)})
 
 
@@ -61,6 +67,6 @@ def _read(group: Group, name: str, shape: tuple[int, ...]) -> Any:
     parts = COMPOUND.get(name, (name,))
     if len(group) > 1 and not any(map(group.world.has_column, parts)):  # so all are at the default
         values = getattr(group[0], name)[0]
-        return np.full(shape + values.shape, values.flat[0])
+        return np.full(shape + values.shape, values)
     values = getattr(group, name)
     return np.array(values).reshape(shape + values.shape[1:])

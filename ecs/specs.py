@@ -1,6 +1,8 @@
 """The columns that every world has, and where added ones go."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+from numpy.typing import NDArray
 
 from shoal.kernels.limits import LARGEST
 from shoal.kernels.storage import records
@@ -39,8 +41,18 @@ BUILT_IN = {
     "ay": ColumnSpec(2 * records.ACCELERATION + 1, 0),
     "drag": ColumnSpec(2 * records.DRAG, 0, 0),
 }
-COMPOUND = {"scale": ("scale_x", "scale_y"), "color": ("red", "green", "blue")}
+PAIRS = {"position": ("x", "y"), "velocity": ("vx", "vy"), "acceleration": ("ax", "ay")}
+"""Names that stand for two neighbouring columns, and are read and written as points."""
+COMPOUND = {"scale": ("scale_x", "scale_y"), "color": ("red", "green", "blue"), **PAIRS}
 """Names that stand for several columns."""
+BOOLEANS = "visible", "flip_x", "flip_y"
+
+
+def as_read(name: str, table: NDArray[Any]) -> NDArray[Any]:
+    """What a name reads as, given a row of its columns' numbers for each entity."""
+    if name in COMPOUND and name != "scale":
+        return table
+    return table[:, 0] >= 0.5 if name in BOOLEANS else table[:, 0]
 
 
 def added_column(index: int, default: float) -> ColumnSpec:

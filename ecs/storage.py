@@ -34,6 +34,7 @@ _FREE_MOTION = 1 << records.VELOCITY | 1 << records.ACCELERATION | 1 << records.
 
 Ids = NDArray[np.int64]
 Result = TypeVar("Result")
+_NO_ORDER: tuple[Ids, int, int] = np.empty(0, np.int64), 0, 0
 
 
 class Storage:
@@ -60,6 +61,12 @@ class Storage:
         self.is_broken = self.reports_removals = False
         self.clocks: dict[str, int] = {}
         self.tags: dict[str, int] = {}
+        self.spawn_order = _NO_ORDER
+        """The last result of `order.everyone`, with the newest serial number and the number of entities then."""
+        self.watches: dict[int, Any] = {}
+        """By a batch's serial number, a tuple of each `watches.Watch` on it."""
+        self.drivers: dict[int, Any] = {}
+        """By the id of each hidden entity, what it drives; see `objects.drivers`."""
         self.batches = Batches()
         self.records: dict[int, Any] = {}
         """Plain data that others, such as scene players, keep here. A snapshot takes `copy.copy` of each."""
@@ -106,7 +113,7 @@ class Storage:
         cursor, theirs = self._cursor, other._cursor
         self.batches, other.batches = other.batches, self.batches  # letting go of motions here could run any code
         self.state, self._owned[State], other._owned[State] = other.state, other.state, self.state
-        self.tags = other.tags
+        self.tags, self.watches, self.drivers, self.spawn_order = other.tags, other.watches, other.drivers, _NO_ORDER
         self.store, self.arrays, self.specs, self.clocks = other.store, other.arrays, other.specs, other.clocks
         self.capacity, self.channels, self.records, self.is_broken = (
             other.capacity,
@@ -206,6 +213,12 @@ class Storage:
         number = self.tags.setdefault(name, len(self.tags))
         self.word(records.FIRST_TAGS + number // 64)
         return number
+
+    def tag_numbers(self, names: Sequence[str]) -> list[int]:
+        """Several tags' numbers. If that would make too many tags, none is made."""
+        if len(self.tags) + len(names) > MAX_TAGS and len(self.tags.keys() | names) > MAX_TAGS:
+            raise ValueError(f"a world has at most {MAX_TAGS:,} tags")
+        return [self.tag(name) for name in names]
 
     def clock_record(self, number: int) -> Any:
         """The kernels' record of a clock."""

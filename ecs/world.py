@@ -3,28 +3,27 @@
 import keyword
 import secrets
 import weakref
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from shoal.ecs import columns, gates, queries
+from shoal.ecs import columns, gates, order, passes, queries
 from shoal.ecs.clock import Clock
 from shoal.ecs.events import Events
 from shoal.ecs.group import Group
 from shoal.ecs.host import Host
-from shoal.ecs.passes import Passes, in_order, records_in
+from shoal.ecs.passes import Passes
 from shoal.ecs.snapshot import Snapshot
 from shoal.ecs.specs import BUILT_IN, COMPOUND, MAX_ADDED_COLUMNS, added_column
 from shoal.ecs.storage import Ids, Storage
 from shoal.ecs.threads import Helpers
 from shoal.kernels import step
-from shoal.kernels.commands import entities
+from shoal.kernels.commands import entities, listing
 from shoal.kernels.commands.refresh import refresh
-from shoal.kernels.events.records import Sighting
 from shoal.kernels.jit.compiler import compiled_of
-from shoal.kernels.storage.records import CHUNK, ROW_BITS
+from shoal.kernels.storage.records import CHUNK, FREE_CLOCK, OWN_CLOCK, ROW_BITS, ROW_MASK, VELOCITY
 from shoal.motions.instants import tag_number
 from shoal.motions.values import checks
 from shoal.motions.values.checks import LONGEST, ColumnLike, NumberLike, RectangleLike
@@ -49,7 +48,7 @@ class World:
     def _set_up(self, finite: bool) -> None:
         self._storage = Storage.empty(finite)
         self._helpers = Helpers(self._storage.workers, self._threads)
-        self._events = Events(self._storage, self._helpers)
+        self._events = Events(self)
         self._origin = secrets.randbits(63)
         self._versions: dict[int, int] = {}
         self.dispatch: Callable[[Callable[[Any], object], int], object] | None = None
@@ -58,9 +57,10 @@ class World:
 
     def __len__(self) -> int:
         state = self._storage.state
-        if self._events.stepping:
-            self._refresh()  # which lets go of those that will be gone by the step's end
-        return int(state.rows.top - state.rows.free_count - state.log.vacated.count)
+        if self._events.stepping or state.rows.hidden.count:
+            with self._storage.lock:
+                self._refresh()  # which lets go of those that will be gone by the step's end
+        return int(state.rows.top - state.rows.free_count - state.log.vacated.count - state.rows.hidden.count)
 
     def __bool__(self) -> bool:
         return True
@@ -74,17 +74,39 @@ class World:
         with self._storage.lock:
             return float(self._storage.state.time)
 
-    def spawn(self, n: int = 1, *, x: NumberLike = 0.0, y: NumberLike = 0.0, **values: ColumnLike) -> Group:
-        """Add n entities. Each keyword sets a column, to one value or to one for each entity."""
+    def spawn(
+        self,
+        n: int = 1,
+        *,
+        x: NumberLike = 0.0,
+        y: NumberLike = 0.0,
+        tags: str | Iterable[str] = (),
+        clock: str | None = None,
+        **values: ColumnLike,
+    ) -> Group:
+        """Add n entities. Each further keyword sets a column, to one value or to one for each entity.
+
+        `tags` is a name or several, for `tagged`. `clock` names the `World.clock` of their free motion, which is also
+        the default for their `do`.
+        """
         storage, count = self._storage, checks.integer("n", n, 0)
         xs, ys = checks.each("x", x, count), checks.each("y", y, count)
+        if "position" in values and (np.any(xs) or np.any(ys)):
+            raise ValueError("give position, or x and y, but not both")
         with storage.lock:
-            writes = columns.check_all(storage, values, count)
+            writes = columns.check_all(storage, values, count) if values else None
             if count > storage.capacity:
                 storage.make_room(count)
+            numbers = () if type(tags) is tuple and not tags else storage.tag_numbers(checks.names("tags", tags))
+            own_clock = None if clock is None else storage.clock(clock)
             ids = np.empty(count, np.int64)
             while not storage.call(entities.spawn, ids, count, *columns.strided(xs), *columns.strided(ys)):
                 storage.make_room(count)
+            for number in numbers:
+                listing.set_tag(storage.cursor, number, True, ids, count)
+            if own_clock is not None:
+                for word in (OWN_CLOCK, FREE_CLOCK):
+                    storage.word(word)[ids & ROW_MASK] = own_clock
             if writes:
                 columns.write(storage, self._events, ids, writes)
         return Group(self, ids)
@@ -125,13 +147,11 @@ class World:
     def emitted(self, tag: Hashable) -> Passes:
         """One entry for each pass through `Emit(tag)` in the last step, in order of time."""
         with self._storage.lock:
-            seen = records_in(self._storage.state.log.emitted, Sighting)
-            return in_order(seen[seen["tag"] == tag_number(tag)], self._storage.state.time)
+            return passes.emitted(self, tag_number(tag))
 
     def on_removed(self, listener: Callable[[Passes], object]) -> None:
         """Have `listener` told, in bulk, of entities once they are removed, and where they were."""
-        if not callable(listener):
-            raise TypeError(f"listener must be a function, not {quoted(listener)}")
+        checks.function("listener", listener)
         self._storage.reports_removals = self._storage.store.reports_removals = True
         self._events.listeners.append(listener)
 
@@ -165,7 +185,15 @@ class World:
         """All living entities, in spawn order."""
         with self._storage.lock:
             self._refresh()
-            return Group(self, np.sort(self._ids()[self._ids() != 0], kind="stable"))
+            return Group(self, order.everyone(self._storage))
+
+    def tagged(self, name: str) -> Group:
+        """The living entities that have a tag, in spawn order."""
+        if not isinstance(name, str):
+            raise TypeError(f"a tag must be a string, not {quoted(name)}; for several, join their groups with | or &")
+        with self._storage.lock:
+            self._refresh()
+            return Group(self, order.tagged(self._storage, name))
 
     def within(self, x: NumberLike, y: NumberLike, r: NumberLike) -> Group:
         """The entities no further than r from a point, in spawn order."""
@@ -192,7 +220,9 @@ class World:
         value, storage = checks.scalar("default", default), self._storage
         with storage.lock:
             specs = storage.specs
-            if name in specs or name in COMPOUND or name == "n" or hasattr(Group, name):
+            if name in BUILT_IN or name in COMPOUND or name in ("n", "tags", "clock") or hasattr(Group, name):
+                raise ValueError(f"name {name!r} is already taken: it is built in")
+            if name in specs:
                 raise ValueError(f"name {name!r} is already taken")
             added = len(specs) - len(BUILT_IN)
             if added >= MAX_ADDED_COLUMNS:
@@ -221,6 +251,8 @@ class World:
             if place not in storage.arrays:
                 storage.use(1 << (place >> 1))
             view = storage.arrays[place][: storage.state.rows.top]
+            if place >> 1 == VELOCITY:  # the array holds the velocities that free motion is reckoned from
+                view = np.nan_to_num(columns.read_plain(storage, self._events, self._ids(), name)).astype(np.float32)
         view.flags.writeable = False
         return view
 
@@ -229,7 +261,7 @@ class World:
         with self._storage.lock:
             place = self._place(name)
             column = self._storage.store.columns[place]
-            self._versions[place] = self._versions.get(place, 0) + column.changed
+            self._versions[place] = self._versions.get(place, 0) + (place >> 1 == VELOCITY or column.changed)
             column.changed = 0
             return self._versions[place]
 

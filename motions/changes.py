@@ -168,7 +168,16 @@ class TintTo(TintBy):
     _absolute = True
 
 
-_NOT_TWEENED = {"color": "use TintTo or TintBy, or tween red, green or blue"}
+_NOT_TWEENED = {
+    "color": "use TintTo or TintBy, or tween red, green or blue",
+    "position": "use MoveTo or MoveBy, or tween x or y",
+    **dict.fromkeys(
+        ("velocity", "vx", "vy", "acceleration", "ax", "ay", "drag", "world_velocity"),
+        "free motion changes speed through acceleration and drag, so set those on the group, or ease a path",
+    ),
+}
+NEVER_NEGATIVE = "radius", "length", "drag"
+"""The columns that refuse a value below 0. Others that have a range are clamped to it."""
 
 
 class Tween(Change):
@@ -183,7 +192,7 @@ class Tween(Change):
             raise ValueError("Tween needs exactly one of to= and by=")
         self._absolute = by is None
         name, given = ("to", to) if by is None else ("by", by)
-        checked = checks.number(name, given)
+        checked = checks.number(name, given, 0 if by is None and column in NEVER_NEGATIVE else -checks.BIGGEST)
         super().__init__(d, {column: (checked, 0.0)}, column=column, **{name: checked})
         retraced = self._absolute or column in plans.ON_SCALE
         self._traits = self._traits._replace(columns=frozenset([column]), takes=retraced)

@@ -19,6 +19,8 @@ from shoal.motions.values.checks import NumberLike, PointLike
 from shoal.motions.values.spelling import quoted
 
 _TAGS = str, int, tuple, Enum, np.integer
+_ALWAYS_RECORDED = "x", "y", "position", "angle"
+_NOT_RECORDED = "ids", "time", "group", "other"
 _enums: dict[str, dict[type, int]] = {}
 """By qualified name, the enums that have been used as tags, numbered in order. A function can make several."""
 
@@ -122,14 +124,21 @@ def tag_number(tag: Hashable) -> int:
 
 
 class Emit(Motion):
-    """Note the entity and its place, for `World.emitted(tag)`. This is the bulk form of `Call`."""
+    """Note the entity, its place and any named `columns`, for `World.emitted(tag)`. This is the bulk form of `Call`."""
 
-    def __init__(self, tag: Hashable) -> None:
+    def __init__(self, tag: Hashable, *columns: str) -> None:
         self._number = tag_number(tag)
-        self._keep(0.0, tag=tag)
+        for name in columns:
+            if not isinstance(name, str):
+                raise TypeError(f"Emit takes a tag and then the names of columns, not {quoted(name)}")
+            if name in _NOT_RECORDED:
+                raise ValueError(f"Emit cannot record a column called {name!r}, as every entry has a {name} of its own")
+        self._columns = tuple(name for name in dict.fromkeys(columns) if name not in _ALWAYS_RECORDED)
+        self._traits = Traits(columns=frozenset(self._columns))
+        self._keep(0.0, tag=tag, **{f"columns[{index}]": name for index, name in enumerate(columns)})
 
     def _plan(self) -> Beat:
-        return Beat(bytecode.EMIT, payload=(self._number, ()))
+        return Beat(bytecode.EMIT, payload=(self._number, self._columns))
 
 
 class Remove(Motion):

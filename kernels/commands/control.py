@@ -21,7 +21,7 @@ from shoal.kernels.storage.clocks import halt_of, is_still
 from shoal.kernels.storage.columns import MANY_DEGREES, show
 from shoal.kernels.storage.records import ANGLE, FACE, FOLLOWS, FREE, OWN_CLOCK, PAUSED, POSITION, ZERO_SPEED, Run
 from shoal.kernels.storage.rows import has_flag, move_to, word_of
-from shoal.kernels.storage.runs import moved_channels, newest_retired, run_at, tracks_on
+from shoal.kernels.storage.runs import moved_channels, newest_retired, retired_at, run_at, tracks_on
 from shoal.kernels.timeline.interpreter import advance
 from shoal.kernels.timeline.records import REWINDING, SEEKING
 from shoal.kernels.timeline.retirement import find_retired, forget_retired, is_finished, revive
@@ -97,8 +97,8 @@ def _seek(c: Cursor, offset: int, time: float) -> None:
     _replay(c, offset, REWINDING if time < now - TIE else SEEKING)
 
 
-@inline
-def _wake_dormant(c: Cursor, serial: int) -> None:
+@kernel
+def wake_dormant(c: Cursor, serial: int) -> None:
     """Bring a run that was retired unfinished up to date."""
     offset = find_retired(c, serial)
     if offset and not is_finished(run_at(c, offset)):
@@ -117,7 +117,7 @@ def _control_free_motion(c: Cursor, op: int, value: float) -> None:
 @kernel
 def _control_entity(c: Cursor, op: int, serial: int, name: int, before: int, value: float) -> None:
     if serial != ANY and newest_retired(c.chunk, c.row):
-        _wake_dormant(c, serial)
+        wake_dormant(c, serial)
         while find_retired(c, serial):
             revive(c, serial)
     offset = c.store.heads[c.row]
@@ -146,6 +146,19 @@ def _control_entity(c: Cursor, op: int, serial: int, name: int, before: int, val
     settle(c, True)
 
 
+@inline
+def _newest_dormant(c: Cursor, name: int, before: int) -> int:
+    """The serial number of the entity's newest run of some name, from before a batch, that was retired unfinished."""
+    offset = newest_retired(c.chunk, c.row)
+    while offset:
+        retired = retired_at(c, offset)
+        run = run_at(c, retired.run)
+        if retired.serial < before and name in (ANY, c.store.batches[run.batch].name) and not is_finished(run):
+            return retired.serial
+        offset = retired.older
+    return 0
+
+
 @entry
 def control(
     c: Cursor,
@@ -164,6 +177,10 @@ def control(
     """
     for i in range(count):
         if enter_shown(c, ids[i]):
+            dormant = _newest_dormant(c, name, before) if serial == ANY and (op != STOP or name != ANY) else 0
+            while dormant:
+                _control_entity(c, op, dormant, name, before, values[i * stride])
+                dormant = _newest_dormant(c, name, dormant)
             _control_entity(c, op, serial, name, before, values[i * stride])
     return conclude(c)
 
@@ -176,7 +193,7 @@ def _find_run(c: Cursor, batch: int, serial: int, question: int) -> int:
         offset = run_at(c, offset).next
     if offset or not (record.has_dormant or (record.has_retired and question != DONE)):
         return offset
-    _wake_dormant(c, serial)
+    wake_dormant(c, serial)
     return find_retired(c, serial)
 
 

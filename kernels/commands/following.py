@@ -42,9 +42,9 @@ def _makes_cycle(c: Cursor, rows: Array[i64], count: int, leaders: Array[i64], s
     return cycle
 
 
-@inline
-def _join_the_order(c: Cursor) -> None:
-    """The cursor's entity has entered the hierarchy, so from now on its boundaries are played in order of time."""
+@kernel
+def join_the_order(c: Cursor) -> None:
+    """The cursor's entity has entered the hierarchy, or its run is watched: its boundaries now go in order of time."""
     c.state.timeline.has_ordered = 1
     reseat_all(c)
     if in_callback(c) and not in_focus(c, c.row):
@@ -57,7 +57,7 @@ def become_leader(c: Cursor, row: int) -> int:
     move_to(c, row)
     is_new, slot = not has_flag(c, IN_HIERARCHY), make_leader(c, row)
     if is_new:
-        _join_the_order(c)
+        join_the_order(c)
     return slot
 
 
@@ -74,7 +74,7 @@ def _attach(c: Cursor, row: int, leader_row: int, inherits: int, moment: float) 
     columns[1].bases[row] -= leader.y
     update_biases(c, PLACE)
     set_origins(c, 0.0, 0.0, 0.0)
-    _join_the_order(c)
+    join_the_order(c)
 
 
 @inline

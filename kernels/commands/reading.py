@@ -3,14 +3,28 @@
 from shoal.kernels.commands.present import in_callback, in_focus, is_waiting
 from shoal.kernels.commands.preview import has_boundary_left
 from shoal.kernels.commands.refresh import needs_care, refresh, refresh_entity
-from shoal.kernels.dynamics.free import drift, local_values
+from shoal.kernels.dynamics.free import drift, drift_after, epochs_of, local_values, responses_after
 from shoal.kernels.hierarchy.poses import world_pose
 from shoal.kernels.hierarchy.stage import carried_channels
 from shoal.kernels.jit.compiler import entry, inline, kernel
 from shoal.kernels.jit.intrinsics import as_single
-from shoal.kernels.jit.structs import Array, f64, i8, i64
+from shoal.kernels.jit.structs import Array, doubles, f64, i8, i64
 from shoal.kernels.math.elementary import NAN
-from shoal.kernels.storage.records import ANGLE, FACE, FREE, NO_ROW, POSITION, SCALE, VELOCITY, Column
+from shoal.kernels.storage.records import (
+    ACCELERATION,
+    ANGLE,
+    DRAG,
+    FACE,
+    FREE,
+    FREE_CLOCK,
+    NO_ROW,
+    POSITION,
+    ROW_MASK,
+    SCALE,
+    VELOCITY,
+    WORLD_CLOCK,
+    Column,
+)
 from shoal.kernels.storage.rows import has_flag, row_of, rows_in_use
 from shoal.kernels.storage.runs import tracks_on
 from shoal.kernels.world import Cursor
@@ -82,16 +96,59 @@ def read_one(c: Cursor, index: int, entity: int) -> float:
     return _value(c, row_of(c, entity), index, _is_plain(c, index), False)
 
 
+@inline
+def _read_velocities(c: Cursor, axis: int, width: int, ids: Array[i64], count: int, values: Array[f64]) -> None:
+    """`read` for velocities, between steps."""
+    columns, flags, clocks, epochs = c.store.columns, c.store.flags, c.store.words[FREE_CLOCK].values, epochs_of(c)
+    drags, drag, t, responses = columns[2 * DRAG].bases, NAN, NAN, (0.0, 0.0, 0.0)  # neighbours often share these
+    vxs, vys = columns[2 * VELOCITY].bases, columns[2 * VELOCITY + 1].bases
+    axs, ays = columns[2 * ACCELERATION].bases, columns[2 * ACCELERATION + 1].bases
+    for i in range(count):
+        row, vx, vy = row_of(c, ids[i]), 0.0, 0.0
+        if row == NO_ROW:
+            vx = vy = NAN
+        elif flags[row] & FREE:
+            since = c.state.clocks[clocks[row] if clocks else WORLD_CLOCK].now - epochs[row]
+            if drags[row] != drag or since != t:
+                drag, t, responses = drags[row], since, responses_after(drags[row], since)
+            _, _, vx, vy = drift_after(responses, vxs[row], vys[row], axs[row], ays[row])
+        values[i * width + width - 1] = vy
+        values[i * width] = vy if axis else vx
+
+
+@kernel
+def _read_column(
+    c: Cursor, index: int, ids: Array[i64], count: int, values: Array[f64], stride: int, is_refreshed: bool
+) -> None:
+    """Read one column. The common case, a living entity in its first row that shows its own value, is a tight loop."""
+    column, present, flags, top = c.store.columns[index], c.store.ids, c.store.flags, c.state.rows.top
+    shown, bases, is_plain = column.values, column.bases, _is_plain(c, index)
+    is_special = index >> 1 == VELOCITY or (index >> 1 == ANGLE and c.state.has_reduced_angles) or in_callback(c)
+    least = _NOTHING if index >> 1 == SCALE else 0.0
+    if is_special or not shown:
+        top = 0
+    for i in range(count):
+        entity = ids[i]
+        row = entity & ROW_MASK
+        if row < top and present[row] == entity and entity > 0 and (is_plain or not flags[row] & ~FREE):
+            value, base = shown[row], bases[row]
+            if least <= abs(value) <= COARSE:
+                values[i * stride] = base if as_single(base) == value else value
+                continue
+        row = row_of(c, entity)
+        is_ordinary = is_plain or (row != NO_ROW and not is_special and not flags[row] & ~FREE)
+        values[i * stride] = _value(c, row, index, is_ordinary, is_refreshed)
+
+
 @entry
 def read(c: Cursor, index: int, width: int, ids: Array[i64], count: int, values: Array[f64]) -> None:
     """Fill a table with a row for each entity from `width` neighbouring columns, with NaN for the dead."""
+    if index >> 1 == VELOCITY and c.store.columns[index].values and not in_callback(c):
+        _read_velocities(c, index & 1, width, ids, count, values)
+        return
     is_refreshed = refresh_for(c, count)
-    is_plain, special = _is_plain(c, index), index >> 1 == VELOCITY or c.state.has_reduced_angles or in_callback(c)
-    for i in range(count):
-        row = row_of(c, ids[i])
-        is_ordinary = is_plain or (row != NO_ROW and not special and c.store.flags[row] & ~FREE == 0)
-        for axis in range(width):
-            values[i * width + axis] = _value(c, row, index + axis, is_ordinary, is_refreshed)
+    for axis in range(width):
+        _read_column(c, index + axis, ids, count, doubles(values, 8 * axis), width, is_refreshed)
 
 
 @entry
@@ -102,6 +159,15 @@ def read_world_velocity(c: Cursor, ids: Array[i64], count: int, values: Array[f6
         if row != NO_ROW and refresh_entity(c, row, True):
             pose = world_pose(c)
             values[2 * i], values[2 * i + 1] = pose.vx, pose.vy
+
+
+@entry
+def is_within(values: Array[f64], count: int, low: float, high: float) -> bool:
+    """Whether some numbers are all within bounds, which NaN is not."""
+    outside = 0
+    for i in range(count):
+        outside |= not (values[i] >= low) & (values[i] <= high)
+    return not outside
 
 
 @entry

@@ -8,7 +8,7 @@ from shoal.kernels.math.elementary import NAN
 from shoal.kernels.scheduler.jobs import for_each_chunk
 from shoal.kernels.step import show_chunk
 from shoal.kernels.storage.columns import show
-from shoal.kernels.storage.records import FOLLOWS, HIDDEN, NO_ROW, UNSHOWN
+from shoal.kernels.storage.records import FOLLOWS, HIDDEN, NO_ROW, UNSHOWN, VISIBLE
 from shoal.kernels.storage.rows import has_flag, move_to, next_flagged, row_of, rows_in_chunk
 from shoal.kernels.timeline.fallbacks import mark_shown, settle_fallbacks, settle_leftovers
 from shoal.kernels.timeline.ordering import show_entity
@@ -45,6 +45,8 @@ def _veil_hidden(c: Cursor) -> None:
             move_to(c, row)
             show(c, 0, NAN)
             show(c, 1, NAN)
+            if c.store.channels >> VISIBLE & 1:
+                show(c, 2 * VISIBLE, 0.0)
             hidden[kept], kept = hidden[i], kept + 1
     hidden.count = kept
 

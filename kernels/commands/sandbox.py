@@ -125,5 +125,5 @@ def empty_sandbox(s: Cursor) -> None:
             move_to(s, row)
             empty_row(s)
     state.rows.top = state.timeline.queue.count = state.timeline.observers = 0
-    state.log.vacated.count = state.log.faults.count = 0
+    state.log.vacated.count = state.log.faults.count = state.log.ended.count = 0
     tree.followers.count = tree.leaders.count = tree.free_follower = tree.free_leader = tree.follower_count = 0

@@ -1,8 +1,7 @@
 """Writing entities' columns. A write shifts whatever is running on the column."""
 
-from shoal.kernels.commands.present import conclude, enter_shown, in_callback
+from shoal.kernels.commands.present import conclude, enter_shown
 from shoal.kernels.commands.reading import COARSE, resting_value
-from shoal.kernels.commands.refresh import refresh
 from shoal.kernels.dynamics.free import local_sum, restart_free_motion, update_free_flag
 from shoal.kernels.hierarchy.frames import growth_of
 from shoal.kernels.hierarchy.poses import frame_of, world_pose
@@ -13,27 +12,32 @@ from shoal.kernels.math.elementary import clamp
 from shoal.kernels.storage.columns import MANY_DEGREES, show
 from shoal.kernels.storage.records import (
     ANGLE,
-    CHUNK_BITS,
     DRAG,
     FORWARD,
     FREE,
-    NO_ROW,
     POSITION,
     SCALE,
     VELOCITY,
-    Column,
 )
-from shoal.kernels.storage.rows import has_flag, row_of, rows_in_use
+from shoal.kernels.storage.rows import has_flag
 from shoal.kernels.storage.runs import update_biases
 from shoal.kernels.timeline.runs import put_at, settle
 from shoal.kernels.world import Cursor
 
+_FAR = 4096.0
+"""Free motion is reckoned afresh once a written position is this much nearer the origin than its base is."""
+
 
 @inline
-def _nudge(column: Column, row: int, before: float, value: float) -> None:
-    """Take a write to a position against what was shown, so that `x += 1` always adds exactly 1."""
-    base = column.bases[row]
-    column.values[row], column.bases[row] = value, value if before == base else base + (value - before)
+def nudged(base: float, before: float, value: float) -> float:
+    """A position's base after a write that is taken against what was shown, so that `x += 1` always adds exactly 1."""
+    return value if before == base else base + (value - before)
+
+
+@inline
+def is_nudged(flags: int, base: float, value: float) -> bool:
+    """Whether a write can leave free motion as it is. If it is wrapped round a screen, its drift grows without end."""
+    return not flags & FREE or abs(base) < abs(value) + _FAR
 
 
 @inline
@@ -52,17 +56,19 @@ def _write_carried(c: Cursor, index: int, value: float) -> float:
 
 
 @kernel
-def _write_entity(c: Cursor, index: int, value: float) -> None:
+def _write_value(c: Cursor, index: int, value: float) -> None:
     """Set the cursor's entity's value in a column that exists, other than those of free motion."""
     column, channel, row = c.store.columns[index], index >> 1, c.row
     value, is_carried = clamp(value, column.low, column.high), carried_channels(c) >> channel & 1
+    before = resting_value(column, row)
+    if channel == POSITION and not is_nudged(c.store.flags[row], column.bases[row], value):
+        restart_free_motion(c)
     if is_carried:
         value = _write_carried(c, index, value)
-    before = resting_value(column, row)
     if is_carried and channel <= ANGLE:
         pass
     elif channel == POSITION and 0.5 * abs(before) <= abs(value) < COARSE and before != column.bases[row]:
-        _nudge(column, row, before, value)
+        column.bases[row] = nudged(column.bases[row], before, value)
     else:
         own = local_sum(c, channel)
         offset, factor = (own.y, own.factor_y) if index & 1 else (own.x, own.factor_x)
@@ -80,24 +86,7 @@ def _write_entity(c: Cursor, index: int, value: float) -> None:
 def write_one(c: Cursor, index: int, entity: int, value: float) -> None:
     """Set one entity's value in a column that exists, other than those of free motion."""
     if enter_shown(c, entity):
-        _write_entity(c, index, value)
-
-
-@inline
-def _write_plainly(c: Cursor, row: int, index: int, value: float, in_bulk: bool) -> bool:
-    """Write a value that needs no look at the entity's tracks. False if this one does."""
-    column = c.store.columns[index]
-    if not (c.store.heads[row] or c.store.flags[row]):
-        if index == 2 * ANGLE and abs(value) >= MANY_DEGREES:
-            return False
-        column.values[row] = column.bases[row] = clamp(value, column.low, column.high)
-        return True
-    before = resting_value(column, row)
-    if not (in_bulk and index >> 1 == POSITION and abs(before) < COARSE):
-        return False
-    _nudge(column, row, before, value)
-    c.state.chunks[row >> CHUNK_BITS].stale_biases = 1
-    return True
+        _write_value(c, index, value)
 
 
 @inline
@@ -114,22 +103,28 @@ def _write_free_motion(c: Cursor, index: int, width: int, values: Array[f64]) ->
     note_change(c, 1 << POSITION)
 
 
+@kernel
+def write_entity(c: Cursor, index: int, width: int, values: Array[f64], entity: int) -> None:
+    """Set one entity's values in `width` neighbouring columns that exist."""
+    if not enter_shown(c, entity):
+        return
+    if VELOCITY <= index >> 1 <= DRAG:
+        _write_free_motion(c, index, width, values)
+        return
+    row = c.row
+    for axis in range(width):
+        column, value = c.store.columns[index + axis], values[axis]
+        if c.store.heads[row] or c.store.flags[row] or (index == 2 * ANGLE and abs(value) >= MANY_DEGREES):
+            _write_value(c, index + axis, value)
+        else:
+            column.values[row] = column.bases[row] = clamp(value, column.low, column.high)
+
+
 @entry
 def write(c: Cursor, index: int, width: int, values: Array[f64], stride: int, count: int, ids: Array[i64]) -> bool:
-    """Set `width` neighbouring columns that exist. One entity's values are `stride` after those of the one before."""
-    in_bulk = count > 16 + rows_in_use(c) // 16 and not in_callback(c)
-    if in_bulk and c.state.rows.has_unshown:
-        refresh(c)
+    """`write_entity` for several. One entity's values are `stride` after those of the one before."""
     for axis in range(width):
         c.store.columns[index + axis].changed = 1
     for i in range(count):
-        row, given = row_of(c, ids[i]), doubles(values, 8 * i * stride)
-        if VELOCITY <= index >> 1 <= DRAG:
-            if enter_shown(c, ids[i]):
-                _write_free_motion(c, index, width, given)
-        elif row != NO_ROW:
-            is_ordinary = not c.store.flags[row] & ~FREE
-            for axis in range(width):
-                if not (is_ordinary and _write_plainly(c, row, index + axis, given[axis], in_bulk)):
-                    write_one(c, index + axis, ids[i], given[axis])
+        write_entity(c, index, width, doubles(values, 8 * i * stride), ids[i])
     return conclude(c)

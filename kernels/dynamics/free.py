@@ -25,6 +25,7 @@ from shoal.kernels.storage.records import (
 )
 from shoal.kernels.storage.rows import has_flag, word_of
 from shoal.kernels.storage.runs import tracks_on, update_biases
+from shoal.kernels.timeline.records import SAMPLING
 from shoal.kernels.world import Cursor
 
 
@@ -44,13 +45,29 @@ def free_clock(c: Cursor) -> int:
     return word_of(c, FREE_CLOCK, c.row)
 
 
+@inline
+def responses_after(drag: float, t: float) -> tuple[float, float, float]:
+    """`drag.responses`, with all their digits."""
+    return _responses(drag, t) if drag else (1.0, t, 0.5 * t * t)
+
+
+@inline
+def drift_after(
+    responses: tuple[float, float, float], vx: float, vy: float, ax: float, ay: float
+) -> tuple[float, float, float, float]:
+    """The way that a velocity and an acceleration cover in some time, and the velocity then."""
+    left, first, second = responses
+    return vx * first + ax * second, vy * first + ay * second, vx * left + ax * first, vy * left + ay * first
+
+
 @kernel
 def drift(c: Cursor) -> tuple[float, float, float, float]:
     """How far free motion has taken a FREE entity from its bases, and its velocity now."""
     (vx, vy), (ax, ay) = bases_of(c, VELOCITY), bases_of(c, ACCELERATION)
     t, drag = reading(c, free_clock(c)) - epochs_of(c)[c.row], c.store.columns[2 * DRAG].bases[c.row]
-    left, first, second = _responses(drag, t) if drag else (1.0, t, 0.5 * t * t)
-    return vx * first + ax * second, vy * first + ay * second, vx * left + ax * first, vy * left + ay * first
+    if c.playhead.mode == SAMPLING:  # in any other replay, only the one run goes back in time
+        t -= c.lag
+    return drift_after(responses_after(drag, t), vx, vy, ax, ay)
 
 
 @inline

@@ -21,6 +21,7 @@ def log_sighting(c: Cursor, sightings: Vec[Sighting], tag: int, x: float, y: flo
     seen = sightings[index]
     seen.entity, seen.row, seen.tag, seen.moment = c.store.ids[c.row], c.row, tag, c.moment
     seen.x, seen.y, seen.angle, seen.other = x, y, angle, word_of(c, OTHER, c.row)
+    seen.flags = c.store.flags[c.row]
 
 
 @inline
@@ -57,11 +58,12 @@ def gather_log(log: Log, theirs: Log) -> None:
     _move_all(log.vacated, theirs.vacated, 4)
     _move_all(log.faults, theirs.faults, 8)
     _move_all(log.released, theirs.released, 4)
+    _move_all(log.ended, theirs.ended, 8)
 
 
 @inline
 def is_empty(log: Log) -> bool:
-    return log.emitted.count | log.vacated.count | log.faults.count | log.released.count == 0
+    return log.emitted.count | log.vacated.count | log.faults.count | log.released.count | log.ended.count == 0
 
 
 @kernel
@@ -77,4 +79,4 @@ def free_vacated_rows(c: Cursor) -> None:
 def has_news(c: Cursor) -> bool:
     """Whether the world's log has anything that Python must act on. Emissions wait until they are asked for."""
     log = c.state.log
-    return log.removed.count | log.faults.count | log.released.count != 0
+    return log.removed.count | log.faults.count | log.released.count | log.ended.count != 0

@@ -14,6 +14,7 @@ class Sighting(Struct):
     y: f64
     angle: f64
     other: i64
+    flags: i64  # its row's
 
 
 class Recording(Struct):
@@ -42,3 +43,4 @@ class Log(Struct):
     vacated: Vec[i32]  # the rows of removed entities, which are yet to be freed
     faults: Vec[Fault]
     released: Vec[i32]  # batches that no run uses any more
+    ended: Vec[i64]  # the serial numbers of batches whose watched runs may have ended

@@ -1,6 +1,6 @@
 """Showing followers where their leaders have carried them."""
 
-from shoal.kernels.dynamics.free import local_values
+from shoal.kernels.dynamics.free import drift, local_values
 from shoal.kernels.evaluate.records import PRESENT, RUNNING
 from shoal.kernels.evaluate.stage import mark_channel
 from shoal.kernels.evaluate.sums import sums_of
@@ -11,7 +11,19 @@ from shoal.kernels.hierarchy.records import LOOKS, OPACITY, SIZE, VISIBILITY, Po
 from shoal.kernels.jit.checks import check
 from shoal.kernels.jit.compiler import inline, kernel
 from shoal.kernels.storage.columns import displayed, show
-from shoal.kernels.storage.records import ALPHA, ANGLE, FOLLOWS, IN_HIERARCHY, LEADS, NO_ROW, POSITION, SCALE, VISIBLE
+from shoal.kernels.storage.records import (
+    ALPHA,
+    ANGLE,
+    FOLLOWS,
+    FREE,
+    IN_HIERARCHY,
+    LEADS,
+    NO_ROW,
+    POSITION,
+    SCALE,
+    VELOCITY,
+    VISIBLE,
+)
 from shoal.kernels.storage.rows import has_flag, next_flagged
 from shoal.kernels.world import Cursor
 
@@ -31,6 +43,25 @@ def carried_channels(c: Cursor) -> int:
         | (1 << ALPHA if inherits & OPACITY else 0)
         | (1 << VISIBLE if inherits & VISIBILITY else 0)
     )
+
+
+@inline
+def world_value(c: Cursor, pose: Pose, index: int) -> float:
+    """The value in any column of the cursor's entity, which has some `world_pose`."""
+    channel = index >> 1
+    if channel <= ANGLE:
+        return (pose.x, pose.y, pose.angle)[index]
+    if carried_channels(c) >> channel & 1:
+        return (
+            (pose.scale_x, pose.scale_y)[index & 1]
+            if channel == SCALE
+            else pose.alpha
+            if channel == ALPHA
+            else pose.visible
+        )
+    if channel == VELOCITY and has_flag(c, FREE):
+        return drift(c)[2 + (index & 1)]
+    return local_values(c, channel)[index & 1]
 
 
 @inline

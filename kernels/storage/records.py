@@ -53,6 +53,9 @@ class Word(Struct):
     values: Array[i64]
 
 
+EVERY_MEMBER = -1
+
+
 class Batch(Struct):
     """One call of `do`."""
 
@@ -66,6 +69,7 @@ class Batch(Struct):
     held: i64  # a Run handle exists, so finished runs are kept for `seek`
     has_retired: i64  # some of its runs have been kept in that way
     has_dormant: i64  # some of those had not finished, but were silenced altogether
+    watched: i64  # the id of the entity whose run is logged when it ends; or EVERY_MEMBER, or 0 for none
 
 
 class Store(Struct):

@@ -11,6 +11,7 @@ from shoal.kernels.storage.columns import bases_of, displayed
 from shoal.kernels.storage.heap import allocate, free
 from shoal.kernels.storage.pools import copy_slot, make_hole, pool_for, set_due, take_slot, track_at
 from shoal.kernels.storage.records import (
+    EVERY_MEMBER,
     FIBER_SIZE,
     FOLLOWS,
     FREE,
@@ -290,8 +291,18 @@ def link_run(c: Cursor, offset: int) -> None:
 
 
 @inline
+def _log_end(c: Cursor, run: Run) -> None:
+    """Tell Python that a run is leaving the entity's list, if it is watched."""
+    batch = c.store.batches[run.batch]
+    if batch.watched and batch.watched in (EVERY_MEMBER, c.store.ids[c.row]):
+        index = push(c.log.ended)
+        c.log.ended[index] = batch.serial
+
+
+@inline
 def unlink_run(c: Cursor, offset: int) -> None:
     """Take a run out of the entity's list."""
+    _log_end(c, run_at(c, offset))
     before = c.store.heads[c.row]
     if before == offset:
         c.store.heads[c.row] = run_at(c, offset).next
@@ -332,6 +343,7 @@ def discard_runs(c: Cursor) -> None:
         for index in range(run.fibers):
             if fibers_of(run)[index].pool >= 0:
                 release_slot(c, fibers_of(run)[index])
+        _log_end(c, run)
         c.store.heads[c.row] = run.next
         free_run(c, offset)
     while newest_retired(c.chunk, c.row):

@@ -1,9 +1,9 @@
 """Plays one entity's programs from boundary to boundary, in order of time."""
 
-from shoal.kernels.dynamics.free import local_values
 from shoal.kernels.events.log import log_fault, log_recording, log_sighting
 from shoal.kernels.events.records import RUNAWAY
 from shoal.kernels.hierarchy.poses import world_pose
+from shoal.kernels.hierarchy.stage import world_value
 from shoal.kernels.jit.checks import check
 from shoal.kernels.jit.compiler import inline, kernel
 from shoal.kernels.jit.structs import at, doubles
@@ -127,7 +127,7 @@ def _emit(c: Cursor, op: EmitOp) -> None:
     pose = world_pose(c)
     log_sighting(c, c.log.emitted, op.tag, pose.x, pose.y, pose.angle)
     for i in range(op.column_count):
-        log_recording(c, op.columns[i], local_values(c, op.columns[i] >> 1)[op.columns[i] & 1])
+        log_recording(c, op.columns[i], world_value(c, pose, op.columns[i]))
     c.playhead.budget -= 3
 
 

@@ -21,6 +21,7 @@ from shoal.kernels.timeline.parting import remove_entity
 from shoal.kernels.timeline.playhead import visit
 from shoal.kernels.timeline.programs import instruction_of
 from shoal.kernels.timeline.queue import dequeue, enqueue, enqueue_afresh
+from shoal.kernels.timeline.records import NO_FUNCTION, STEPPING
 from shoal.kernels.timeline.runs import settle
 from shoal.kernels.world import Cursor
 
@@ -76,6 +77,15 @@ def _stop_at_call(c: Cursor, fiber: Fiber) -> None:
     show_entity(c)
 
 
+@inline
+def _stop_at_end(c: Cursor, entity: int) -> None:
+    """An entity's watched run has ended, and perhaps the entity too."""
+    call = c.state.timeline.call
+    call.entity, call.function, call.moment, call.newest = entity, NO_FUNCTION, c.moment, c.state.rows.serial
+    if c.store.ids[c.row]:
+        show_entity(c)
+
+
 @kernel
 def play_in_order(c: Cursor, until: float) -> bool:
     """Play the queue's turns up to a moment. True if it has stopped at a callback, which is then `Timeline.call`."""
@@ -97,11 +107,15 @@ def play_in_order(c: Cursor, until: float) -> bool:
         if fiber and instruction_of(c, fiber).op != REMOVE:
             _stop_at_call(c, fiber)
             return True
-        if fiber and (turn.leaves or not (has_flag(c, LEADS) and queue.count and queue[0].moment <= c.moment + TIE)):
+        leaves, ended = bool(fiber), c.log.ended.count
+        if leaves and (turn.leaves or not (has_flag(c, LEADS) and queue.count and queue[0].moment <= c.moment + TIE)):
             remove_entity(c, False)
         else:
-            leaves = bool(fiber)
             settle(c, False)
+        if c.log.ended.count > ended and timeline.mode == STEPPING:
+            _stop_at_end(c, turn.entity)
+            return True
+        if c.store.ids[row]:
             enqueue(c, leaves, 0, turn.budget)
     return False
 

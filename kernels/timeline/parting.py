@@ -1,6 +1,6 @@
 """Leaving a leader, and leaving the world."""
 
-from shoal.kernels.dynamics.free import local_sum, local_values
+from shoal.kernels.dynamics.free import local_sum, local_values, restart_free_motion
 from shoal.kernels.events.log import log_sighting
 from shoal.kernels.hierarchy.frames import growth_of, to_world, turn_of
 from shoal.kernels.hierarchy.nodes import drop_follower, leader_in, node_of
@@ -13,7 +13,7 @@ from shoal.kernels.jit.intrinsics import top_bit
 from shoal.kernels.jit.structs import at
 from shoal.kernels.storage.columns import bases_of
 from shoal.kernels.storage.entities import empty_row
-from shoal.kernels.storage.records import ANGLE, FOLLOWS, LEADS, POSITION, Run
+from shoal.kernels.storage.records import ANGLE, FOLLOWS, FREE, HIDDEN, LEADS, POSITION, Run
 from shoal.kernels.storage.rows import has_flag
 from shoal.kernels.storage.runs import first_fiber, moved_channels, next_fiber, reseat_all, run_of
 from shoal.kernels.timeline.bases import multiply
@@ -77,6 +77,8 @@ def _report_removal(c: Cursor, is_shown: bool) -> None:
         columns[2 * channel].bases[c.row] = first
         if columns[2 * channel + 1].bases:
             columns[2 * channel + 1].bases[c.row] = second
+    if has_flag(c, FREE):
+        restart_free_motion(c)
     columns[0].bases[c.row], columns[1].bases[c.row], columns[2 * ANGLE].bases[c.row] = x, y, angle
     log_sighting(c, c.log.removed, 0, x, y, angle)
 
@@ -105,7 +107,7 @@ def remove_entity(c: Cursor, is_shown: bool) -> None:
     while True:
         if has_flag(c, LEADS):
             _release_followers(c)
-        if c.store.reports_removals:
+        if c.store.reports_removals or has_flag(c, HIDDEN):
             _report_removal(c, is_shown and not has_flag(c, FOLLOWS))
         if has_flag(c, FOLLOWS):
             drop_follower(c, c.row)

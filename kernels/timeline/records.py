@@ -32,6 +32,10 @@ class Turn(Struct):
     budget: i64
 
 
+NO_FUNCTION = -1
+"""In place of a callback's function: the step has stopped because a watched run has ended."""
+
+
 class Call(Struct):
     """The callback at which a step has stopped."""
 

@@ -35,7 +35,7 @@ def is_finished(run: Run) -> bool:
 @inline
 def _is_silenced_altogether(c: Cursor, run: Run) -> bool:
     program = program_of(c, run)
-    if not program.only_takes:
+    if not program.only_takes or c.store.batches[run.batch].watched:
         return False
     silenced = silenced_of(c, run)
     return program.takes[0] & ~silenced[0] | program.takes[1] & ~silenced[1] == 0

@@ -25,7 +25,7 @@ Columns = Mapping[str, tuple[int, ...]]
 
 TRACK_HEAD = bytecode.TrackOp.layout.fields["duration"].offset
 """Bytes before a track's operands."""
-_CLAMPED = 1 << records.ALPHA | 1 << records.RED_GREEN | 1 << records.BLUE
+_CLAMPED = 1 << records.ALPHA | 1 << records.RED_GREEN | 1 << records.BLUE | 1 << records.SHAPE
 _PAIRS = POSITION, SCALE, records.RED_GREEN
 """The channels on which built-in motions move two columns."""
 _LEAPS = {bytecode.WAIT: bytecode.LEAP_ALWAYS, bytecode.REMOVE: bytecode.LEAP_NEVER}

@@ -6,7 +6,7 @@ can do, so no engine is imported.
 
 import operator
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from typing import Any, NamedTuple, SupportsFloat, TypeAlias
 
 import numpy as np
@@ -195,6 +195,20 @@ def flag(name: str, value: object) -> bool:
     raise TypeError(f"{name} must be True or False, not {quoted(value)}")
 
 
+def names(name: str, value: object) -> tuple[str, ...]:
+    """One string or several."""
+    listed = (value,) if isinstance(value, str) or not isinstance(value, Iterable) else tuple(value)
+    if not all(isinstance(item, str) for item in listed):
+        raise TypeError(f"{name} must be a string or several, not {quoted(value)}")
+    return tuple(map(str.__str__, listed))  # type: ignore[arg-type]
+
+
+def function(name: str, value: object) -> None:
+    """Refuse what cannot be called."""
+    if not callable(value):
+        raise TypeError(f"{name} must be a function, not {quoted(value)}")
+
+
 def _is_single(value: Any) -> bool:
     return value.shape in ((), (1,)) if isinstance(value, np.ndarray) else not hasattr(value, "__len__")
 
@@ -237,9 +251,14 @@ def is_pair(value: Any) -> bool:
     return _is_vector(value) or getattr(value, "ndim", 0) == 2
 
 
+def coordinates(name: str, value: Any) -> list[Any]:
+    """The unchecked x and y of a pair, or of one for each member."""
+    return _components(name, value, (2,), _A_POINT)
+
+
 def axes(name: str, value: Any) -> list[Any]:
     """The unchecked x and y of a pair; or a number twice."""
-    return _components(name, value, (2,), _A_POINT) if is_pair(value) else [value, value]
+    return coordinates(name, value) if is_pair(value) else [value, value]
 
 
 def channels(name: str, value: Any) -> list[Any]:
