@@ -48,7 +48,7 @@ def in_spawn_order(ids: Ids) -> Ids:
     if is_rising(ids):
         return ids
     ids = np.sort(ids)
-    return ids[np.append(True, ids[1:] != ids[:-1])]
+    return ids.compress(np.append(True, ids[1:] != ids[:-1]))
 
 
 def merged(first: Ids, second: Ids, wanted: int) -> Ids:

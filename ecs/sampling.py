@@ -51,7 +51,7 @@ def sample(motion: Motion, times: ArrayLike, x: NumberLike = 0, y: NumberLike = 
     storage = world._storage
     storage.make_room(moments.size * count)
     tiled = {name: value if np.size(value) == 1 else np.tile(value, moments.size) for name, value in start.items()}
-    group = world.spawn(moments.size * count, **tiled)
+    group = world.spawn(moments.size * count, tags=(), clock=None, **tiled)
     slot, elapsed = storage.open_batch(motion), np.repeat(moments, count)
     if world.has_column("vx"):  # they set off that long ago
         storage.word(EPOCH).view(np.float64)[: len(group)] = -elapsed

@@ -74,7 +74,7 @@ class Stage:
         if self.opposite:
             columns["angle"] = columns.get("angle", 0) + half_turn
         with blame(made.key, self.scene.name):
-            group = groups[id(made)] = self.world.spawn(len(at), x=at[:, 0], y=at[:, 1], **columns)
+            group = groups[id(made)] = self.world.spawn(len(at), x=at[:, 0], y=at[:, 1], tags=(), clock=None, **columns)
             if made.followers:
                 # Offsets are written for a leader that heads along +x, whichever way its art points.
                 angle, group.angle = group.angle, half_turn - group.forward

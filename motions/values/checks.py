@@ -200,7 +200,7 @@ def names(name: str, value: object) -> tuple[str, ...]:
     listed = (value,) if isinstance(value, str) or not isinstance(value, Iterable) else tuple(value)
     if not all(isinstance(item, str) for item in listed):
         raise TypeError(f"{name} must be a string or several, not {quoted(value)}")
-    return tuple(map(str.__str__, listed))  # type: ignore[arg-type]
+    return tuple(map(str.__str__, listed))
 
 
 def function(name: str, value: object) -> None:
