@@ -18,17 +18,24 @@ class SpriteSystem(esper.Processor):
     """`SpriteSync` for esper: drives each sprite whose entity has a `Transform` or an `Action`.
 
     The sprite is itself a component, of any sprite class; or give the type of the `component` that
-    holds it, and the name of its `attribute`.
+    holds it, and the name of its `attribute`. `upright` mirrors side-on art when it would be upside down.
     """
 
-    def __init__(self, motion: MotionSystem, component: type = arcade.BasicSprite, attribute: str = "sprite") -> None:
+    def __init__(
+        self,
+        motion: MotionSystem,
+        component: type = arcade.BasicSprite,
+        attribute: str = "sprite",
+        *,
+        upright: bool = False,
+    ) -> None:
         if not isinstance(motion, MotionSystem):
             raise TypeError(f"motion must be a MotionSystem, not {quoted(motion)}")
         if not isinstance(component, type):
             raise TypeError(f"component must be a class, not {quoted(component)}")
         self.motion = motion
         inside = None if issubclass(component, arcade.BasicSprite) else attribute
-        self._driven = Driven(SpriteMirror(motion.world), component, motion._sync.errors, inside, _unlist)
+        self._driven = Driven(SpriteMirror(motion.world, upright), component, motion._sync.errors, inside, _unlist)
         motion._sync.drive(self._driven)
 
     def process(self, *args: Any, **kwargs: Any) -> None:

@@ -48,7 +48,7 @@ def pack(looks: Sequence[Look], limit: int) -> Atlas:
     Raises:
         ValueError: It would be more than `limit` pixels wide or high.
     """
-    frames = [(frame, look.scale) for look in looks for frame in look.frames]
+    frames = [(frame, look) for look in looks for frame in look.frames]
     outlines = np.array([outline(frame) for frame, _ in frames])
     low = outlines.min(axis=1) - _GAP // 2
     sizes = np.ceil((outlines.max(axis=1) - low) / _GAP + 0.5).astype(int) * _GAP
@@ -62,11 +62,12 @@ def pack(looks: Sequence[Look], limit: int) -> Atlas:
 
     image = Image.new("RGBa", (width, height))
     table = np.zeros((len(looks) + len(frames), 4, 4), np.float32)
-    for index, (frame, scale) in enumerate(frames):
+    for index, (frame, look) in enumerate(frames):
         cell = frame.crop((*low[index].tolist(), *(low[index] + sizes[index]).tolist()))
         image.paste(cell.convert("RGBa"), tuple(corners[index].tolist()))
         strip = table[len(looks) + index]
-        strip[:, :2] = (outlines[index] - np.array(frame.size) / 2) * (scale, -scale)
+        anchor = np.multiply(frame.size, (look.anchor[0], 1 - look.anchor[1]))
+        strip[:, :2] = (outlines[index] - anchor) * (look.scale, -look.scale)
         strip[:, 2:] = (outlines[index] - low[index] + corners[index]) / (width, height)
     first = len(looks)
     for row, look in zip(table, looks, strict=False):

@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, TypeAlias
 
 from PIL import Image
 
+from shoal.motions.values import checks
+
 if TYPE_CHECKING:
     from arcade import Texture
 
@@ -38,7 +40,7 @@ def _image(picture: Picture) -> Image.Image:
 
 
 class Look:
-    """A picture or a looping animation, centred on the entity.
+    """A picture or a looping animation.
 
     Args:
         frames: An `arcade.Texture`, a PIL image or a file name, or a list of them.
@@ -47,6 +49,8 @@ class Look:
         stride: The distance in which an entity of scale 1 plays all the frames once, so that legs and
             tails keep pace with it. It adds to `fps`.
         layer: Higher layers are drawn over lower ones.
+        anchor: The point of a frame that is at the entity's position, and about which it turns, scales and flips.
+            (0, 0) is the bottom left corner and (1, 1) the top right.
 
     Raises:
         ValueError: There are no frames, or a number is out of range.
@@ -61,6 +65,7 @@ class Look:
         fps: float = 0.0,
         stride: float = math.inf,
         layer: int = 0,
+        anchor: tuple[float, float] = (0.5, 0.5),
     ) -> None:
         several = isinstance(frames, Iterable) and not isinstance(frames, str)
         self.frames = [_image(frame) for frame in (frames if several else [frames])]  # type: ignore
@@ -73,9 +78,11 @@ class Look:
         if not stride > 0:
             raise ValueError(f"stride must be above 0, not {stride}")
         self.scale, self.fps, self.stride, self.layer = scale, fps, stride, layer
+        x, y = checks.point("anchor", anchor)
+        self.anchor = checks.scalar("anchor's x", x), checks.scalar("anchor's y", y)
 
     def __repr__(self) -> str:
         return (
             f"Look(<{len(self.frames)} frames>, scale={self.scale}, fps={self.fps}, "
-            f"stride={self.stride}, layer={self.layer})"
+            f"stride={self.stride}, layer={self.layer}, anchor={self.anchor})"
         )

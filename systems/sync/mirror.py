@@ -34,7 +34,7 @@ class Mirror:
         """If this is two-way, what each read after that; a `pygame.Rect`, for one, drops fractions."""
         self.places: dict[int, int] = {}
         """Indices into `objects` by entity id. A discarded object leaves this at once, and the arrays later."""
-        self._versions: dict[str, int | None] = {}
+        self._versions: dict[str, object] = {}
 
     def read(self, objects: Sequence[Any]) -> Floats:
         """The objects' own values, a row for each column: NaN where one has no such field, and inf for a bad value."""
@@ -43,6 +43,14 @@ class Mirror:
     def write(self, changed: Changes, part: slice) -> None:
         """Give the objects in `part` their values in `shown`, where those have changed."""
         raise NotImplementedError
+
+    def version(self, name: str) -> object:
+        """Something that changes whenever a column's `values` may have."""
+        return self.world.version(name)
+
+    def values(self, name: str, part: slice) -> Floats:
+        """What some of the objects should show for a column."""
+        return embedding.read(self.world, self.ids[part], name)
 
     def rounded(self, name: str, values: Floats) -> Floats:
         """Values as finely as the objects keep them."""
@@ -125,11 +133,10 @@ class Mirror:
         to_completion(self._push, changed, part)
 
     def _push(self, changed: Changes, part: slice) -> None:
-        ids = self.ids[part]
         for name, shown in zip(self.names, self.shown[:, part], strict=True):
-            version = self.world.version(name) if part is EVERYONE else None
+            version = self.version(name) if part is EVERYONE else None
             if version is None or version != self._versions.get(name):
-                values = self.rounded(name, embedding.read(self.world, ids, name))
+                values = self.rounded(name, self.values(name, part))
                 if (differs := abs(values - shown) > 0).any():
                     changed[name] = differs
                     np.copyto(shown, values, where=differs)

@@ -11,19 +11,45 @@ import numpy as np
 
 from shoal.ecs import Group, Snapshot, World, embedding
 from shoal.ecs.interrupts import to_completion
-from shoal.motions.values.checks import BIGGEST
+from shoal.motions.values.checks import BIGGEST, flag
 from shoal.motions.values.spelling import quoted
+from shoal.systems.flips import FLIP_OF, flipped, righting
 from shoal.systems.sync.mirror import Changes, Floats, Mirror
 
 _RGBA = ("red", "green", "blue", "alpha")
 _NAMES = ("x", "y", "angle", "scale_x", "scale_y", *_RGBA, "visible")
+_POSE = ("angle", "scale_x", "scale_y", "forward")
+"""What decides whether a sprite is upside down, with the flips."""
 
 
 class SpriteMirror(Mirror):
     """Arcade sprites that show their entities."""
 
-    def __init__(self, world: World) -> None:
+    def __init__(self, world: World, upright: bool) -> None:
         super().__init__(world, _NAMES)
+        self._upright = flag("upright", upright)
+
+    def _is_righted(self, name: str) -> bool:
+        return self._upright and name in ("angle", "scale_y")
+
+    def version(self, name: str) -> object:
+        sources = _POSE if self._is_righted(name) else (name,)
+        return [self.world.version(source) for source in (*sources, *(FLIP_OF[s] for s in sources if s in FLIP_OF))]
+
+    def _with_flip(self, name: str, part: slice) -> Floats:
+        values = super().values(name, part)
+        if name in FLIP_OF and self.world.has_column(FLIP_OF[name]):
+            return flipped(values, super().values(FLIP_OF[name], part))
+        return values
+
+    def values(self, name: str, part: slice) -> Floats:
+        if not self._is_righted(name):
+            return self._with_flip(name, part)
+        angle, scale_x, scale_y, forward = (self._with_flip(source, part) for source in _POSE)
+        is_over, turn = righting(angle, scale_x, scale_y, forward)
+        turns = [isinstance(sprite, arcade.Sprite) for sprite in compress(self.objects[part], is_over.tolist())]
+        is_over[is_over.copy()] = turns  # a BasicSprite has no angle, so it is never upside down
+        return np.where(is_over, angle + turn, angle) if name == "angle" else np.where(is_over, -scale_y, scale_y)
 
     def read(self, objects: Sequence[Any]) -> Floats:
         for sprite in objects:
@@ -96,15 +122,16 @@ class SpriteSync:
     """Keeps arcade sprites in step with entities of a `World`, in a game without esper.
 
     Position, angle, scale, colour, alpha and visibility go from the entity to the sprite when they change.
+    A flip negates the sprite's scale. `upright` mirrors side-on art when it would be upside down.
     A removed entity's sprite leaves its sprite lists. A sprite that leaves its last list, as by `kill()`, has its
     motions paused until it joins another, and its entity is removed once the game has dropped the sprite.
     """
 
-    def __init__(self, world: World) -> None:
+    def __init__(self, world: World, *, upright: bool = False) -> None:
         if not isinstance(world, World):
             raise TypeError(f"world must be a shoal.World, not {quoted(world)}")
         self.world = world
-        self._mirror = SpriteMirror(world)
+        self._mirror = SpriteMirror(world, upright)
         """It holds every sprite that was not killed at the last update."""
         self._ids = WeakKeyDictionary[arcade.BasicSprite, int]()
         self._sprites: dict[int, ref[arcade.BasicSprite]] = {}

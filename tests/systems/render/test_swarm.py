@@ -278,3 +278,100 @@ def test_a_window_of_pixel_ratio_two_shows_every_texel(arcade, opengl, monkeypat
     opengl.default_camera.use()
     row = np.asarray(arcade.get_image(60, 60, 40, 1), int)[0, :, 0]
     assert abs(np.diff(row)).min() > 200
+
+
+def fish():
+    """Pointing right, with a red nose, a green back and a blue belly."""
+    image = Image.new("RGB", (40, 20), GREEN)
+    image.paste(BLUE, (0, 10, 40, 20))
+    image.paste(RED, (30, 0, 40, 20))
+    return image
+
+
+def middle_of(pixels, color):
+    return np.argwhere((abs(pixels - color) < 40).all(axis=2)).mean(axis=0) + 0.5
+
+
+def test_flips_mirror_the_art_and_follow_writes(picture):
+    world = World()
+    one, renderer = world.spawn(x=100, y=100), shoal.SwarmRenderer(world, fish())
+    for flip_x, flip_y in (False, False), (True, False), (True, True), (False, True):
+        one.flip_x, one.flip_y = flip_x, flip_y
+        pixels = picture(renderer.draw)
+        assert (middle_of(pixels, RED)[0] < 100, middle_of(pixels, GREEN)[1] < 100) == (flip_x, flip_y)
+
+
+@pytest.mark.parametrize("forward", [0, 180, -30, 150])
+@pytest.mark.parametrize("heading", [0, 60, 120, 180, -120, -60])
+def test_upright_art_heads_the_same_way_with_its_back_up(picture, forward, heading):
+    art = fish().convert("RGBA")
+    art = (art.transpose(Image.Transpose.FLIP_TOP_BOTTOM) if abs(forward) > 90 else art).rotate(-forward, expand=True)
+    world = World()
+    world.spawn(x=100, y=100, forward=forward, angle=heading - forward)
+    pixels = picture(shoal.SwarmRenderer(world, art, upright=True).draw)
+    nose = 100 + 15 * np.array([np.cos(np.radians(heading)), -np.sin(np.radians(heading))])
+    assert middle_of(pixels, RED) == pytest.approx(nose, abs=1.5)
+    assert middle_of(pixels, GREEN)[1] > middle_of(pixels, BLUE)[1] + 3
+
+
+@pytest.mark.parametrize("upright", [False, True])
+def test_synced_sprites_show_flips_and_upright_as_the_swarm_does(arcade, picture, upright):
+    rng, world, texture, sprites = np.random.default_rng(1), World(), arcade.Texture(flag()), arcade.SpriteList()
+    x, y = np.mgrid[50:300:70, 50:220:70].reshape(2, -1)
+    sprites.extend(arcade.Sprite(texture) for _ in x)
+    sync, renderer = shoal.SpriteSync(world, upright=upright), shoal.SwarmRenderer(world, texture, upright=upright)
+    group = sync.add(sprites, x=x, y=y, scale_y=rng.choice([-1.2, 1], len(x)))
+    for name, choices in {
+        "angle": np.arange(-360, 360, 15),
+        "flip_x": [0, 1],
+        "forward": [0, 180, 90, -90, 40],
+        "flip_y": [0, 1],
+    }.items():
+        setattr(group, name, rng.choice(choices, len(x)))
+        sync.update()
+        assert_alike(picture(renderer.draw), picture(sprites.draw))
+
+
+def test_the_anchor_is_at_the_entity_and_the_art_turns_about_it(picture):
+    world = World()
+    one, renderer = world.spawn(x=100, y=100), shoal.SwarmRenderer(world, Look(square(WHITE), anchor=(0.5, 0), scale=2))
+    assert middle_of(picture(renderer.draw), WHITE) == pytest.approx((100, 110), abs=0.5)
+    one.angle = 90
+    assert middle_of(picture(renderer.draw), WHITE) == pytest.approx((110, 100), abs=0.5)
+
+
+@pytest.mark.parametrize("anchor", [0.5, (0, np.nan), (1, 2, 3), "top", ([0, 1], 0)])
+def test_an_anchor_is_one_finite_point(anchor):
+    with pytest.raises((TypeError, ValueError), match="anchor"):
+        Look(square(WHITE), anchor=anchor)
+
+
+def test_z_orders_entities_within_a_layer(picture):
+    world = World()
+    world.add_column("look")
+    renderer = shoal.SwarmRenderer(world, [square(WHITE), Look(square(WHITE), layer=-1)])
+    three = world.spawn(3, x=50, y=50, color=np.array([RED, GREEN, BLUE]), look=[0, 0, 1])
+    assert tuple(picture(renderer.draw)[50, 50]) == GREEN
+    world.add_column("z")
+    for z, top in ([1, 0, 9], RED), ([-2, -1, 9], GREEN), ([0.5, -1, 0], RED):
+        three.z = z
+        assert tuple(picture(renderer.draw)[50, 50]) == top
+
+
+def test_draws_only_a_tag_as_its_members_change(picture):
+    world = World()
+    world.add_column("look")
+    row = world.spawn(4, x=[20, 60, 100, 140], y=50, look=[0, 0, 0, 7])
+    renderer = shoal.SwarmRenderer(world, square(WHITE), tag="near")
+
+    def shown():
+        return picture(renderer.draw)[20:180:40, 50].any(axis=1).tolist()
+
+    assert shown() == [False] * 4
+    row[:2].tag("near")
+    assert shown() == [True, True, False, False]
+    row[0].untag("near")
+    row[2].tag("near")
+    assert shown() == [False, True, True, False]
+    row[1:3].remove()
+    assert shown() == [False] * 4

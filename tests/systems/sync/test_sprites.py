@@ -355,3 +355,37 @@ def test_a_sprite_that_is_given_to_a_new_entity_keeps_its_lists(motion, system, 
     esper.create_entity(player, Action(RIGHT))
     esper.process(0.25)
     assert [sprite.center_x for sprite in drawn] == [75]
+
+
+def test_a_flip_negates_the_sprites_scale_and_leaves_the_entitys(sync):
+    sprite = square()
+    one = sync.add(sprite, flip_x=True)
+    assert sprite.scale == (-1, 1)
+    one.do(ScaleTo(1, 3))
+    sync.world.step(1)
+    sync.update()
+    assert (sprite.scale, one.scale_x[0]) == ((-3, 3), 3)
+    one.flip_x, one.flip_y = False, True
+    sync.update()
+    assert sprite.scale == (3, -3)
+
+
+@pytest.mark.parametrize(
+    ("forward", "angle", "shown"),
+    [(0, 80, (80, 1)), (0, 170, (170, -1)), (180, 10, (10, 1)), (180, -170, (-170, -1)), (-90, -90, (90, -1))],
+)
+def test_an_upright_sprite_is_mirrored_when_it_points_to_the_other_side(forward, angle, shown):
+    sprite, unturned = square(), arcade.BasicSprite(square().texture)
+    SpriteSync(World(), upright=True).add([sprite, unturned], forward=forward, angle=angle)
+    assert (sprite.angle, sprite.scale_y) == shown
+    assert unturned.scale == (1, 1)
+
+
+def test_sprites_stay_upright_under_esper(motion):
+    esper.add_processor(SpriteSystem(motion, upright=True))
+    sprite = square()
+    esper.create_entity(sprite, Action(MoveBy(1, (-100, 0), face=True) + MoveBy(1, (100, 0), face=True)))
+    esper.process(0.5)
+    assert sprite.scale == (1, -1)
+    esper.process(1)
+    assert sprite.scale == (1, 1)
