@@ -57,7 +57,7 @@ def touching(storage: Storage, ids: Ids, other: Ids | str | None) -> tuple[Ids, 
         if isinstance(other, str):
             others, tag = None, storage.tags.get(other, NO_TAG)
         else:
-            others, tag = (ids, ITSELF) if other is None else (other, NO_TAG)
+            others, tag = (None, ITSELF) if other is None else (other, NO_TAG)
         listed, listed_count = (0, 0) if others is None else (others, len(others))
         count = storage.call(find_contacts, ids, len(ids), listed, listed_count, tag)
         if count == TOO_MANY:
@@ -67,5 +67,5 @@ def touching(storage: Storage, ids: Ids, other: Ids | str | None) -> tuple[Ids, 
             )
         firsts, seconds = np.empty(count, np.int64), np.empty(count, np.int64)
         if count:
-            storage.call(list_contacts, ids, listed, firsts, seconds)
+            storage.call(list_contacts, tag >= 0, firsts, seconds)
     return firsts, seconds

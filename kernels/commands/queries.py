@@ -20,6 +20,15 @@ _ROUNDING = 1e-6
 """More than float32 can be off by in a distance, for each unit of the numbers that go into it."""
 
 
+@inline
+def _shown_row(c: Cursor, entity: int, is_refreshed: bool) -> int:
+    """An entity's row, made to show its present. The dead have NO_ROW, and the hidden either that or NaN."""
+    row = row_of(c, entity)
+    if is_refreshed or row == NO_ROW:
+        return row
+    return row if not c.store.flags[row] & HIDDEN and refresh_entity(c, row, False) else NO_ROW
+
+
 @kernel
 def find_shown_rows(c: Cursor, ids: Array[i64], count: int, rows: Vec[i32]) -> None:
     """List some entities' rows, and have those show their present. The dead have NO_ROW, and the hidden may."""
@@ -27,23 +36,18 @@ def find_shown_rows(c: Cursor, ids: Array[i64], count: int, rows: Vec[i32]) -> N
     reserve(rows, count)
     found, rows.count = rows.data, count
     for i in range(count):
-        found[i] = row_of(c, ids[i])
-    if not is_refreshed:
-        for i in range(count):
-            if found[i] != NO_ROW and (c.store.flags[found[i]] & HIDDEN or not refresh_entity(c, found[i], False)):
-                found[i] = NO_ROW
+        found[i] = _shown_row(c, ids[i], is_refreshed)
 
 
 @kernel
 def _gather(c: Cursor, ids: Array[i64], count: int) -> None:
     scratch = c.spatial
-    find_shown_rows(c, ids, count, scratch.first.rows)
     reserve(scratch.xs, count + WIDTH)
     reserve(scratch.ys, count + WIDTH)
-    rows, xs, ys = scratch.first.rows.data, scratch.xs.data, scratch.ys.data
-    all_xs, all_ys = c.store.columns[0].values, c.store.columns[1].values
+    is_refreshed = refresh_for(c, count) or not needs_care(c)
+    xs, ys, all_xs, all_ys = scratch.xs.data, scratch.ys.data, c.store.columns[0].values, c.store.columns[1].values
     for i in range(count):
-        row = rows[i]
+        row = _shown_row(c, ids[i], is_refreshed)
         xs[i], ys[i] = (NAN, NAN) if row == NO_ROW else (all_xs[row], all_ys[row])
 
 
@@ -59,7 +63,7 @@ def _points(c: Cursor, ids: Array[i64], count: int) -> tuple[Array[f32], Array[f
 
 @inline
 def _exact_point(c: Cursor, ids: Array[i64], index: int) -> tuple[float, float]:
-    row = c.spatial.first.rows[index] if ids else index
+    row = row_of(c, ids[index]) if ids else index
     return resting_value(c.store.columns[0], row), resting_value(c.store.columns[1], row)
 
 

@@ -1,20 +1,32 @@
 """Listing the pairs of entities whose shapes meet: first they are found and counted, then written out in order."""
 
+from typing import cast
+
+import numpy as np
+
 from shoal.kernels.commands.queries import find_shown_rows
 from shoal.kernels.commands.refresh import refresh
 from shoal.kernels.jit.compiler import address_of, entry, inline, kernel
 from shoal.kernels.jit.containers import fit, reserve, resize
-from shoal.kernels.jit.intrinsics import zero
-from shoal.kernels.jit.structs import Array, address, i64, longs
+from shoal.kernels.jit.intrinsics import prefetch_address, zero
+from shoal.kernels.jit.simd import INDEX, WIDTH, Lanes, call, counting
+from shoal.kernels.jit.structs import WORD, Array, address, i32, i64, ints, longs
+from shoal.kernels.jit.tracing import Ref, repeat, traced
 from shoal.kernels.limits import MOST_CANDIDATES, MOST_CONTACTS
 from shoal.kernels.spatial.broad_phase import pair_between, pair_within
-from shoal.kernels.spatial.shapes import bound, capsule_of, find_tagged_rows, gap_between
-from shoal.kernels.storage.records import NO_ROW, SHAPE
+from shoal.kernels.spatial.records import Scratch, Side
+from shoal.kernels.spatial.shapes import bound, capsule_of, find_tagged_rows, gap_between, has_tag
+from shoal.kernels.spatial.sieve import LOPSIDED, find_near_rows
+from shoal.kernels.storage.records import NO_ROW, ROW_MASK, SHAPE
+from shoal.kernels.storage.rows import row_of
 from shoal.kernels.world import Cursor
 
 NO_TAG, ITSELF = -1, -2
 """In place of a tag's number: the second side is given as ids; or it is the first."""
 TOO_MANY = -1
+_FEW = 2 * WIDTH
+_AHEAD = 24
+"""How many contacts ahead the counting sort fetches the place for one."""
 _MOST_KEPT = 1 << 20
 """Room for more contacts than this is given back after use."""
 
@@ -56,31 +68,76 @@ def _drop_repeats(c: Cursor) -> None:
             seen[row >> 6] |= 1 << (row & 63)
 
 
+@kernel
+def _find_members(c: Cursor, ids: Array[i64], count: int, tag: int, side: Side) -> None:
+    """Make a side of some entities, or of those with a tag."""
+    if tag < 0:
+        find_shown_rows(c, ids, count, side.rows)
+    else:
+        refresh(c)
+        find_tagged_rows(c, tag, side.rows)
+    bound(c, side)
+
+
+@kernel
+def _find_near_members(c: Cursor, ids: Array[i64], count: int, tag: int, side: Side, few: Side) -> None:
+    """`_find_members` for much of the world, leaving out most of those that are far from a few."""
+    refresh(c)
+    find_near_rows(c, few.circles, side.rows)
+    rows, top, kept = side.rows.data, c.state.rows.top, 0
+    if tag >= 0:
+        for i in range(side.rows.count):
+            rows[kept] = row = rows[i]
+            kept += has_tag(c, tag, row)
+    elif side.rows.count:
+        c.spatial.is_near.count = 0
+        resize(c.spatial.is_near, top + 1)  # with a last for NO_ROW
+        is_near = c.spatial.is_near.data
+        for i in range(side.rows.count):
+            is_near[rows[i]] = 1
+        reserve(side.rows, count)
+        rows, has_moved = side.rows.data, c.state.rows.moved.count != 0
+        for place in range(count):
+            rows[kept] = place
+            kept += is_near[min((row_of(c, ids[place]) if has_moved else ids[place]) & ROW_MASK, top)]
+        for i in range(kept):
+            rows[i] = row_of(c, ids[rows[i]])
+    side.rows.count = kept
+    bound(c, side)
+
+
+@inline
+def _is_worth_sifting(c: Cursor, many: int, few: int) -> bool:
+    return many > LOPSIDED * few and LOPSIDED * many > c.state.rows.top
+
+
 @entry
 def find_contacts(c: Cursor, ids: Array[i64], count: int, others: Array[i64], other_count: int, tag: int) -> int:
     """Find the contacts of some entities with others, or with those of a tag. Gives their number, or TOO_MANY."""
-    scratch, task = c.spatial, address_of(_keep_contacts)
+    scratch, first, second, task = c.spatial, c.spatial.first, c.spatial.second, address_of(_keep_contacts)
     scratch.contacts.count, scratch.is_one_sided = 0, tag == ITSELF
-    find_shown_rows(c, ids, count, scratch.first.rows)
     if tag == ITSELF:
+        find_shown_rows(c, ids, count, first.rows)
         _drop_repeats(c)
-        bound(c, scratch.first)
-        is_whole = pair_within(c, scratch.first.circles, task, MOST_CANDIDATES)
+        bound(c, first)
+        is_whole = pair_within(c, first.circles, task, MOST_CANDIDATES)
     else:
-        if tag == NO_TAG:
-            find_shown_rows(c, others, other_count, scratch.second.rows)
+        if _is_worth_sifting(c, other_count if tag == NO_TAG else c.state.rows.top, count):
+            _find_members(c, ids, count, NO_TAG, first)
+            _find_near_members(c, others, other_count, tag, second, first)
         else:
-            refresh(c)
-            find_tagged_rows(c, tag, scratch.second.rows)
-        bound(c, scratch.first)
-        bound(c, scratch.second)
-        is_whole = pair_between(c, scratch.first.circles, scratch.second.circles, task, MOST_CANDIDATES)
+            _find_members(c, others, other_count, tag, second)
+            if _is_worth_sifting(c, count, second.circles.count):
+                _find_near_members(c, ids, count, NO_TAG, first, second)
+            else:
+                _find_members(c, ids, count, NO_TAG, first)
+        is_whole = pair_between(c, first.circles, second.circles, task, MOST_CANDIDATES)
     if not is_whole:
         fit(scratch.contacts, 0)
     return scratch.contacts.count if is_whole else TOO_MANY
 
 
-@inline
+@kernel
 def _sort(values: Array[i64], count: int) -> None:
     """Shell's sort, which for a few is an insertion sort."""
     gap = count
@@ -94,27 +151,55 @@ def _sort(values: Array[i64], count: int) -> None:
             values[hole] = value
 
 
-@entry
-def list_contacts(c: Cursor, ids: Array[i64], others: Array[i64], firsts: Array[i64], seconds: Array[i64]) -> None:
-    """Write the ids of the contacts just found, by place in `ids`, then in `others` or with none in spawn order."""
-    scratch, count, total = c.spatial, c.spatial.first.rows.count, c.spatial.contacts.count
+@traced
+def _write_few(places: Array[i32], count: int, entity: int, firsts: Array[i64], seconds: Array[i64]) -> None:
+    """Write an entity's contacts with up to _FEW places. Counting the lesser ones sorts them without a branch."""
+    vectors, end = places.shifted(width=WIDTH), cast(Lanes, count).to(INDEX)
+    low, high = (np.where(counting() + first < end, vectors[first], 2**31 - 1) for first in (0, WIDTH))
+    for i in repeat(count):
+        place = cast(Ref, places)[i]
+        rank = call(f"llvm.vector.reduce.add.v{WIDTH}i32", INDEX, (low < place).to(INDEX) + (high < place).to(INDEX))
+        cast(Ref, firsts)[i], cast(Ref, seconds)[rank.to(WORD)] = entity, place
+
+
+@inline
+def _group_by_first(scratch: Scratch) -> None:
+    """Fill in `partners` and `ends`: a counting sort."""
+    count, total = scratch.first.rows.count, scratch.contacts.count
     reserve(scratch.ends, count)
-    contacts, ends, start = scratch.contacts.data, scratch.ends.data, 0
+    reserve(scratch.partners, total + _FEW)
+    contacts, ends, partners, start = scratch.contacts.data, scratch.ends.data, scratch.partners.data, 0
     zero(address(ends), 4 * count)
     for i in range(total):
         ends[contacts[i].first] += 1
     for place in range(count):
         ends[place], start = start, start + ends[place]
     for i in range(total):
-        first, second = contacts[i].first, contacts[i].second
-        slot = ends[first]
-        ends[first], seconds[slot] = slot + 1, second if others else c.store.ids[scratch.second.rows[second]]
-    start = 0
-    for place in range(count):
-        end = ends[place]
-        _sort(longs(seconds, 8 * start), end - start)
-        for i in range(start, end):
-            firsts[i], seconds[i] = ids[place], others[seconds[i]] if others else seconds[i]
+        prefetch_address(address(partners) + 4 * ends[contacts[min(i + _AHEAD, total - 1)].first])
+        first, slot = contacts[i].first, ends[contacts[i].first]
+        ends[first], partners[slot] = slot + 1, contacts[i].second
+
+
+@entry
+def list_contacts(c: Cursor, is_tag: bool, firsts: Array[i64], seconds: Array[i64]) -> None:
+    """Write the ids of the contacts just found: by place in the first side, then in the second, or a tag's by id."""
+    scratch, ids, start = c.spatial, c.store.ids, 0
+    _group_by_first(scratch)
+    rows, ends, partners = scratch.first.rows.data, scratch.ends.data, scratch.partners.data
+    others = rows if scratch.is_one_sided else scratch.second.rows.data
+    for place in range(scratch.first.rows.count):
+        end, entity = ends[place], ids[max(rows[place], 0)]
+        its_firsts, its_seconds = longs(firsts, 8 * start), longs(seconds, 8 * start)
+        if end - start <= _FEW and not is_tag:
+            _write_few(ints(partners, 4 * start), end - start, entity, its_firsts, its_seconds)
+        elif end > start:
+            for i in range(start, end):
+                firsts[i], seconds[i] = entity, ids[others[partners[i]]] if is_tag else partners[i]
+            _sort(its_seconds, end - start)
         start = end
-    if total > _MOST_KEPT:
+    if not is_tag:
+        for i in range(start):
+            seconds[i] = ids[others[seconds[i]]]
+    if start > _MOST_KEPT:
         fit(scratch.contacts, 0)
+        fit(scratch.partners, 0)

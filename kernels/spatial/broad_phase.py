@@ -1,7 +1,7 @@
 """Finding the pairs of circles that meet, between two lists or within one.
 
 The circles are taken in bands of like size, largest first, so that a giant does not set the cells of the small. In each
-band the longer list is thinned to what is near the shorter, and sorted into a grid in which the shorter is looked up.
+band, what the `sieve` leaves of the longer list is sorted into a `grid`, in which the shorter is looked up.
 
 Pairs go to the caller's task in batches, so memory does not grow with their number. Which pairs are found depends only
 on the circles, but their order depends on the lists': a task must not rely on it.
@@ -9,36 +9,21 @@ on the circles, but their order depends on the lists': a task must not rely on i
 
 from typing import cast
 
-import numpy as np
-
 from shoal.kernels.jit.compiler import kernel
-from shoal.kernels.jit.containers import reserve, resize
-from shoal.kernels.jit.intrinsics import count_bits, invoke, zero
+from shoal.kernels.jit.containers import resize
+from shoal.kernels.jit.intrinsics import count_bits, invoke
 from shoal.kernels.jit.simd import INDEX, WIDTH, Lanes, as_bits
-from shoal.kernels.jit.structs import Array, Vec, address, at, f32, floats, i32, ints, longs
-from shoal.kernels.jit.tracing import Variable, repeat, traced
-from shoal.kernels.spatial.grid import bucket_of, density_for, fill_grid, size_for, stretch_at, stride_of
+from shoal.kernels.jit.structs import Array, Vec, at, i32, ints, longs
+from shoal.kernels.jit.tracing import traced
+from shoal.kernels.spatial.grid import bucket_of, fill_grid, stretch_at
 from shoal.kernels.spatial.records import Circle, Grid
+from shoal.kernels.spatial.shapes import radius_range
+from shoal.kernels.spatial.sieve import LOPSIDED, sift_circles
 from shoal.kernels.world import Cursor
 
 _BATCH = 2048
 _BAND = 4.0
 """The ratio of the largest radius in a band to the smallest."""
-_LOPSIDED = 4
-"""Thinning pays when one list is so many times as long as the other."""
-_BITS_EACH = 128
-"""Bits of `Scratch.occupied` for each circle, of which it sets 25."""
-
-
-@traced
-def _radius_range(circles: Array[f32], count: int) -> tuple[float, float]:
-    """The least and greatest radius of some circles, which are loaded whole."""
-    whole = circles.shifted(width=4)
-    low, high = Variable(whole[0]), Variable(whole[0])
-    for i in repeat(count):
-        low.set(np.minimum(low.get(), whole[4 * i]))
-        high.set(np.maximum(high.get(), whole[4 * i]))
-    return low.get().split()[2], high.get().split()[2]
 
 
 @kernel
@@ -51,27 +36,6 @@ def _put_large_last(circles: Circle, count: int, bound: float) -> int:
             words[2 * small + half], words[2 * i + half] = words[2 * i + half], words[2 * small + half]
         small += is_small
     return small
-
-
-@kernel
-def _find_nearby(c: Cursor, few: Circle, count: int, many: Circle, total: int, reach: float) -> int:
-    """Copy to `Scratch.nearby` those of many circles that may be within reach of a few, and give their number."""
-    density, size = density_for(reach / 2), size_for(_BITS_EACH * count)
-    reserve(c.spatial.occupied, size // 64 + 1)
-    reserve(c.spatial.nearby, total)
-    occupied, nearby, kept = c.spatial.occupied.data, longs(c.spatial.nearby.data, 0), 0
-    zero(address(occupied), size // 8 + 8)
-    for i in range(count):
-        bucket = bucket_of(few[i].x, few[i].y, density, size)
-        for rows_up in range(-2, 3):
-            first = bucket + rows_up * stride_of(size) - 2 & size - 1
-            longs(occupied, first >> 3)[0] |= 0b11111 << (first & 7)
-    occupied[0] |= occupied[size // 64]
-    for i in range(total):
-        bucket = bucket_of(many[i].x, many[i].y, density, size)
-        nearby[2 * kept], nearby[2 * kept + 1] = longs(many, 0)[2 * i], longs(many, 0)[2 * i + 1]
-        kept += occupied[bucket >> 6] >> (bucket & 63) & 1
-    return kept
 
 
 @traced
@@ -106,21 +70,23 @@ def _hand_over(c: Cursor, count: int, is_swapped: bool) -> None:
 def _look_up(c: Cursor, circles: Circle, total: int, is_swapped: bool) -> None:
     """Pair some circles with the grid's. With none given, pair each of the grid's `total` with those after it."""
     grid, found, set_lanes, count = c.spatial.grid, c.spatial.candidates, c.spatial.set_lanes.data, 0
-    firsts, seconds = found.firsts.data, found.seconds.data
+    firsts, seconds, density, size = found.firsts.data, found.seconds.data, grid.density, grid.size
     for i in range(total):
         if circles:
             x, y, radius, key = circles[i].x, circles[i].y, circles[i].radius, circles[i].key
         else:
             x, y, radius, key = grid.xs.data[i], grid.ys.data[i], grid.radii.data[i], grid.keys.data[i]
-        bucket = bucket_of(x, y, grid.density, grid.size)
+        bucket = bucket_of(x, y, density, size)
         for rows_up in range(-1 if circles else 0, 2):
             slot, end = stretch_at(grid, bucket, rows_up)
             if not circles and rows_up == 0:
                 slot, end = i + 1, grid.starts.data[bucket + 2]
             while True:
                 bits = _meeting(grid, slot, x, y, radius) & (1 << min(end - slot, WIDTH)) - 1
-                _list_lanes(firsts, seconds, count, key, slot, ints(set_lanes, 4 * WIDTH * bits))
-                count, slot = count + count_bits(bits), slot + WIDTH
+                if bits or not circles:  # within one list, too many vectors have a pair for a branch to pay
+                    _list_lanes(firsts, seconds, count, key, slot, ints(set_lanes, 4 * WIDTH * bits))
+                    count += count_bits(bits)
+                slot += WIDTH
                 if count >= _BATCH:
                     _hand_over(c, count, is_swapped)
                     count = 0
@@ -136,8 +102,8 @@ def _pair_band(c: Cursor, a: Circle, a_count: int, b: Circle, b_count: int, reac
     """Pair two lists in which no two radii add up to more than `reach`."""
     is_swapped = a_count > b_count
     few, count, many, total = (b, b_count, a, a_count) if is_swapped else (a, a_count, b, b_count)
-    if count and total >= _LOPSIDED * count:
-        total = _find_nearby(c, few, count, many, total, reach)
+    if count and total >= LOPSIDED * count:
+        total = sift_circles(c, few, count, many, total, reach)
         many = c.spatial.nearby.data[0]
     if count and total:
         fill_grid(c.spatial.grid, many, total, reach)
@@ -166,8 +132,8 @@ def pair_between(c: Cursor, first: Vec[Circle], second: Vec[Circle], task: int, 
     _begin(c, task, allowance)
     a, a_count, b, b_count = first.data[0], first.count, second.data[0], second.count
     while a_count and b_count and c.spatial.candidates.allowance >= 0:
-        a_low, a_high = _radius_range(floats(a, 0), a_count)
-        b_low, b_high = _radius_range(floats(b, 0), b_count)
+        a_low, a_high = radius_range(a, a_count)
+        b_low, b_high = radius_range(b, b_count)
         a_small = b_small = 0
         if a_high + b_high > 2 * _BAND * (a_low + b_low):
             if a_high >= b_high:
@@ -185,7 +151,7 @@ def pair_within(c: Cursor, circles: Vec[Circle], task: int, allowance: int) -> b
     _begin(c, task, allowance)
     data, count = circles.data[0], circles.count
     while count > 1 and c.spatial.candidates.allowance >= 0:
-        low, high = _radius_range(floats(data, 0), count)
+        low, high = radius_range(data, count)
         small = _put_large_last(data, count, high / _BAND) if high > _BAND * low else 0
         fill_grid(c.spatial.grid, data[small], count - small, 2 * high)
         _look_up(c, at(Circle, 0, 0), count - small, False)

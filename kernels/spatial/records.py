@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from shoal.kernels.jit.structs import Inline, Struct, Vec, f32, f64, i32, i64
+from shoal.kernels.jit.structs import Inline, Struct, Vec, f32, f64, i8, i32, i64
 
 
 class Circle(Struct):
@@ -60,6 +60,8 @@ class Scratch(Struct):
     set_lanes: Vec[i32]  # for each byte, a vector that starts with the places of its set bits
     contacts: Vec[Pair]  # indexes into the two sides' rows
     is_one_sided: i64  # whether the contacts are within the first side
+    is_near: Vec[i8]  # by row
+    partners: Vec[i32]  # the contacts' second members, grouped by their first
     ends: Vec[i32]  # where each first member's contacts end, once they are sorted
     xs: Vec[f32]  # the positions of a group's members
     ys: Vec[f32]

@@ -1,14 +1,19 @@
 """Entities' capsules, and the circles that bound them."""
 
-from typing import NamedTuple
+from typing import NamedTuple, cast
+
+import numpy as np
 
 from shoal.kernels.jit.compiler import inline, kernel
 from shoal.kernels.jit.containers import reserve
+from shoal.kernels.jit.simd import SINGLE, Number, Real, constant, fused
 from shoal.kernels.jit.structs import Vec, i32
+from shoal.kernels.jit.tracing import Ref, Variable, either, repeat, traced
 from shoal.kernels.limits import LARGEST
 from shoal.kernels.math.elementary import clamp, greater, length, lesser, turned
-from shoal.kernels.spatial.records import Side
-from shoal.kernels.storage.records import ANGLE, FIRST_TAGS, FLIP, FORWARD, NO_ROW, SCALE, SHAPE
+from shoal.kernels.spatial.records import Circle, Side
+from shoal.kernels.storage.records import ANGLE, FIRST_TAGS, FLIP, FORWARD, NO_ROW, SCALE, SHAPE, Store
+from shoal.kernels.storage.rows import word_of
 from shoal.kernels.world import Cursor
 
 _HALF_AND_MARGIN = 0.5001
@@ -72,36 +77,65 @@ def gap_between(a: Capsule, b: Capsule) -> float:
     return float(lesser(to_a, to_b) ** 0.5 - radii)
 
 
+@inline
+def has_tag(c: Cursor, tag: int, row: int) -> bool:
+    """Whether a row holds a living entity that has the tag with some number."""
+    return (word_of(c, FIRST_TAGS + (tag >> 6), row) >> (tag & 63) & 1 != 0) & (c.store.ids[row] != 0)
+
+
 @kernel
 def find_tagged_rows(c: Cursor, tag: int, rows: Vec[i32]) -> None:
     """List, in their own order, the rows of the living entities that have the tag with some number."""
-    words, ids, top, count = c.store.words[FIRST_TAGS + (tag >> 6)].values, c.store.ids, c.state.rows.top, 0
-    if words:
-        reserve(rows, top)
-        found, bit = rows.data, 1 << (tag & 63)
-        for row in range(top):
-            found[count] = row
-            count += (words[row] & bit != 0) & (ids[row] != 0)
+    reserve(rows, c.state.rows.top)
+    found, count = rows.data, 0
+    for row in range(c.state.rows.top):
+        found[count] = row
+        count += has_tag(c, tag, row)
     rows.count = count
+
+
+def bounding_radii(store: Store, row: Real, width: int) -> Real:
+    """In traced code: the radii of the circles round the shapes of some neighbouring rows."""
+    places = 2 * SHAPE, 2 * SHAPE + 1, 2 * SCALE, 2 * SCALE + 1
+    radii, lengths, scale_xs, scale_ys = (store.columns[place].values.shifted(width=width) for place in places)
+    radius = Variable(constant(0, SINGLE).spread(width))
+    for has_shape in either(radii.exists()):
+        if has_shape:
+            radius.set(fused(lengths[row], _HALF_AND_MARGIN, radii[row]))
+            for has_scale in either(scale_xs.exists()):
+                if has_scale:
+                    radius.set(np.fmin(radius.get() * np.maximum(abs(scale_xs[row]), abs(scale_ys[row])), LARGEST))
+    return radius.get()
+
+
+@traced
+def bounding_radius(store: Store, row: int) -> Number:
+    """The radius of the circle round a row's shape."""
+    return bounding_radii(store, row, 1)
 
 
 @kernel
 def bound(c: Cursor, side: Side) -> None:
     """Make a side's circles from its rows, leaving out those that are shown nowhere."""
     reserve(side.circles, side.rows.count)
-    columns, rows, circles, count, longest = c.store.columns, side.rows.data, side.circles.data, 0, 0.0
-    xs, ys = columns[0].values, columns[1].values
-    radii, lengths = columns[2 * SHAPE].values, columns[2 * SHAPE + 1].values
-    scale_xs, scale_ys = columns[2 * SCALE].values, columns[2 * SCALE + 1].values
+    store, rows, circles, count, longest = c.store, side.rows.data, side.circles.data, 0, 0.0
+    xs, ys, lengths = store.columns[0].values, store.columns[1].values, store.columns[2 * SHAPE + 1].values
     for place in range(side.rows.count):
         row = rows[place]
         if row != NO_ROW:
-            x, y, radius = xs[row], ys[row], 0.0
-            if radii:
-                radius, longest = radii[row] + _HALF_AND_MARGIN * lengths[row], greater(longest, lengths[row])
-                if scale_xs:
-                    radius = lesser(radius * greater(abs(scale_xs[row]), abs(scale_ys[row])), LARGEST)
-            circle = circles[count]
-            circle.x, circle.y, circle.radius, circle.key = x, y, radius, place
+            x, circle, longest = xs[row], circles[count], greater(longest, lengths[row] if lengths else 0.0)
+            circle.x, circle.y, circle.radius, circle.key = x, ys[row], bounding_radius(store, row), place
             count += x == x
     side.circles.count, side.has_length = count, longest > 0
+
+
+@traced
+def radius_range(circles: Circle, count: int) -> tuple[float, float]:
+    """The least and greatest radius of one or more circles."""
+    radius = Circle.layout.fields["radius"]
+    radii = cast(Ref, circles).shifted(radius.offset, radius.layout)
+    low, high = Variable(radii[0]), Variable(radii[0])
+    for i in repeat(count):
+        low.set(np.minimum(low.get(), radii[4 * i]))
+        high.set(np.maximum(high.get(), radii[4 * i]))
+    return low.get(), high.get()

@@ -195,3 +195,28 @@ def test_the_other_must_be_a_tag_or_a_group_of_the_same_world():
         one.touching(3)
     with pytest.raises(ValueError, match="another world"):
         one.touching(World().spawn())
+
+
+@pytest.mark.parametrize("crowd", CROWDS)
+def test_a_few_among_most_of_the_world_miss_nothing_even_after_compaction(crowd):
+    rng, world = np.random.default_rng(4), World()
+    doomed = world.spawn(20_000)
+    many = scattered(world, rng, 2001, tags="many", **CROWDS[crowd](rng, 2001))
+    few, shuffled = many[rng.integers(0, 2001, 12)], many[rng.integers(0, 2001, 1500)]
+    doomed.remove()
+    for _ in range(2):
+        many[rng.random(2001) < 0.1].remove()
+        for _ in range(3):
+            assert pairs(few.touching("many")) == by_brute_force(few, many)
+            assert pairs(few.touching(shuffled)) == by_brute_force(few, shuffled)
+            assert pairs(shuffled.touching(few)) == by_brute_force(shuffled, few)
+            world.step(0)
+    assert many.rows.max() < 2001
+
+
+def test_a_giant_meets_a_great_many_in_order():
+    world = World()
+    many = scattered(world, np.random.default_rng(5), 30_000, tags="many")
+    giant = world.spawn(radius=1000)
+    assert giant.touching("many")[1] == many
+    assert giant.touching(many[::-1])[1] == many[::-1]
