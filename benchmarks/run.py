@@ -16,6 +16,7 @@ USUAL = {
     "irregular": [[]],
     "language": [[]],
     "paths": [[]],
+    "spatial": [["--pinned"]],
     "resources": [[]],
     "embedding": [[]],
     "tank": [[]],

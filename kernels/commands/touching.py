@@ -1,20 +1,14 @@
 """Listing the pairs of entities whose shapes meet: first they are found and counted, then written out in order."""
 
-from typing import cast
-
-import numpy as np
-
 from shoal.kernels.commands.queries import find_shown_rows
 from shoal.kernels.commands.refresh import refresh
 from shoal.kernels.jit.compiler import address_of, entry, inline, kernel
 from shoal.kernels.jit.containers import fit, reserve, resize
-from shoal.kernels.jit.intrinsics import prefetch_address, zero
-from shoal.kernels.jit.simd import INDEX, WIDTH, Lanes, call, counting
-from shoal.kernels.jit.structs import WORD, Array, address, i32, i64, ints, longs
-from shoal.kernels.jit.tracing import Ref, repeat, traced
+from shoal.kernels.jit.intrinsics import zero
+from shoal.kernels.jit.structs import Array, Vec, address, i64, ints, longs
 from shoal.kernels.limits import MOST_CANDIDATES, MOST_CONTACTS
 from shoal.kernels.spatial.broad_phase import pair_between, pair_within
-from shoal.kernels.spatial.records import Scratch, Side
+from shoal.kernels.spatial.records import Pair, Scratch, Side
 from shoal.kernels.spatial.shapes import bound, capsule_of, find_tagged_rows, gap_between, has_tag
 from shoal.kernels.spatial.sieve import LOPSIDED, find_near_rows
 from shoal.kernels.storage.records import NO_ROW, ROW_MASK, SHAPE
@@ -24,9 +18,6 @@ from shoal.kernels.world import Cursor
 NO_TAG, ITSELF = -1, -2
 """In place of a tag's number: the second side is given as ids; or it is the first."""
 TOO_MANY = -1
-_FEW = 2 * WIDTH
-_AHEAD = 24
-"""How many contacts ahead the counting sort fetches the place for one."""
 _MOST_KEPT = 1 << 20
 """Room for more contacts than this is given back after use."""
 
@@ -137,7 +128,7 @@ def find_contacts(c: Cursor, ids: Array[i64], count: int, others: Array[i64], ot
     return scratch.contacts.count if is_whole else TOO_MANY
 
 
-@kernel
+@inline
 def _sort(values: Array[i64], count: int) -> None:
     """Shell's sort, which for a few is an insertion sort."""
     gap = count
@@ -151,55 +142,38 @@ def _sort(values: Array[i64], count: int) -> None:
             values[hole] = value
 
 
-@traced
-def _write_few(places: Array[i32], count: int, entity: int, firsts: Array[i64], seconds: Array[i64]) -> None:
-    """Write an entity's contacts with up to _FEW places. Counting the lesser ones sorts them without a branch."""
-    vectors, end = places.shifted(width=WIDTH), cast(Lanes, count).to(INDEX)
-    low, high = (np.where(counting() + first < end, vectors[first], 2**31 - 1) for first in (0, WIDTH))
-    for i in repeat(count):
-        place = cast(Ref, places)[i]
-        rank = call(f"llvm.vector.reduce.add.v{WIDTH}i32", INDEX, (low < place).to(INDEX) + (high < place).to(INDEX))
-        cast(Ref, firsts)[i], cast(Ref, seconds)[rank.to(WORD)] = entity, place
-
-
-@inline
-def _group_by_first(scratch: Scratch) -> None:
-    """Fill in `partners` and `ends`: a counting sort."""
-    count, total = scratch.first.rows.count, scratch.contacts.count
-    reserve(scratch.ends, count)
-    reserve(scratch.partners, total + _FEW)
-    contacts, ends, partners, start = scratch.contacts.data, scratch.ends.data, scratch.partners.data, 0
-    zero(address(ends), 4 * count)
-    for i in range(total):
-        ends[contacts[i].first] += 1
-    for place in range(count):
+@kernel
+def _sort_pairs(scratch: Scratch, given: Vec[Pair], result: Vec[Pair], half: int, places: int) -> None:
+    """A stable counting sort by each pair's first `half` (0) or its second (1), which is below `places`."""
+    reserve(scratch.ends, places)
+    reserve(result, given.count)
+    keys, ends, start = ints(given.data, 4 * half), scratch.ends.data, 0
+    pairs, sorted_pairs, result.count = longs(given.data, 0), longs(result.data, 0), given.count
+    zero(address(ends), 4 * places)
+    for i in range(given.count):
+        ends[keys[2 * i]] += 1
+    for place in range(places):
         ends[place], start = start, start + ends[place]
-    for i in range(total):
-        prefetch_address(address(partners) + 4 * ends[contacts[min(i + _AHEAD, total - 1)].first])
-        first, slot = contacts[i].first, ends[contacts[i].first]
-        ends[first], partners[slot] = slot + 1, contacts[i].second
+    for i in range(given.count):
+        key, slot = keys[2 * i], ends[keys[2 * i]]
+        ends[key], sorted_pairs[slot] = slot + 1, pairs[i]
 
 
 @entry
 def list_contacts(c: Cursor, is_tag: bool, firsts: Array[i64], seconds: Array[i64]) -> None:
     """Write the ids of the contacts just found: by place in the first side, then in the second, or a tag's by id."""
     scratch, ids, start = c.spatial, c.store.ids, 0
-    _group_by_first(scratch)
-    rows, ends, partners = scratch.first.rows.data, scratch.ends.data, scratch.partners.data
-    others = rows if scratch.is_one_sided else scratch.second.rows.data
-    for place in range(scratch.first.rows.count):
-        end, entity = ends[place], ids[max(rows[place], 0)]
-        its_firsts, its_seconds = longs(firsts, 8 * start), longs(seconds, 8 * start)
-        if end - start <= _FEW and not is_tag:
-            _write_few(ints(partners, 4 * start), end - start, entity, its_firsts, its_seconds)
-        elif end > start:
-            for i in range(start, end):
-                firsts[i], seconds[i] = entity, ids[others[partners[i]]] if is_tag else partners[i]
-            _sort(its_seconds, end - start)
-        start = end
-    if not is_tag:
-        for i in range(start):
-            seconds[i] = ids[others[seconds[i]]]
-    if start > _MOST_KEPT:
+    first, second = scratch.first, scratch.first if scratch.is_one_sided else scratch.second
+    _sort_pairs(scratch, scratch.contacts, scratch.half_sorted, 1, second.rows.count)
+    _sort_pairs(scratch, scratch.half_sorted, scratch.contacts, 0, first.rows.count)
+    contacts, rows, others = scratch.contacts.data, first.rows.data, second.rows.data
+    for i in range(scratch.contacts.count):
+        firsts[i], seconds[i] = ids[rows[contacts[i].first]], ids[others[contacts[i].second]]
+    if is_tag:
+        for place in range(first.rows.count):
+            end = scratch.ends.data[place]
+            _sort(longs(seconds, 8 * start), end - start)
+            start = end
+    if scratch.contacts.count > _MOST_KEPT:
         fit(scratch.contacts, 0)
-        fit(scratch.partners, 0)
+        fit(scratch.half_sorted, 0)

@@ -61,7 +61,7 @@ class Scratch(Struct):
     contacts: Vec[Pair]  # indexes into the two sides' rows
     is_one_sided: i64  # whether the contacts are within the first side
     is_near: Vec[i8]  # by row
-    partners: Vec[i32]  # the contacts' second members, grouped by their first
-    ends: Vec[i32]  # where each first member's contacts end, once they are sorted
+    half_sorted: Vec[Pair]
+    ends: Vec[i32]  # where each place's contacts end, after a sort by place
     xs: Vec[f32]  # the positions of a group's members
     ys: Vec[f32]
