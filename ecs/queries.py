@@ -63,7 +63,7 @@ def touching(storage: Storage, ids: Ids, other: Ids | str | None) -> tuple[Ids, 
         if count == TOO_MANY:
             raise ValueError(
                 f"too many entities are in one place: touching gives at most {MOST_CONTACTS:,} pairs, "
-                f"and looks at no more than {MOST_CANDIDATES:,} whose bounding circles meet"
+                f"and makes at most {MOST_CANDIDATES:,} tests of near pairs"
             )
         firsts, seconds = np.empty(count, np.int64), np.empty(count, np.int64)
         if count:

@@ -13,7 +13,7 @@ MOST_PASSES = 10_000_000
 MOST_CONTACTS = 20_000_000
 """Pairs that one call of `touching` may give."""
 MOST_CANDIDATES = 100_000_000
-"""Pairs whose bounding circles meet that one call of `touching` may look at."""
+"""Tests of near pairs that one call of `touching` may make."""
 
 
 class CapacityError(MemoryError):

@@ -22,6 +22,8 @@ from shoal.kernels.spatial.sieve import LOPSIDED, sift_circles
 from shoal.kernels.world import Cursor
 
 _BATCH = 2048
+_CROWDED = 256
+"""A stretch of more slots counts against the allowance, even if no pair comes of it."""
 _BAND = 4.0
 """The ratio of the largest radius in a band to the smallest."""
 
@@ -81,6 +83,10 @@ def _look_up(c: Cursor, circles: Circle, total: int, is_swapped: bool) -> None:
             slot, end = stretch_at(grid, bucket, rows_up)
             if not circles and rows_up == 0:
                 slot, end = i + 1, grid.starts.data[bucket + 2]
+            if end - slot > _CROWDED:
+                found.allowance -= (end - slot) // WIDTH
+                if found.allowance < 0:
+                    return
             while True:
                 bits = _meeting(grid, slot, x, y, radius) & (1 << min(end - slot, WIDTH)) - 1
                 if bits or not circles:  # within one list, too many vectors have a pair for a branch to pay
@@ -127,7 +133,8 @@ def _begin(c: Cursor, task: int, allowance: int) -> None:
 def pair_between(c: Cursor, first: Vec[Circle], second: Vec[Circle], task: int, allowance: int) -> bool:
     """Call a task with each batch of `Scratch.candidates` between two separate lists, which may be reordered.
 
-    False if it stopped early, as there were more pairs than the `allowance` or the task made that negative.
+    Each pair takes one from the `allowance`, as does each vector of a crowded cell that is tested. False if that ran
+    out, or the task made it negative, so that the search stopped early.
     """
     _begin(c, task, allowance)
     a, a_count, b, b_count = first.data[0], first.count, second.data[0], second.count

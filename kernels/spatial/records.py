@@ -42,7 +42,7 @@ class Candidates(Struct):
     firsts: Vec[i32]
     seconds: Vec[i32]
     task: i64  # the address of the kernel that takes each batch
-    allowance: i64  # how many more pairs may be found; the search stops once this is negative
+    allowance: i64  # how much more work may be done; the search stops once this is negative
 
 
 class Pair(Struct):

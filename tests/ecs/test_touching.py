@@ -189,6 +189,12 @@ def test_a_crowd_on_one_spot_is_refused_past_the_limit_and_the_world_goes_on():
     assert len(crowd[:100].touching()[0]) == 100 * 99 // 2
 
 
+def test_two_crowds_that_just_miss_each_other_are_refused_too():
+    world = World()
+    with pytest.raises(ValueError, match="tests of near pairs"):
+        world.spawn(300_000, radius=1).touching(world.spawn(300_000, x=2.1, radius=1))
+
+
 def test_the_other_must_be_a_tag_or_a_group_of_the_same_world():
     one = World().spawn()
     with pytest.raises(TypeError, match="must be a Group"):
