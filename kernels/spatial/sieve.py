@@ -10,7 +10,7 @@ import numpy as np
 from shoal.kernels.jit.compiler import inline, kernel
 from shoal.kernels.jit.containers import reserve
 from shoal.kernels.jit.intrinsics import as_single, zero
-from shoal.kernels.jit.simd import INDEX, WIDTH, Lanes, Real, fused
+from shoal.kernels.jit.simd import INDEX, WIDTH, Real, fused
 from shoal.kernels.jit.structs import Array, Vec, address, i32, longs
 from shoal.kernels.jit.tracing import repeat, traced
 from shoal.kernels.limits import LARGEST
@@ -67,7 +67,7 @@ def _hash_rows(
 ) -> None:
     """The buckets of `count` vectors of rows. One that is larger than usual, or too far out, gets `size`."""
     xs, ys = (store.columns[index].values.shifted(4 * first, width=WIDTH) for index in (0, 1))
-    beyond, step = (cast(Lanes, number).to(INDEX) for number in (size, stride))
+    beyond, step = (cast(Real, number).to(INDEX) for number in (size, stride))
 
     def cell(coordinate: Real) -> Real:
         return fused(coordinate, density, _ROUNDER).bits(INDEX) - _ROUNDER_BITS
