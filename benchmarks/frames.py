@@ -50,7 +50,7 @@ def _bulk_start(motion, n):
 def _single_starts(motion_of, n):
     def frame():
         world = World()
-        for _ in range(n // 100):
+        for _ in range(n // 10):
             world.spawn(x=200.0, y=300.0).do(motion_of())
 
     return frame

@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from shoal.kernels.evaluate.records import NARROW, Block
+from shoal.kernels.evaluate.records import BLOCK, NARROW, Block
 from shoal.kernels.evaluate.tiles import by_tile, sense_of, tiles
-from shoal.kernels.jit.compiler import kernel
+from shoal.kernels.jit.compiler import inline, kernel
 from shoal.kernels.jit.intrinsics import touch
 from shoal.kernels.jit.simd import DOUBLE, SINGLE, WIDTH, Number, Real, tracing
 from shoal.kernels.jit.structs import Array, address, at, f64, ints, longs
-from shoal.kernels.jit.tracing import either, one_of, traced
+from shoal.kernels.jit.tracing import either, one_of, prefetch, traced
 from shoal.kernels.limits import REACHED
 from shoal.kernels.math.easing import PENNER, ease
 from shoal.kernels.math.elementary import clamp, fixed, fraction, whole, wide_fraction
@@ -19,6 +19,7 @@ from shoal.kernels.math.lookup import Table, knot_beyond, knot_near, knot_within
 from shoal.kernels.storage.records import (
     DUE,
     FIRST_PENNER,
+    KNOT_PLANES,
     LOOPING,
     MIRROR,
     NUDGED,
@@ -26,6 +27,7 @@ from shoal.kernels.storage.records import (
     RATE,
     TABLE,
     WINDOW,
+    CurrentKnot,
     OwnTable,
 )
 from shoal.kernels.world import Cursor
@@ -105,24 +107,58 @@ def _look_up(c: Cursor, values: Array[f64], plane: int, weigh: bool, overshoots:
             block.weights[lane] *= slope
 
 
+@inline
+def _own_table_in(block: Block, lane: int) -> tuple[OwnTable, CurrentKnot]:
+    plane = block.kind.table * WIDTH + (lane & (WIDTH - 1)) - block.first
+    own = at(OwnTable, block.wide, (lane >> 3) * block.kind.stride + 8 * plane)
+    return own, at(CurrentKnot, own, 8 * WIDTH)
+
+
+def _current_knots(block: Any, *arrays: Any) -> Iterator[Any]:
+    """`_lanes`, with the tile's `CurrentKnot`s in place of its wide planes."""
+    offset = 8 * WIDTH * (block.kind.table + 1)
+    for lane, wide, *views in _lanes(block, *arrays):
+        yield lane, wide.shifted(offset, CurrentKnot.layout), *views
+
+
+@traced
+def _mark_stale(block: Block) -> None:
+    ahead = block.kind.stride * (BLOCK // WIDTH)
+    for lane, knot, u, stale in _current_knots(block, block.u, block.stale):
+        for plane in range(-1, KNOT_PLANES):  # the other stages have no time to fetch so long a tile
+            prefetch(knot.shifted(ahead + 8 * WIDTH * plane))
+        stale[lane] = ~((knot.start <= u[lane] + 1) & (u[lane] + 1 < knot.end))
+
+
+@traced
+def _apply_current_knots(block: Block, weigh: bool) -> None:
+    for weighs in either(weigh):
+        for lane, knot, u, weights in _current_knots(block, block.u, block.weights):
+            u[lane], slope = value_and_slope(knot, u[lane])
+            if weighs:
+                weights[lane] = weights[lane].to(DOUBLE) * slope
+
+
 @kernel
 def _look_up_own(c: Cursor, weigh: bool) -> None:
-    """`_look_up` for tracks that have tables of their own, which are seldom in the cache."""
-    block, tables = c.block, c.chunk.tables.bytes.data
-    stride, places = block.kind.stride, address(block.wide) + 8 * (block.kind.table * WIDTH - block.first)
-    for lane in range(block.first, block.count):
-        own = at(OwnTable, places, (lane >> 3) * stride)[lane & (WIDTH - 1)]
+    """`_look_up` for tracks that have tables of their own. Those are seldom in the cache, so few are read."""
+    block, tables, count = c.block, c.chunk.tables.bytes.data, 0
+    _mark_stale(block)
+    for lane in range(block.first, block.count):  # without branches, which would be mispredicted
+        is_stale, block.stale[count] = block.stale[lane], lane
+        count += is_stale
+    for i in range(count):
+        own = _own_table_in(block, block.stale[i])[0]
         last = knots_of(at(Table, tables, own.offset))[own.knot]
         touch(address(last))
-        touch(address(last[1]))
-    for lane in range(block.first, block.count):
-        own, x = at(OwnTable, places, (lane >> 3) * stride)[lane & (WIDTH - 1)], block.u[lane]
+        touch(address(last[2]))
+    for i in range(count):
+        (own, current), x = _own_table_in(block, block.stale[i]), block.u[block.stale[i]]
         table = at(Table, tables, own.offset)
         knot = knot_near(table, knots_of(table)[own.knot], x) if 1.0 <= x + 1.0 <= 2.0 else knot_beyond(table, x)
-        own.knot = number_of(table, knot)
-        block.u[lane], slope = value_and_slope(knot, x)
-        if weigh:
-            block.weights[lane] *= slope
+        own.knot, current.start, current.end = number_of(table, knot), knot.start, knot[1].start
+        current.value, current.slope, current.bend = knot.value, knot.slope, knot.bend
+    _apply_current_knots(block, weigh)
 
 
 def _window_of(wide: Any, plane: Real) -> list[Real]:

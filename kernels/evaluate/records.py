@@ -67,6 +67,7 @@ class Block(Struct):
     passes: _Narrow  # minus the number that a LOOPING track has yet to play after this one
     weights: _Narrow  # progress a second
     addend: Annotated[Array[f64], Inline(WIDTH)]  # a constant that is quicker to load than to keep in a register
+    stale: Annotated[Array[i32], Inline(LONG_BLOCK)]  # which lanes have left their `CurrentKnot`
     op: i64
     kind: Kind
     track: Track  # the first, or the only one

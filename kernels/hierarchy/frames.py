@@ -25,13 +25,18 @@ def growth_of(follower: Follower, leader: Pose) -> tuple[float, float]:
 
 
 @inline
-def _world_vector(follower: Follower, leader: Pose, x: float, y: float) -> tuple[float, float]:
-    if follower.inherits & TURN:
-        x, y = rotated(x, y, -follower.rest_sin, follower.rest_cos)
-    if follower.inherits & SIZE:
-        across, up = growth_of(follower, leader)
-        x, y = x * across, y * up
-    return rotated(x, y, leader.sin, leader.cos) if follower.inherits & TURN else (x, y)
+def _axes_of(follower: Follower, leader: Pose) -> tuple[float, float, float, float]:
+    """The world vectors that a follower's own (1, 0) and (0, 1) stand for."""
+    across, up = growth_of(follower, leader)
+    if not follower.inherits & TURN:
+        return across, 0.0, 0.0, up
+    sin, cos = follower.rest_sin, follower.rest_cos
+    if not follower.inherits & SIZE:
+        x, y = rotated(cos, sin, leader.sin, leader.cos)
+        return x, y, -y, x
+    xx, xy = rotated(cos * across, sin * up, leader.sin, leader.cos)
+    yx, yy = rotated(-sin * across, cos * up, leader.sin, leader.cos)
+    return xx, xy, yx, yy
 
 
 @inline
@@ -39,7 +44,8 @@ def to_world(
     follower: Follower, leader: Pose, x: float, y: float, vx: float, vy: float
 ) -> tuple[float, float, float, float]:
     """A follower's own offset and velocity, as a position and a velocity in the world."""
-    (x, y), (vx, vy) = _world_vector(follower, leader, x, y), _world_vector(follower, leader, vx, vy)
+    xx, xy, yx, yy = _axes_of(follower, leader)
+    x, y, vx, vy = x * xx + y * yx, x * xy + y * yy, vx * xx + vy * yx, vx * xy + vy * yy
     if follower.inherits & TURN:
         vx, vy = vx + leader.spin * y, vy - leader.spin * x
     return x + leader.x, y + leader.y, vx + leader.vx, vy + leader.vy

@@ -24,7 +24,7 @@ from shoal.kernels.storage.records import (
     VELOCITY,
     VISIBLE,
 )
-from shoal.kernels.storage.rows import has_flag, next_flagged
+from shoal.kernels.storage.rows import has_flag, next_flagged, rows_in_chunk
 from shoal.kernels.world import Cursor
 
 _INHERITABLE = PLACE | 1 << SCALE | 1 << ALPHA | 1 << VISIBLE
@@ -125,19 +125,27 @@ def carry_followers(c: Cursor) -> int:
     sums, chunk, columns, rotating = sums_of(c), c.chunk, c.store.columns, False
     for index in range(chunk.pools.count):
         rotating |= chunk.pools[index].channel == ANGLE and chunk.pools[index].count != 0
-    xs, ys, angles = columns[0].bases, columns[1].bases, columns[2 * ANGLE]
-    row = next_flagged(c, chunk.first, FOLLOWS)
-    while row != NO_ROW:
-        follower, place = c.state.hierarchy.followers[node_of(c, row).follower], row - chunk.first
+    xs, ys, angles, shown_angles = (
+        columns[0].bases,
+        columns[1].bases,
+        columns[2 * ANGLE].bases,
+        columns[2 * ANGLE].values,
+    )
+    first, flags, nodes = chunk.first, c.store.flags, node_of(c, 0)  # LLVM would load these again after every store
+    followers, leaders = c.state.hierarchy.followers.data, c.state.hierarchy.leaders.data
+    for place in range(rows_in_chunk(c)):
+        row = first + place
+        if not flags[row] & FOLLOWS:
+            continue
+        follower = followers[nodes[row].follower]
         check(leader_in(c, follower.leader).moment == c.state.time, "leaders are found before their followers")
-        leader = leader_in(c, follower.leader).poses
-        angle = angles.bases[row] + turn_of(follower, leader)
+        leader = leaders[follower.leader].poses
+        angle = angles[row] + turn_of(follower, leader)
         x, y = (sums.x[place], sums.y[place]) if sums.flags[place] else (xs[row], ys[row])
         x, y, vx, vy = to_world(follower, leader, x, y, sums.vx[place], sums.vy[place])
         sums.x[place], sums.y[place], sums.vx[place], sums.vy[place] = x, y, vx, vy
         sums.flags[place] |= PRESENT | RUNNING
-        angles.values[row] = displayed(c, ANGLE, angle)
-        row = next_flagged(c, row + 1, FOLLOWS)
+        shown_angles[row] = displayed(c, ANGLE, angle)
     if rotating or c.state.hierarchy.inherited & LOOKS:
         _show_angle_and_looks(c, rotating)
     mark_channel(c, POSITION)

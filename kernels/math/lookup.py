@@ -80,8 +80,10 @@ def number_of(table: Table, knot: Knot) -> int:
 
 @inline
 def knot_near(table: Table, last: Knot, x: float) -> Knot:
-    """`knot_within`, which has no need of the index if x has gone no further than a neighbour of the `last` one."""
-    knot = last[(last[1].start <= x + 1.0) - (last.start > x + 1.0)]
+    """`knot_within`, which has no need of the index if x is within two knots of the `last` one."""
+    knot = last
+    for _ in range(2):  # without branches, which would be mispredicted
+        knot = knot[(knot[1].start <= x + 1.0) - (knot.start > x + 1.0)]
     if knot.start <= x + 1.0 < knot[1].start:
         return knot
     return knot_within(table, ints(table, table.index), table.shift, x)

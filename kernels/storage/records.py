@@ -238,6 +238,17 @@ class OwnTable(Struct):
     knot: i32  # the one last used, where the next search starts
 
 
+class CurrentKnot(Struct, spacing=8 * WIDTH):
+    """The wide planes after an `OwnTable`: a copy of the `lookup.Knot` last used, so that most steps need no other."""
+
+    start: f64
+    value: f64
+    slope: f64
+    bend: f64
+    end: f64  # the next one's start
+
+
+KNOT_PLANES = len(CurrentKnot.layout.fields)
 TRACK_PLANES = len(Track.layout.fields)
 RATE, DUE, WIDE_PLANES = 0, WIDTH, 2
 """Where a track's wide planes start: its passes in a second of its clock, and that clock's reading at its end."""

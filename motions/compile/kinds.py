@@ -42,6 +42,7 @@ def kind_of(curve: Any, channel: int, axes: int, flags: int, extras: Extras, war
         if present:
             setattr(kind, name, kind.wides)
             kind.wides += planes
+    kind.wides += records.KNOT_PLANES if flags & records.OWN_TABLE else 0  # they follow the table's plane
     kind.warp_operands, kind.warp_count, kind.warps[: len(warps)] = kind.wides, len(warps), warps
     kind.wides += 4 * warps.count(WINDOW) + warps.count(TABLE)
     kind.stride = WIDTH * (4 * kind.narrows + 8 * kind.wides)

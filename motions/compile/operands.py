@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from shoal.kernels.storage.records import OWN_TABLE
+from shoal.kernels.storage.records import KNOT_PLANES, OWN_TABLE
 from shoal.kernels.timeline.programs import operand_for
 from shoal.motions.compile.kinds import Extras
 from shoal.motions.compile.plans import Track
@@ -29,6 +29,8 @@ def spell(track: Track) -> tuple[Extras, tuple[int, ...], list[Any]]:
         operands += track.factor
     if has_table:
         operands.append(track.table or 0.0)
+    if track.flags & OWN_TABLE:
+        operands += [0.0] * KNOT_PLANES
     codes: tuple[int, ...] = ()
     for code, given in track.warps:
         codes += (code,)
