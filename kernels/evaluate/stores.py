@@ -12,7 +12,7 @@ from shoal.kernels.jit.containers import push
 from shoal.kernels.jit.simd import SINGLE, WIDTH, Real, Truth, constant, counting, every, joined
 from shoal.kernels.jit.structs import WORD
 from shoal.kernels.jit.tracing import Variable, either, prefetch, traced
-from shoal.kernels.math.elementary import clamp, heading, less_forward, slant
+from shoal.kernels.math.elementary import clamp, from_vertical, in_quadrant, less_forward, slant
 from shoal.kernels.storage.records import ANGLE, FORWARD
 from shoal.kernels.world import Cursor
 
@@ -122,14 +122,15 @@ def store_block(c: Cursor, facing: bool) -> Truth:
     block, kind, watch = c.block, c.block.kind, Watch()
     columns, (vxs, vys) = Columns(c, kind.channel), by_tile(block.vxs, block.vys)
     for axes, faces, turned in variants(c, kind.channel, facing):
-        lean, speed = map(Variable, slant(vxs[0], vys[0]))  # found a tile ahead, as the division is slow
+        # A heading is one long chain of arithmetic, so its three parts are spread over three turns of the loop.
+        degrees, lean = Variable(from_vertical(slant(vxs[0], vys[0])[0])), Variable(slant(vxs[WIDTH], vys[WIDTH])[0])
         for lane, track, row, x, y in offsets(block):
             results = [x + track.bias_x, y + track.bias_y][:axes]
             if faces:
-                watch.note(sureness(speed.get(), track.pace))
-                direction = heading(vxs[lane], vys[lane], lean.get())
-                for variable, value in zip((lean, speed), slant(vxs[lane + WIDTH], vys[lane + WIDTH]), strict=True):
-                    variable.set(value)
+                watch.note(sureness(slant(vxs[lane], vys[lane])[1], track.pace))
+                direction = in_quadrant(vxs[lane], vys[lane], degrees.get())
+                degrees.set(from_vertical(lean.get()))
+                lean.set(slant(vxs[lane + 2 * WIDTH], vys[lane + 2 * WIDTH])[0])
             for values in [] if row is None else [*columns.values[:axes], *[columns.angles] * faces]:
                 prefetch(values.shifted(4 * (row + 4 * BLOCK)))
             for rows in TileRows.of(track, row):

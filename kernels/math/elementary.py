@@ -169,12 +169,21 @@ def _times_sign(x: Real, other: Real, unless: Real) -> Real:
     return (x.bits(word) ^ (other.bits(word) & sign & ~as_mask(unless, word))).bits(x.element)
 
 
-def heading(vx: Real, vy: Real, ratio: Real) -> Real:
-    """The clockwise direction of a velocity with some `slant`: degrees in [-180, 180), to 0.002°."""
-    one, diagonal = fetched([1.0, 45.0], vx)
-    from_vertical = diagonal + ratio * horner(one - ratio * ratio, _arctangent())
-    upwards = np.copysign(from_vertical, vx) - 90
+def from_vertical(ratio: Real) -> Real:
+    """The degrees between the vertical and a velocity with some `slant`, to 0.002°."""
+    one, diagonal = fetched([1.0, 45.0], ratio)
+    return diagonal + ratio * horner(one - ratio * ratio, _arctangent())
+
+
+def in_quadrant(vx: Real, vy: Real, degrees: Real) -> Real:
+    """The clockwise direction of a velocity that is some degrees `from_vertical`, in [-180, 180)."""
+    upwards = np.copysign(degrees, vx) - 90
     return _times_sign(upwards, vy, unless=upwards <= -180)
+
+
+def heading(vx: Real, vy: Real, ratio: Real) -> Real:
+    """The clockwise direction of a velocity with some `slant`."""
+    return in_quadrant(vx, vy, from_vertical(ratio))
 
 
 def less_forward(degrees: Real, forward: Real) -> Real:
