@@ -10,7 +10,7 @@ from shoal.kernels.scheduler.jobs import for_each_entity
 from shoal.kernels.storage.clocks import reading
 from shoal.kernels.storage.entities import copy_row
 from shoal.kernels.storage.pools import reserve_slots
-from shoal.kernels.storage.records import CHUNK, ORDERED, UNSHOWN, Chunk, Run
+from shoal.kernels.storage.records import CHUNK, FREE, ORDERED, UNSHOWN, Chunk, Run
 from shoal.kernels.storage.rows import has_flag
 from shoal.kernels.storage.runs import (
     copy_run,
@@ -68,7 +68,7 @@ def _is_steady(run: Run, time: float) -> bool:
 def _copy_earlier_sample(c: Cursor, starting: Starting, index: int) -> bool:
     """Make a sample from the member's one before, if no boundary is between them. Then nothing has to be played."""
     row, time = c.row - starting.members, starting.times[index]
-    if row < c.chunk.first or time < starting.times[index - starting.members]:
+    if row < c.chunk.first or has_flag(c, FREE) or time < starting.times[index - starting.members]:
         return False
     head = c.store.heads[row]
     if head and not _is_steady(run_at(c, head), time):
