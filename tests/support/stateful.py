@@ -14,6 +14,7 @@ from motion_trees import TO_COLUMNS, Effects, Trees, for_reference, for_shoal
 from shoal import Action, MotionSystem, Transform, World
 
 KICK = "MoveBy(0.3173, (12, -7)) | Tween(0.2291, 'fuel', by=2)"
+RADIUS = 20
 HEARD = []
 FOLLOWING = []
 """The ids of the followers that callbacks have spawned in a step, each with its leader's."""
@@ -88,7 +89,18 @@ class Game:
 
     def play(self, turns):
         names = "spawn do do do step step step step control control seek stop write remove clone clock_speed"
-        names = [*names.split(), "follow", "restart", "restart", "drop", "save", "restore", "repickle", "churn"]
+        names = [
+            *names.split(),
+            "follow",
+            "restart",
+            "restart",
+            "drop",
+            "save",
+            "restore",
+            "repickle",
+            "churn",
+            "touch",
+        ]
         self.spawn()
         for _ in range(turns):
             self.log.append(self.random.choice(names))
@@ -112,6 +124,7 @@ class Game:
     def spawn(self):
         xs = [self.random.uniform(-99, 99) for _ in range(self.random.randint(1, 4))]
         group = self._spawned(len(xs), x=xs, alpha=120, color=(120, 120, 120))
+        group.radius = RADIUS
         for number, x in zip(group.ids.tolist(), xs, strict=True):
             entity = reference.Entity(place=complex(x), alpha=120.0, red=120.0, green=120.0, blue=120.0)
             self._add(entity, number)
@@ -260,6 +273,15 @@ class Game:
             follower = self.world.spawn(x=leader.x[0] + 5, y=leader.y[0])
             follower.follow(leader[0])
             self.followers = [*self.followers, (int(follower.ids[0]), entity.id)]
+
+    def touch(self):
+        """The pairs are those of the circles as they are read."""
+        group = self.world.group(list(self.entities))
+        found = set(zip(*(side.ids.tolist() for side in group.touching()), strict=True))
+        places, radii = group.x + 1j * group.y, RADIUS * np.maximum(abs(group.scale_x), abs(group.scale_y))
+        gaps = abs(places[:, None] - places) / (radii[:, None] + radii + 1e-9) - 1
+        surely, perhaps = (set(map(tuple, group.ids[np.argwhere(np.triu(gaps <= most, 1))])) for most in (-1e-3, 1e-3))
+        assert surely <= found <= perhaps, self.log
 
     def save(self):
         entities = {number: twin(entity) for number, entity in self.entities.items()}
