@@ -4,15 +4,15 @@ from functools import partial
 from itertools import cycle
 
 import numpy as np
-from harness import check_same, count, lead, main, pose_of, race
+from harness import at_most, check_same, count, lead, listed, main, pose_of, race, span
 from peers.arrays import array_peers, check_steps, race_steps
 from peers.formulas import TO_HEADING
 from peers.tables import table
 from peers.with_numpy import evaluate
 from worlds import age, cost, started_singly, sum_of_laps, touring
 
-from shoal import World
-from shoal.workload import DT, five_curves, populated
+from shoal import Circle, Emit, Wait, World
+from shoal.workload import DT, five_curves, populated, time_frames
 
 
 def shuffled(swarms):
@@ -131,5 +131,41 @@ def survivors(options):
         yield cost(f"{count(kept)} left, scattered", world, 1.5, options.seconds / 2)
 
 
+def compaction(options):
+    """The longest frame while a million entities, scattered among four million rows, are compacted."""
+    n = options.one(1_000_000)
+    world = populated(five_curves(4 * n))
+    world.everyone[np.random.default_rng(3).permutation(4 * n)[n:]].remove()
+    frames = time_frames(partial(world.step, DT), 0, 120)
+    assert len(world.column("x")) == n, "the compaction has not finished"
+    ordinary = np.median(frames[-20:])
+    yield at_most(
+        f"{count(n)}: longest frame", frames.max() / ordinary, 5, f"{span(frames.max())}, from {span(ordinary)}"
+    )
+
+
+def _chain(n, motion):
+    world = World()
+    links = world.spawn(n, x=np.arange(n))
+    links[1:].follow(links[:-1], turn=True)
+    links[0].do(Circle(4, (90, 0), face=True).forever())
+    links.do(motion)
+    return links
+
+
+def chain(options):
+    """A chain of followers that swing round with its head, against one a tenth as long. Linear is 10x."""
+    n = options.one(1000)
+    emitting, predicting = {}, {}
+    for size in n, n // 10:
+        moments = np.random.default_rng(4).uniform(0, DT, size)
+        links = _chain(size, Wait(moments) + (Emit("link") + Wait(DT)).forever())
+        emitting[count(size)] = partial(links.world.step, DT)
+        predicting[count(size)] = partial(_chain(size, Wait(0)).predict, 0.5)
+    for name, frames in ("an Emit from each at its own moment", emitting), ("one predict", predicting):
+        times = race(frames, options.seconds)
+        yield at_most(f"{count(n)}: {name}", times[count(n)] / times[count(n // 10)], 15, listed(times))
+
+
 if __name__ == "__main__":
-    main(interleaved, own, aged, churn, survivors)
+    main(interleaved, own, aged, churn, survivors, compaction, chain)

@@ -12,11 +12,11 @@ class Host(Protocol):
     def settle(self) -> None:
         """Bring the world up to date, before it is copied or restored or entities are cloned."""
 
-    def keepsake(self) -> object:
+    def saved_state(self) -> object:
         """What a snapshot is to keep for the host. It is pickled with the snapshot."""
 
-    def restored(self, old_arrays: Mapping[Any, Any], keepsake: Any) -> None:
-        """The world, which had these arrays, has gone back to a snapshot with this keepsake, or None."""
+    def restored(self, old_arrays: Mapping[Any, Any], host_state: Any) -> None:
+        """The world, which had these arrays, has gone back to a snapshot with this `saved_state`, or None."""
 
     def cloned(self, sources: Ids, clones: Ids) -> None:
         """Some entities have been cloned."""

@@ -32,8 +32,8 @@ class Snapshot:
             )
         return super().__new__(cls)
 
-    def __init__(self, storage: Storage, origin: int, keepsake: object) -> None:
-        self.origin, self.keepsake = origin, keepsake
+    def __init__(self, storage: Storage, origin: int, host_state: object) -> None:
+        self.origin, self.host_state = origin, host_state
         self._state = containers.dump(State, storage.state)
         self._arrays = {name: array[: storage.state.rows.top].copy() for name, array in storage.arrays.items()}
         self._capacity, self._specs, self._clocks = storage.capacity, dict(storage.specs), dict(storage.clocks)

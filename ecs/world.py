@@ -278,7 +278,7 @@ class World:
         with self._storage.lock:
             self._between_steps("copied")
             self._settle()
-            return Snapshot(self._storage, self._origin, self.host and self.host.keepsake())
+            return Snapshot(self._storage, self._origin, self.host and self.host.saved_state())
 
     def restore(self, snapshot: Snapshot) -> None:
         """Go back to a snapshot. Handles older than it work again; newer ones stay dead.
@@ -296,7 +296,7 @@ class World:
             old_arrays, self._origin = self._storage.arrays, snapshot.origin
             snapshot.apply(self._storage)
             if self.host is not None:
-                self.host.restored(old_arrays, snapshot.keepsake)
+                self.host.restored(old_arrays, snapshot.host_state)
 
     def __getstate__(self) -> tuple[Any, ...]:
         listeners = [own for own in self._events.listeners if getattr(own, "__self__", own) is not self.host]

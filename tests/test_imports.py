@@ -3,6 +3,7 @@
 import ast
 import graphlib
 import re
+from collections import defaultdict
 from importlib import import_module
 from pathlib import Path
 
@@ -56,6 +57,20 @@ def test_imports_run_down_the_table(folder):
             assert FOLDERS.index(folder_of(target)) >= rank, f"{module} imports {target}"
         elif highest := HIGHEST_WITHOUT.get(target.partition(".")[0]):
             assert rank < FOLDERS.index(highest), f"{module} imports {target}"
+
+
+def part_of(module):
+    """The subpackage or file of its folder that a module is in. All stages' records are one part, below the stages."""
+    return "records" if module.endswith((".records", ".heap")) else ".".join(module.split(".")[:3])
+
+
+@pytest.mark.parametrize("folder", ["kernels", "motions", "systems"])
+def test_imports_between_subpackages_run_one_way(folder):
+    needs = defaultdict(set)
+    for module, target, _ in imported_by(folder):
+        if target in SOURCES and folder_of(target) == folder and part_of(target) != part_of(module):
+            needs[part_of(module)].add(part_of(target))
+    assert needs and set(graphlib.TopologicalSorter(needs).static_order()) >= needs.keys()
 
 
 def test_the_tank_imports_only_public_names():

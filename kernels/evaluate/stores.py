@@ -118,7 +118,7 @@ def offsets(block: Any) -> Iterator[tuple[Real, Any, Real, Real, Real]]:
 
 @traced
 def store_block(c: Cursor, facing: bool) -> Truth:
-    """Store a block's results. True if a heading is in doubt."""
+    """Store a block's results. True if a heading needs the scalar fallback."""
     block, kind, watch = c.block, c.block.kind, Watch()
     columns, (vxs, vys) = Columns(c, kind.channel), by_tile(block.vxs, block.vys)
     for axes, faces, turned in variants(c, kind.channel, facing):

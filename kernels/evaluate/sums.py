@@ -78,7 +78,7 @@ def _find_headings(vxs: Array[f32], vys: Array[f32]) -> None:
 
 @traced
 def _store_totals(c: Cursor, sums: Sums, channel: int, first: int, count: int) -> Truth:
-    """True if a heading or a factor is in doubt."""
+    """True if a heading or a factor needs the scalar fallback."""
     columns, watch = Columns(c, channel), Watch()
     for axes, faces, turned in variants(c, channel, channel == POSITION):
         for index in repeat(count + (WIDTH - 1) >> 3):

@@ -36,6 +36,7 @@ def keep_heading(c: Cursor, run: Run) -> None:
     if abs(instant(c) - c.playhead.heading_kept) < TIE:
         return
     c.playhead.heading_kept, heading = instant(c), own_heading(c)
+    c.playhead.dirty |= 1 << ANGLE
     if heading != heading:
         return
     base = heading - sum_tracks(c, ANGLE).x
@@ -44,7 +45,6 @@ def keep_heading(c: Cursor, run: Run) -> None:
         if program_of(c, run).faces:
             shift(c, run, ANGLE, error, 0.0, False)  # so that a seek can undo it
         c.store.columns[2 * ANGLE].bases[c.row] = base
-    c.playhead.dirty |= 1 << ANGLE
 
 
 @inline

@@ -231,21 +231,21 @@ def _window(scale: Number, shift: Number, low: Number = -math.inf, high: Number 
     return WINDOW, (scale, shift, low, high)
 
 
-def _backwards(leaf: Track, retracing: bool) -> Track:
-    flags, warps = leaf.flags ^ REVERSED, leaf.warps
+def _backwards(track: Track, retracing: bool) -> Track:
+    flags, warps = track.flags ^ REVERSED, track.warps
     if flags & ABSOLUTE:
-        if leaf.channel == VISIBLE and not leaf.paired:
-            return leaf._replace(operands=(1 - leaf.operands[0], 0.0))
+        if track.channel == VISIBLE and not track.paired:
+            return track._replace(operands=(1 - track.operands[0], 0.0))
         flags = flags | RETRACES if retracing or flags & REVERSED else flags & ~RETRACES
     if warps and warps[0][0] == WINDOW:
         window: Any = warps[0][1]
         warps = (_window(-window[0], window[0] + window[1], *window[2:]), *warps[1:])
     else:
         warps = warps[1:] if warps and warps[0][0] == MIRROR else ((MIRROR, ()), *warps)
-    if leaf.factor:
-        (first_x, first_y, last_x, last_y), (x, y) = leaf.operands, leaf.factor
-        leaf = leaf._replace(operands=(first_x * x, first_y * y, last_x * x, last_y * y), factor=Point(1 / x, 1 / y))
-    return leaf._replace(flags=flags, warps=warps, entry=None)
+    if track.factor:
+        (first_x, first_y, last_x, last_y), (x, y) = track.operands, track.factor
+        track = track._replace(operands=(first_x * x, first_y * y, last_x * x, last_y * y), factor=Point(1 / x, 1 / y))
+    return track._replace(flags=flags, warps=warps, entry=None)
 
 
 def reverse(plan: Plan, retracing: bool = False) -> Plan:
@@ -301,17 +301,17 @@ def _timeline(plan: Plan, start: Number) -> Iterator[tuple[Number, Track | Beat]
         yield start, plan
 
 
-def _with_margins(leaf: Track, ease: Ease) -> Track:
-    """A leaf that is measured when it starts is measured further if the ease will take it further."""
-    if leaf.flags & OWN_TABLE and leaf.curve.periodic and np.ptp(ease(np.linspace(0, 1, 1025))) > 1 + 1e-9:
-        return leaf._replace(flags=leaf.flags | MARGINS)
-    return leaf
+def _with_margins(track: Track, ease: Ease) -> Track:
+    """A track that is measured when it starts is measured further if the ease will take it further."""
+    if track.flags & OWN_TABLE and track.curve.periodic and np.ptp(ease(np.linspace(0, 1, 1025))) > 1 + 1e-9:
+        return track._replace(flags=track.flags | MARGINS)
+    return track
 
 
-def _limits(leaf: Track) -> tuple[float, float]:
-    """Where a leaf's time stands while eased time is outside its window. A Blink stands past its hidden last half."""
-    hair = 1e-6 * (leaf.channel == VISIBLE and not leaf.flags & ABSOLUTE)
-    return (-hair, 1.0) if leaf.flags & REVERSED else (0.0, 1.0 + hair)
+def _limits(track: Track) -> tuple[float, float]:
+    """Where a track's time stands while eased time is outside its window. A Blink stands past its hidden last half."""
+    hair = 1e-6 * (track.channel == VISIBLE and not track.flags & ABSOLUTE)
+    return (-hair, 1.0) if track.flags & REVERSED else (0.0, 1.0 + hair)
 
 
 def eased(plan: Plan, ease: Ease) -> Plan:

@@ -94,18 +94,18 @@ class Bridge:
             spawning.clone_entities(sync, sources, clones, self.share)
             sync.errors.raise_first()
 
-    def keepsake(self) -> object:
+    def saved_state(self) -> object:
         """What actions need in order to go back to now."""
         return None if (sync := self._sync()) is None else sync.map.latest.save()
 
-    def restored(self, old_arrays: Mapping[Any, Any], keepsake: Any) -> None:
+    def restored(self, old_arrays: Mapping[Any, Any], host_state: Any) -> None:
         """Delete the entities that are newer than a snapshot. Revived rows can be claimed until the next step."""
         if (sync := self._sync()) is None:
             return
 
         def go_back() -> None:
             sync.map.may_have_strays = True
-            sync.map.recall(sync.map.latest.restore(keepsake or {}))
+            sync.map.recall(sync.map.latest.restore(host_state or {}))
             if len(lost := sync.map.dead_rows()):
                 sync.map.leave_values(lost, embedding.values_before_restore(sync.world, lost, old_arrays))
                 sync.delete_entities(lost)

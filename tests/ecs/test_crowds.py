@@ -1,4 +1,4 @@
-"""Large groups take other routes than single entities do (ranks, stacks, holes, packing), and must end up alike."""
+"""Large groups take other routes than single entities do (sums, holes, compaction), and must end up alike."""
 
 import pickle
 
@@ -69,7 +69,7 @@ def test_a_crowd_does_what_its_members_would_do_alone(name, in_step):
     crowd, loners = (World().spawn(N, x=x, forward=30) for _ in range(2))
     runs = [crowd.do(MOTIONS[name](d, k), elapsed=elapsed)]
     runs += [loners[i].do(MOTIONS[name](d[i], k[i]), elapsed=elapsed[i]) for i in range(N)]
-    loners.do(Wait(1e6))  # a second run keeps an entity out of ranks
+    loners.do(Wait(1e6))  # so that no run is alone on its entity
     for dt in 0.013, 0.21, 0.31, 0.47, 0.13, 1.7, 0.29:
         for group in crowd, loners:
             group.world.step(dt)
@@ -84,7 +84,9 @@ STACKS = {
     "three, one reversed": lambda d, k: Circle(9 * d, (k, 5)) | bend(9 * d, k).reversed() | MoveBy(9, (0, 400)),
     "not a path": lambda d, k: JumpBy(9 * d, (k, 0), 30, 2) | bend(9 * d, k).eased("sine_in_out"),
     "none facing": lambda d, k: MoveBy(9 * d, (k, 3)) | Circle(9 * d, (k, 5)).eased("back_out"),
-    "rulers": lambda d, k: Spline(9 * d, [(50, 9), (70, -40)], even=True) | Ellipse(9, (k, 9), even=True, face=True),
+    "arc-length tables": lambda d, k: (
+        Spline(9 * d, [(50, 9), (70, -40)], even=True) | Ellipse(9, (k, 9), even=True, face=True)
+    ),
     "turns": lambda d, k: RotateBy(9 * d, k) | RotateBy(9 * d, 3 * k).eased("quad_in"),
     "restarting": lambda d, k: (Wait(d) + (bend(d, k) | Circle(d, (k / 9, 1)))).forever(),
 }
@@ -253,7 +255,7 @@ def pair():
     return *groups, runs, everyone[~kept]
 
 
-def test_survivors_are_packed_and_their_handles_go_on_working(pair):
+def test_survivors_are_compacted_and_their_handles_go_on_working(pair):
     survivors, fresh, runs, dead = pair
     world = survivors.world
     for dt in 0.3, 0.5, 0.6, 1.0:
@@ -277,7 +279,7 @@ def test_survivors_are_packed_and_their_handles_go_on_working(pair):
     assert_alike(survivors, fresh)
 
 
-def test_packing_again_finds_those_moved_before(pair):
+def test_compacting_again_finds_those_moved_before(pair):
     survivors, fresh, _, _ = pair
     for group in survivors, fresh:
         group.world.step(0.1)
@@ -289,7 +291,7 @@ def test_packing_again_finds_those_moved_before(pair):
     assert_alike(survivors, fresh)
 
 
-def test_snapshots_and_pickles_cross_a_packing_bit_for_bit(pair):
+def test_snapshots_and_pickles_cross_a_compaction_bit_for_bit(pair):
     survivors, world = pair[0], pair[0].world
     snapshots, ends = [], []
     for _ in range(2):

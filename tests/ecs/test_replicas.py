@@ -1,6 +1,6 @@
 """Thousands of copies of an entity, given the same random commands, must do what it does in a tiny world.
 
-The copies take the routes that only crowds take: ranks, stacks, shared errands and followers placed by chunk.
+The copies take the routes of crowds: SIMD stages, jobs shared between threads and followers placed by chunk.
 """
 
 import os

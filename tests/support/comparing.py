@@ -22,7 +22,7 @@ def assert_agree(found, expected, coarse, context):
         limits = {"x": reach * (2e-4 if coarse else 8e-6), "angle": 2.0 if coarse else 0.1}
         size = np.fmax(abs(wanted), expected.get("peak", 0) if name.startswith("scale") else 0)
         limit = limits.get("x" if name == "y" else name, 2e-3 + 1e-5 * size)
-        wanted = np.where(size < 1e12, wanted, np.nan)  # a scale that has been near its limit is left open
+        wanted = np.where(size < 1e12, wanted, np.nan)  # a scale that has been bound for its limit is left open
         wrong = np.flatnonzero(~(abs(error) <= limit) & ~np.isnan(wanted) | np.isnan(values))
         assert not len(wrong), f"{name}[{wrong[0]}] is {values.flat[wrong[0]]}, not {wanted.flat[wrong[0]]}; {context}"
 

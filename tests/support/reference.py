@@ -462,6 +462,8 @@ class Entity:
             self.columns[column] += curve(0.0) * gain
         else:
             curve = piece.shape(self.columns[column])
+        if piece.multiplies and abs(self.columns[column] * curve(1 - first) / curve(first)) > 1e12:
+            self.peak = math.inf
         if piece.to and piece.in_yoyo:
             run.debts[key] += curve(1 - first) - curve(first)
         if piece.progress:

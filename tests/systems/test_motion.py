@@ -378,10 +378,10 @@ def test_a_callback_may_switch_worlds(motion):
 
 def test_a_raising_callback_reaches_the_caller_after_the_step(motion):
     mover(Call(lambda _: 1 / 0))
-    doomed = mover(Wait(0.5) + Remove())
+    leaving = mover(Wait(0.5) + Remove())
     with pytest.raises(ZeroDivisionError):
         esper.process(1)
-    assert not esper.entity_exists(doomed)
+    assert not esper.entity_exists(leaving)
 
 
 def test_emitted_gives_esper_ids_of_the_removed(motion):
@@ -425,24 +425,24 @@ def test_bad_bulk_arguments_create_nothing(motion):
 @pytest.mark.parametrize("seed", range(20))
 def test_random_use_of_esper_matches_a_plain_model(motion, seed):
     """The model keeps each entity's x and speed in dictionaries."""
-    dice, xs, speeds, kept = random.Random(seed), {}, {}, []
+    choose, xs, speeds, kept = random.Random(seed), {}, {}, []
 
     def give(entity, kind):
         if kind is Transform:
-            xs[entity] = dice.randrange(100)
+            xs[entity] = choose.randrange(100)
             esper.add_component(entity, Transform(xs[entity]))
         else:
-            speeds[entity] = dice.randrange(1, 9)
+            speeds[entity] = choose.randrange(1, 9)
             esper.add_component(entity, Action(MoveBy(1, (speeds[entity], 0)).forever()))
 
     for _ in range(60):
         living = [entity for entity in esper.get_entities() if esper.entity_exists(entity)]
-        for entity in dice.sample(living, min(3, len(living))):
-            if dice.random() < 0.5:
+        for entity in choose.sample(living, min(3, len(living))):
+            if choose.random() < 0.5:
                 kept.append(esper.components_for_entity(entity))
-            match dice.randrange(6):
+            match choose.randrange(6):
                 case 0 | 1:
-                    give(entity, dice.choice([Transform, Action]))
+                    give(entity, choose.choice([Transform, Action]))
                 case 2:
                     esper.try_remove_component(entity, Action)
                     speeds.pop(entity, None)
@@ -451,19 +451,19 @@ def test_random_use_of_esper_matches_a_plain_model(motion, seed):
                     del xs[entity]
                     speeds.pop(entity, None)
                 case 4 | 5:
-                    if entity in xs and dice.random() < 0.3:
+                    if entity in xs and choose.random() < 0.3:
                         motion.group(entity).remove()
                     else:
-                        esper.delete_entity(entity, dice.random() < 0.5)
+                        esper.delete_entity(entity, choose.random() < 0.5)
                     xs.pop(entity, None)
                     speeds.pop(entity, None)
-        if dice.random() < 0.05:
+        if choose.random() < 0.05:
             esper.clear_database()
             xs.clear()
             speeds.clear()
-        for _ in range(dice.randrange(4)):
+        for _ in range(choose.randrange(4)):
             entity = esper.create_entity()
-            for kind in dice.sample([Transform, Action], dice.choice([0, 1, 2, 2])):
+            for kind in choose.sample([Transform, Action], choose.choice([0, 1, 2, 2])):
                 give(entity, kind)
         esper.process(1)
         for entity in xs:

@@ -100,8 +100,8 @@ def test_following_can_begin_in_a_callback(steps):
 def test_predict_is_what_then_happens_and_changes_nothing():
     world, leader, run = started((Circle(1.3, (50, 0), face=True) + RIGHT).forever(), n=2)
     run.speed = [1, 0.5]
-    _, riders, _ = started(Sine(9, (0, 90), 20) | Wait([9, 1]) + Remove(), n=2, world=world, x=30)
-    riders.follow(leader, turn=True)
+    _, followers, _ = started(Sine(9, (0, 90), 20) | Wait([9, 1]) + Remove(), n=2, world=world, x=30)
+    followers.follow(leader, turn=True)
     world.step(0.4)
     fish = world.everyone
     now, later = place(fish), fish.predict(2.5)

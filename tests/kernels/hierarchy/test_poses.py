@@ -143,11 +143,11 @@ class Family:
         for i in range(1, 6):
             self.members[order[i]].follow(self.members[self.random.choice(order[:i])], self.random.random() < 0.6)
         for member in self.members:
-            motion = Sequence(*[self.leaf() for _ in range(4)], Wait(self.random.uniform(0.01, 0.3)))
+            motion = Sequence(*[self.part() for _ in range(4)], Wait(self.random.uniform(0.01, 0.3)))
             member.do(self.random.choice([motion, motion.forever(), motion + Remove()]))
         self.world.on_removed(partial(self.note, "gone"))
 
-    def leaf(self):
+    def part(self):
         pick, seconds = self.random.choice, self.random.uniform(0.1, 0.9)
         point, face = (self.random.uniform(-90, 90), self.random.uniform(-90, 90)), pick([True, False])
         paths = [kind(seconds, point, face=face) for kind in (MoveBy, MoveTo, Circle)]
@@ -193,7 +193,7 @@ class Mob(Family):
         everyone.predict(1)
         with suppress(ValueError):  # a cycle
             pick([target.follow, self.world.spawn().follow])(other, turn=True)
-        pick([target.remove, target.unfollow, target.stop, target.clone, lambda: target.do(self.leaf() + Remove())])()
+        pick([target.remove, target.unfollow, target.stop, target.clone, lambda: target.do(self.part() + Remove())])()
         everyone[30:].remove()
 
 
@@ -259,3 +259,14 @@ def test_a_member_given_twice_cannot_hide_a_cycle():
     fish = World().spawn(3)
     with pytest.raises(ValueError, match="cycle"):
         fish[[0, 0, 1]].follow(fish[[1, 2, 0]])
+
+
+def test_each_link_of_a_long_chain_emits_and_is_predicted_where_it_then_is():
+    world, reach, moments = World(), np.arange(1000), np.random.default_rng(0).uniform(0, 1, 1000)
+    links = world.spawn(1000, x=reach)
+    links[1:].follow(links[:-1], turn=True)
+    links[0].do(RotateBy(1, -90))
+    links.do(Wait(moments) + Emit("here"))
+    expected = reach * 1j**moments
+    assert_near(links.predict(moments) @ [1, 1j], expected, 0.01)
+    assert_near(play(world, [1]), expected[moments.argsort()], 0.01)

@@ -2,9 +2,18 @@
 
 import numpy as np
 import pytest
-from playing import assert_angle, assert_near, shown, started
+from playing import assert_angle, assert_near, played, shown, started
 
-from shoal import RotateBy, RotateTo, ScaleBy, ScaleTo, Tween, Wait, World
+from shoal import (
+    Blink,
+    RotateBy,
+    RotateTo,
+    ScaleBy,
+    ScaleTo,
+    Tween,
+    Wait,
+    World,
+)
 
 MONTH = 30 * 24 * 3600
 
@@ -94,3 +103,25 @@ def test_a_follower_swings_accurately_round_a_leader_that_has_turned_for_thirty_
     world.step(MONTH + 0.25)
     assert_near([*blade.x, *blade.y], [0, -100], 0.02)
     assert_angle(shown(blade, "angle").astype(float), 90)
+
+
+@pytest.mark.parametrize("n", [1, 40])
+@pytest.mark.parametrize("blink", [Blink(3.2, 1), Blink(3.2, 1).eased("quad_out")], ids=repr)
+def test_a_blink_hides_nothing_while_eased_time_is_outside_it(blink, n):
+    """The bounce passes the blink's end at 1.3 s, and dips back into it from 1.87 s to 2.5 s."""
+    forward, backward = (blink + Wait(0.8)).eased("bounce_out"), (Wait(0.8) + blink.reversed()).eased("bounce_in")
+    for time, visible in (1.2, False), (1.5, True), (2.2, False), (3, True):
+        for motion, dt in (forward, time), (forward.reversed(), 4 - time), (backward, 4 - time):
+            assert (played(motion, dt, n=n).visible == visible).all()
+
+
+@pytest.mark.parametrize("wait", [0, 0.25, 1.125, 1.75])
+@pytest.mark.parametrize("together", [False, True])
+def test_scale_by_multiplies_the_way_back_of_a_scale_to(wait, together):
+    pulse, grow = (ScaleTo(1, 3, 5) + Wait(0.25)).yoyo(), Wait(wait) + ScaleBy(0.125, 2, 0.5)
+    world, fish, _ = started(pulse | grow if together else pulse)
+    if not together:
+        fish.do(grow)
+    for dt, expected in (2, [[4], [1.5]]), (1, [[2], [0.5]]):
+        world.step(dt)
+        assert_near([fish.scale_x, fish.scale_y], expected)

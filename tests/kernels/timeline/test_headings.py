@@ -1,21 +1,14 @@
-"""Where two rules meet: facing and turning, eases and windows, maps and windings, and ties at one instant."""
+"""Handing the angle over between facing paths and turns: under eases and maps, and at ties in one instant."""
 
 import numpy as np
 import pytest
 from playing import assert_angle, assert_near, played, started
 
 from shoal import (
-    Blink,
     Call,
-    Emit,
-    Hide,
     MoveBy,
-    Remove,
     RotateBy,
     RotateTo,
-    ScaleBy,
-    ScaleTo,
-    Show,
     Wait,
     cubic_bezier,
     sample,
@@ -116,51 +109,17 @@ def test_stopping_everything_keeps_the_heading():
     assert_angle(fish.angle, -90)
 
 
-@pytest.mark.parametrize("n", [1, 40])
-@pytest.mark.parametrize("blink", [Blink(3.2, 1), Blink(3.2, 1).eased("quad_out")], ids=repr)
-def test_a_blink_hides_nothing_while_eased_time_is_outside_it(blink, n):
-    """The bounce passes the blink's end at 1.3 s, and dips back into it from 1.87 s to 2.5 s."""
-    forward, backward = (blink + Wait(0.8)).eased("bounce_out"), (Wait(0.8) + blink.reversed()).eased("bounce_in")
-    for time, visible in (1.2, False), (1.5, True), (2.2, False), (3, True):
-        for motion, dt in (forward, time), (forward.reversed(), 4 - time), (backward, 4 - time):
-            assert (played(motion, dt, n=n).visible == visible).all()
-
-
 @pytest.mark.parametrize("matrix", [-np.eye(2, 3), [[-1, 0, 0], [0, -1, 0]]])
 def test_a_half_turn_winds_one_way_whatever_the_sign_of_its_zeros(matrix):
     motion = (RotateTo(1, 10, shortest=False) + RotateTo(1, 350, shortest=False)).mapped(matrix)
     assert_near(sample(motion, [1, 2]).angle, [-170, 170])
 
 
-@pytest.mark.parametrize("visible", [False, True])
-@pytest.mark.parametrize("motion", [Show().yoyo().reversed(), Show().reversed().yoyo(), Hide().yoyo().yoyo()], ids=repr)
-def test_a_yoyo_of_show_or_hide_leaves_the_entity_as_it_was(motion, visible):
-    world, fish, _ = started(Wait(1) + motion)
-    fish.visible = visible
-    world.step(1)
-    assert fish.visible == visible
-
-
-@pytest.mark.parametrize("wait", [0, 0.25, 1.125, 1.75])
-@pytest.mark.parametrize("together", [False, True])
-def test_scale_by_multiplies_the_way_back_of_a_scale_to(wait, together):
-    pulse, grow = (ScaleTo(1, 3, 5) + Wait(0.25)).yoyo(), Wait(wait) + ScaleBy(0.125, 2, 0.5)
-    world, fish, _ = started(pulse | grow if together else pulse)
-    if not together:
-        fish.do(grow)
-    for dt, expected in (2, [[4], [1.5]]), (1, [[2], [0.5]]):
-        world.step(dt)
-        assert_near([fish.scale_x, fish.scale_y], expected)
-
-
-def test_remove_waits_for_a_newer_runs_instants():
-    world, fish, _ = started(Wait(1) + Remove())
-    seen = []
-    fish.do(Wait(1) + Call(seen.append) + Emit("last"))
-    world.step(2)
-    assert (len(seen), len(world.emitted("last")), len(world)) == (1, 1, 0)
-
-
 def test_a_stop_at_a_paths_end_keeps_the_heading_that_the_callback_sees():
     motion = UP | MoveBy(0.5, (50, 0)) + Call(lambda fish: fish.stop())
     assert_angle(played(motion, 2).angle, -90)
+
+
+def test_a_turn_is_shown_after_a_facing_path_that_goes_nowhere():
+    motion = RotateBy(0.2, 90) + MoveBy(0.2, (0, 0), face=True) + Wait(1) + Call(len)
+    assert_angle(played(motion, 1).angle, 90)

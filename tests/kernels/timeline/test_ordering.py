@@ -8,7 +8,18 @@ import numpy as np
 import pytest
 from playing import assert_angle, assert_near, place, started, step_for
 
-from shoal import Call, Circle, MoveBy, MoveTo, Remove, RotateBy, Sequence, Wait, World
+from shoal import (
+    Call,
+    Circle,
+    Emit,
+    MoveBy,
+    MoveTo,
+    Remove,
+    RotateBy,
+    Sequence,
+    Wait,
+    World,
+)
 
 ANY_RATE = pytest.mark.parametrize("rate", [0, 7, 60, 240])
 CORNER = MoveBy(0.515, (309, 0)) + MoveBy(0.5, (0, 100))
@@ -123,3 +134,11 @@ def test_a_family_that_callbacks_rearrange_does_the_same_in_any_steps(seed):
         assert members.alive.tolist() == slow.alive.tolist()
         assert_near(place(members)[slow.alive], place(slow)[slow.alive], 0.05)
         assert_angle(members.angle[slow.alive], slow.angle[slow.alive], 0.05)
+
+
+def test_remove_waits_for_a_newer_runs_instants():
+    world, fish, _ = started(Wait(1) + Remove())
+    seen = []
+    fish.do(Wait(1) + Call(seen.append) + Emit("last"))
+    world.step(2)
+    assert (len(seen), len(world.emitted("last")), len(world)) == (1, 1, 0)

@@ -5,7 +5,21 @@ import pytest
 from comparing import columns_of
 from playing import assert_near, shown, started, step_for
 
-from shoal import Call, FadeTo, MoveBy, MoveTo, RotateTo, ScaleBy, ScaleTo, TintTo, Tween, Wait, World
+from shoal import (
+    Call,
+    FadeTo,
+    Hide,
+    MoveBy,
+    MoveTo,
+    RotateTo,
+    ScaleBy,
+    ScaleTo,
+    Show,
+    TintTo,
+    Tween,
+    Wait,
+    World,
+)
 
 RED = (255, 0, 0)
 HOME = {"x": 7, "y": -3, "angle": 20, "scale": 1.25, "alpha": 200, "color": (90, 200, 160), "fuel": 4}
@@ -143,3 +157,12 @@ def test_a_tween_takes_one_axis_from_a_change_and_both_from_a_path():
     fish.do(Tween(1, "scale_x", to=0) | Tween(1, "red", to=200) | Tween(1, "x", to=0))
     world.step(1)
     assert_near([*fish.scale_x, *fish.scale_y, *fish.color[0], *fish.x, *fish.y], [0, 5, 200, 55, 55, 0, 46])
+
+
+@pytest.mark.parametrize("visible", [False, True])
+@pytest.mark.parametrize("motion", [Show().yoyo().reversed(), Show().reversed().yoyo(), Hide().yoyo().yoyo()], ids=repr)
+def test_a_yoyo_of_show_or_hide_leaves_the_entity_as_it_was(motion, visible):
+    world, fish, _ = started(Wait(1) + motion)
+    fish.visible = visible
+    world.step(1)
+    assert fish.visible == visible
