@@ -8,9 +8,10 @@ from shoal.components.component import Component, catch_up
 from shoal.ecs import embedding
 from shoal.ecs.embedding import read_one, write_one
 from shoal.ecs.group import Group
-from shoal.ecs.specs import BUILT_IN, COMPOUND
+from shoal.ecs.specs import BUILT_IN
 from shoal.motions.values import checks
 from shoal.motions.values.checks import BIGGEST, ColorLike, PointLike
+from shoal.motions.values.columns import COMPOUND
 
 Color = tuple[float, float, float]
 _WHITE = (255, 255, 255)

@@ -2,12 +2,12 @@
 
 import struct
 from array import array
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from shoal.kernels.storage.records import ORDERED, Batch
+from shoal.kernels.storage.records import ORDERED, REACTIVE, Batch
 from shoal.motions.compile.programs import Program
 from shoal.motions.motion import Motion
 
@@ -15,6 +15,7 @@ _FIELDS = list(Batch.layout.fields)
 _WORDS = len(_FIELDS)
 _LIVE, _PROGRAM, _SERIAL, _HELD, _HAS_RETIRED = map(_FIELDS.index, ("live", "program", "serial", "held", "has_retired"))
 _TRAITS, _WATCHED = map(_FIELDS.index, ("traits", "watched"))
+_FIRST_CHILD, _NEXT_SIBLING = map(_FIELDS.index, ("first_child", "next_sibling"))
 _write = struct.Struct(f"{_WORDS}q").pack_into
 
 
@@ -49,25 +50,16 @@ class Batches:
         self.motions += [None] * more
         self.free = list(range(count + more - 1, count - 1, -1))
 
-    def open(self, motion: Motion, program: Program, clock: int, name: int) -> int:
-        """Take a free slot, with one use counted."""
-        slot = self.free.pop()
+    def open(
+        self, motion: Motion, program: Program, clock: int, name: int, traits: int, children: Sequence[int]
+    ) -> int:
+        """Take a free slot, with one use counted. It takes over one use of each of the batches of its Fires."""
+        slot, child = self.free.pop(), -1
         self.serial = serial = self.serial + 1
-        _write(
-            self._words,
-            slot * Batch.layout.size,
-            1,
-            program.address,
-            program.run_size,
-            serial,
-            clock,
-            name,
-            program.traits,
-            0,
-            0,
-            0,
-            0,
-        )
+        for earlier in reversed(children):
+            self._words[earlier * _WORDS + _NEXT_SIBLING], child = child, earlier
+        head = 1, program.address, program.run_size, serial, clock, name, traits
+        _write(self._words, slot * Batch.layout.size, *head, 0, 0, 0, 0, child, -1)
         self.motions[slot] = motion
         return slot
 
@@ -79,12 +71,26 @@ class Batches:
         self._words[slot * _WORDS + _TRAITS] |= ORDERED
         self._words[slot * _WORDS + _WATCHED] = watched
 
+    def is_reactive(self, slot: int) -> bool:
+        return bool(self._words[slot * _WORDS + _TRAITS] & REACTIVE)
+
+    def children(self, slot: int) -> Iterator[int]:
+        """The batches of an open batch's Fires."""
+        child = -1 if self.motions[slot] is None else self._words[slot * _WORDS + _FIRST_CHILD]
+        while child >= 0:
+            yield child
+            child = self._words[child * _WORDS + _NEXT_SIBLING]
+
     def close(self, slots: Iterable[int]) -> None:
         """Free the slots of batches that have no runs left. It can be done twice."""
         for slot in sorted(slots):
             if self.motions[slot] is not None:
+                children = list(self.children(slot)) if self._words[slot * _WORDS + _FIRST_CHILD] >= 0 else ()
                 self.motions[slot] = None
                 self.free.append(slot)
+                for child in children:
+                    self._words[child * _WORDS + _LIVE] -= 1
+                    self.close([] if self._words[child * _WORDS + _LIVE] else [child])
 
     def is_open(self, slot: int, serial: int) -> bool:
         """Whether a batch still has its slot."""

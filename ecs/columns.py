@@ -10,12 +10,13 @@ from numpy.typing import NDArray
 
 from shoal.ecs.events import Events
 from shoal.ecs.order import is_rising
-from shoal.ecs.specs import BOOLEANS, COMPOUND, PAIRS, as_read
+from shoal.ecs.specs import as_read
 from shoal.ecs.storage import Ids, Storage
 from shoal.kernels.commands import bulk, reading, writing
 from shoal.motions.changes import NEVER_NEGATIVE
 from shoal.motions.values import checks
 from shoal.motions.values.checks import BIGGEST, SCALARS, Floats, Number
+from shoal.motions.values.columns import BOOLEANS, COMPOUND, PAIRS, split
 from shoal.motions.values.spelling import quoted
 
 _NUMBER, _PAIR = struct.Struct("d"), struct.Struct("dd")
@@ -84,14 +85,6 @@ def read_only(values: NDArray[Any]) -> Reading:
 
 Write = tuple[int, int, Any, int]
 """A column's place; how many neighbouring columns; a buffer of checked values; and its step from member to member."""
-
-
-def split(name: str, value: Any) -> dict[str, Any]:
-    """The unchecked value for each plain column that a name stands for."""
-    if name not in COMPOUND:
-        return {name: value}
-    splitter = checks.coordinates if name in PAIRS else checks.channels if name == "color" else checks.axes
-    return dict(zip(COMPOUND[name], splitter(name, value), strict=True))
 
 
 def _is_ready(value: Any, shape: tuple[int, ...], low: float) -> bool:

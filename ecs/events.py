@@ -14,9 +14,10 @@ from shoal.ecs.passes import Passes, in_order, records_in
 from shoal.ecs.storage import Ids
 from shoal.kernels import step
 from shoal.kernels.commands import control, reading, starting
-from shoal.kernels.events.records import RUNAWAY, Fault, Sighting
+from shoal.kernels.events.records import OVERFIRED, RUNAWAY, Fault, Sighting
 from shoal.kernels.jit import containers
-from shoal.kernels.limits import LARGEST, MOST_PASSES
+from shoal.kernels.limits import LARGEST, MOST_ENTITIES, MOST_PASSES
+from shoal.kernels.reactive.records import MOST_BIRTHS, MOST_TICKS
 from shoal.kernels.storage.records import FREE_CLOCK
 from shoal.kernels.timeline.records import NO_FUNCTION
 
@@ -32,6 +33,13 @@ _TOO_FAR = f"a motion went past {LARGEST:g}, so it was stopped"
 _RUNAWAY = (
     f"a loop needed over {MOST_PASSES:,} passes played one by one (an Emit counts as four), "
     "so its entity was stopped; take shorter steps or give the loop a longer duration"
+)
+_OVERFIRED = (
+    f"a Fire would have added over {MOST_BIRTHS:,} entities in one step, or taken the world past {MOST_ENTITIES:,}, "
+    "so its run was stopped; fire fewer, have them Remove() themselves, or take shorter steps"
+)
+_TOO_MANY_TICKS = (
+    f"dt is over {MOST_TICKS:,} ticks long while something reacts, so it was not played; take shorter steps"
 )
 
 Deliver = Callable[[Any, int], object]
@@ -51,6 +59,7 @@ class Events:
     def __init__(self, world: "World") -> None:
         self._world, self._storage, self._helpers = weakref.ref(world), world._storage, world._helpers
         self.listeners: list[Callable[[Passes], object]] = []
+        self.tick_listeners: list[Callable[[float], object]] = []
         self.stepping = False
         self.overlay: dict[tuple[int, int], float] = {}
         """Values written to waiting entities, by id and column, which they take at the step's end."""
@@ -88,6 +97,8 @@ class Events:
     def _fault(self, batch: int, pc: int) -> Exception:
         if pc == RUNAWAY:
             return RuntimeError(_RUNAWAY)
+        if pc == OVERFIRED:
+            return ValueError(_OVERFIRED)
         path = self._storage.program(self._storage.batches.motions[batch]).sources.get(pc)
         return path._failure() if path else ValueError(_TOO_FAR)
 
@@ -114,7 +125,8 @@ class Events:
 
     def control(self, ids: Ids, op: int, serial: int, name: int, values: Any, stride: int, before: int = 0) -> None:
         """`control.control` the runs from `before` some batch, or else all that have been started so far."""
-        if op == control.HALT and serial == name == control.ANY:
+        halts_driver = op in (control.HALT, control.SET_SPEED) and self._storage.state.ticks.ever
+        if halts_driver or (op == control.HALT and serial == name == control.ANY):
             self._storage.word(FREE_CLOCK)
         before = before or self._storage.batches.serial + 1
         self.command(control.control, op, serial, name, before, values, stride, len(ids), ids)
@@ -144,8 +156,10 @@ class Events:
         self._urgency = self._depth + 1
         self._restarts[batch] = self._urgency, self._storage.state.timeline.call.moment
 
-    def _run_callbacks(self, deliver: Deliver) -> None:
+    def _run_callbacks(self, deliver: Deliver) -> int:
+        """Run callbacks for as long as the step stops for them, and give the reason for its next stop."""
         storage, call, counts = self._storage, self._storage.state.timeline.call, defaultdict[int, int](int)
+        status = step.AT_PAUSE
         restarts = defaultdict[tuple[int, float], int](int)  # a chain that branches grows wide before it grows deep
         most_restarts, most_calls = MAX_RESTARTS, MAX_CALLS
         storage.need_sandbox()
@@ -166,9 +180,10 @@ class Events:
             else:
                 self._stop_endless_calls(most_calls == MAX_CALLS)
                 most_restarts, most_calls = 8, 1000  # the others are likely to be as endless
-            self._end_call()
+            status = self._end_call()
+        return status
 
-    def _end_call(self) -> None:
+    def _end_call(self) -> int:
         """Call what waits for the runs that have ended at this moment, and go on to the next callback."""
         storage = self._storage
         if storage.watches:
@@ -176,7 +191,7 @@ class Events:
             while self._ended and self._call_watches():
                 pass
         with storage.lock:  # which is closed if the callback has broken the world
-            storage.call(step.next_call, self._urgency)
+            return storage.call(step.next_call, self._urgency)
 
     def _attempt(self, function: Callable[..., object], *arguments: Any) -> None:
         """Run the game's code. What it raises, short of Ctrl-C, is kept for the step's end."""
@@ -199,18 +214,38 @@ class Events:
                 )
             )
 
-    def finish_step(self, deliver: Deliver) -> None:
-        """Do all that is left of a step once its kernel has returned."""
-        storage = self._storage
-        if storage.state.timeline.call.entity:
-            self._run_callbacks(deliver)
-        if storage.state.is_stepping:
-            self._helpers.offer(storage.state.load)
-            storage.call(step.finish_step)
+    def _catch_up(self) -> None:
+        """Carry out the commands that have waited for the world to reach this time, and read the log."""
         while self._deferred:
             kernel, arguments = self._deferred.pop(0)
-            storage.call(kernel, *arguments)
+            self._storage.call(kernel, *arguments)
+        self.overlay = {}
         self.read_log()
+
+    def _at_tick(self) -> None:
+        """Listeners hear of removals now, since the rows are about to be used again."""
+        self._catch_up()
+        self._tell_listeners()
+        for listener in list(self.tick_listeners):
+            self._attempt(listener, self._storage.state.ticks.length)
+        self._tell_listeners()
+
+    def finish_step(self, deliver: Deliver, status: int) -> None:
+        """Do all that is left of a step, once its kernel has returned for some reason."""
+        storage = self._storage
+        while status not in (step.DONE, step.HAS_NEWS, step.TOO_MANY_TICKS):
+            if status == step.AT_CALL:
+                status = self._run_callbacks(deliver)
+            if status == step.NEEDS_ROOM:
+                storage.make_room(storage.state.ticks.rows_wanted)
+            elif status == step.AT_TICK:
+                self._at_tick()
+            self._helpers.offer(storage.state.load)
+            with storage.lock:
+                status = storage.call(step.proceed)
+        if status == step.TOO_MANY_TICKS:
+            self._errors.append(ValueError(_TOO_MANY_TICKS))
+        self._catch_up()
         self._end_step()
         self._conclude()
 
@@ -223,13 +258,12 @@ class Events:
 
         def go_on() -> None:
             self._errors.insert(0, error)
-            if storage.state.is_stepping:
-                storage.call(step.next_call, 0)
-            self.finish_step(deliver)
+            status = step.AT_PAUSE if storage.state.phase else step.DONE
+            self.finish_step(deliver, storage.call(step.next_call, 0) if storage.state.timeline.call.entity else status)
 
         def give_up(_: BaseException) -> None:
             self._end_step()
-            if storage.state.is_stepping and not storage.is_broken:
+            if storage.state.phase and not storage.is_broken:
                 storage.call(step.abandon_step)
 
         if storage.is_broken:
@@ -240,14 +274,17 @@ class Events:
     def _end_step(self) -> None:
         self._deferred, self._restarts, self.overlay, self.stepping = [], {}, {}, False
 
-    def _conclude(self) -> None:
-        """Tell listeners of removals and watches of ends, then raise what has gone wrong."""
+    def _tell_listeners(self) -> None:
         if self.removals:
             removed, self.removals = in_order(cast("World", self._world()), np.concatenate(self.removals)), []
             for listener in list(self.listeners):
                 self._attempt(listener, removed)
         if self._ended:
             self._call_watches()
+
+    def _conclude(self) -> None:
+        """Tell listeners of removals, then raise what has gone wrong."""
+        self._tell_listeners()
         errors, self._errors = self._errors, []
         if errors:
             raise first_of(sorted(errors, key=lambda error: isinstance(error, Exception)))  # an exit comes first

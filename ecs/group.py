@@ -9,16 +9,16 @@ from numpy.typing import NDArray
 from shoal.ecs import columns, order, queries
 from shoal.ecs.batches import Hold
 from shoal.ecs.run import Run
-from shoal.ecs.specs import COMPOUND
 from shoal.ecs.storage import Ids
 from shoal.kernels.commands import control, entities, following, listing, prediction, starting
 from shoal.kernels.hierarchy.records import LIFE, OPACITY, SIZE, TURN, VISIBILITY
 from shoal.kernels.storage.records import ALPHA, NODE, OWN_CLOCKS, PAUSED, SCALE, VISIBLE
 from shoal.kernels.timeline.records import JOINING_LATE
 from shoal.motions.instants import tag_number
-from shoal.motions.motion import Motion
+from shoal.motions.motion import Motion, need_a_future
 from shoal.motions.values import checks
 from shoal.motions.values.checks import LONGEST, ColumnLike, Floats, NumberLike, RectangleLike
+from shoal.motions.values.columns import COMPOUND
 from shoal.motions.values.spelling import nearest_name, quoted, unknown_name
 
 if TYPE_CHECKING:
@@ -243,6 +243,10 @@ class Group:
             raise ValueError(f"{members[1]} has {members[0]} values, but the group has {count} members")
         number = _number_of(name)
         time, delay = self._each("elapsed", elapsed), self._each("stagger", stagger)
+        if motion._traits.worlds - {world._origin}:
+            raise ValueError("the motion's target belongs to another world")
+        if motion._traits.reacts and np.any(time):
+            need_a_future(motion, "started with elapsed")
         if not isinstance(delay, float) or delay:
             time = time - (delay * np.arange(count) if isinstance(delay, float) else delay)
         with storage.lock:
@@ -258,6 +262,9 @@ class Group:
             if number != control.ANY:  # afterwards, so that a yoyo that takes over from the old run still goes home
                 events.control(ids, control.STOP, control.ANY, number, bytes(8), 0, serial)
         return run
+
+    def _as_target(self) -> tuple[int, Ids]:
+        return self.world._origin, self._ids
 
     def _control(self, op: int, serial: int, value: checks.Number = 0.0, name: int = control.ANY) -> None:
         with self.world._storage.lock:

@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from shoal.ecs.specs import COMPOUND, as_read
+from shoal.ecs.specs import as_read
 from shoal.ecs.storage import Ids
 from shoal.kernels.events.records import Recording, Sighting
 from shoal.kernels.jit import containers
 from shoal.kernels.jit.structs import Struct
 from shoal.motions.values.checks import Floats
+from shoal.motions.values.columns import COMPOUND
 
 if TYPE_CHECKING:
     from shoal.ecs.group import Group

@@ -10,6 +10,7 @@ from shoal.ecs.batches import Hold
 from shoal.ecs.columns import read_only
 from shoal.kernels.commands import control
 from shoal.kernels.storage.records import PAUSED
+from shoal.motions.motion import need_a_future
 from shoal.motions.values import checks
 from shoal.motions.values.checks import NumberLike
 
@@ -104,6 +105,9 @@ class Run:
     def seek(self, t: NumberLike) -> None:
         """Go forwards or back to t seconds in, applying the difference and firing nothing on the way."""
         time, events = self.group._each("t", t), self.group.world._events
+        batches = self.group.world._storage.batches
+        if batches.is_open(self._hold.slot, self._hold.serial):
+            need_a_future(batches.motions[self._hold.slot], "moved to another time by seek")
         if events.stepping:
             events.note_start(self._hold.slot)
         self.group._control(control.SEEK, self._hold.serial, time)

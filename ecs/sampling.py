@@ -6,16 +6,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from shoal.ecs.columns import split
 from shoal.ecs.group import Group
-from shoal.ecs.specs import BUILT_IN, COMPOUND
+from shoal.ecs.specs import BUILT_IN
 from shoal.ecs.world import World
 from shoal.kernels.commands import starting
 from shoal.kernels.storage.records import EPOCH
 from shoal.kernels.timeline.records import SAMPLING
-from shoal.motions.motion import Motion
+from shoal.motions.motion import Motion, need_a_future
 from shoal.motions.values import checks
 from shoal.motions.values.checks import ColumnLike, NumberLike
+from shoal.motions.values.columns import COMPOUND, split
 from shoal.motions.values.spelling import quoted
 
 _NAMES: tuple[str, ...] = ("x", "y", "angle", "scale", "scale_x", "scale_y", "alpha", "visible", "color", "forward")
@@ -33,10 +33,11 @@ def sample(motion: Motion, times: ArrayLike, x: NumberLike = 0, y: NumberLike = 
     """The columns of an entity that starts at (x, y) and does a motion, at each of some times.
 
     Each result has the shape of `times`, and a further axis of n if the motion or the start is for n
-    members. Other keywords set other starting columns. Call, Emit and Remove do nothing.
+    members. Other keywords set other starting columns. Call, Emit, Fire and Remove do nothing.
     """
     if not isinstance(motion, Motion):
         raise TypeError(f"motion must be a Motion, not {quoted(motion)}")
+    need_a_future(motion, "sampled")
     moments = checks.in_range("times", checks.floats("times", times, "numbers"), 0, checks.LONGEST)
     start = {
         column: checks.number(name, part)

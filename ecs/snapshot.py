@@ -67,12 +67,15 @@ class Snapshot:
             _copies(self._records),
             storage.reports_removals,
         )
+        draft.reports_ticks = storage.reports_ticks
         draft.tags = dict(storage.tags if self._tags.items() <= storage.tags.items() else self._tags)
         draft.watches, draft.drivers = dict(self._watches), dict(self._drivers)
         draft.batches.succeed(storage.batches)
         draft.arrays = {name: padded(array, self._capacity) for name, array in self._arrays.items()}
         channels = sum({1 << (place >> 1) for place in self._arrays if isinstance(place, int) and place >= 0})
         draft.use(channels, storage.specs if self._specs.items() <= storage.specs.items() else self._specs)
+        if draft.reports_ticks:
+            draft.need_ticks()
         upkeep.add_clocks(draft.cursor, FIRST_NAMED_CLOCK + len(draft.clocks))
         if link and self._moved:
             draft.link()

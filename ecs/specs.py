@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 
 from shoal.kernels.limits import LARGEST
 from shoal.kernels.storage import records
+from shoal.motions.values.columns import BOOLEANS, COMPOUND
 
 MAX_ADDED_COLUMNS = 54
 
@@ -41,11 +42,6 @@ BUILT_IN = {
     "ay": ColumnSpec(2 * records.ACCELERATION + 1, 0),
     "drag": ColumnSpec(2 * records.DRAG, 0, 0),
 }
-PAIRS = {"position": ("x", "y"), "velocity": ("vx", "vy"), "acceleration": ("ax", "ay")}
-"""Names that stand for two neighbouring columns, and are read and written as points."""
-COMPOUND = {"scale": ("scale_x", "scale_y"), "color": ("red", "green", "blue"), **PAIRS}
-"""Names that stand for several columns."""
-BOOLEANS = "visible", "flip_x", "flip_y"
 
 
 def as_read(name: str, table: NDArray[Any]) -> NDArray[Any]:

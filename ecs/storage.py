@@ -11,23 +11,24 @@ from numpy.typing import NDArray
 
 from shoal.ecs import gates
 from shoal.ecs.batches import Batches
-from shoal.ecs.specs import BUILT_IN, COMPOUND, ColumnSpec
+from shoal.ecs.specs import BUILT_IN, ColumnSpec
 from shoal.kernels.commands import control, reading, upkeep, validation
 from shoal.kernels.commands.sandbox import Sandbox
 from shoal.kernels.jit import containers
 from shoal.kernels.jit.compiler import prepare
 from shoal.kernels.jit.simd import WIDTH
-from shoal.kernels.limits import CapacityError
+from shoal.kernels.limits import MOST_ENTITIES, CapacityError
 from shoal.kernels.scheduler.records import WorkerPool
 from shoal.kernels.storage import records
 from shoal.kernels.storage.records import FIRST_NAMED_CLOCK, NO_ROW
 from shoal.kernels.world import Cursor, State
 from shoal.motions.compile.kinds import WAITS
+from shoal.motions.compile.plans import Tag
 from shoal.motions.compile.programs import Program
 from shoal.motions.motion import Motion
+from shoal.motions.values.columns import COMPOUND
 from shoal.motions.values.spelling import unknown_name
 
-MAX_ENTITIES = 50_000_000
 MAX_CLOCKS = 10_000
 MAX_TAGS = 64 * (records.WORDS - records.FIRST_TAGS)
 _FREE_MOTION = 1 << records.VELOCITY | 1 << records.ACCELERATION | 1 << records.DRAG
@@ -58,7 +59,7 @@ class Storage:
         self.plain_lock = self.lock
         """The lock without any of the `gates`."""
         self.python_paths = weakref.WeakSet[object]()
-        self.is_broken = self.reports_removals = False
+        self.is_broken = self.reports_removals = self.reports_ticks = False
         self.clocks: dict[str, int] = {}
         self.tags: dict[str, int] = {}
         self.spawn_order = _NO_ORDER
@@ -81,9 +82,10 @@ class Storage:
         self.release.atexit = False
 
     @classmethod
-    def empty(cls, finite: bool) -> "Storage":
+    def empty(cls, finite: bool, tick: float) -> "Storage":
         """A new world's."""
         storage = cls(State.new(finite=finite))
+        storage.state.ticks.length = tick
         upkeep.add_clocks(storage.cursor, FIRST_NAMED_CLOCK)
         storage.specs = BUILT_IN
         storage.arrays = {"ids": np.zeros(0, np.int64), "heads": np.zeros(0, np.int32), "flags": np.zeros(0, np.int8)}
@@ -131,7 +133,10 @@ class Storage:
     def publish(self, arrays: dict[Any, NDArray[Any]], specs: dict[str, ColumnSpec]) -> None:
         """Have these arrays and columns, and tell the kernels where they are."""
         store = records.Store.new(
-            capacity=len(arrays["ids"]), batches=self.batches.address, reports_removals=self.reports_removals
+            capacity=len(arrays["ids"]),
+            batches=self.batches.address,
+            reports_removals=self.reports_removals,
+            reports_ticks=self.reports_ticks,
         )
         store.ids, store.heads, store.flags = (arrays[name].ctypes.data for name in ("ids", "heads", "flags"))
         for key, array in arrays.items():
@@ -168,6 +173,11 @@ class Storage:
             self.publish(self.arrays | {("word", index): np.zeros_like(self.arrays["ids"])}, self.specs)
         return self.arrays["word", index]
 
+    def need_ticks(self) -> None:
+        """Have the words that ticks keep up."""
+        for index in records.OTHER, records.SEEN, records.BEFORE, records.BORN:
+            self.word(index)
+
     def need_sandbox(self) -> None:
         """Have the sandbox that looking ahead takes."""
         if not self._cursor.sandbox:
@@ -178,10 +188,10 @@ class Storage:
         rows = self.state.rows
         needed = rows.top - rows.free_count + count
         if needed > self.capacity:
-            if needed > MAX_ENTITIES:
-                raise ValueError(f"a world holds at most {MAX_ENTITIES:,} entities, and n would make it {needed:,}")
+            if needed > MOST_ENTITIES:
+                raise ValueError(f"a world holds at most {MOST_ENTITIES:,} entities, and n would make it {needed:,}")
             spare = max(min(needed + 16, 1 << 16), self.capacity // 4)  # growing copies every array
-            capacity = -(-min(needed + spare, MAX_ENTITIES) // WIDTH) * WIDTH
+            capacity = -(-min(needed + spare, MOST_ENTITIES) // WIDTH) * WIDTH
             self.publish({name: padded(array[: rows.top], capacity) for name, array in self.arrays.items()}, self.specs)
 
     def spec(self, name: str) -> ColumnSpec:
@@ -226,10 +236,11 @@ class Storage:
 
     def program(self, motion: Motion) -> Program:
         """A motion's code for this world."""
-        names = motion._traits.columns
-        return motion._program(
-            {name: tuple(self.spec(part).place for part in COMPOUND.get(name, (name,))) for name in names}
-        )
+        places: dict[str | Tag, tuple[int, ...]] = {
+            name: tuple(self.spec(part).place for part in COMPOUND.get(name, (name,)))
+            for name in motion._traits.columns
+        }
+        return motion._program(places | {Tag(name): (self.tag(name),) for name in sorted(motion._traits.tags)})
 
     def link(self) -> None:
         """Point batches and tracks at this process's code."""
@@ -252,9 +263,18 @@ class Storage:
                 0,
                 256 + self.state.rows.top // 8 + control.collect_garbage(self.cursor),
             )
+        traits, children = program.traits, []
+        if traits:
+            children = [self.open_batch(child) for child in program.children]
+            traits |= records.REACTIVE * any(map(batches.is_reactive, children))
+            if traits & records.REACTIVE:
+                self.need_ticks()
+            if clock >= FIRST_NAMED_CLOCK and (program.fires or traits & records.REACTIVE):
+                self.word(records.OWN_CLOCK)
+                self.word(records.FREE_CLOCK)
         if not batches.free:
             batches.grow(self.store)
-        return batches.open(motion, program, clock, name)
+        return batches.open(motion, program, clock, name, traits, children)
 
     def rows(self, ids: Ids) -> Ids:
         """The rows of some ids; NO_ROW for the dead."""
@@ -270,6 +290,7 @@ class Storage:
         """In a checked build, raise `AssertionError` if any two of the kernels' records disagree."""
         if validation.validate:
             uses = np.zeros(len(self.batches.motions), np.int64)
+            uses[[child for slot in range(len(uses)) for child in self.batches.children(slot)]] = 1
             validation.validate(self.cursor, uses, len(uses))
 
 

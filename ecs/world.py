@@ -16,7 +16,7 @@ from shoal.ecs.group import Group
 from shoal.ecs.host import Host
 from shoal.ecs.passes import Passes
 from shoal.ecs.snapshot import Snapshot
-from shoal.ecs.specs import BUILT_IN, COMPOUND, MAX_ADDED_COLUMNS, added_column
+from shoal.ecs.specs import BUILT_IN, MAX_ADDED_COLUMNS, added_column
 from shoal.ecs.storage import Ids, Storage
 from shoal.ecs.threads import Helpers
 from shoal.kernels import step
@@ -27,6 +27,7 @@ from shoal.kernels.storage.records import CHUNK, FREE_CLOCK, OWN_CLOCK, ROW_BITS
 from shoal.motions.instants import tag_number
 from shoal.motions.values import checks
 from shoal.motions.values.checks import LONGEST, ColumnLike, NumberLike, RectangleLike
+from shoal.motions.values.columns import COMPOUND
 from shoal.motions.values.spelling import quoted
 
 _step = compiled_of(step.step)
@@ -36,17 +37,20 @@ class World:
     """Holds entities and moves them through time.
 
     `threads` caps the cores that a large step, start or removal uses; the default is all that the process may run on.
-    Results do not depend on it. `tangents="finite"` finds every heading by finite differences.
+    Results do not depend on it. `tangents="finite"` finds every heading by finite differences. Reactive motions
+    decide every `tick` seconds.
     """
 
-    def __init__(self, threads: int | None = None, tangents: Literal["exact", "finite"] = "exact") -> None:
+    def __init__(
+        self, threads: int | None = None, tangents: Literal["exact", "finite"] = "exact", tick: float = 1 / 60
+    ) -> None:
         if not isinstance(tangents, str) or tangents not in ("exact", "finite"):
             raise ValueError(f"tangents must be 'exact' or 'finite', not {quoted(tangents)}")
         self._threads = None if threads is None else checks.integer("threads", threads, 1)
-        self._set_up(tangents == "finite")
+        self._set_up(tangents == "finite", checks.scalar("tick", tick, 1e-5, LONGEST))
 
-    def _set_up(self, finite: bool) -> None:
-        self._storage = Storage.empty(finite)
+    def _set_up(self, finite: bool, tick: float) -> None:
+        self._storage = Storage.empty(finite, tick)
         self._helpers = Helpers(self._storage.workers, self._threads)
         self._events = Events(self)
         self._origin = secrets.randbits(63)
@@ -73,6 +77,11 @@ class World:
         """Seconds stepped so far."""
         with self._storage.lock:
             return float(self._storage.state.time)
+
+    @property
+    def tick(self) -> float:
+        """Seconds from one tick to the next."""
+        return float(self._storage.state.ticks.length)
 
     def spawn(
         self,
@@ -126,8 +135,8 @@ class World:
                 self._helpers.offer(storage.state.load)
             try:  # `interrupts.protected`, written out, as the call would add a twentieth to a small world's step
                 events.stepping = True
-                if _step.call(storage.cursor, dt):
-                    events.finish_step(self.dispatch or self._call)
+                if status := _step.call(storage.cursor, dt):
+                    events.finish_step(self.dispatch or self._call, status)
                 events.stepping = False
             except BaseException as error:
                 if events.stepping and not storage.state.timeline.call.entity:
@@ -154,6 +163,19 @@ class World:
         checks.function("listener", listener)
         self._storage.reports_removals = self._storage.store.reports_removals = True
         self._events.listeners.append(listener)
+
+    def on_tick(self, fn: Callable[[float], object]) -> None:
+        """Call `fn(seconds)` at every tick, with the tick's length, for a game's own rules.
+
+        The world is then at the tick's time, and its reactive motions have decided.
+        """
+        if not callable(fn):
+            raise TypeError(f"fn must be a function, not {quoted(fn)}")
+        storage = self._storage
+        with storage.plain_lock:
+            storage.need_ticks()
+            storage.reports_ticks = storage.store.reports_ticks = True
+            self._events.tick_listeners.append(fn)
 
     def group(self, ids: ArrayLike) -> Group:
         """The group with these ids."""
@@ -300,15 +322,23 @@ class World:
 
     def __getstate__(self) -> tuple[Any, ...]:
         listeners = [own for own in self._events.listeners if getattr(own, "__self__", own) is not self.host]
-        return self._threads, self.snapshot(), None if self.host else self.dispatch, listeners
+        return (
+            self._threads,
+            self.snapshot(),
+            None if self.host else self.dispatch,
+            listeners,
+            self._events.tick_listeners,
+        )
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
-        self._threads, snapshot, dispatch, listeners = state
-        self._set_up(False)
+        self._threads, snapshot, dispatch, listeners, tick_listeners = state
+        self._set_up(False, 1.0)
         snapshot.apply(self._storage, link=False)
         self._origin, self.dispatch = snapshot.origin, dispatch
         for listener in listeners:
             self.on_removed(listener)
+        for fn in tick_listeners:
+            self.on_tick(fn)
         for hold, slot, serial in vars(self).pop("_early_holds", ()):
             hold.__init__(self, slot, serial)
         storage = weakref.proxy(self._storage)

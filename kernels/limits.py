@@ -8,6 +8,8 @@ BIGGEST = 1e15
 """No number that is given may be larger than this in size."""
 LARGEST = 1e30
 """No column grows past this, so none overflows float32."""
+MOST_ENTITIES = 50_000_000
+"""In one world."""
 MOST_PASSES = 10_000_000
 """Loop passes that one entity may play one by one in a step. An Emit counts as three more."""
 MOST_CONTACTS = 20_000_000

@@ -6,21 +6,26 @@ from shoal.kernels.evaluate import records as evaluate
 from shoal.kernels.events.records import Log
 from shoal.kernels.hierarchy import records as hierarchy
 from shoal.kernels.jit.structs import Inline, Struct, Vec, f64, i64
+from shoal.kernels.reactive import records as reactive
 from shoal.kernels.scheduler.records import Worker
 from shoal.kernels.spatial import records as spatial
 from shoal.kernels.storage.records import Chunk, Clock, Kind, Rows, Store
 from shoal.kernels.timeline import records as timeline
 
+BETWEEN_STEPS, SEGMENT, QUEUE, VERDICTS, EVENTS = range(5)
+"""The phases of a step: what `step.proceed` does next."""
+
 
 class State(Struct):
     """What the kernels own of a world. With its Vecs and the store's arrays, it is the whole of a snapshot."""
 
-    time: f64  # during a step, its end
+    time: f64  # during a step, the end of its present segment
+    end: f64  # of the step
     time_carry: f64  # what rounding has left out of `time`
     finite: i64  # whether tangents are found by differences
     load: i64  # the work in a step, counted in tracks
     steps: i64  # how many have begun
-    is_stepping: i64  # whether the last has yet to be finished
+    phase: i64
     has_reduced_angles: i64  # whether any angle has been shown less its whole turns
     clocks: Vec[Clock]
     clocks_changed: i64  # a clock's speed has been set in a callback, and is yet to take effect
@@ -28,6 +33,7 @@ class State(Struct):
     chunks: Vec[Chunk]
     timeline: Annotated[timeline.Timeline, Inline()]
     hierarchy: Annotated[hierarchy.Hierarchy, Inline()]
+    ticks: Annotated[reactive.Ticks, Inline()]
     log: Annotated[Log, Inline()]
 
 
@@ -51,4 +57,5 @@ class Cursor(Struct):
     hierarchy: Annotated[hierarchy.Scratch, Inline()]
     timeline: Annotated[timeline.Scratch, Inline()]
     spatial: Annotated[spatial.Scratch, Inline()]
+    reactive: Annotated[reactive.Scratch, Inline()]
     sandbox: i64  # the address of a `commands.sandbox.Sandbox`, once the world has needed one

@@ -23,14 +23,19 @@ from shoal.motions.paths.chains import Bezier, Polyline, Spline, Svg
 from shoal.motions.paths.curves import Circle, Cycloid, Ellipse, MoveBy, MoveTo, Sine
 from shoal.motions.paths.path import Path
 from shoal.motions.paths.registry import named_path, register_path
+from shoal.motions.reactive.chase import Aim, Chase
+from shoal.motions.reactive.conditions import Outside, WaitUntil
+from shoal.motions.reactive.fire import Fire
 from shoal.motions.values.ease_names import EASES, EaseName
 from shoal.motions.values.eases import Ease, cubic_bezier
 
 __all__ = [
     "EASES",
+    "Aim",
     "Bezier",
     "Blink",
     "Call",
+    "Chase",
     "Circle",
     "Cycloid",
     "Ease",
@@ -40,6 +45,7 @@ __all__ = [
     "FadeIn",
     "FadeOut",
     "FadeTo",
+    "Fire",
     "Formula",
     "Hide",
     "JumpBy",
@@ -47,6 +53,7 @@ __all__ = [
     "Motion",
     "MoveBy",
     "MoveTo",
+    "Outside",
     "Parallel",
     "Path",
     "Place",
@@ -67,6 +74,7 @@ __all__ = [
     "Trace",
     "Tween",
     "Wait",
+    "WaitUntil",
     "cubic_bezier",
     "named_path",
     "register_path",

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from shoal.kernels.limits import REACHED
+from shoal.kernels.timeline.bytecode import WAIT
 from shoal.motions.compile import plans
 from shoal.motions.compile.assembler import Columns
 from shoal.motions.compile.plans import Plan
@@ -46,6 +47,10 @@ class Traits(NamedTuple):
     removes: bool = False
     one_way: str = ""  # the To-motion that stops it being reversed
     columns: frozenset[str] = frozenset()  # the columns that it names
+    tags: frozenset[str] = frozenset()
+    worlds: frozenset[int] = frozenset()  # the origins of the worlds whose entities it names
+    reacts: str = ""  # the name of a reactive motion in it
+    races: bool = False  # it has an `until`
 
 
 def show(value: Any) -> str:
@@ -70,7 +75,7 @@ class Motion:
     __array_ufunc__ = None  # so that `counts * motion` reaches __rmul__
     _traits = Traits()
     _binding = 3  # how tightly its repr holds together: | is 0, + is 1, * is 2
-    _code: Program | None = None  # if it names no columns
+    _code: Program | None = None  # if it names no columns and no tags
     _duration: Number
     _arrays: Members  # the length of its arrays
     _arguments: dict[str, Any]
@@ -88,11 +93,11 @@ class Motion:
         raise NotImplementedError
 
     def _program(self, columns: Columns) -> Program:
-        """The motion's code, for a world that has the columns it names in these places.
+        """The motion's code, for a world that has the columns and tags that it names in these places.
 
         It lives as long as the motion.
         """
-        key, own = f"_code {sorted(columns.items())}" if columns else "_code", self.__dict__
+        key, own = f"_code {sorted(columns.items(), key=str)}" if columns else "_code", self.__dict__
         program: Program = own.get(key) or own.setdefault(key, Program(self._plan(), columns))
         return program
 
@@ -142,6 +147,14 @@ class Motion:
         """This motion through a 2x3 affine matrix, whose translation moves world points only."""
         return Mapped(self, matrix)
 
+    def until(self, x: "Condition | NumberLike") -> "Motion":
+        """This motion, ended early where it is: after some seconds, or once `Outside` or `Touching` holds."""
+        return Until(self, x)
+
+    def oriented(self) -> "Motion":
+        """This motion turned so that +x is where the entity points as it begins. World points stay where they are."""
+        return Oriented(self)
+
     def __repr__(self) -> str:
         parts, given = [], dict(self._arguments)
         parameters: dict[str, inspect.Parameter] = {}
@@ -190,17 +203,16 @@ def _wrapped(traits: Traits, **changes: Any) -> Traits:
 @functools.lru_cache(maxsize=256)
 def _joined(in_turn: bool, *parts: tuple[Traits, bool]) -> Traits:
     """The traits of a sequence or parallel, from each part's and whether that part is one of the same sort."""
-    steps, written, branches, _, eases, endless, takes, placed, removes, one_way, columns = zip(
-        *(traits for traits, _ in parts), strict=True
-    )
-    if in_turn and any(endless[:-1]):
-        raise ValueError("nothing can follow an endless motion in a sequence; run it in parallel with |")
-    width = max(branches) if in_turn else sum(branches)
-    depth = max(traits.depth + (not merges) for traits, merges in parts)
-    flags = any(endless), any(takes), any(placed), any(removes)
-    return _within_limits(
-        Traits(sum(steps), sum(written), width, depth, max(eases), *flags, max(one_way), frozenset().union(*columns))
-    )
+    each = dict(zip(Traits._fields, zip(*(traits for traits, _ in parts), strict=True), strict=True))
+    if in_turn and any(each["endless"][:-1]):
+        raise ValueError(
+            "nothing can follow an endless motion in a sequence; end it with .until(), or run them side by side with |"
+        )
+    joined = {name: max(values) for name, values in each.items()}
+    joined |= {name: sum(each[name]) for name in ("steps", "written_out", "branches")[: 2 if in_turn else 3]}
+    joined |= {name: frozenset().union(*each[name]) for name in ("columns", "tags", "worlds")}
+    joined["depth"] = max(traits.depth + (not merges) for traits, merges in parts)
+    return _within_limits(Traits(**joined))
 
 
 class _Series(Motion):
@@ -281,7 +293,25 @@ def _need_an_end(motion: Motion, use: str, known: bool = True) -> None:
         )
 
 
+def need_a_future(motion: Motion, use: str) -> None:
+    """Refuse a reactive motion for some use that needs to know what a motion will do."""
+    if motion._traits.reacts:
+        raise ValueError(
+            f"a motion with {motion._traits.reacts} cannot be {use}: it is reactive, "
+            "so its future is not known until it has been played"
+        )
+
+
+def _need_a_whole_course(motion: Motion, use: str) -> None:
+    need_a_future(motion, use)
+    if motion._traits.races:
+        raise ValueError(
+            f"a motion with until() cannot be {use}, as it is cut short; do that first and call .until() last"
+        )
+
+
 def _need_a_way_back(motion: Motion, use: str) -> None:
+    _need_a_whole_course(motion, use)
     _need_an_end(motion, use)
     if motion._traits.removes:
         raise ValueError(f"a motion with Remove() cannot be {use}: add Remove() afterwards")
@@ -372,6 +402,7 @@ class Eased(_Wrapper):
 
     def __init__(self, motion: Motion, ease: object) -> None:
         checked = as_ease(ease)
+        _need_a_whole_course(motion, "eased")
         _need_an_end(motion, "eased", known=not _is_one_track(motion))
         steps = _written_out(motion, "eased")
         changes = {"steps": steps, "branches": steps + (steps > 1), "eases": motion._traits.eases + 1}
@@ -395,10 +426,10 @@ class Faster(_Wrapper):
         checks.agree(motion._arrays, checks.members({"k": rate}))
         duration = motion._duration if motion._duration is None or motion._traits.endless else motion._duration / rate
         self._wrap(motion, duration, {"k": rate})
-        if self._traits.endless:
+        if self._traits.endless or self._traits.races:
             for period in plans.endless_periods(self._plan()):
                 _need_time(period)
-        elif duration is not None:
+        if not self._traits.endless and duration is not None:
             checks.number("the duration after faster(k)", duration, 0, 1e100)
 
     def _plan(self) -> Plan:
@@ -419,6 +450,61 @@ class Mapped(_Wrapper):
         self._matrix = a, b, c, d, x, y
         self._wrap(motion, motion._duration, {"matrix": self._matrix})
         self._arguments = {"matrix": ((a, b, x), (c, d, y)) if array.ndim == 2 else array}
+        if self._traits.reacts or self._traits.columns:
+            self._plan()  # which refuses what cannot go through this matrix
 
     def _plan(self) -> Plan:
         return plans.mapped(self._motion._plan(), self._matrix)
+
+
+class Oriented(_Wrapper):
+    """`motion.oriented()`."""
+
+    def __init__(self, motion: Motion) -> None:
+        self._wrap(motion, motion._duration, {}, takes=True)  # like a To-motion, it remembers how each pass began
+
+    def _plan(self) -> Plan:
+        return plans.oriented(self._motion._plan())
+
+
+class Condition:
+    """Something that `Motion.until` and `WaitUntil` can wait for."""
+
+    def __init__(self, wait: Motion, shown: Any) -> None:
+        self._wait, self._shown = wait, shown
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({show(self._shown)})"
+
+
+class _Seconds(Motion):
+    def __init__(self, x: Number) -> None:
+        self._keep(x, x=x)
+
+    def _plan(self) -> Plan:
+        return plans.Beat(WAIT, self._duration)
+
+
+def waiting_for(x: Condition | NumberLike) -> tuple[Motion, Any]:
+    """A motion that only waits, for a condition or for some seconds; and the checked argument."""
+    if isinstance(x, Condition):
+        return x._wait, x
+    if isinstance(x, Motion | str) or callable(x):
+        raise TypeError(f"x must be seconds, Outside(rect) or Touching(group or tag), not {quoted(x)}")
+    seconds = checks.number("x", x, 0)
+    return _Seconds(seconds), seconds
+
+
+class Until(_Wrapper):
+    """`motion.until(x)`."""
+
+    def __init__(self, motion: Motion, x: Condition | NumberLike) -> None:
+        self._wait, shown = waiting_for(x)
+        self._motion, self._arguments = motion, {"x": shown}
+        self._arrays = checks.agree(motion._arrays, self._wait._arrays)
+        self._duration = plans.sooner(motion._duration, self._wait._duration)
+        both = _joined(False, (motion._traits, False), (self._wait._traits, False))
+        self._traits = both._replace(endless=False, races=True)
+
+    def _plan(self) -> Plan:
+        return plans.race(self._motion._plan(), self._wait._plan())

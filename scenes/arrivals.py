@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 
-from shoal.ecs.storage import MAX_ENTITIES
+from shoal.kernels.limits import MOST_ENTITIES
 from shoal.scenes.cycles import CycleRequest
 from shoal.scenes.errors import SceneError
 from shoal.scenes.scene import Scene
@@ -38,7 +38,7 @@ def check_step(scene: Scene, steps: Mapping[int, tuple[Timetable, float, float]]
         if timetable.emits
     }
     entities = {wave: count * steps[wave][0].members for wave, count in passes.items()}
-    for what, limit, amounts in (("passes", MAX_PASSES_IN_AN_UPDATE, passes), ("entities", MAX_ENTITIES, entities)):
+    for what, limit, amounts in (("passes", MAX_PASSES_IN_AN_UPDATE, passes), ("entities", MOST_ENTITIES, entities)):
         if (total := sum(amounts.values())) > limit:
             cause = f"{total:,} {what} that emit start in this step, and the limit is {limit:,}; take shorter steps"
             raise SceneError([(f"waves[{max(amounts, key=amounts.__getitem__)}]", cause)], scene.name)

@@ -31,6 +31,7 @@ from shoal.kernels.storage.records import (
     WORLD_CLOCK,
 )
 from shoal.kernels.storage.rows import row_of
+from shoal.kernels.storage.sight import note_write
 from shoal.kernels.world import Cursor
 
 
@@ -60,17 +61,22 @@ def _write_column(c: Cursor, index: int, given: Array[f64], stride: int, members
         column.high,
     )
     is_position, largest = index >> 1 == POSITION, MANY_DEGREES if index == 2 * ANGLE else LARGEST
+    is_seen = is_position and c.state.ticks.is_ticking != 0
     for first in range(0, top, 1 << CHUNK_BITS):
         tracks = 0
         for row in range(first, min(first + (1 << CHUNK_BITS), top)):
             if members[row]:
                 value, flag, head = given[(members[row] - 1) * stride], flags[row], heads[row]
                 if not head | flag and abs(value) < largest:
+                    if is_seen:
+                        note_write(c, row, index, value)
                     values[row] = bases[row] = clamp(value, low, high)
                     continue
                 shown, base = values[row], bases[row]
                 before = base if as_single(base) == shown else shown
                 if is_position and not flag & ~FREE and abs(before) < COARSE and is_nudged(flag, base, value):
+                    if is_seen:
+                        note_write(c, row, index, value)
                     values[row], bases[row], tracks = value, nudged(base, before, value), tracks | head
                 else:
                     write_entity(c, index, 1, doubles(given, 8 * (members[row] - 1) * stride), store.ids[row])

@@ -7,6 +7,7 @@ from shoal.kernels.dynamics.free import (
     less_forward,
     local_heading,
     local_sum,
+    local_values,
     set_free_clock,
     stop_free_motion,
 )
@@ -25,7 +26,7 @@ from shoal.kernels.storage.runs import moved_channels, newest_retired, retired_a
 from shoal.kernels.timeline.interpreter import advance
 from shoal.kernels.timeline.records import REWINDING, SEEKING
 from shoal.kernels.timeline.retirement import find_retired, forget_retired, is_finished, revive
-from shoal.kernels.timeline.runs import drop_run, retime, settle, time_of, undo
+from shoal.kernels.timeline.runs import drop_run, note_jump_from, retime, settle, time_of, undo
 from shoal.kernels.world import Cursor
 
 STOP, HALT, RELEASE, SET_SPEED, SEEK = range(5)
@@ -86,7 +87,7 @@ def _change_pace(c: Cursor, run: Run, op: int, value: float) -> None:
 @inline
 def _seek(c: Cursor, offset: int, time: float) -> None:
     run = run_at(c, offset)
-    now = time_of(c, run)
+    now, (x, y) = time_of(c, run), local_values(c, POSITION) if c.state.ticks.is_ticking else (0.0, 0.0)
     if time < now - TIE:
         c.playhead.mode = REWINDING
         undo(c, run)
@@ -95,6 +96,7 @@ def _seek(c: Cursor, offset: int, time: float) -> None:
         return
     retime(c, run, time, run.speed, halt_of(run.clock))
     _replay(c, offset, REWINDING if time < now - TIE else SEEKING)
+    note_jump_from(c, x, y)
 
 
 @kernel

@@ -12,6 +12,7 @@ from shoal.kernels.storage.pools import track_at
 from shoal.kernels.storage.records import CHUNK_BITS, FREE, HIDDEN, IN_HIERARCHY, NO_ROW, ROW_MASK, UNSHOWN, Run
 from shoal.kernels.storage.rows import has_flag, row_of
 from shoal.kernels.storage.runs import copy_retired, copy_runs, fibers_of
+from shoal.kernels.storage.sight import note_birth
 from shoal.kernels.timeline.ordering import catch_up, show_entity
 from shoal.kernels.timeline.parting import remove_entity
 from shoal.kernels.timeline.playhead import visit
@@ -32,6 +33,8 @@ def spawn(c: Cursor, ids: Array[i64], count: int, xs: Array[f64], x_stride: int,
         values, bases, column.changed = column.values, column.bases, 1
         for i in range(count):
             values[ids[i] & ROW_MASK] = bases[ids[i] & ROW_MASK] = given[i * stride]
+    for i in range(count if c.state.ticks.is_ticking else 0):
+        note_birth(c, ids[i] & ROW_MASK, now_of(c))
     if in_callback(c):
         for i in range(count):
             index = push(c.state.timeline.born)

@@ -7,9 +7,10 @@ from shoal.kernels.jit.compiler import entry, kernel
 from shoal.kernels.jit.containers import resize
 from shoal.kernels.jit.structs import Array, doubles, f64, i64
 from shoal.kernels.math.elementary import NAN, greater
+from shoal.kernels.reactive.turns import play_in_order
 from shoal.kernels.storage.records import FOLLOWS, NO_ROW
 from shoal.kernels.storage.rows import row_of
-from shoal.kernels.timeline.ordering import catch_up, play_in_order
+from shoal.kernels.timeline.ordering import catch_up
 from shoal.kernels.world import Cursor
 
 
@@ -46,6 +47,8 @@ def predict(c: Cursor, ids: Array[i64], count: int, seconds: Array[f64], order: 
             else:
                 copy_in(s, c, row)
                 s.state.time = moment
+                if c.state.ticks.ever:  # a velocity must end with its driver
+                    set_off(s, moment)
                 _locate(s, 0, moment, doubles(points, 16 * i))
                 empty_sandbox(s)
     if not followers:

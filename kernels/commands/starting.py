@@ -2,6 +2,8 @@
 
 from shoal.kernels.commands.entities import must_go_alone
 from shoal.kernels.commands.present import conclude, enter, enter_shown, in_callback
+from shoal.kernels.commands.reacting import start_reactions
+from shoal.kernels.dynamics.free import local_values
 from shoal.kernels.jit.compiler import address_of, entry, inline, kernel
 from shoal.kernels.jit.containers import fit, reserve
 from shoal.kernels.jit.structs import Array, address, at, f64, i64
@@ -10,7 +12,7 @@ from shoal.kernels.scheduler.jobs import for_each_entity
 from shoal.kernels.storage.clocks import reading
 from shoal.kernels.storage.entities import copy_row
 from shoal.kernels.storage.pools import reserve_slots
-from shoal.kernels.storage.records import CHUNK, FREE, ORDERED, UNSHOWN, Chunk, Run
+from shoal.kernels.storage.records import CHUNK, FREE, ORDERED, POSITION, REACTIVE, UNSHOWN, Chunk, Run
 from shoal.kernels.storage.rows import has_flag
 from shoal.kernels.storage.runs import (
     copy_run,
@@ -27,7 +29,7 @@ from shoal.kernels.storage.runs import (
 from shoal.kernels.timeline.bytecode import Program
 from shoal.kernels.timeline.interpreter import advance, advance_alone
 from shoal.kernels.timeline.records import SAMPLING, Starting
-from shoal.kernels.timeline.runs import add_run
+from shoal.kernels.timeline.runs import add_run, note_jump_from
 from shoal.kernels.world import Cursor
 
 _LEAST_PUT_OFF = 4
@@ -98,10 +100,12 @@ def _start_part(c: Cursor) -> None:
             missed += not c.store.heads[c.row]
             continue
         member = index if index < starting.members else index % starting.members
+        x, y = local_values(c, POSITION) if c.state.ticks.is_ticking else (0.0, 0.0)
         c.replayed = add_run(c, starting.batch, member, starting.times[index * starting.stride])
         c.playhead.mode = starting.mode
         if starting.shows or not advance_alone(c, fibers_of(run_at(c, c.replayed))):
             advance(c, starting.shows != 0)
+        note_jump_from(c, x, y)
         if not starting.shows and c.store.ids[c.row] and not has_flag(c, UNSHOWN):
             c.store.flags[c.row] |= UNSHOWN
             c.chunk.unshown += 1
@@ -133,6 +137,10 @@ def start(
     state.rows.has_unshown |= not starting.shows
     state.timeline.has_ordered |= c.store.batches[batch].traits & ORDERED
     for_each_entity(c, address_of(_start_part), address(starting), ids, count, alone)
+    if c.store.batches[batch].traits & REACTIVE:
+        state.ticks.ever = 1
+        if not in_callback(c):
+            start_reactions(c, count, ids)
     state.load += count
     release_batch(c, batch)
     return conclude(c)

@@ -7,13 +7,13 @@ from shoal.kernels.evaluate.scalar import select_track
 from shoal.kernels.jit.compiler import entry
 from shoal.kernels.jit.containers import push
 from shoal.kernels.jit.simd import WIDTH
-from shoal.kernels.jit.structs import Array, f64
+from shoal.kernels.jit.structs import Array, at, f64
 from shoal.kernels.math.elementary import INF
 from shoal.kernels.storage.clocks import apply_speeds
 from shoal.kernels.storage.records import FIRST_NAMED_CLOCK, NO_CHANNEL, OWN_TABLE, WIDE_PLANES, WORLD_CLOCK
 from shoal.kernels.storage.rows import move_to
 from shoal.kernels.storage.runs import channel_of, first_fiber, next_fiber, pool_of, run_of
-from shoal.kernels.timeline.bytecode import TrackOp
+from shoal.kernels.timeline.bytecode import Recall, TrackOp
 from shoal.kernels.timeline.programs import track_op_of, value_for
 from shoal.kernels.timeline.shaping import extra_of, select_loose_track, shape_track
 from shoal.kernels.world import Cursor
@@ -54,13 +54,13 @@ def relink(c: Cursor) -> None:
         move_to(c, row)
         fiber = first_fiber(c)
         while fiber:
-            if channel_of(c, fiber) != NO_CHANNEL:
+            if channel_of(c, fiber) != NO_CHANNEL or (fiber.pool >= 0 and pool_of(c, fiber).behaviour):
                 op, member = track_op_of(c, fiber), run_of(fiber).member
                 kind = pool_of(c, fiber).kind = op.kind
                 select_track(c, fiber)
                 for i in range(kind.addresses):
                     c.block.wide[(WIDE_PLANES + i) * WIDTH] = value_for(op, op.operands[i], member)
-                for plane in range(kind.extras, kind.wides):
+                for plane in range(kind.table or kind.warp_operands, kind.parameters or kind.wides):
                     if plane != kind.table or not kind.flags & OWN_TABLE:
                         c.block.wide[plane * WIDTH] = extra_of(op, plane, member)
             fiber = next_fiber(c, fiber)
@@ -71,5 +71,5 @@ def measure_lengths(c: Cursor, op: TrackOp, count: int, uniform: bool, lengths: 
     """Each member's length of a relative track. The last one's knots are left in the cursor's scratch space."""
     for member in range(count):
         select_loose_track(c, op.kind)
-        shape_track(c, op, member, 0.0, 0.0)
+        shape_track(c, op, member, 0.0, 0.0, at(Recall, 0, 0))
         lengths[member] = c.block.outline.pace if uniform else measure(c.block, c.evaluate.knots)

@@ -21,6 +21,7 @@ from shoal.kernels.storage.records import (
 )
 from shoal.kernels.storage.rows import has_flag
 from shoal.kernels.storage.runs import update_biases
+from shoal.kernels.storage.sight import note_write
 from shoal.kernels.timeline.runs import put_at, settle
 from shoal.kernels.world import Cursor
 
@@ -61,6 +62,7 @@ def _write_value(c: Cursor, index: int, value: float) -> None:
     column, channel, row = c.store.columns[index], index >> 1, c.row
     value, is_carried = clamp(value, column.low, column.high), carried_channels(c) >> channel & 1
     before = resting_value(column, row)
+    note_write(c, row, index, value)
     if channel == POSITION and not is_nudged(c.store.flags[row], column.bases[row], value):
         restart_free_motion(c)
     if is_carried:
@@ -117,6 +119,7 @@ def write_entity(c: Cursor, index: int, width: int, values: Array[f64], entity: 
         if c.store.heads[row] or c.store.flags[row] or (index == 2 * ANGLE and abs(value) >= MANY_DEGREES):
             _write_value(c, index + axis, value)
         else:
+            note_write(c, row, index + axis, value)
             column.values[row] = column.bases[row] = clamp(value, column.low, column.high)
 
 

@@ -174,10 +174,16 @@ def local_values(c: Cursor, channel: int) -> tuple[float, float]:
 
 
 @inline
+def forward_of(c: Cursor) -> float:
+    """Where the entity's art points at angle 0."""
+    forward = c.store.columns[2 * FORWARD].bases
+    return forward[c.row] if forward else 0.0
+
+
+@inline
 def less_forward(c: Cursor, travel: float) -> float:
     """The angle at which the entity's art points along a direction."""
-    forward = c.store.columns[2 * FORWARD].bases
-    return wrapped(travel - forward[c.row] if forward else travel)
+    return wrapped(travel - forward_of(c))
 
 
 @inline

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from shoal.kernels.events.records import Log, Recording, Sighting
+from shoal.kernels.events.records import Log, Recording, Sighting, Verdict
 from shoal.kernels.jit.compiler import inline, kernel
 from shoal.kernels.jit.containers import push, resize
 from shoal.kernels.jit.intrinsics import copy
@@ -11,7 +11,7 @@ from shoal.kernels.storage.records import OTHER
 from shoal.kernels.storage.rows import free_row, word_of
 from shoal.kernels.world import Cursor
 
-_SIGHTING, _RECORDING = Sighting.layout.size, Recording.layout.size
+_SIGHTING, _RECORDING, _VERDICT = Sighting.layout.size, Recording.layout.size, Verdict.layout.size
 
 
 @inline
@@ -59,11 +59,13 @@ def gather_log(log: Log, theirs: Log) -> None:
     _move_all(log.faults, theirs.faults, 8)
     _move_all(log.released, theirs.released, 4)
     _move_all(log.ended, theirs.ended, 8)
+    _move_all(log.verdicts, theirs.verdicts, _VERDICT)
 
 
 @inline
 def is_empty(log: Log) -> bool:
-    return log.emitted.count | log.vacated.count | log.faults.count | log.released.count | log.ended.count == 0
+    about_runs = log.faults.count | log.released.count | log.ended.count | log.verdicts.count
+    return log.emitted.count | log.vacated.count | about_runs == 0
 
 
 @kernel

@@ -25,8 +25,8 @@ class Recording(Struct):
     value: f64
 
 
-RUNAWAY = -1
-"""In place of a fault's pc: the entity had too many loop passes to play."""
+RUNAWAY, OVERFIRED = -1, -2
+"""In place of a fault's pc: the entity had too many loop passes to play; it fired more than there is room for."""
 
 
 class Fault(Struct):
@@ -34,6 +34,17 @@ class Fault(Struct):
 
     batch: i32
     pc: i32  # of the track that gave no finite point
+
+
+class Verdict(Struct):
+    """A reaction that a tick has found to be over. Only the kernels read it."""
+
+    row: i32
+    fiber: i32
+    moment: f64  # at which it came about, since the tick before
+    x: f64  # where the entity is to be left; NaN to leave it where it is
+    y: f64
+    other: i64  # the id of what it touched or reached, or 0
 
 
 class Log(Struct):
@@ -44,3 +55,4 @@ class Log(Struct):
     faults: Vec[Fault]
     released: Vec[i32]  # batches that no run uses any more
     ended: Vec[i64]  # the serial numbers of batches whose watched runs may have ended
+    verdicts: Vec[Verdict]

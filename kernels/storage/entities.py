@@ -124,6 +124,7 @@ def release_chunk(chunk: Chunk) -> None:
     fit(chunk.log.faults, 0)
     fit(chunk.log.released, 0)
     fit(chunk.log.ended, 0)
+    fit(chunk.log.verdicts, 0)
     first = chunk.first
     zero(address(chunk), _CHUNK_SIZE)
     chunk.first = first

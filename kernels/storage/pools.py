@@ -159,7 +159,7 @@ def _new_pool(chunk: Chunk, kind: Kind, clock: int, traits: int) -> int:
         raise CapacityError("4,096 neighbouring entities run more than 32,767 kinds of motion at once")
     pool = pools[index]
     pool.kind, pool.key, pool.channel, pool.earliest = kind, kind.key, kind.channel, INF
-    pool.clock, pool.traits = clock, traits
+    pool.behaviour, pool.clock, pool.traits = kind.behaviour, clock, traits
     return index
 
 

@@ -32,9 +32,10 @@ HIDDEN = 1 << 5  # it only drives an object of the game's, so queries and render
 IN_HIERARCHY = FOLLOWS | LEADS
 
 # A word is an integer for each row. Its array exists only once something needs it, and 0 is its default.
-MARK, NODE, EPOCH, FREE_CLOCK, OWN_CLOCK, OTHER, FIRST_TAGS = range(7)
+MARK, NODE, EPOCH, FREE_CLOCK, OWN_CLOCK, OTHER, SEEN, BEFORE, BORN, FIRST_TAGS = range(10)
 """The host's mark; a `hierarchy.records.Node`; the bits of the clock reading from which free motion is reckoned; the
-clock that free motion is on; the entity's default clock; the id of what it last touched; and a bit for each tag."""
+clock that free motion is on; the entity's default clock; the id of what it last touched; three that
+`sight` describes; and a bit for each tag."""
 WORDS = FIRST_TAGS + 16
 
 
@@ -70,6 +71,8 @@ class Batch(Struct):
     has_retired: i64  # some of its runs have been kept in that way
     has_dormant: i64  # some of those had not finished, but were silenced altogether
     watched: i64  # the id of the entity whose run is logged when it ends; or EVERY_MEMBER, or 0 for none
+    first_child: i64  # the batch of the motion of its program's first Fire, of which it holds one use; or -1
+    next_sibling: i64  # that of its parent's next Fire; or -1
 
 
 class Store(Struct):
@@ -79,6 +82,7 @@ class Store(Struct):
     channels: i64  # a bit for each whose columns exist
     word_count: i64  # no word from this one on exists
     reports_removals: i64
+    reports_ticks: i64
     ids: Array[i64]  # 0 in a free row
     heads: Array[i32]  # the offset of the oldest run, or 0
     flags: Array[i8]
@@ -187,6 +191,8 @@ MANY_TURNS = 1 << 15  # too many for finite differences
 SHORTEST = 1 << 16  # a RotateTo that goes the short way round
 SEPARABLE = 1 << 17  # a ramp, of which one axis can be stopped while the other goes on
 FIXED_GOAL = 1 << 18  # a To-motion that ends on one value wherever it starts
+DRIVES = 1 << 19  # its behaviour sets the free velocity, which is on its clock and ends with it
+INSTANT = 1 << 20  # its behaviour is over as soon as it has started
 
 MAX_OPERANDS = 64
 MAX_WARPS = 128
@@ -202,6 +208,7 @@ class Kind(Struct):
     channel: i64
     axes: i64  # a bit for each that it moves
     flags: i64
+    behaviour: i64  # see `kernels.reactive`; or 0
     narrows: i64  # float32 planes: Track's, the curve's, then a pass's travel
     wides: i64  # float64 planes: RATE and DUE, the curve's, then extras copied from operands
     stride: i64  # bytes in a tile
@@ -215,6 +222,7 @@ class Kind(Struct):
     factor: i64
     table: i64  # the address of a shared lookup table, or an `OwnTable`
     warp_operands: i64
+    parameters: i64  # its behaviour's, which are the last
     warp_count: i64
     warps: Annotated[Array[i8], Inline(MAX_WARPS)]
 
@@ -256,6 +264,7 @@ RATE, DUE, WIDE_PLANES = 0, WIDTH, 2
 # A pool's traits.
 ORDERED = 1 << 0  # its entities' boundaries are played in order of time; see `timeline.ordering`
 LOCAL = 1 << 1  # its entities are followers, whose tracks give offsets from their leaders
+REACTIVE = 1 << 2  # its runs have behaviours, or fire entities that do, so steps stop at ticks
 
 
 class Pool(Struct):
@@ -266,6 +275,7 @@ class Pool(Struct):
     clock: i64
     traits: i64
     channel: i64
+    behaviour: i64
     count: i64  # slots, holes included
     hole_count: i64
     padded: i64  # whether the last tile's spare lanes repeat a real track

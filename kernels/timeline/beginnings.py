@@ -18,9 +18,11 @@ from shoal.kernels.storage.records import (
     ABSOLUTE,
     ANGLE,
     BY_LENGTH,
+    DRIVES,
     FACE,
     FIXED_GOAL,
     IN_YOYO,
+    INSTANT,
     LOOPING,
     MAY_FAIL,
     MULTIPLIES,
@@ -44,13 +46,14 @@ from shoal.kernels.storage.runs import (
     run_of,
     schedule,
 )
+from shoal.kernels.storage.sight import note_jump
 from shoal.kernels.timeline.bases import inverse, multiply, rebase, shift, stretch, take_units
 from shoal.kernels.timeline.bytecode import Origin, TrackOp
 from shoal.kernels.timeline.endings import unit_of
 from shoal.kernels.timeline.headings import has_been_facing, keep_heading
 from shoal.kernels.timeline.loops import horizon
 from shoal.kernels.timeline.playhead import time_limit
-from shoal.kernels.timeline.programs import passes_of, program_of, recall_of, value_for
+from shoal.kernels.timeline.programs import orientation_of, passes_of, program_of, recall_of, value_for
 from shoal.kernels.timeline.records import REWINDING
 from shoal.kernels.timeline.shaping import extra_of, select_loose_track, shape_track
 from shoal.kernels.timeline.takeover import axes_left, silenced_axes, take_over
@@ -75,7 +78,7 @@ def _open_track(
         select_track(c, fiber)
     else:
         select_loose_track(c, kind)
-    dx, dy, goal_x, goal_y = shape_track(c, op, member, x, y)
+    dx, dy, goal_x, goal_y = shape_track(c, op, member, x, y, orientation_of(c, run_of(fiber), op))
     size, knots = c.block.outline.pace, c.evaluate.knots
     if kind.flags & OWN_TABLE:
         size = measure(c.block, knots)
@@ -98,6 +101,13 @@ def _set_going(c: Cursor, fiber: Fiber, op: TrackOp, seconds: float, passes: flo
         fiber.pc += op.size
         if seconds > 0.0:
             park(c, fiber)
+
+
+@inline
+def _note_if_jump(c: Cursor, channel: int, seconds: float, dx: float, dy: float) -> None:
+    """A replay is one jump as a whole, which its caller notes."""
+    if seconds == 0.0 and channel == POSITION and not c.replayed:
+        note_jump(c, c.row, dx, dy)
 
 
 @inline
@@ -135,6 +145,7 @@ def _begin_relative(c: Cursor, fiber: Fiber, op: TrackOp) -> None:
         planes[kind.travel * WIDTH], planes[(kind.travel + 1) * WIDTH] = dx, dy
     x, y = bases_of(c, kind.channel)
     rebase(c, run, kind.channel, x + passes * dx, y + passes * dy, False)
+    _note_if_jump(c, kind.channel, seconds, passes * dx, passes * dy)
     _set_going(c, fiber, op, seconds, passes)
 
 
@@ -182,6 +193,7 @@ def _begin_absolute(c: Cursor, fiber: Fiber, op: TrackOp) -> None:
     x = origin_x + goal_x * unit_x - others_x if axes & 1 else base_x
     y = origin_y + goal_y * unit_y - others_y if axes & 2 else base_y
     rebase(c, run, channel, x, y, True)
+    _note_if_jump(c, channel, seconds, x - base_x, y - base_y)
     _set_going(c, fiber, op, seconds, 1.0)
 
 
@@ -215,3 +227,17 @@ def begin_track(c: Cursor, fiber: Fiber, op: TrackOp) -> None:
         fiber.pc += op.size
     else:
         _begin_relative(c, fiber, op)
+
+
+@kernel
+def begin_reaction(c: Cursor, fiber: Fiber, op: TrackOp) -> None:
+    """Give a fiber a track with its behaviour's parameters. It lasts until a tick ends it, unless it is INSTANT."""
+    kind, run = op.kind, run_of(fiber)
+    claim_slot(c, fiber, kind)
+    select_track(c, fiber)
+    for plane in range(kind.extras, kind.wides):
+        c.block.wide[plane * WIDTH] = extra_of(op, plane, run.member)
+    c.block.wide[RATE] = run.speed / value_for(op, op.duration, run.member)
+    fiber.time = fiber.time if kind.flags & INSTANT else INF
+    schedule(c, fiber)
+    c.playhead.has_new_driver |= kind.flags & DRIVES

@@ -10,7 +10,7 @@ from shoal.kernels.storage.records import Kind
 
 Operand = f64
 
-END, TRACK, WAIT, FORK, JOIN, LOOP, AGAIN, RESET_GAIN, CALL, EMIT, REMOVE = range(11)
+END, TRACK, WAIT, FORK, JOIN, LOOP, AGAIN, RESET_GAIN, CALL, EMIT, REMOVE, REACT, FIRE, CANCEL, ORIENT = range(15)
 
 
 class Program(Struct):
@@ -45,6 +45,8 @@ class Instruction(Struct):
 
 
 class TrackOp(Instruction):
+    """For TRACK; and for REACT, which is a track whose kind has a behaviour."""
+
     kind: Kind
     table: i64  # the address of the first member's operands, if they lie together; for prefetching
     memory: i32  # a To-motion's `Recall`, or the `Passes` of a track that loops some number of times
@@ -52,6 +54,7 @@ class TrackOp(Instruction):
     loop_gain: i32  # on the scale: what ScaleBys outside its loop, or since its way out, have multiplied it by
     hands_on_heading: i32  # whether a facing path that is sure to move comes straight after it
     ease: i64  # the number of the ease that it shares with other tracks, which it does not take over from; or 0
+    orientation: i64  # for an oriented track: one more than its `OrientOp`'s memory
     duration: Operand  # of a pass
     count: Operand  # passes
     operands: Annotated[Array[Operand], Inline(1)]  # the curve's, then its kind's extras; as many as there are
@@ -77,6 +80,50 @@ class JoinOp(Instruction):
 
 class EndOp(Instruction):
     parent: i64  # the fiber that may be waiting for this one
+
+
+class CancelOp(Instruction):
+    """One side of a race has ended: stop the other side's fibers."""
+
+    first: i32
+    last: i32  # one past it
+    parent: i32  # the fiber that plays the first side
+    resume: i32  # where that goes on
+
+
+class OrientOp(Instruction):
+    """Note where the entity points, for the oriented tracks that follow."""
+
+    memory: i64  # a `Recall`, whose start is the sine and the cosine
+
+
+class Setting(Struct):
+    """A column that a Fire sets."""
+
+    column: i32
+    is_inherited: i32
+    value: Operand
+
+
+class FireOp(Instruction):
+    """Its `Setting`s follow it, and then the numbers of its tags.
+
+    `count` is by the firer's member. The other operands are by a new entity's place in the `period`.
+    """
+
+    memory: i32  # `Passes`, which counts those that it has fired
+    has_motion: i32
+    child: i32  # how many of its program's Fires with motions come before it
+    shuffles: i32
+    setting_count: i32
+    tag_count: i32
+    period: i64
+    count: Operand
+    x: Operand
+    y: Operand
+    angle: Operand
+    vx: Operand
+    vy: Operand
 
 
 class LoopOp(Instruction):

@@ -5,6 +5,7 @@ from shoal.kernels.jit.compiler import inline, kernel
 from shoal.kernels.math.elementary import INF
 from shoal.kernels.storage.records import (
     ABSOLUTE,
+    DRIVES,
     FACE,
     IDLE,
     IN_YOYO,
@@ -65,6 +66,7 @@ def cut_short(c: Cursor, fiber: Fiber) -> None:
         elif kind.channel == SCALE:
             multiply(c, run_of(fiber), own.factor_x, own.factor_y)
         c.playhead.dirty |= 1 << kind.channel
+    c.playhead.has_new_driver |= kind.flags & DRIVES
     release_slot(c, fiber)
 
 
@@ -84,6 +86,9 @@ def finish(c: Cursor, fiber: Fiber, only_one_due: bool) -> None:
         c.playhead.dirty |= 1 << kind.channel
         if not (goes_on or c.fault):
             fiber.pc += op.size
+    elif kind.behaviour:
+        fiber.pc += track_op_of(c, fiber).size
+        c.playhead.has_new_driver |= kind.flags & DRIVES
     release_slot(c, fiber)
 
 

@@ -12,7 +12,7 @@ from shoal.kernels.math.elementary import INF, greater, lesser
 from shoal.kernels.storage.clocks import moment_of, reading, reading_at
 from shoal.kernels.storage.columns import bases_of
 from shoal.kernels.storage.pools import track_at
-from shoal.kernels.storage.records import IDLE, JOINING, READY, UNSHOWN, Fiber
+from shoal.kernels.storage.records import IDLE, INSTANT, JOINING, READY, UNSHOWN, Fiber
 from shoal.kernels.storage.rows import has_flag
 from shoal.kernels.storage.runs import (
     due_of,
@@ -32,32 +32,39 @@ from shoal.kernels.timeline.beginnings import begin_track
 from shoal.kernels.timeline.bytecode import (
     AGAIN,
     CALL,
+    CANCEL,
     EMIT,
     END,
+    FIRE,
     FORK,
     JOIN,
     LOOP,
+    ORIENT,
+    REACT,
     REMOVE,
     RESET_GAIN,
     TRACK,
     WAIT,
     AgainOp,
+    CancelOp,
     EmitOp,
     EndOp,
     ForkOp,
     Instruction,
     JoinOp,
     LoopOp,
+    OrientOp,
     ResetGainOp,
     TrackOp,
     WaitOp,
 )
-from shoal.kernels.timeline.endings import finish
+from shoal.kernels.timeline.endings import finish, interrupt
 from shoal.kernels.timeline.loops import enter_loop, go_round
+from shoal.kernels.timeline.orientation import orient
 from shoal.kernels.timeline.parting import remove_entity
 from shoal.kernels.timeline.playhead import time_limit
 from shoal.kernels.timeline.programs import gain_of, instruction_of, program_of, value_for
-from shoal.kernels.timeline.records import JOINING_LATE, REWINDING, STEPPING
+from shoal.kernels.timeline.records import JOINING_LATE, PREDICTING, REWINDING, STEPPING
 from shoal.kernels.timeline.runs import contain_fault, drop_run, settle
 from shoal.kernels.world import Cursor
 
@@ -133,10 +140,36 @@ def _emit(c: Cursor, op: EmitOp) -> None:
 
 @inline
 def _is_left_for_a_step(c: Cursor, fiber: Fiber) -> bool:
-    """Whether a replay has reached a Call or Emit that is not in its past."""
+    """Whether a replay has reached a Call, an Emit or a Fire that is not in its past."""
     if c.playhead.mode == JOINING_LATE:
         return c.lag <= REACHED
     return c.playhead.mode == REWINDING and time_limit(c, run_of(fiber)) <= REACHED
+
+
+@kernel
+def _cancel(c: Cursor, fiber: Fiber, op: CancelOp) -> None:
+    run = run_of(fiber)
+    parent, quiet = fibers_of(run)[op.parent], program_of(c, run).quiet
+    interrupt(c, run, op.first, op.last)
+    if fiber.index != op.parent:
+        interrupt(c, run, op.parent, op.parent + 1)
+        fiber.pc, parent.time = IDLE, fiber.time
+        if quiet:
+            doubles(run, quiet)[op.parent] = 0.0
+    parent.pc = op.resume
+
+
+@kernel
+def _is_outrun(c: Cursor, fiber: Fiber) -> bool:
+    """Whether a fiber is to be cancelled at this instant. It ends its pass, but begins no other."""
+    run = run_of(fiber)
+    for index in range(fiber.index + 1, run.fibers):
+        waiter = fibers_of(run)[index]
+        if waiter.pool == READY and waiter.pc != IDLE and instruction_of(c, waiter).op == CANCEL:
+            op = at(CancelOp, instruction_of(c, waiter), 0)
+            if op.last == index and (fiber.index == op.parent or fiber.index >= op.first):
+                return True
+    return False
 
 
 @inline
@@ -156,6 +189,8 @@ def _execute(c: Cursor, fiber: Fiber, only_one_due: bool) -> bool:
         if op == AGAIN:
             if go_round(c, fiber, at(AgainOp, instruction, 0)):
                 break
+            if not only_one_due and fiber.pc != after and _is_outrun(c, fiber):
+                fiber.pool = JOINING
             continue
         if op == LOOP:
             enter_loop(c, fiber, at(LoopOp, instruction, 0))
@@ -186,6 +221,17 @@ def _execute(c: Cursor, fiber: Fiber, only_one_due: bool) -> bool:
             gain = gain_of(c, run, at(ResetGainOp, instruction, 0).gain)
             if not is_recalled(c, run, at(ResetGainOp, instruction, 0).gain):
                 gain[0], gain[1] = scale_units(c)
+        elif op == CANCEL:
+            _cancel(c, fiber, at(CancelOp, instruction, 0))
+            break
+        elif op == ORIENT:
+            orient(c, fiber, at(OrientOp, instruction, 0))
+        elif op == REACT:
+            if playhead.mode != PREDICTING:
+                return False
+            if not at(TrackOp, instruction, 0).kind.flags & INSTANT:
+                fiber.time = INF
+                park(c, fiber)
         elif op == REMOVE:
             if not only_one_due and fiber.pc != first_pc:
                 break
@@ -197,7 +243,7 @@ def _execute(c: Cursor, fiber: Fiber, only_one_due: bool) -> bool:
         elif op == EMIT:
             _emit(c, at(EmitOp, instruction, 0))
         else:
-            check(op == CALL, "an instruction has an unknown op")
+            check(op in (CALL, FIRE), "an instruction has an unknown op")
             return False
         fiber.pc = after
     return True
@@ -213,7 +259,8 @@ def full_budget(c: Cursor) -> int:
 def play(c: Cursor) -> Fiber:
     """Play the entity up to the playhead's `until`, or replay `c.replayed` up to the cursor's moment.
 
-    It stops short at a Remove, and at a Call or an Emit that is not for now, and gives that fiber. Else it gives null.
+    It stops short at a Remove, a reaction, a Call or a Fire, and at an Emit that is not for now, and gives that fiber.
+    Else it gives null.
     """
     while True:
         if c.fault:
@@ -263,7 +310,7 @@ def advance_alone(c: Cursor, fiber: Fiber) -> bool:
 
 @kernel
 def advance(c: Cursor, shows_all: bool) -> None:
-    """`play` the entity, remove it if that comes to a Remove, and else `settle` it. A Call is left for the queue."""
+    """`play` the entity, remove it if that comes to a Remove, and else `settle` it. The rest is left for the queue."""
     c.playhead.budget = full_budget(c)
     fiber = play(c)
     if fiber and instruction_of(c, fiber).op == REMOVE:

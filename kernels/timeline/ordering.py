@@ -1,7 +1,8 @@
 """The first half of the timeline stage: playing, in order of time and on one thread, the entities that affect others.
 
-Those are the ones with a Call, and those in the hierarchy. No entity is played past the turn that is being played. So
-whatever a turn asks about another entity has an exact answer, once `catch_up` has played that one as far.
+Those are the ones with a Call, a Fire or a reaction, and those in the hierarchy. No entity is played past the turn that
+is being played. So whatever a turn asks about another entity has an exact answer, once `catch_up` has played that one
+as far.
 """
 
 from shoal.kernels.dynamics.free import show_local
@@ -15,8 +16,8 @@ from shoal.kernels.storage.records import FOLLOWS, LEADS, NO_ROW, QUEUED, Fiber
 from shoal.kernels.storage.rows import has_flag, row_of
 from shoal.kernels.storage.runs import first_fiber, next_fiber, run_of, schedule
 from shoal.kernels.timeline.boundaries import list_due_tracks
-from shoal.kernels.timeline.bytecode import REMOVE, CallOp
-from shoal.kernels.timeline.interpreter import advance, full_budget, play
+from shoal.kernels.timeline.bytecode import CallOp
+from shoal.kernels.timeline.interpreter import advance, full_budget
 from shoal.kernels.timeline.parting import remove_entity
 from shoal.kernels.timeline.playhead import visit
 from shoal.kernels.timeline.programs import instruction_of
@@ -67,12 +68,26 @@ def show_entity(c: Cursor) -> None:
     c.fault = 0  # the evaluate stage will come upon it
 
 
+@kernel
+def show_played(c: Cursor) -> None:
+    """Show again the entities that have been played since the world was shown at this moment."""
+    timeline = c.state.timeline
+    for i in range(timeline.played.count):
+        row = timeline.played[i]
+        if row != NO_ROW and c.store.ids[row]:
+            visit(c, row, c.state.time)
+            show_entity(c)
+    timeline.previewed = timeline.played.count = 0
+
+
 @inline
-def _stop_at_call(c: Cursor, fiber: Fiber) -> None:
+def stop_at_call(c: Cursor, fiber: Fiber) -> None:
+    """End a turn at the Call that a fiber has come to, which is then `Timeline.call`."""
     call, op = c.state.timeline.call, at(CallOp, instruction_of(c, fiber), 0)
     call.entity, call.batch, call.function = c.store.ids[c.row], run_of(fiber).batch, op.function
-    call.moment, call.newest = c.moment, c.state.rows.serial
+    call.moment, call.newest, c.state.timeline.has_called = c.moment, c.state.rows.serial, 1
     fiber.pc += op.size
+    _charge_turn(c)
     settle(c, False)
     show_entity(c)
 
@@ -82,41 +97,54 @@ def _stop_at_end(c: Cursor, entity: int) -> None:
     """An entity's watched run has ended, and perhaps the entity too."""
     call = c.state.timeline.call
     call.entity, call.function, call.moment, call.newest = entity, NO_FUNCTION, c.moment, c.state.rows.serial
+    c.state.timeline.has_called = 1
     if c.store.ids[c.row]:
         show_entity(c)
 
 
-@kernel
-def play_in_order(c: Cursor, until: float) -> bool:
-    """Play the queue's turns up to a moment. True if it has stopped at a callback, which is then `Timeline.call`."""
+@inline
+def begin_turn(c: Cursor, until: float) -> bool:
+    """Ready the cursor to `play` the queue's next turn. False if none comes by a moment."""
     timeline, playhead = c.state.timeline, c.playhead
     queue, turn = timeline.queue, timeline.call.turn
     while queue.count and queue[0].moment <= until + REACHED:
         dequeue(c, turn)
         row = row_of(c, turn.entity)
-        if row == NO_ROW:
-            continue
-        visit(c, row, turn.moment)
-        c.store.flags[row] &= ~QUEUED
-        note_played(c)
-        playhead.leap_until = lesser(until, queue[0].moment) if timeline.observers else until
-        playhead.budget = budget = min(turn.budget, full_budget(c), max(timeline.shared_budget, 1))
-        fiber = play(c)
-        turn.budget -= budget - playhead.budget
-        timeline.shared_budget -= budget - playhead.budget
-        if fiber and instruction_of(c, fiber).op != REMOVE:
-            _stop_at_call(c, fiber)
+        if row != NO_ROW:
+            visit(c, row, turn.moment)
+            c.store.flags[row] &= ~QUEUED
+            note_played(c)
+            playhead.leap_until = lesser(until, queue[0].moment) if timeline.observers else until
+            playhead.budget = timeline.granted = min(turn.budget, full_budget(c), max(timeline.shared_budget, 1))
             return True
-        leaves, ended = bool(fiber), c.log.ended.count
-        if leaves and (turn.leaves or not (has_flag(c, LEADS) and queue.count and queue[0].moment <= c.moment + TIE)):
-            remove_entity(c, False)
-        else:
-            settle(c, False)
-        if c.log.ended.count > ended and timeline.mode == STEPPING:
-            _stop_at_end(c, turn.entity)
-            return True
-        if c.store.ids[row]:
-            enqueue(c, leaves, 0, turn.budget)
+    return False
+
+
+@inline
+def _charge_turn(c: Cursor) -> None:
+    timeline = c.state.timeline
+    timeline.call.turn.budget -= timeline.granted - c.playhead.budget
+    timeline.shared_budget -= timeline.granted - c.playhead.budget
+
+
+@inline
+def end_turn(c: Cursor, at_remove: bool) -> bool:
+    """Remove the cursor's entity, or give it its next turn. A leader leaves last of all at an instant.
+
+    True if a watched run has ended, which is then `Timeline.call`.
+    """
+    timeline, ended = c.state.timeline, c.log.ended.count
+    queue, turn = timeline.queue, timeline.call.turn
+    _charge_turn(c)
+    if at_remove and (turn.leaves or not (has_flag(c, LEADS) and queue.count and queue[0].moment <= c.moment + TIE)):
+        remove_entity(c, False)
+    else:
+        settle(c, False)
+    if c.log.ended.count > ended and timeline.mode == STEPPING:
+        _stop_at_end(c, turn.entity)
+        return True
+    if c.store.ids[c.row]:
+        enqueue(c, at_remove, 0, turn.budget)
     return False
 
 

@@ -14,7 +14,7 @@ def visit(c: Cursor, row: int, moment: float) -> None:
     move_to(c, row)
     playhead = c.playhead
     c.moment = playhead.until = playhead.leap_until = moment
-    c.replayed = c.fault = playhead.dirty = playhead.has_spent_runs = 0
+    c.replayed = c.fault = playhead.dirty = playhead.has_spent_runs = playhead.has_new_driver = 0
     c.lag, playhead.mode, playhead.heading_kept = 0.0, c.state.timeline.mode, NAN
 
 

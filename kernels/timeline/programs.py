@@ -7,7 +7,7 @@ from shoal.kernels.jit.intrinsics import bits_of, count_bits, from_bits
 from shoal.kernels.jit.structs import Array, address, at, doubles, f64, i64, longs
 from shoal.kernels.storage.records import Fiber, Run
 from shoal.kernels.storage.runs import run_of
-from shoal.kernels.timeline.bytecode import Instruction, Passes, Program, Totals, TrackOp, YoyoRecall
+from shoal.kernels.timeline.bytecode import Instruction, Passes, Program, Recall, Totals, TrackOp, YoyoRecall
 from shoal.kernels.world import Cursor
 
 _NAN_BITS, _PAYLOAD = 0x7FF8 << 48, (1 << 51) - 1
@@ -54,6 +54,12 @@ def passes_of(c: Cursor, run: Run, instruction: Any) -> Passes:
 def recall_of(c: Cursor, run: Run, op: TrackOp) -> YoyoRecall:
     """A To-motion's memory. It has only the fields of a `Recall` unless the track is IN_YOYO."""
     return at(YoyoRecall, run, program_of(c, run).memory + op.memory)
+
+
+@inline
+def orientation_of(c: Cursor, run: Run, op: TrackOp) -> Recall:
+    """Where the entity pointed, for an oriented track; else null."""
+    return at(Recall, run, program_of(c, run).memory + op.orientation - 1) if op.orientation else at(Recall, 0, 0)
 
 
 @inline

@@ -17,6 +17,7 @@ class Playhead(Struct):
     budget: i64  # loop passes left before the entity counts as a runaway
     dirty: i64  # a bit for each channel whose values may be out of date
     has_spent_runs: i64  # whether a run has finished or been silenced, and is yet to be retired
+    has_new_driver: i64  # whether a track that DRIVES has begun, ended or changed its clock
     heading_kept: f64  # the instant at which the heading was last kept, or NaN
 
 
@@ -53,6 +54,8 @@ class Timeline(Struct):
     queue: Vec[Turn]  # a binary heap
     observers: i64  # how many turns in it observe
     shared_budget: i64  # loop passes left in this step for all that are played from the queue
+    granted: i64  # the budget with which the present turn began
+    has_called: i64  # there has been a callback since the last tick
     has_runaway: i64  # an entity has used up its budget in this step
     call: Annotated[Call, Inline()]
     born: Vec[i64]  # the ids of those spawned in that callback

@@ -1,6 +1,14 @@
 """The life of a run: starting, retiming, undoing and stopping it; and leaving an entity in order afterwards."""
 
-from shoal.kernels.dynamics.free import local_sum, show_local
+from shoal.kernels.dynamics.free import (
+    local_sum,
+    local_values,
+    restart_free_motion,
+    set_free_clock,
+    set_pair,
+    show_local,
+    update_free_flag,
+)
 from shoal.kernels.events.log import log_fault
 from shoal.kernels.hierarchy.frames import to_local
 from shoal.kernels.hierarchy.poses import frame_of
@@ -13,6 +21,7 @@ from shoal.kernels.storage.columns import bases_of
 from shoal.kernels.storage.pools import track_at
 from shoal.kernels.storage.records import (
     ANGLE,
+    DRIVES,
     FACE,
     FREE,
     IDLE,
@@ -22,6 +31,7 @@ from shoal.kernels.storage.records import (
     RATE,
     READY,
     SCALE,
+    VELOCITY,
     Run,
 )
 from shoal.kernels.storage.rows import has_flag, word_of
@@ -43,6 +53,7 @@ from shoal.kernels.storage.runs import (
     unlink_run,
     update_biases,
 )
+from shoal.kernels.storage.sight import note_jump
 from shoal.kernels.timeline.bases import multiply, shift
 from shoal.kernels.timeline.bytecode import START
 from shoal.kernels.timeline.endings import interrupt
@@ -114,6 +125,7 @@ def retime(c: Cursor, run: Run, time: float, speed: float, halt: int) -> None:
         if fiber.pool >= 0:
             reseat(c, fiber)
             track_at(pool_of(c, fiber), fiber.slot)[1][RATE] *= gain
+            c.playhead.has_new_driver |= pool_of(c, fiber).kind.flags & DRIVES
             schedule(c, fiber)
 
 
@@ -150,6 +162,15 @@ def put_at(c: Cursor, x: float, y: float) -> None:
     c.playhead.dirty |= 1 << POSITION
 
 
+@inline
+def note_jump_from(c: Cursor, x: float, y: float) -> None:
+    """A replay has taken the entity from some local position to its present one, in no time."""
+    if c.state.ticks.is_ticking and c.store.ids[c.row]:
+        now_x, now_y = local_values(c, POSITION)
+        note_jump(c, c.row, now_x - x, now_y - y)
+        c.fault = 0
+
+
 @kernel
 def contain_fault(c: Cursor) -> None:
     """Stop the run whose curve gave no finite point, leaving the entity where it was last shown."""
@@ -159,6 +180,22 @@ def contain_fault(c: Cursor) -> None:
     c.fault = 0
     put_at(c, columns[0].values[c.row], columns[1].values[c.row])
     c.playhead.dirty |= 1 << ANGLE
+
+
+@kernel
+def _follow_driver(c: Cursor) -> None:
+    """Put the entity's free motion on the clock of a track that DRIVES it. If none is left, it comes to rest."""
+    clock, fiber, c.playhead.has_new_driver = -1, first_fiber(c), 0
+    while fiber:
+        if fiber.pool >= 0 and pool_of(c, fiber).kind.flags & DRIVES:
+            clock = pool_of(c, fiber).clock if clock < 0 or not c.state.clocks[clock].rate else clock
+        fiber = next_fiber(c, fiber)
+    if clock < 0:
+        restart_free_motion(c)
+        set_pair(c, VELOCITY, 0.0, 0.0)
+        update_free_flag(c)
+    set_free_clock(c, word_of(c, OWN_CLOCK, c.row) if clock < 0 else clock)
+    c.playhead.dirty |= 1 << POSITION
 
 
 @kernel
@@ -173,6 +210,8 @@ def settle(c: Cursor, shows_all: bool) -> None:
             contain_fault(c)
         if playhead.has_spent_runs:
             retire_spent_runs(c)
+        if playhead.has_new_driver:
+            _follow_driver(c)
         moving = 1 << POSITION if has_flag(c, FREE) else 0
         fiber = first_fiber(c)
         while fiber:

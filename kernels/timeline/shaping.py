@@ -2,6 +2,7 @@
 
 from shoal.kernels.evaluate.geometry import lateral_shift, mapped
 from shoal.kernels.evaluate.records import SHAPE
+from shoal.kernels.hierarchy.frames import rotated
 from shoal.kernels.jit.compiler import inline, kernel
 from shoal.kernels.jit.containers import resize
 from shoal.kernels.jit.intrinsics import invoke
@@ -10,7 +11,7 @@ from shoal.kernels.jit.structs import at, doubles
 from shoal.kernels.limits import LARGEST
 from shoal.kernels.math.elementary import length, lesser
 from shoal.kernels.storage.records import ABSOLUTE, MULTIPLIES, REVERSED, Kind, Track
-from shoal.kernels.timeline.bytecode import TrackOp
+from shoal.kernels.timeline.bytecode import Recall, TrackOp
 from shoal.kernels.timeline.programs import value_for
 from shoal.kernels.world import Cursor
 
@@ -32,8 +33,10 @@ def extra_of(op: TrackOp, plane: int, member: int) -> float:
 
 
 @inline
-def shape_track(c: Cursor, op: TrackOp, member: int, x: float, y: float) -> tuple[float, float, float, float]:
-    """Fill in the selected track, for an entity at (x, y).
+def shape_track(
+    c: Cursor, op: TrackOp, member: int, x: float, y: float, orientation: Recall
+) -> tuple[float, float, float, float]:
+    """Fill in the selected track, for an entity at (x, y). The orientation may be null.
 
     Gives the travel of one pass, and an absolute track's goal.
     """
@@ -44,6 +47,10 @@ def shape_track(c: Cursor, op: TrackOp, member: int, x: float, y: float) -> tupl
     for plane in range(kind.extras, kind.wides):
         wide[plane * WIDTH] = extra_of(op, plane, member)
     matrix = doubles(wide, 8 * WIDTH * kind.matrix)
+    if orientation:
+        for i in (0, WIDTH):
+            sin, cos = orientation.start[0], orientation.start[1]
+            matrix[i], matrix[i + 2 * WIDTH] = rotated(matrix[i], matrix[i + 2 * WIDTH], sin, cos)
     if kind.matrix and kind.flags & ABSOLUTE:
         a, b, g, d = matrix[0], matrix[WIDTH], matrix[2 * WIDTH], matrix[3 * WIDTH]
         x, y = x - matrix[4 * WIDTH], y - matrix[5 * WIDTH]

@@ -3,8 +3,8 @@
 import ctypes
 import math
 from array import array
-from collections.abc import Callable, Iterator, Mapping
-from typing import Any, cast
+from collections.abc import Callable, Mapping
+from typing import Any
 
 import numpy as np
 
@@ -17,18 +17,25 @@ from shoal.motions.compile import plans
 from shoal.motions.compile.kinds import kind_of
 from shoal.motions.compile.lines import Line, Ramp
 from shoal.motions.compile.operands import pack, spell
-from shoal.motions.compile.plans import Beat, Chain, Fork, Loop, Plan, Track
+from shoal.motions.compile.plans import Beat, Chain, Fork, Loop, Plan, Race, Tag, Track, Volley
 from shoal.motions.values.checks import for_all
+from shoal.motions.values.tables import as_operand
 
-Columns = Mapping[str, tuple[int, ...]]
-"""The places of the columns that a plan names."""
+Columns = Mapping[str | Tag, tuple[int, ...]]
+"""The places of the columns that a plan names, and the number of each of its tags."""
 
 TRACK_HEAD = bytecode.TrackOp.layout.fields["duration"].offset
 """Bytes before a track's operands."""
 _CLAMPED = 1 << records.ALPHA | 1 << records.RED_GREEN | 1 << records.BLUE | 1 << records.SHAPE
 _PAIRS = POSITION, SCALE, records.RED_GREEN
 """The channels on which built-in motions move two columns."""
-_LEAPS = {bytecode.WAIT: bytecode.LEAP_ALWAYS, bytecode.REMOVE: bytecode.LEAP_NEVER}
+_LEAPS = {
+    bytecode.WAIT: bytecode.LEAP_ALWAYS,
+    bytecode.REMOVE: bytecode.LEAP_NEVER,
+    bytecode.ORIENT: bytecode.LEAP_NEVER,
+}
+_POSED = "x", "y", "angle", "vx", "vy"
+"""The columns that a Fire sets relative to a pose, in the order of `bytecode.FireOp`."""
 
 
 def is_counted(track: Track) -> bool:
@@ -43,7 +50,13 @@ class Assembler:
         self.code, self.head = bytearray(bytecode.START), bytecode.Program.layout.ctype(only_takes=1)
         self.calls: list[Callable[[Any], object]] = []
         self.sources: dict[int, Any] = {}
+        self.fires = False
+        self.children: list[Any] = []
+        """The motions of its Fires."""
+        self.traits = self.also_writes = 0  # the channels that it needs besides those of its tracks
         self._columns, self._kept = columns, kept
+        self._shared: dict[object, int] = {}  # the memory of a Fire or an orientation
+        self._oriented: set[object] = set()
         self._recalls: dict[object, tuple[int, int]] = {}  # a To-motion's memory and gain
         self._eases: dict[object, int] = {None: 0}
         self._memory = self._gains = self._loop_gain = 0
@@ -101,6 +114,11 @@ class Assembler:
         self._memory += record.layout.size
         return self._memory - record.layout.size
 
+    def _share(self, key: object, record: type[Struct]) -> int:
+        if key not in self._shared:
+            self._shared[key] = self._reserve(record)
+        return self._shared[key]
+
     def _new_gain(self) -> int:
         self._gains += 1
         return self._gains
@@ -117,6 +135,8 @@ class Assembler:
             return max((self._add(part, fiber, spare, after) for part, after in steps), default=spare)
         elif isinstance(plan, Fork):
             return self._add_fork(plan, fiber, spare)
+        elif isinstance(plan, Race):
+            return self._add_race(plan, fiber, spare)
         elif isinstance(plan, Loop):
             return self._add_loop(plan, fiber, spare)
         else:
@@ -131,12 +151,54 @@ class Assembler:
         if beat.op == bytecode.CALL:
             self._emit(bytecode.CallOp, beat.op, function=len(self.calls))
             self.calls.append(beat.payload)
+            self.traits |= records.ORDERED
+        elif beat.op == bytecode.FIRE:
+            self._add_fire(beat.payload)
+        elif beat.op == bytecode.ORIENT:
+            if beat.payload not in self._oriented:  # a yoyo's way back is turned as its way out was
+                self._emit(bytecode.OrientOp, beat.op, memory=self._share(beat.payload, bytecode.Recall))
+            self._oriented.add(beat.payload)
         elif beat.op == bytecode.EMIT:
             tag, names = beat.payload
             places = array("q", [place for name in names for place in self._columns[name]])
             self._emit(bytecode.EmitOp, beat.op, places.tobytes(), "columns", tag=tag, column_count=len(places))
         else:
             self._emit(bytecode.Instruction, beat.op)
+
+    def _add_fire(self, volley: Volley) -> None:
+        own = {name: value for name, value in volley.values.items() if name not in _POSED}
+        posed = [volley.values.get(name, 0.0) for name in _POSED]
+        packed = pack([volley.number, *posed, *own.values()], self._kept)[0]
+        tail, split = bytearray(), 1 + len(posed)
+        for name in volley.inherited:
+            tail += array("i", [self._columns[name][0], 1, 0, 0])
+        for i, name in enumerate(own, split):
+            tail += array("i", [self._columns[name][0], 0]).tobytes() + packed[i : i + 1].tobytes()
+        self._emit(
+            bytecode.FireOp,
+            bytecode.FIRE,
+            packed[:split].tobytes() + tail + array("q", [self._columns[Tag(name)][0] for name in volley.tags]),
+            "count",
+            stride=1,
+            memory=self._share(volley.memory, bytecode.Passes),
+            has_motion=volley.motion is not None,
+            child=len(self.children),
+            shuffles=volley.shuffles,
+            setting_count=len(volley.inherited) + len(own),
+            tag_count=len(volley.tags),
+            period=volley.period,
+        )
+        self.children += [volley.motion] if volley.motion else []
+        self.traits |= records.ORDERED
+        self.fires = True
+        for name in (*volley.inherited, *volley.values):
+            self.also_writes |= 1 << (self._columns[name][0] >> 1)
+
+    def _parameters(self, track: Track) -> list[Any]:
+        return [
+            as_operand(self._columns[value][0] + 1) if isinstance(value, Tag) else value
+            for value in (track.parameters or {}).values()
+        ]
 
     def _channel(self, track: Track) -> tuple[int, int]:
         """A track's channel, and a bit for each axis of it that it moves."""
@@ -154,7 +216,9 @@ class Assembler:
         if isinstance(track.channel, str):
             track = track._replace(operands=tuple(track.operands[0] if axes >> axis & 1 else 0.0 for axis in range(2)))
         if track.entry:
-            self._add_track(Track(Line, channel, 0, 0.0, 0.0, track.entry, matrix=track.matrix))
+            self._add_track(
+                Track(Line, channel, 0, 0.0, 0.0, track.entry, matrix=track.matrix, orientation=track.orientation)
+            )
         if flags & ABSOLUTE:
             flags |= IN_YOYO * track.paired | records.FIXED_GOAL * (track.outcome == plans.SETS)
             flags |= records.SEPARABLE * issubclass(track.curve, Ramp)
@@ -177,10 +241,19 @@ class Assembler:
                 if track.paired:
                     self._recalls[track.memory] = 0, fields["gain"]
         extras, warps, operands = spell(track)
-        fields["kind"] = ctypes.addressof(kind_of(cast(Any, track.curve), channel, axes, flags, extras, warps))
+        parameters = self._parameters(track)
+        kind = kind_of(track.curve, channel, axes, flags, extras, warps, track.behaviour, len(parameters))
+        fields["kind"] = ctypes.addressof(kind)
+        if track.orientation:
+            fields["orientation"] = self._share(track.orientation, bytecode.Recall) + 1
         fields["hands_on_heading"] = bool(flags & FACE and then and _sets_heading(then))
-        place = self._emit_with(bytecode.TrackOp, bytecode.TRACK, "duration", operands, **fields)
-        head.channels |= 1 << channel
+        op = bytecode.REACT if track.behaviour else bytecode.TRACK
+        place = self._emit_with(bytecode.TrackOp, op, "duration", operands + parameters, **fields)
+        head.channels |= (channel != records.NO_CHANNEL) << channel
+        if track.behaviour:
+            head.observes, head.only_takes = 1, 0
+            self.traits |= records.ORDERED | records.REACTIVE
+            self.also_writes |= bool(flags & records.DRIVES) << records.VELOCITY
         if channel == SCALE:
             self._multiplies.add(bool(track.factor))
         head.faces |= bool(flags & FACE)
@@ -217,12 +290,26 @@ class Assembler:
         self._contested, self._fought = outer
         return child
 
+    def _add_race(self, plan: Race, fiber: int, spare: int) -> int:
+        """The fiber plays the motion. The wait has the last of the race's fibers, so at one instant it goes last."""
+        (motion, wait), self.head.only_takes = plan.parts, 0
+        waiter = spare + _width(motion) - 1
+        fork = self._emit(bytecode.ForkOp, bytecode.FORK, fiber=waiter)
+        self._add(wait, waiter, waiter + 1)
+        ends = [self._emit(bytecode.CancelOp, bytecode.CANCEL, first=spare, last=waiter, parent=fiber)]
+        self._jump_here(fork, bytecode.ForkOp, "resume")
+        self._add(motion, fiber, spare)
+        ends.append(self._emit(bytecode.CancelOp, bytecode.CANCEL, first=waiter, last=waiter + 1, parent=fiber))
+        for place in ends:
+            self._jump_here(place, bytecode.CancelOp, "resume")
+        return waiter + 1
+
     def _is_tangled(self, body: Plan) -> bool:
         """Whether something in the same run upsets a loop's To-motions, so that each pass depends on the one before."""
         takes, contested, fought = self._channels(body, ABSOLUTE), self._contested, self._fought
-        for fork in _forks(body) if takes else ():
-            eases = {track.ease for track in plans.tracks(fork)}
-            if len(eases) > 1 or None in eases:
+        for fork in plans.nodes(body) if takes else ():
+            eases = {track.ease for track in plans.tracks(fork)} if isinstance(fork, Fork) else set()
+            if isinstance(fork, Fork) and (len(eases) > 1 or None in eases):
                 inner = self._rivalry(fork)
                 contested, fought = contested | inner[0], fought | inner[1]
         return bool(takes & (fought | _CLAMPED & contested))
@@ -248,6 +335,8 @@ class Assembler:
                     bytecode.LEAP_NEVER if leaf.outcome == plans.DEPENDS else leaps,
                 )
                 sets = [sets[axis] | (leaf.outcome == plans.SETS and axes >> axis & 1) << channel for axis in range(2)]
+        if any(isinstance(node, Race) or (isinstance(node, Track) and node.behaviour) for node in plans.nodes(body)):
+            leaps = bytecode.LEAP_NEVER
         if multiplies and any(not (track.factor or track.flags & ABSOLUTE) for track in on_scale):
             leaps = bytecode.LEAP_NEVER  # adding and multiplying do not commute
         self._emit_with(
@@ -266,13 +355,6 @@ class Assembler:
         return spare
 
 
-def _forks(plan: Plan) -> Iterator[Fork]:
-    if isinstance(plan, Fork):
-        yield plan
-    for part in plans.parts_of(plan):
-        yield from _forks(part)
-
-
 def _sets_heading(plan: Plan) -> bool:
     """Whether a plan starts with a facing path that is sure to move, so that the heading before it is moot."""
     if isinstance(plan, Chain):
@@ -288,4 +370,4 @@ def _sets_heading(plan: Plan) -> bool:
 def _width(plan: Plan) -> int:
     """How many fibers a plan needs."""
     widths = list(map(_width, plans.parts_of(plan)))
-    return sum(widths) if isinstance(plan, Fork) else max(widths, default=1)
+    return sum(widths) if isinstance(plan, Fork | Race) else max(widths, default=1)

@@ -22,8 +22,17 @@ _EXTRA_PLANES = 6, 1, 2, 1
 
 
 @functools.cache
-def kind_of(curve: Any, channel: int, axes: int, flags: int, extras: Extras, warps: tuple[int, ...]) -> Any:
-    """The one `records.Kind` for these."""
+def kind_of(
+    curve: Any,
+    channel: int,
+    axes: int,
+    flags: int,
+    extras: Extras,
+    warps: tuple[int, ...],
+    behaviour: int = 0,
+    parameters: int = 0,
+) -> Any:
+    """The one `records.Kind` for these. A behaviour has some number of parameters."""
     kind = records.Kind.new(
         channel=channel, axes=axes, flags=flags, narrows=records.TRACK_PLANES, wides=records.WIDE_PLANES
     )
@@ -45,9 +54,12 @@ def kind_of(curve: Any, channel: int, axes: int, flags: int, extras: Extras, war
     kind.wides += records.KNOT_PLANES if flags & records.OWN_TABLE else 0  # they follow the table's plane
     kind.warp_operands, kind.warp_count, kind.warps[: len(warps)] = kind.wides, len(warps), warps
     kind.wides += 4 * warps.count(WINDOW) + warps.count(TABLE)
+    if behaviour:
+        kind.behaviour, kind.parameters = behaviour, kind.wides
+        kind.wides += parameters
     kind.stride = WIDTH * (4 * kind.narrows + 8 * kind.wides)
     label = zlib.crc32(curve.__name__.encode()) if curve else 0
-    kind.key = hash((label, channel, axes, kind.flags, extras, warps, kind.narrows, kind.wides))
+    kind.key = hash((label, behaviour, channel, axes, kind.flags, extras, warps, kind.narrows, kind.wides))
     return kind
 
 

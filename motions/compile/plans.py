@@ -9,7 +9,6 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from shoal.kernels.evaluate.curves import Curve
 from shoal.kernels.storage.records import (
     ABSOLUTE,
     ANGLE,
@@ -27,7 +26,7 @@ from shoal.kernels.storage.records import (
     WIDE_TIME,
     WINDOW,
 )
-from shoal.kernels.timeline.bytecode import WAIT
+from shoal.kernels.timeline.bytecode import FIRE, ORIENT, WAIT
 from shoal.motions.values.checks import Number, Point, for_all, sizes
 from shoal.motions.values.eases import Ease, Warp
 from shoal.motions.values.tables import Table
@@ -47,7 +46,7 @@ Matrix: TypeAlias = tuple[Number, Number, Number, Number, Number, Number]
 class Track(NamedTuple):
     """One curve played on one channel, or on the columns with some name."""
 
-    curve: type[Curve]
+    curve: Any  # a `Curve`; None if it only has a behaviour
     channel: int | str
     flags: int
     duration: Number  # of all its passes; None if it depends on the length
@@ -65,6 +64,28 @@ class Track(NamedTuple):
     paired: bool = False  # whether it is part of a yoyo
     source: Any = None
     ease: object = None  # shared by the tracks under one ease, which may overlap and so do not take over
+    orientation: object = None  # the payload of the ORIENT beat by which it is turned
+    behaviour: int = 0
+    parameters: dict[str, Any] | None = None  # its behaviour's, in their order: numbers, and `Tag`s
+
+
+class Tag(NamedTuple):
+    """A parameter that each world turns into one more than its number for a tag."""
+
+    name: str
+
+
+class Volley(NamedTuple):
+    """What a FIRE beat makes."""
+
+    number: Number
+    motion: Any  # a `Motion`, or None
+    period: int  # the length of its arrays
+    values: dict[str, Number]  # by plain column
+    inherited: tuple[str, ...]
+    tags: tuple[str, ...]
+    shuffles: bool
+    memory: object  # shared by the beats that count what they fire together
 
 
 class Beat(NamedTuple):
@@ -85,13 +106,20 @@ class Fork(NamedTuple):
     duration: Number
 
 
+class Race(NamedTuple):
+    """Two plans side by side, of which the first to end stops the other. The second only waits."""
+
+    parts: list["Plan"]
+    duration: Number
+
+
 class Loop(NamedTuple):
     body: "Plan"
     count: Number
     duration: Number
 
 
-Plan: TypeAlias = Track | Beat | Chain | Fork | Loop
+Plan: TypeAlias = Track | Beat | Chain | Fork | Race | Loop
 
 
 def turn_flags(turns: Number) -> int:
@@ -125,9 +153,26 @@ def fork(parts: list[Plan]) -> Plan:
     return parts[0] if len(parts) == 1 else Fork(parts, longest([part.duration for part in parts]))
 
 
+def sooner(first: Number, second: Number) -> Number:
+    """The duration of a race."""
+    return _combined([first, second], min, np.minimum)
+
+
+def race(plan: Plan, wait: Plan) -> Plan:
+    """A plan, until it or a wait ends."""
+    return Race([plan, wait], sooner(plan.duration, wait.duration))
+
+
+def nodes(plan: Plan) -> Iterator[Plan]:
+    """A plan and all the plans in it, each loop's once."""
+    yield plan
+    for part in parts_of(plan):
+        yield from nodes(part)
+
+
 def parts_of(plan: Plan) -> list[Plan]:
     """The plans that another is made of."""
-    return plan.parts if isinstance(plan, Chain | Fork) else [plan.body] if isinstance(plan, Loop) else []
+    return plan.parts if isinstance(plan, Chain | Fork | Race) else [plan.body] if isinstance(plan, Loop) else []
 
 
 def leaves(plan: Plan) -> Iterator[Track | Beat]:
@@ -163,7 +208,7 @@ def _keep_step(fork: Fork) -> bool:
 def loop(body: Plan, count: Number) -> Plan:
     """A plan over and over. A lone relative track does that by itself, unless it is on the scale."""
     duration = None if body.duration is None else count if count is math.inf else body.duration * count
-    if isinstance(body, Track) and not body.flags & ABSOLUTE and body.channel not in ON_SCALE:
+    if isinstance(body, Track) and not (body.flags & ABSOLUTE or body.behaviour) and body.channel not in ON_SCALE:
         curve, channel, flags, _, seconds, operands, passes = body[:7]  # `_replace` takes several times as long
         return Track._make((curve, channel, flags | LOOPING, duration, seconds, operands, passes * count, *body[7:]))
     if isinstance(body, Fork) and for_all(count == math.inf) and duration is not None and _keep_step(body):
@@ -173,7 +218,7 @@ def loop(body: Plan, count: Number) -> Plan:
 
 def endless_periods(plan: Plan) -> Iterator[Number]:
     """How long a pass of each endless loop takes."""
-    if isinstance(plan, Chain | Fork):
+    if isinstance(plan, Chain | Fork | Race):
         for part in plan.parts:
             yield from endless_periods(part)
     elif isinstance(plan, Loop | Track) and np.any(plan.count == math.inf):
@@ -185,6 +230,8 @@ def _rebuilt(plan: Plan, change: Callable[[Track | Beat], Plan]) -> Plan:
         return chain([_rebuilt(part, change) for part in plan.parts])
     if isinstance(plan, Fork):
         return fork([_rebuilt(part, change) for part in plan.parts])
+    if isinstance(plan, Race):
+        return race(*(_rebuilt(part, change) for part in plan.parts))
     return loop(_rebuilt(plan.body, change), plan.count) if isinstance(plan, Loop) else change(plan)
 
 
@@ -204,6 +251,56 @@ def _compose(outer: Matrix, inner: Matrix) -> Matrix:
     return a * e + b * g, a * f + b * h, c * e + d * g, c * f + d * h, a * u + b * v + x, c * u + d * v + y
 
 
+def _image(matrix: Matrix, x: Number, y: Number, weight: float = 1.0) -> tuple[Number, Number]:
+    """A mapped point; or with no weight, a mapped vector."""
+    a, b, c, d, dx, dy = matrix
+    return a * x + b * y + weight * dx, c * x + d * y + weight * dy
+
+
+def _unturned(matrix: Matrix) -> Matrix:
+    """A map as it is seen along an entity's own axes, which have been through it already."""
+    angle = np.arctan2(matrix[2], matrix[0])
+    cos, sin = np.round(np.cos(angle), 15), np.round(np.sin(angle), 15)
+    return _compose((cos, sin, -sin, cos, 0.0, 0.0), matrix)
+
+
+def _mapped_parameters(given: dict[str, Any], matrix: Matrix) -> dict[str, Any]:
+    found = dict(given)
+    if "target_x" in given:
+        found["target_x"], found["target_y"] = _image(matrix, given["target_x"], given["target_y"])
+    if "left" in given:
+        a, b, c, d = map(abs, matrix[:4])
+        if np.any(np.minimum(a + d, b + c) > 1e-9 * (a + b + c + d)):
+            raise ValueError("a motion with a rectangle can be mapped only by a matrix that keeps its sides level")
+        (x, y), (u, v) = _image(matrix, given["left"], given["bottom"]), _image(matrix, given["right"], given["top"])
+        found |= {"left": np.fmin(x, u), "bottom": np.fmin(y, v), "right": np.fmax(x, u), "top": np.fmax(y, v)}
+    return found
+
+
+def _mapped_volley(volley: Volley, matrix: Matrix, sense: Number) -> Volley:
+    if any(np.size(entry) > 1 for entry in matrix):
+        raise ValueError("a motion with a Fire can be mapped only by one matrix for all members")
+    values, (a, b, c, d, dx, dy) = dict(volley.values), (np.asarray(entry).item() for entry in matrix)
+    for x, y, own in ("x", "y", _unturned(matrix)), ("vx", "vy", _unturned(matrix)), ("ax", "ay", matrix):
+        if x in values or y in values:
+            values[x], values[y] = _image(own, values.get(x, 0.0), values.get(y, 0.0), 0.0)
+    if "angle" in values:
+        values["angle"] = sense * values["angle"]
+    return volley._replace(values=values, motion=volley.motion and volley.motion.mapped([[a, b, dx], [c, d, dy]]))
+
+
+def oriented(plan: Plan) -> Plan:
+    """A plan whose relative paths are turned by where the entity points as it begins."""
+    key = object()
+
+    def change(leaf: Track | Beat) -> Plan:
+        if isinstance(leaf, Beat) or leaf.channel != POSITION or leaf.flags & ABSOLUTE or leaf.orientation:
+            return leaf
+        return leaf._replace(orientation=key, matrix=leaf.matrix or (1.0, 0.0, 0.0, 1.0, 0.0, 0.0))
+
+    return chain([Beat(ORIENT, payload=key), _rebuilt(plan, change)])
+
+
 def mapped(plan: Plan, matrix: Matrix) -> Plan:
     """A plan whose points and directions go through an affine map."""
     a, b, c, d = matrix[:4]
@@ -217,9 +314,14 @@ def mapped(plan: Plan, matrix: Matrix) -> Plan:
         return zero + np.round((found - zero + 180) % 360 - 180, 10)
 
     def change(leaf: Track | Beat) -> Plan:
-        if isinstance(leaf, Track) and leaf.channel == POSITION:
-            return leaf._replace(matrix=_compose(matrix, leaf.matrix) if leaf.matrix else matrix)
-        if isinstance(leaf, Track) and leaf.channel == ANGLE:
+        if isinstance(leaf, Beat):
+            return leaf._replace(payload=_mapped_volley(leaf.payload, matrix, sense)) if leaf.op == FIRE else leaf
+        if leaf.parameters:
+            return leaf._replace(parameters=_mapped_parameters(leaf.parameters, matrix))
+        if leaf.channel == POSITION:
+            own = _unturned(matrix) if leaf.orientation else matrix
+            return leaf._replace(matrix=_compose(own, leaf.matrix) if leaf.matrix else own)
+        if leaf.channel == ANGLE:
             degrees, *rest = leaf.operands
             return leaf._replace(operands=(image(degrees) if leaf.flags & ABSOLUTE else sense * degrees, *rest))
         return leaf
@@ -250,6 +352,8 @@ def _backwards(track: Track, retracing: bool) -> Track:
 
 def reverse(plan: Plan, retracing: bool = False) -> Plan:
     """A plan as f(T - t). If `retracing`, it follows the plan itself, whose To-motions it undoes."""
+    if isinstance(plan, Chain) and plan.parts and isinstance(plan.parts[0], Beat) and plan.parts[0].op == ORIENT:
+        return Chain([plan.parts[0], reverse(plan.parts[1], retracing)], plan.duration)
     if isinstance(plan, Chain):
         return Chain([reverse(part, retracing) for part in reversed(plan.parts)], plan.duration)
     if isinstance(plan, Fork):
@@ -265,7 +369,7 @@ def reverse(plan: Plan, retracing: bool = False) -> Plan:
 
 def written_out(plan: Plan) -> Plan:
     """A plan with no loops, in which each pass of a To-motion has a memory of its own."""
-    if isinstance(plan, Chain | Fork):
+    if isinstance(plan, Chain | Fork | Race):
         return type(plan)([written_out(part) for part in plan.parts], plan.duration)
     if isinstance(plan, Loop):
         return Chain([_renewed(written_out(plan.body)) for _ in range(int(plan.count))], plan.duration)
@@ -278,8 +382,13 @@ def written_out(plan: Plan) -> Plan:
 def _renewed(plan: Plan) -> Plan:
     memories: dict[object, object] = {None: None}
 
+    def renewed(key: object) -> object:
+        return memories.setdefault(key, object())
+
     def change(leaf: Track | Beat) -> Plan:
-        return leaf._replace(memory=memories.setdefault(leaf.memory, object())) if isinstance(leaf, Track) else leaf
+        if isinstance(leaf, Track):
+            return leaf._replace(memory=renewed(leaf.memory), orientation=renewed(leaf.orientation))
+        return leaf._replace(payload=renewed(leaf.payload)) if leaf.op == ORIENT else leaf
 
     return _rebuilt(plan, change)
 

@@ -4,7 +4,6 @@ from array import array
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from shoal.kernels.storage.records import ORDERED
 from shoal.kernels.timeline.bytecode import START
 from shoal.motions.compile.assembler import TRACK_HEAD, Assembler, Columns, is_counted
 from shoal.motions.compile.operands import pack, spell
@@ -23,13 +22,20 @@ class Program:
     """The motion behind each track that can fail, by its place in the code."""
     python_paths: Sequence[object] = ()
     """Those of them whose functions the kernels call in Python."""
+    children: Sequence[Any] = ()
+    """The motions of its Fires."""
+    fires = False
     traits = 0
     """Of the pools that its tracks go in."""
 
     def __init__(self, plan: Plan, columns: Columns) -> None:
         self._kept: list[object] = []
         form = None
-        if type(plan) is Track and type(plan.channel) is int and not (plan.entry or plan.source or plan.paired):
+        if (
+            type(plan) is Track
+            and type(plan.channel) is int
+            and not (plan.entry or plan.source or plan.paired or plan.behaviour)
+        ):
             extras, warps, operands = spell(plan)
             form = plan.curve, plan.channel, plan.flags, plan.outcome, extras, warps, is_counted(plan)
         if template := _templates.get(form):
@@ -39,10 +45,11 @@ class Program:
             assembler = Assembler(plan, columns, self._kept)
             self.code, self.channels, self.run_size = (
                 array("B", assembler.code),
-                assembler.head.channels,
+                assembler.head.channels | assembler.also_writes,
                 assembler.head.run_size,
             )
-            self.calls, self.sources, self.traits = assembler.calls, assembler.sources, ORDERED * bool(assembler.calls)
+            self.calls, self.sources, self.traits = assembler.calls, assembler.sources, assembler.traits
+            self.children, self.fires = assembler.children, assembler.fires
             self.python_paths = [path for path in self.sources.values() if getattr(path, "_calls_python", False)]
             if form:
                 first = START + TRACK_HEAD

@@ -11,9 +11,9 @@ from shoal.components.order import Order
 from shoal.components.prefab import Recipe, overridden
 from shoal.ecs import Group, Run, embedding
 from shoal.ecs.interrupts import protected
-from shoal.ecs.specs import COMPOUND
 from shoal.ecs.storage import Ids
 from shoal.motions.values.checks import NumberLike
+from shoal.motions.values.columns import COMPOUND
 from shoal.systems.esper.sync import EsperSync
 
 P = TypeVar("P", bound=Prefab)

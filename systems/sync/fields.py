@@ -11,8 +11,8 @@ import numpy as np
 
 from shoal.ecs import Group, World, embedding
 from shoal.ecs.events import first_of
-from shoal.ecs.specs import COMPOUND
 from shoal.motions.values import checks
+from shoal.motions.values.columns import COMPOUND
 from shoal.motions.values.spelling import quoted
 from shoal.systems.sync.mirror import EVERYONE, Changes, Floats, Mirror
 

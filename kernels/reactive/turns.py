@@ -1,0 +1,57 @@
+"""The queue's turns, with the instructions that the interpreter leaves to its caller: reactions, Fire and Call."""
+
+from shoal.kernels.hierarchy.poses import PLACE, frame_of
+from shoal.kernels.hierarchy.stage import note_change
+from shoal.kernels.jit.compiler import inline, kernel
+from shoal.kernels.jit.structs import at
+from shoal.kernels.reactive.behaviours import start_behaviour
+from shoal.kernels.reactive.firing import fire
+from shoal.kernels.storage.records import Fiber
+from shoal.kernels.storage.runs import offset_of
+from shoal.kernels.timeline.beginnings import begin_reaction
+from shoal.kernels.timeline.bytecode import CALL, FIRE, REACT, TrackOp
+from shoal.kernels.timeline.interpreter import play
+from shoal.kernels.timeline.ordering import begin_turn, end_turn, stop_at_call
+from shoal.kernels.timeline.programs import instruction_of
+from shoal.kernels.world import Cursor
+
+OVER, AT_CALL, NEEDS_ROOM = range(3)
+"""Why `play_in_order` returns."""
+
+
+@inline
+def _is_at(c: Cursor, fiber: Fiber, op: int) -> bool:
+    return bool(fiber) and instruction_of(c, fiber).op == op
+
+
+@kernel
+def play_and_react(c: Cursor) -> Fiber:
+    """`play` the entity, and start the reactions that it comes to."""
+    fiber = play(c)
+    while _is_at(c, fiber, REACT):
+        op, offset = at(TrackOp, instruction_of(c, fiber), 0), offset_of(c, fiber)
+        begin_reaction(c, fiber, op)
+        note_change(c, PLACE)
+        frame_of(c)
+        start_behaviour(c, op.kind.behaviour, offset)
+        c.playhead.dirty |= PLACE
+        fiber = play(c)
+    return fiber
+
+
+@kernel
+def play_in_order(c: Cursor, until: float) -> int:
+    """Play the queue's turns up to a moment, or until Python is needed: for `Timeline.call`, or for `rows_wanted`."""
+    while begin_turn(c, until):
+        fiber, has_room = play_and_react(c), True
+        if _is_at(c, fiber, CALL):
+            stop_at_call(c, fiber)
+            return AT_CALL
+        if _is_at(c, fiber, FIRE):
+            budget, has_room = c.playhead.budget, fire(c, fiber)
+            c.playhead.budget, fiber = budget, at(Fiber, 0, 0)
+        if end_turn(c, bool(fiber)):
+            return AT_CALL
+        if not has_room:
+            return NEEDS_ROOM
+    return OVER

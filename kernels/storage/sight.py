@@ -1,0 +1,53 @@
+"""The positions that reactive motions see: each row's at the last tick, and at the one before.
+
+Contacts are swept from the one to the other. So a jump, which is no travel, is added to the position that was last
+seen.
+"""
+
+from shoal.kernels.jit.compiler import inline
+from shoal.kernels.jit.structs import at, doubles
+from shoal.kernels.reactive.records import Seen
+from shoal.kernels.storage.records import BEFORE, BORN, POSITION, SEEN
+from shoal.kernels.world import Cursor
+
+
+@inline
+def seen_at(c: Cursor, row: int) -> Seen:
+    """Where a row was at the last tick; or at its birth, if that came later."""
+    return at(Seen, c.store.words[SEEN].values, 8 * row)
+
+
+@inline
+def seen_before(c: Cursor, row: int) -> Seen:
+    """At a tick: where a row was at the moment `seen_since`."""
+    return at(Seen, c.store.words[BEFORE].values, 8 * row)
+
+
+@inline
+def seen_since(c: Cursor, row: int) -> float:
+    """At a tick: the moment of the tick before, or of the row's birth if that came later."""
+    return max(c.state.ticks.previous, doubles(c.store.words[BORN].values, 0)[row])
+
+
+@inline
+def note_birth(c: Cursor, row: int, moment: float) -> None:
+    """A row has been given a new entity, and its position."""
+    if c.state.ticks.is_ticking:
+        seen, doubles(c.store.words[BORN].values, 0)[row] = seen_at(c, row), moment
+        seen.x, seen.y = c.store.columns[0].values[row], c.store.columns[1].values[row]
+
+
+@inline
+def note_jump(c: Cursor, row: int, dx: float, dy: float) -> None:
+    """A row's position has changed in no time."""
+    if c.state.ticks.is_ticking:
+        seen = seen_at(c, row)
+        seen.x, seen.y = seen.x + dx, seen.y + dy
+
+
+@inline
+def note_write(c: Cursor, row: int, index: int, value: float) -> None:
+    """A row's shown value in some column is about to be written. For a position, that is a jump."""
+    if c.state.ticks.is_ticking and index >> 1 == POSITION:
+        change = value - c.store.columns[index].values[row]
+        note_jump(c, row, 0.0 if index else change, change if index else 0.0)

@@ -1,0 +1,51 @@
+"""`Reaction`: what all motions with a behaviour share."""
+
+import math
+from typing import Any, ClassVar
+
+from shoal.kernels.jit.structs import Struct
+from shoal.kernels.storage.records import NO_CHANNEL
+from shoal.motions.compile.plans import Plan, Tag, Track
+from shoal.motions.motion import Motion, Traits
+from shoal.motions.reactive.targets import Target
+from shoal.motions.values import checks
+from shoal.motions.values.checks import Number, NumberLike
+
+
+def rate(name: str, value: NumberLike) -> Number:
+    """A limit on how fast something changes, which may be infinite."""
+    return checks.number(name, value, 0, math.inf)
+
+
+class Reaction(Motion):
+    """A motion that is one track with a behaviour; see `kernels.reactive`."""
+
+    _behaviour: ClassVar[int]
+    _record: ClassVar[type[Struct]]
+    """Its parameters. Those that it is not given start at 0."""
+    _flags: ClassVar[int] = 0
+
+    def _react(self, duration: Number, arguments: dict[str, Any], parameters: dict[str, Any]) -> None:
+        """Record checked arguments, any `Target`s among them, and the other parameters.
+
+        The duration is 0, `inf` for an endless motion, or None for one that ends by itself.
+        """
+        targets = [value for value in arguments.values() if isinstance(value, Target)]
+        self._keep(duration, **{name: v.shown if isinstance(v, Target) else v for name, v in arguments.items()})
+        self._arrays = checks.members({name: v for name, v in arguments.items() if not isinstance(v, Target)})
+        self._parameters = dict(parameters)
+        for target in targets:
+            self._arrays = checks.agree(self._arrays, target.members)
+            self._parameters |= target.parameters
+        self._traits = Traits(
+            endless=duration == math.inf,
+            reacts=type(self).__name__,
+            tags=frozenset(value.name for value in self._parameters.values() if isinstance(value, Tag)),
+            worlds=frozenset().union(*(target.worlds for target in targets)),
+        )
+
+    def _plan(self) -> Plan:
+        parameters = {name: self._parameters.get(name, 0.0) for name in self._record.layout.fields}
+        return Track(
+            None, NO_CHANNEL, self._flags, self._duration, 1.0, (), behaviour=self._behaviour, parameters=parameters
+        )
