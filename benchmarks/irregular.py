@@ -132,16 +132,15 @@ def survivors(options):
 
 
 def compaction(options):
-    """The longest frame while a million entities, scattered among four million rows, are compacted."""
+    """The frames after three quarters of a million entities are removed at random, against a frame before that."""
     n = options.one(1_000_000)
-    world = populated(five_curves(4 * n))
-    world.everyone[np.random.default_rng(3).permutation(4 * n)[n:]].remove()
-    frames = time_frames(partial(world.step, DT), 0, 120)
-    assert len(world.column("x")) == n, "the compaction has not finished"
-    ordinary = np.median(frames[-20:])
-    yield at_most(
-        f"{count(n)}: longest frame", frames.max() / ordinary, 5, f"{span(frames.max())}, from {span(ordinary)}"
-    )
+    world = populated(five_curves(n))
+    ordinary = np.median(time_frames(partial(world.step, DT), 0, 20))
+    world.everyone[np.random.default_rng(3).permutation(n)[n // 4 :]].remove()
+    first, *rest = time_frames(partial(world.step, DT), 0, 100)
+    assert len(world.column("x")) == len(world), "the compaction has not finished"
+    for name, seconds in ("the first, which also closes the pools' holes", first), ("the longest other", max(rest)):
+        yield at_most(f"{count(n)}: {name}", seconds / ordinary, 5, f"{span(seconds)}, from {span(ordinary)}")
 
 
 def _chain(n, motion):

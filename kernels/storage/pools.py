@@ -75,18 +75,19 @@ def reserve_slots(pool: Pool, count: int) -> None:
 @kernel
 def close_holes(chunk: Chunk, pool: Pool) -> None:
     """Fill a pool's holes with its last tracks."""
-    count = pool.count
-    if pool.hole_count < count:
-        for i in range(pool.holes.count):
+    count, kept = pool.count, pool.count - pool.hole_count
+    is_scanned = pool.hole_count > kept  # going through the slots in order is then quicker than through the holes
+    if kept:
+        for i in range(kept if is_scanned else pool.holes.count):
             while is_hole(pool, count - 1):
                 count -= 1
-            slot = pool.holes[i]
+            slot = i if is_scanned else pool.holes[i]
             if slot < count and is_hole(pool, slot):
                 count -= 1
                 copy_slot(pool, slot, pool, count)
                 at(Fiber, chunk.runs.bytes.data, track_at(pool, slot)[0].fiber).slot = slot
                 pool.in_order = 0
-    _set_count(pool, pool.count - pool.hole_count)
+    _set_count(pool, kept)
     resize(pool.holes, 0)
     pool.hole_count = 0
 
