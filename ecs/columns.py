@@ -178,4 +178,4 @@ def add(storage: Storage, events: Events, ids: Ids, name: str, value: Any) -> No
 
 def strided(values: Number) -> tuple[Any, int]:
     """A Number as kernels take it: a buffer, and the step from one member's value to the next."""
-    return (_NUMBER.pack(values), 0) if isinstance(values, float | int) else (values, 1)
+    return (values, 1) if isinstance(values, np.ndarray) else (_NUMBER.pack(values), 0)

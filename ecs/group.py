@@ -242,12 +242,13 @@ class Group:
         if (members := motion._members) and members[0] != count:
             raise ValueError(f"{members[1]} has {members[0]} values, but the group has {count} members")
         number = _number_of(name)
-        time, delay = self._each("elapsed", elapsed), self._each("stagger", stagger)
-        if motion._traits.worlds - {world._origin}:
+        time = checks.each("elapsed", elapsed, count, 0, LONGEST)
+        if motion._traits.worlds and motion._traits.worlds - {world._origin}:
             raise ValueError("the motion's target belongs to another world")
         if motion._traits.reacts and np.any(time):
             need_a_future(motion, "started with elapsed")
-        if not isinstance(delay, float) or delay:
+        if type(stagger) not in checks.SCALARS or stagger:
+            delay = self._each("stagger", stagger)
             time = time - (delay * np.arange(count) if isinstance(delay, float) else delay)
         with storage.lock:
             slot = storage.open_batch(motion, OWN_CLOCKS if clock is None else storage.clock(clock), number)

@@ -15,7 +15,7 @@ from shoal.kernels.storage.rows import move_to
 from shoal.kernels.storage.runs import channel_of, first_fiber, next_fiber, pool_of, run_of
 from shoal.kernels.timeline.bytecode import Recall, TrackOp
 from shoal.kernels.timeline.programs import track_op_of, value_for
-from shoal.kernels.timeline.shaping import extra_of, select_loose_track, shape_track
+from shoal.kernels.timeline.shaping import fill_extra, select_loose_track, shape_track
 from shoal.kernels.world import Cursor
 
 
@@ -62,7 +62,7 @@ def relink(c: Cursor) -> None:
                     c.block.wide[(WIDE_PLANES + i) * WIDTH] = value_for(op, op.operands[i], member)
                 for plane in range(kind.table or kind.warp_operands, kind.parameters or kind.wides):
                     if plane != kind.table or not kind.flags & OWN_TABLE:
-                        c.block.wide[plane * WIDTH] = extra_of(op, plane, member)
+                        fill_extra(c, op, plane, member)
             fiber = next_fiber(c, fiber)
 
 

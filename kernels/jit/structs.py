@@ -344,7 +344,10 @@ def _emit_shifted(_: Any, builder: Any, signature: Any, arguments: Any) -> Any:
 
 
 def at(record: type[T], base: object, offset: int) -> T:
-    """The record that starts `offset` bytes past a pointer or an address."""
+    """The record that starts `offset` bytes past a pointer or an address.
+
+    Within a kernel, do not write memory as one record and read it as another; see `_note_aliasing`.
+    """
     raise TypeError("at() is for kernels")
 
 

@@ -7,7 +7,7 @@ from shoal.kernels.jit.checks import check
 from shoal.kernels.jit.compiler import inline, kernel
 from shoal.kernels.jit.containers import push, reserve, resize
 from shoal.kernels.jit.simd import WIDTH
-from shoal.kernels.jit.structs import Array, address, at, doubles, f64, ints
+from shoal.kernels.jit.structs import Array, address, at, doubles, f64, ints, longs
 from shoal.kernels.limits import CapacityError
 from shoal.kernels.math.elementary import INF, lesser
 from shoal.kernels.storage.records import DUE, Chunk, Fiber, Kind, Pool, Track
@@ -48,7 +48,7 @@ def copy_slot(pool: Pool, slot: int, source: Pool, source_slot: int) -> None:
         plane += WIDTH
     plane, end = 0, pool.kind.wides * WIDTH
     while plane != end:
-        wide[plane] = old_wide[plane]
+        longs(wide, 0)[plane] = longs(old_wide, 0)[plane]  # as integers, since some planes hold those
         plane += WIDTH
     set_due(pool, slot, wide[DUE])
 

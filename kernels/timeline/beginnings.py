@@ -55,7 +55,7 @@ from shoal.kernels.timeline.loops import horizon
 from shoal.kernels.timeline.playhead import time_limit
 from shoal.kernels.timeline.programs import orientation_of, passes_of, program_of, recall_of, value_for
 from shoal.kernels.timeline.records import REWINDING
-from shoal.kernels.timeline.shaping import extra_of, select_loose_track, shape_track
+from shoal.kernels.timeline.shaping import extra_of, fill_extra, select_loose_track, shape_track
 from shoal.kernels.timeline.takeover import axes_left, silenced_axes, take_over
 from shoal.kernels.world import Cursor
 
@@ -236,7 +236,7 @@ def begin_reaction(c: Cursor, fiber: Fiber, op: TrackOp) -> None:
     claim_slot(c, fiber, kind)
     select_track(c, fiber)
     for plane in range(kind.extras, kind.wides):
-        c.block.wide[plane * WIDTH] = extra_of(op, plane, run.member)
+        fill_extra(c, op, plane, run.member)
     c.block.wide[RATE] = run.speed / value_for(op, op.duration, run.member)
     fiber.time = fiber.time if kind.flags & INSTANT else INF
     schedule(c, fiber)

@@ -5,9 +5,9 @@ from shoal.kernels.evaluate.records import SHAPE
 from shoal.kernels.hierarchy.frames import rotated
 from shoal.kernels.jit.compiler import inline, kernel
 from shoal.kernels.jit.containers import resize
-from shoal.kernels.jit.intrinsics import invoke
+from shoal.kernels.jit.intrinsics import bits_of, invoke
 from shoal.kernels.jit.simd import WIDTH
-from shoal.kernels.jit.structs import at, doubles
+from shoal.kernels.jit.structs import at, doubles, longs
 from shoal.kernels.limits import LARGEST
 from shoal.kernels.math.elementary import length, lesser
 from shoal.kernels.storage.records import ABSOLUTE, MULTIPLIES, REVERSED, Kind, Track
@@ -33,6 +33,12 @@ def extra_of(op: TrackOp, plane: int, member: int) -> float:
 
 
 @inline
+def fill_extra(c: Cursor, op: TrackOp, plane: int, member: int) -> None:
+    """Give one of the selected track's extra planes its operand: as an integer, since some are read as those."""
+    longs(c.block.wide, 0)[plane * WIDTH] = bits_of(extra_of(op, plane, member))
+
+
+@inline
 def shape_track(
     c: Cursor, op: TrackOp, member: int, x: float, y: float, orientation: Recall
 ) -> tuple[float, float, float, float]:
@@ -45,7 +51,7 @@ def shape_track(
     for i in range(kind.operands):
         start.operands[i] = value_for(op, op.operands[i], member)
     for plane in range(kind.extras, kind.wides):
-        wide[plane * WIDTH] = extra_of(op, plane, member)
+        fill_extra(c, op, plane, member)
     matrix = doubles(wide, 8 * WIDTH * kind.matrix)
     if orientation:
         for i in (0, WIDTH):

@@ -151,8 +151,10 @@ def scalar(name: str, value: object, low: float = -BIGGEST, high: float = BIGGES
     return float(checked[0])
 
 
-def each(name: str, value: object, count: int, low: float = -BIGGEST, high: float = BIGGEST) -> Number:
+def each(name: str, value: Any, count: int, low: float = -BIGGEST, high: float = BIGGEST) -> Number:
     """A float, or an array with exactly one number for each of `count` members."""
+    if type(value) in SCALARS and low <= value <= high:
+        return float(value)
     checked = number(name, value, low, high)
     if isinstance(checked, float) or len(checked) == count:
         return checked
