@@ -6,8 +6,9 @@ It is the timeline's work, as a path may have to be stopped.
 from shoal.kernels.hierarchy.stage import carried_channels, show_follower
 from shoal.kernels.jit.compiler import inline, kernel
 from shoal.kernels.jit.containers import push, resize
-from shoal.kernels.storage.records import FOLLOWS, IN_HIERARCHY, NO_ROW, POSITION, UNSHOWN
-from shoal.kernels.storage.rows import has_flag, next_flagged
+from shoal.kernels.jit.structs import octets
+from shoal.kernels.storage.records import FOLLOWS, IN_HIERARCHY, POSITION, UNSHOWN
+from shoal.kernels.storage.rows import has_flag, rows_in_chunk
 from shoal.kernels.timeline.playhead import visit
 from shoal.kernels.timeline.runs import settle
 from shoal.kernels.world import Cursor
@@ -56,8 +57,7 @@ def settle_leftovers(c: Cursor) -> None:
 @kernel
 def mark_shown(c: Cursor) -> None:
     """Clear the flag UNSHOWN throughout the chunk."""
-    row = next_flagged(c, c.chunk.first, UNSHOWN)
-    while row != NO_ROW:
-        c.store.flags[row] &= ~UNSHOWN
-        row = next_flagged(c, row + 1, UNSHOWN)
+    flags = octets(c.store.flags, c.chunk.first)
+    for row in range(rows_in_chunk(c)):
+        flags[row] &= ~UNSHOWN
     c.chunk.unshown = 0
