@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from shoal.components import Action, Prefab, Transform
 from shoal.ecs import Clock, Group, Passes, Run, Samples, Snapshot, World, sample
-from shoal.kernels.jit.compiler import prepare
+from shoal.ecs.preparing import prepare
 from shoal.motions import *  # noqa: F403
 from shoal.motions import formations
 from shoal.systems.motion import MotionSystem

@@ -1,7 +1,9 @@
 """What components, systems and scenes need from a world beyond its public API."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Mapping
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
@@ -13,12 +15,14 @@ from shoal.ecs.passes import Passes, passes_of
 from shoal.ecs.run import Run
 from shoal.ecs.specs import ColumnSpec
 from shoal.ecs.storage import Ids
-from shoal.ecs.world import World
 from shoal.kernels.commands import control, reading, writing
 from shoal.kernels.jit.compiler import compiled_of
 from shoal.kernels.storage.records import DRAG, MARK, SUSPENDED, VELOCITY
 from shoal.motions.motion import Motion
 from shoal.motions.values.checks import Floats
+
+if TYPE_CHECKING:
+    from shoal.ecs.world import World
 
 Result = TypeVar("Result")
 Columns = dict[str, Floats]

@@ -18,10 +18,11 @@ from shoal.kernels.events.records import OVERFIRED, RUNAWAY, Fault, Sighting
 from shoal.kernels.jit import containers
 from shoal.kernels.limits import LARGEST, MOST_ENTITIES, MOST_PASSES
 from shoal.kernels.reactive.records import MOST_BIRTHS, MOST_TICKS
-from shoal.kernels.storage.records import FREE_CLOCK
+from shoal.kernels.storage.records import FREE_CLOCK, HIDDEN
 from shoal.kernels.timeline.records import NO_FUNCTION
 
 if TYPE_CHECKING:
+    from shoal.ecs.objects.drivers import Drivers
     from shoal.ecs.world import World
 
 MAX_RESTARTS = 1_000
@@ -60,6 +61,8 @@ class Events:
         self._world, self._storage, self._helpers = weakref.ref(world), world._storage, world._helpers
         self.listeners: list[Callable[[Passes], object]] = []
         self.tick_listeners: list[Callable[[float], object]] = []
+        self.drivers: Drivers | None = None
+        """They are made on first use."""
         self.stepping = False
         self.overlay: dict[tuple[int, int], float] = {}
         """Values written to waiting entities, by id and column, which they take at the step's end."""
@@ -84,7 +87,11 @@ class Events:
             errors = [self._fault(*fault) for fault in dict.fromkeys(records_in(log.faults, Fault).tolist())]
             self._errors, log.faults.count = self._errors + errors, 0
         if log.removed.count:
-            removed = [records_in(log.removed, Sighting)]
+            seen = records_in(log.removed, Sighting)
+            if self.drivers and (is_hidden := seen["flags"] & HIDDEN != 0).any():
+                self.drivers.note_removed(seen[is_hidden])
+                seen = seen[~is_hidden]
+            removed = [seen] if len(seen) else []
             self.removals += removed
             log.removed.count = 0
         if log.ended.count:
@@ -131,7 +138,7 @@ class Events:
         before = before or self._storage.batches.serial + 1
         self.command(control.control, op, serial, name, before, values, stride, len(ids), ids)
 
-    def watch(self, slot: int, serial: int, ids: Ids, function: Callable[[], object]) -> None:
+    def watch(self, slot: int, serial: int, ids: Ids, function: Callable[[], object] | None) -> None:
         """Call a function once some entities' runs from a batch have all ended."""
         watches.add(self._storage, slot, serial, ids, function)
         self._ended[serial] = None
@@ -147,9 +154,23 @@ class Events:
         serials = [serial for serial in self._ended if serial not in unstarted]
         for serial in serials:
             self._ended.pop(serial, None)
-            for function in watches.due(self._storage, serial):
-                self._attempt(function)
+            for watch in watches.due(self._storage, serial):
+                if watch.function is None:
+                    self.attempt(cast("Drivers", self.drivers).expire, watch.ids)
+                else:
+                    self._call_back(watch.function, watch.ids)
         return bool(serials)
+
+    def _call_back(self, function: Callable[..., object], ids: Ids, *arguments: Any) -> None:
+        """`attempt` a function on behalf of some entities. An object that one drives is brought up to date."""
+        is_driver = len(ids) == 1 and ids[0] in self._storage.drivers
+        if self.drivers:
+            self.attempt(self.drivers.leave)
+            if is_driver:
+                self.attempt(self.drivers.push, ids)
+        self.attempt(function, *arguments)
+        if self.drivers and is_driver:
+            self.attempt(self.drivers.pull, ids)
 
     def note_start(self, batch: int) -> None:
         """A callback has started or rewound a batch, whose first Calls continue this instant's chain."""
@@ -174,7 +195,11 @@ class Events:
             counts[entity] += 1
             if self._depth <= most_restarts and counts[entity] <= most_calls:
                 function = storage.program(storage.batches.motions[call.batch]).calls[call.function]
-                self._attempt(deliver, function, entity)
+                if entity in storage.drivers:  # which has no id of the host's
+                    ids = np.array([entity])
+                    self._call_back(function, ids, cast("Drivers", self.drivers).group(ids))
+                else:
+                    self.attempt(deliver, function, entity)
                 if is_restarted and self._urgency:
                     restarts[entity, moment] += 1
             else:
@@ -193,7 +218,7 @@ class Events:
         with storage.lock:  # which is closed if the callback has broken the world
             return storage.call(step.next_call, self._urgency)
 
-    def _attempt(self, function: Callable[..., object], *arguments: Any) -> None:
+    def attempt(self, function: Callable[..., object], *arguments: Any) -> None:
         """Run the game's code. What it raises, short of Ctrl-C, is kept for the step's end."""
         try:
             function(*arguments)
@@ -221,13 +246,17 @@ class Events:
             self._storage.call(kernel, *arguments)
         self.overlay = {}
         self.read_log()
+        if self.drivers:
+            self.attempt(self.drivers.sync)
 
     def _at_tick(self) -> None:
         """Listeners hear of removals now, since the rows are about to be used again."""
         self._catch_up()
         self._tell_listeners()
         for listener in list(self.tick_listeners):
-            self._attempt(listener, self._storage.state.ticks.length)
+            self.attempt(listener, self._storage.state.ticks.length)
+        if self.drivers and self.tick_listeners:
+            self.attempt(self.drivers.pull)
         self._tell_listeners()
 
     def finish_step(self, deliver: Deliver, status: int) -> None:
@@ -278,7 +307,9 @@ class Events:
         if self.removals:
             removed, self.removals = in_order(cast("World", self._world()), np.concatenate(self.removals)), []
             for listener in list(self.listeners):
-                self._attempt(listener, removed)
+                self.attempt(listener, removed)
+        if self.drivers:
+            self.attempt(self.drivers.leave)
         if self._ended:
             self._call_watches()
 

@@ -90,7 +90,7 @@ class Group:
         _set_ids(self, ids)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Group, (self.world, self._ids)
+        return type(self), (self.world, self._ids)
 
     def __len__(self) -> int:
         return len(self._ids)
@@ -127,7 +127,7 @@ class Group:
         ids = self._ids[index]
         if ids.ndim > 1:
             raise IndexError("a group has one axis; index it with an integer, a slice, a mask or a flat list")
-        return Group(self.world, np.array(ids, ndmin=1))
+        return type(self)(self.world, np.array(ids, ndmin=1))
 
     def __iter__(self) -> Iterator["Group"]:
         return (self[i] for i in range(len(self)))

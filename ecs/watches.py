@@ -17,12 +17,13 @@ class Watch(NamedTuple):
 
     slot: int
     ids: Ids
-    function: Callable[[], object]
+    function: Callable[[], object] | None
+    """None for the run of a tween or a timer, whose entity is to go with it."""
     witness: int
     """Its index among the `ids`. Those after it have been seen to end."""
 
 
-def add(storage: Storage, slot: int, serial: int, ids: Ids, function: Callable[[], object]) -> None:
+def add(storage: Storage, slot: int, serial: int, ids: Ids, function: Callable[[], object] | None) -> None:
     """Have a function wait. The caller must then read the log, and look for the `due`."""
     storage.watches[serial] = (*storage.watches.get(serial, ()), Watch(slot, ids, function, len(ids) - 1))
     if storage.batches.is_open(slot, serial):
@@ -30,8 +31,8 @@ def add(storage: Storage, slot: int, serial: int, ids: Ids, function: Callable[[
         storage.call(watching.watch, serial, ids, len(ids))
 
 
-def due(storage: Storage, serial: int) -> list[Callable[[], object]]:
-    """Take the functions that wait on a batch and whose members have all ended."""
+def due(storage: Storage, serial: int) -> list[Watch]:
+    """Take the watches on a batch whose members have all ended."""
     ended, left = [], []
     for watch in storage.watches.get(serial, ()):
         witness = watching.last_running(storage.cursor, serial, watch.ids, watch.witness + 1)
@@ -49,4 +50,4 @@ def due(storage: Storage, serial: int) -> list[Callable[[], object]]:
         if storage.batches.is_open(ended[0].slot, serial):
             storage.batches.watch(ended[0].slot, 0)
         del storage.watches[serial]
-    return [watch.function for watch in ended]
+    return ended

@@ -14,7 +14,9 @@ from shoal.ecs.clock import Clock
 from shoal.ecs.events import Events
 from shoal.ecs.group import Group
 from shoal.ecs.host import Host
+from shoal.ecs.objects.drivers import Drivers
 from shoal.ecs.passes import Passes
+from shoal.ecs.run import Run
 from shoal.ecs.snapshot import Snapshot
 from shoal.ecs.specs import BUILT_IN, MAX_ADDED_COLUMNS, added_column
 from shoal.ecs.storage import Ids, Storage
@@ -24,6 +26,7 @@ from shoal.kernels.commands import entities, listing
 from shoal.kernels.commands.refresh import refresh
 from shoal.kernels.jit.compiler import compiled_of
 from shoal.kernels.storage.records import CHUNK, FREE_CLOCK, OWN_CLOCK, ROW_BITS, ROW_MASK, VELOCITY
+from shoal.motions import Ease, EaseName, MoveBy
 from shoal.motions.instants import tag_number
 from shoal.motions.values import checks
 from shoal.motions.values.checks import LONGEST, ColumnLike, NumberLike, RectangleLike
@@ -135,7 +138,9 @@ class World:
                 self._helpers.offer(storage.state.load)
             try:  # `interrupts.protected`, written out, as the call would add a twentieth to a small world's step
                 events.stepping = True
-                if status := _step.call(storage.cursor, dt):
+                if storage.drivers:
+                    events.attempt(self._drivers().pull)
+                if (status := _step.call(storage.cursor, dt)) or storage.drivers:
                     events.finish_step(self.dispatch or self._call, status)
                 events.stepping = False
             except BaseException as error:
@@ -169,13 +174,51 @@ class World:
 
         The world is then at the tick's time, and its reactive motions have decided.
         """
-        if not callable(fn):
-            raise TypeError(f"fn must be a function, not {quoted(fn)}")
+        checks.function("fn", fn)
         storage = self._storage
         with storage.plain_lock:
             storage.need_ticks()
             storage.reports_ticks = storage.store.reports_ticks = True
             self._events.tick_listeners.append(fn)
+
+    def _drivers(self) -> Drivers:
+        if self._events.drivers is None:
+            self._events.drivers = Drivers(self)
+        return self._events.drivers
+
+    def tween(
+        self,
+        obj: object,
+        d: float,
+        ease: EaseName | Ease | Callable[[float], float] = "linear",
+        *,
+        clock: str | None = None,
+        **targets: Any,
+    ) -> Run:
+        """Move attributes of any object from their present values to `targets`, in d seconds.
+
+        Numbers, pairs, vectors and colours keep their types. It takes an attribute over from any older tween.
+        """
+        if not targets:
+            raise ValueError("tween needs an attribute and its target, as in tween(obj, 1, x=100)")
+        progress = MoveBy(checks.scalar("the duration d", d, 0), (1, 0)).eased(ease)
+        with self._storage.lock:
+            return self._drivers().tween(obj, progress, targets, clock)
+
+    def bind(self, obj: object, *, clock: str | None = None, **fields: str | None) -> Group:
+        """A group of one whose columns are kept equal to an object's attributes, both ways, until it is removed.
+
+        Keywords pair columns with attributes: `bind(sprite, x="center_x", y="center_y", angle="angle")`. x and y are
+        paired by default. Binding the same attributes again gives the same entity.
+        """
+        with self._storage.lock:
+            return self._drivers().bind(obj, fields, clock)
+
+    def after(self, t: float, fn: Callable[[], object], clock: str | None = None) -> Run:
+        """Call `fn()` in t seconds, at its moment in the step. Stop the run to cancel it."""
+        checks.function("fn", fn)
+        with self._storage.lock:
+            return self._drivers().after(checks.scalar("t", t, 0), fn, clock)
 
     def group(self, ids: ArrayLike) -> Group:
         """The group with these ids."""
@@ -294,6 +337,8 @@ class World:
     def _settle(self) -> None:
         if self.host is not None:
             self.host.settle()
+        if self._storage.drivers and not self._events.stepping:
+            self._drivers().pull()
 
     def snapshot(self) -> Snapshot:
         """A copy of the world's state, from which `restore` replays bit for bit."""
@@ -317,6 +362,8 @@ class World:
                 raise ValueError("snapshot is of another world; restore it into a new World()")
             old_arrays, self._origin = self._storage.arrays, snapshot.origin
             snapshot.apply(self._storage)
+            if self._storage.drivers or self._events.drivers:
+                self._drivers().restored()
             if self.host is not None:
                 self.host.restored(old_arrays, snapshot.host_state)
 
@@ -328,13 +375,14 @@ class World:
             None if self.host else self.dispatch,
             listeners,
             self._events.tick_listeners,
+            self._events.drivers,
         )
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
-        self._threads, snapshot, dispatch, listeners, tick_listeners = state
+        self._threads, snapshot, dispatch, listeners, tick_listeners, drivers = state
         self._set_up(False, 1.0)
         snapshot.apply(self._storage, link=False)
-        self._origin, self.dispatch = snapshot.origin, dispatch
+        self._origin, self.dispatch, self._events.drivers = snapshot.origin, dispatch, drivers
         for listener in listeners:
             self.on_removed(listener)
         for fn in tick_listeners:

@@ -10,6 +10,7 @@ import numpy as np
 import shoal.components.component
 from shoal.components.prefab import Prefab, models
 from shoal.ecs.group import Group
+from shoal.ecs.objects.fields import Fields
 from shoal.ecs.passes import Passes
 from shoal.ecs.world import World
 from shoal.motions.values.checks import NumberLike
@@ -18,7 +19,6 @@ from shoal.systems.esper import spawning, tables
 from shoal.systems.esper.bridge import Bridge
 from shoal.systems.esper.driven import Driven
 from shoal.systems.esper.sync import EsperSync
-from shoal.systems.sync.fields import Fields
 
 P = TypeVar("P", bound=Prefab)
 

@@ -1,9 +1,11 @@
 """Reading entities' rows and columns."""
 
-from shoal.kernels.commands.present import in_callback, in_focus, is_waiting
+from shoal.kernels.commands.prediction import play_copy
+from shoal.kernels.commands.present import in_callback, in_focus, is_waiting, present_of
 from shoal.kernels.commands.preview import has_boundary_left
 from shoal.kernels.commands.refresh import needs_care, refresh, refresh_entity
-from shoal.kernels.dynamics.free import drift, drift_after, epochs_of, local_values, responses_after
+from shoal.kernels.commands.sandbox import copy_in, empty_sandbox, open_sandbox, set_off
+from shoal.kernels.dynamics.free import drift, drift_after, epochs_of, free_clock, local_values, responses_after
 from shoal.kernels.hierarchy.poses import world_pose
 from shoal.kernels.hierarchy.stage import carried_channels
 from shoal.kernels.jit.compiler import entry, inline, kernel
@@ -15,6 +17,7 @@ from shoal.kernels.storage.records import (
     ANGLE,
     DRAG,
     FACE,
+    FOLLOWS,
     FREE,
     FREE_CLOCK,
     NO_ROW,
@@ -27,10 +30,13 @@ from shoal.kernels.storage.records import (
 )
 from shoal.kernels.storage.rows import has_flag, row_of, rows_in_use
 from shoal.kernels.storage.runs import tracks_on
+from shoal.kernels.timeline.playhead import visit
 from shoal.kernels.world import Cursor
 
 COARSE = 65536.0
 """Above this a moving value is worked out afresh, as float32 can no longer resolve a hundredth."""
+_INSTANT = 2.0**-19
+"""The time over which a velocity is measured."""
 _NOTHING = 1e-15
 """A smaller scale is read as 0, which ScaleBy stops just short of."""
 
@@ -151,14 +157,41 @@ def read(c: Cursor, index: int, width: int, ids: Array[i64], count: int, values:
         _read_column(c, index + axis, ids, count, doubles(values, 8 * axis), width, is_refreshed)
 
 
+@kernel
+def velocity_in_world(c: Cursor) -> tuple[float, float]:
+    """How fast the cursor's entity is moving. That is not its pose's velocity, which weighs paths for facing."""
+    if not (has_flag(c, FOLLOWS) or (c.store.heads[c.row] and tracks_on(c, POSITION)[0])):
+        if not has_flag(c, FREE):
+            return 0.0, 0.0
+        (_, _, vx, vy), rate = drift(c), c.state.clocks[free_clock(c)].rate
+        return vx * rate, vy * rate
+    now, pose = c.moment, world_pose(c)
+    x, y, vx, vy, step = pose.x, pose.y, 0.0, 0.0, now + _INSTANT - now
+    for steps, weight in ((1.0, 2.0), (2.0, -0.5)):  # a one-sided difference of second order
+        c.moment = now + steps * step
+        pose = world_pose(c)
+        vx, vy = vx + weight * (pose.x - x), vy + weight * (pose.y - y)
+    c.moment, c.fault = now, 0
+    return (vx / step, vy / step) if step else (pose.vx, pose.vy)
+
+
 @entry
 def read_world_velocity(c: Cursor, ids: Array[i64], count: int, values: Array[f64]) -> None:
     """Fill a table with the velocity that entities have from paths, free motion and leaders together."""
     for i in range(count):
         row, values[2 * i], values[2 * i + 1] = row_of(c, ids[i]), NAN, NAN
-        if row != NO_ROW and refresh_entity(c, row, True):
-            pose = world_pose(c)
-            values[2 * i], values[2 * i + 1] = pose.vx, pose.vy
+        if row == NO_ROW:
+            continue
+        visit(c, row, present_of(c, row))
+        if in_callback(c) and not in_focus(c, row) and (has_flag(c, FOLLOWS) or has_boundary_left(c)):
+            s = open_sandbox(c, 1, has_flag(c, FOLLOWS))
+            copy = copy_in(s, c, row)
+            set_off(s, c.state.time)
+            if play_copy(s, copy, c.state.time):
+                values[2 * i], values[2 * i + 1] = velocity_in_world(s)
+            empty_sandbox(s)
+        else:
+            values[2 * i], values[2 * i + 1] = velocity_in_world(c)
 
 
 @entry

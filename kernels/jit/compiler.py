@@ -103,7 +103,6 @@ pending: list[Compiled] = []
 def prepare(announce: Callable[[], object] | None = None) -> None:
     """Load the kernels, compiling them if this machine has not done so before.
 
-    The first `World`, or motion with arrays, calls this, so a game needs it only to choose the moment.
     `announce` is called once, beforehand, if there is compiling to wait for.
     """
     if not pending:

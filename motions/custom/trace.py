@@ -1,5 +1,6 @@
 """Paths that users write: as Python functions, or as formulas in text."""
 
+import copy
 import ctypes
 import functools
 import math
@@ -181,6 +182,19 @@ class Trace(Tabled):
         else:
             curve, operands = user_code.calling_curve(len(params + self._lifted), count, self), params + self._lifted
         self._curve, self._operands, self._calls_python = curve, operands, True
+
+    def _compile_ahead(self) -> None:
+        """Compile what its functions would need with a parameter for each of many members."""
+        if not (self._params and all(map(np.size, self._params.values()))):
+            return
+        varied = [name for name, value in self._params.items() if self._types[name] is float or np.ndim(value)]
+        twin = copy.copy(self)
+        twin._params = self._params | {
+            name: np.resize(self._params[name], _FEWEST_TO_JIT) for name in varied or self._params
+        }
+        twin._lifted, twin._calls_python = None, False
+        with np.errstate(all="ignore"):
+            twin._compile()
 
     def _serve(self, address: int) -> None:
         """Answer a kernel; see `calling.call_python`."""

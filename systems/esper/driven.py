@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from shoal.ecs.objects.mirror import EVERYONE, Floats, Mirror
 from shoal.systems.esper.errors import DeferredErrors
 from shoal.systems.esper.tables import Table
-from shoal.systems.sync.mirror import EVERYONE, Floats, Mirror
 
 
 class Driven:

@@ -11,10 +11,10 @@ import numpy as np
 
 from shoal.ecs import Group, Snapshot, World, embedding
 from shoal.ecs.interrupts import to_completion
+from shoal.ecs.objects.mirror import Changes, Floats, Mirror
 from shoal.motions.values.checks import BIGGEST, flag
 from shoal.motions.values.spelling import quoted
 from shoal.systems.flips import FLIP_OF, flipped, righting
-from shoal.systems.sync.mirror import Changes, Floats, Mirror
 
 _RGBA = ("red", "green", "blue", "alpha")
 _NAMES = ("x", "y", "angle", "scale_x", "scale_y", *_RGBA, "visible")

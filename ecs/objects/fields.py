@@ -1,26 +1,31 @@
-"""The attributes of a game's own components, driven by motions."""
+"""The attributes of a game's own objects, driven by motions."""
 
 import math
 from collections import deque
 from collections.abc import Mapping, Sequence
 from itertools import compress, repeat
 from operator import attrgetter
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from shoal.ecs import Group, World, embedding
+from shoal.ecs import embedding
 from shoal.ecs.events import first_of
+from shoal.ecs.group import Group
+from shoal.ecs.objects.attributes import annotated_whole, color_like, parts_of, read_color, rounded, vector_like
+from shoal.ecs.objects.mirror import EVERYONE, Changes, Floats, Mirror
 from shoal.motions.values import checks
-from shoal.motions.values.columns import COMPOUND
+from shoal.motions.values.columns import BOOLEANS, COMPOUND, PAIRS
 from shoal.motions.values.spelling import quoted
-from shoal.systems.sync.mirror import EVERYONE, Changes, Floats, Mirror
+
+if TYPE_CHECKING:
+    from shoal.ecs.world import World
 
 _CHANNELS = "alpha", *COMPOUND["color"]
 
 
 class _Field(NamedTuple):
-    """An attribute, and the column that it holds. `columns` is its place in the mirror: three for a colour."""
+    """An attribute, and the column that it holds. `columns` is its place in the mirror, which may be several."""
 
     name: str
     attribute: str
@@ -33,13 +38,16 @@ class Fields(Mirror):
 
     is_two_way = True
 
-    def __init__(self, world: World, attributes: Mapping[str, str | None], entities: Mapping[int, int]) -> None:
+    def __init__(
+        self, world: "World", attributes: Mapping[str, str | None], entities: Mapping[int, int] | None = None
+    ) -> None:
+        """`entities` gives esper's ids, for messages."""
         self._fields: list[_Field] = []
         self._entities = entities
         self._whole: dict[tuple[str, type], bool] = {}
         """Whether an attribute of a class takes whole numbers."""
         names: list[str] = []
-        for name, attribute in {"x": "x", "y": "y", **attributes}.items():
+        for name, attribute in (attributes if "position" in attributes else {"x": "x", "y": "y", **attributes}).items():
             if name not in COMPOUND:
                 embedding.spec(world, name)
             if isinstance(attribute, str):
@@ -58,7 +66,8 @@ class Fields(Mirror):
 
     def complaint(self, item: Any, column: int) -> str:
         field = next(field for field in self._fields if column < field.columns.stop)
-        wanted, value = "a colour" if field.name == "color" else "a finite number", attrgetter(field.attribute)(item)
+        wanted = "a colour" if field.name == "color" else "a pair" if field.name in PAIRS else "a finite number"
+        value = attrgetter(field.attribute)(item)
         return f"{type(item).__name__}.{field.attribute} must be {wanted}, not {quoted(value)}"
 
     def write(self, changed: Changes, part: slice) -> None:
@@ -75,15 +84,17 @@ class Fields(Mirror):
     def _typed(self, name: str, owners: list[Any], attribute: str, values: Floats) -> list[Any]:
         """A column's values in the types that the owners keep in an attribute."""
         if name == "color":
-            return list(map(_color_like, map(attrgetter(attribute), owners), values.T.tolist()))
-        numbers: list[Any] = (values[0] >= 0.5 if name == "visible" else values[0]).tolist()
+            return list(map(color_like, map(attrgetter(attribute), owners), values.T.tolist()))
+        if name in PAIRS:
+            return list(map(vector_like, map(attrgetter(attribute), owners), values.T.tolist()))
+        numbers: list[Any] = (values[0] >= 0.5 if name in BOOLEANS else values[0]).tolist()
         kinds = set(map(type, owners))
         for kind in kinds:
             if (attribute, kind) not in self._whole:
                 example = next(owner for owner in owners if type(owner) is kind)
                 self._whole[attribute, kind] = _is_whole(name, example, attribute)
         if whole := {kind for kind in kinds if self._whole[attribute, kind]}:
-            return [_rounded(n) if type(owner) in whole else n for owner, n in zip(owners, numbers, strict=True)]
+            return [rounded(n) if type(owner) in whole else n for owner, n in zip(owners, numbers, strict=True)]
         return numbers
 
     def pull(self, part: slice = EVERYONE) -> None:
@@ -96,9 +107,10 @@ class Fields(Mirror):
             which, name = written[column], self.names[column]
             if (bad := which & np.isinf(own[column])).any():
                 first = int(np.argmax(bad))
-                entity, complaint = self._entities.get(ids[first]), self.complaint(objects[first], column)
+                where = "" if self._entities is None else f"esper entity {self._entities.get(ids[first])}: "
+                complaint = self.complaint(objects[first], column)
                 self.write({name: bad}, part)
-                errors.append(ValueError(f"esper entity {entity}: {complaint}; it has been set back"))
+                errors.append(ValueError(f"{where}{complaint}; it has been set back"))
                 which &= ~bad
             setattr(Group(self.world, ids[which]), name, own[column, which])
             seen[column, which] = self.shown[column, part][which] = own[column, which]
@@ -109,7 +121,9 @@ class Fields(Mirror):
 def _read(field: _Field, objects: Sequence[Any]) -> Any:
     """A field of each object, as `Mirror.read` has it."""
     if field.name == "color":
-        return np.array([_read_color(color) for color in map(attrgetter(field.attribute), objects)]).reshape(-1, 3).T
+        return np.array([read_color(color) for color in map(attrgetter(field.attribute), objects)]).reshape(-1, 3).T
+    if field.name in PAIRS:
+        return np.array([_read_pair(field, item) for item in objects]).reshape(-1, 2).T
     try:
         return checks.number(field.name, list(map(attrgetter(field.attribute), objects)))
     except (AttributeError, TypeError, ValueError):
@@ -126,39 +140,17 @@ def _read_number(field: _Field, item: object) -> float:
         return math.inf
 
 
-def _read_color(value: object) -> list[float]:
+def _read_pair(field: _Field, item: object) -> list[float]:
+    value = attrgetter(field.attribute)(item)
     try:
-        return [
-            checks.scalar("color", channel) for channel in checks.color("color", value, -checks.BIGGEST, checks.BIGGEST)
-        ]
-    except (TypeError, ValueError):
-        return [math.inf] * 3
-
-
-def _rounded(number: float) -> int:
-    return math.floor(number + 0.5)
+        x, y = (checks.scalar(field.name, part) for part in parts_of(value))
+    except (AttributeError, TypeError, ValueError):
+        return [math.inf] * 2
+    return [x, y]
 
 
 def _is_whole(name: str, owner: object, attribute: str) -> bool:
     """Whether an attribute is annotated `int`; without an annotation, whether it is a channel that holds one."""
-    for base in type(owner).__mro__:
-        if isinstance(member := vars(base).get(attribute), property):
-            annotation = getattr(member.fget, "__annotations__", {}).get("return")
-        else:
-            annotation = getattr(base, "__annotations__", {}).get(attribute)
-        if annotation is not None:
-            return annotation in (int, "int")
+    if (is_whole := annotated_whole(owner, attribute)) is not None:
+        return is_whole
     return name in _CHANNELS and isinstance(getattr(owner, attribute, None), int | np.integer)
-
-
-def _color_like(old: Any, rgb: list[float]) -> Any:
-    """A colour of the same type as an old one, and with its alpha."""
-    whole = [_rounded(channel) for channel in rgb]
-    if math.inf in _read_color(old):
-        return tuple(whole)
-    if isinstance(old, str):
-        return "#{:02x}{:02x}{:02x}".format(*whole) + (old[7:] if old.startswith("#") else "")
-    channels = [*(rgb if isinstance(old[0], float | np.floating) else whole), *tuple(old)[3:]]
-    if isinstance(old, np.ndarray):
-        return np.array(channels, old.dtype)
-    return type(old)(channels) if type(old) in (tuple, list) else type(old)(*channels)

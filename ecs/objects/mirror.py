@@ -1,16 +1,20 @@
 """Keeping a game's own objects, such as sprites, showing their entities' columns."""
 
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from shoal.ecs import Group, World, embedding
+from shoal.ecs import embedding
+from shoal.ecs.group import Group
 from shoal.ecs.interrupts import to_completion
 from shoal.ecs.passes import Passes
 from shoal.ecs.storage import Ids
 from shoal.motions.values.spelling import quoted
+
+if TYPE_CHECKING:
+    from shoal.ecs.world import World
 
 Floats = NDArray[np.float64]
 Changes = dict[str, NDArray[np.bool_]]
@@ -24,7 +28,7 @@ class Mirror:
     is_two_way = False
     """Whether what the game writes to an object goes into the columns."""
 
-    def __init__(self, world: World, names: Sequence[str]) -> None:
+    def __init__(self, world: "World", names: Sequence[str]) -> None:
         self.world, self.names = world, tuple(names)
         self.objects: list[Any] = []
         self.ids: Ids = np.empty(0, np.int64)
@@ -35,6 +39,9 @@ class Mirror:
         self.places: dict[int, int] = {}
         """Indices into `objects` by entity id. A discarded object leaves this at once, and the arrays later."""
         self._versions: dict[str, object] = {}
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_versions": {}}  # a copy of a world counts its own
 
     def read(self, objects: Sequence[Any]) -> Floats:
         """The objects' own values, a row for each column: NaN where one has no such field, and inf for a bad value."""
@@ -116,13 +123,17 @@ class Mirror:
 
     def leave_at(self, removed: Passes) -> None:
         """Put the objects of removed entities where those ended."""
-        places = np.array([self.places.get(entity, -1) for entity in removed.ids.tolist()], np.int64)
+        self.leave_with(removed.ids, {"x": removed.x, "y": removed.y})
+
+    def leave_with(self, ids: Ids, values: Mapping[str, Floats]) -> None:
+        """Give the objects of removed entities their last values in some columns."""
+        places = np.array([self.places.get(entity, -1) for entity in ids.tolist()], np.int64)
         changed: Changes = {}
         for name, shown in zip(self.names, self.shown, strict=True):
-            if name in ("x", "y") and (mine := places >= 0).any():
+            if name in values and (mine := places >= 0).any():
                 changed[name] = np.zeros(len(shown), bool)
                 changed[name][places[mine]] = ~np.isnan(shown[places[mine]])
-                shown[places[mine]] = np.where(changed[name][places[mine]], getattr(removed, name)[mine], np.nan)
+                shown[places[mine]] = np.where(changed[name][places[mine]], values[name][mine], np.nan)
         self._write_all(changed, EVERYONE)
 
     def push(self, part: slice = EVERYONE) -> None:
