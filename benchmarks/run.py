@@ -17,6 +17,7 @@ USUAL = {
     "language": [[]],
     "paths": [[]],
     "spatial": [["--pinned"]],
+    "groups": [["--pinned"]],
     "resources": [[]],
     "embedding": [[]],
     "tank": [[]],

@@ -22,7 +22,7 @@ from shoal.kernels.storage.records import FREE_CLOCK, HIDDEN
 from shoal.kernels.timeline.records import NO_FUNCTION
 
 if TYPE_CHECKING:
-    from shoal.ecs.objects.drivers import Drivers
+    from shoal.ecs.objects.proxies import Proxies
     from shoal.ecs.world import World
 
 MAX_RESTARTS = 1_000
@@ -61,7 +61,7 @@ class Events:
         self._world, self._storage, self._helpers = weakref.ref(world), world._storage, world._helpers
         self.listeners: list[Callable[[Passes], object]] = []
         self.tick_listeners: list[Callable[[float], object]] = []
-        self.drivers: Drivers | None = None
+        self.proxies: Proxies | None = None
         """They are made on first use."""
         self.stepping = False
         self.overlay: dict[tuple[int, int], float] = {}
@@ -88,8 +88,8 @@ class Events:
             self._errors, log.faults.count = self._errors + errors, 0
         if log.removed.count:
             seen = records_in(log.removed, Sighting)
-            if self.drivers and (is_hidden := seen["flags"] & HIDDEN != 0).any():
-                self.drivers.note_removed(seen[is_hidden])
+            if self.proxies and (is_hidden := seen["flags"] & HIDDEN != 0).any():
+                self.proxies.note_removed(seen[is_hidden])
                 seen = seen[~is_hidden]
             removed = [seen] if len(seen) else []
             self.removals += removed
@@ -156,21 +156,21 @@ class Events:
             self._ended.pop(serial, None)
             for watch in watches.due(self._storage, serial):
                 if watch.function is None:
-                    self.attempt(cast("Drivers", self.drivers).expire, watch.ids)
+                    self.attempt(cast("Proxies", self.proxies).expire, watch.ids)
                 else:
                     self._call_back(watch.function, watch.ids)
         return bool(serials)
 
     def _call_back(self, function: Callable[..., object], ids: Ids, *arguments: Any) -> None:
         """`attempt` a function on behalf of some entities. An object that one drives is brought up to date."""
-        is_driver = len(ids) == 1 and ids[0] in self._storage.drivers
-        if self.drivers:
-            self.attempt(self.drivers.leave)
-            if is_driver:
-                self.attempt(self.drivers.push, ids)
+        is_proxy = len(ids) == 1 and ids[0] in self._storage.proxies
+        if self.proxies:
+            self.attempt(self.proxies.leave)
+            if is_proxy:
+                self.attempt(self.proxies.push, ids)
         self.attempt(function, *arguments)
-        if self.drivers and is_driver:
-            self.attempt(self.drivers.pull, ids)
+        if self.proxies and is_proxy:
+            self.attempt(self.proxies.pull, ids)
 
     def note_start(self, batch: int) -> None:
         """A callback has started or rewound a batch, whose first Calls continue this instant's chain."""
@@ -195,9 +195,9 @@ class Events:
             counts[entity] += 1
             if self._depth <= most_restarts and counts[entity] <= most_calls:
                 function = storage.program(storage.batches.motions[call.batch]).calls[call.function]
-                if entity in storage.drivers:  # which has no id of the host's
+                if entity in storage.proxies:  # which has no id of the host's
                     ids = np.array([entity])
-                    self._call_back(function, ids, cast("Drivers", self.drivers).group(ids))
+                    self._call_back(function, ids, cast("Proxies", self.proxies).group(ids))
                 else:
                     self.attempt(deliver, function, entity)
                 if is_restarted and self._urgency:
@@ -246,8 +246,8 @@ class Events:
             self._storage.call(kernel, *arguments)
         self.overlay = {}
         self.read_log()
-        if self.drivers:
-            self.attempt(self.drivers.sync)
+        if self.proxies:
+            self.attempt(self.proxies.sync)
 
     def _at_tick(self) -> None:
         """Listeners hear of removals now, since the rows are about to be used again."""
@@ -255,8 +255,8 @@ class Events:
         self._tell_listeners()
         for listener in list(self.tick_listeners):
             self.attempt(listener, self._storage.state.ticks.length)
-        if self.drivers and self.tick_listeners:
-            self.attempt(self.drivers.pull)
+        if self.proxies and self.tick_listeners:
+            self.attempt(self.proxies.pull)
         self._tell_listeners()
 
     def finish_step(self, deliver: Deliver, status: int) -> None:
@@ -308,8 +308,8 @@ class Events:
             removed, self.removals = in_order(cast("World", self._world()), np.concatenate(self.removals)), []
             for listener in list(self.listeners):
                 self.attempt(listener, removed)
-        if self.drivers:
-            self.attempt(self.drivers.leave)
+        if self.proxies:
+            self.attempt(self.proxies.leave)
         if self._ended:
             self._call_watches()
 

@@ -66,8 +66,8 @@ class Storage:
         """The last result of `order.everyone`, with the newest serial number and the number of entities then."""
         self.watches: dict[int, Any] = {}
         """By a batch's serial number, a tuple of each `watches.Watch` on it."""
-        self.drivers: dict[int, Any] = {}
-        """By the id of each hidden entity, what it drives; see `objects.drivers`."""
+        self.proxies: dict[int, Any] = {}
+        """By the id of each hidden entity, what it drives; see `objects.proxies`."""
         self.batches = Batches()
         self.records: dict[int, Any] = {}
         """Plain data that others, such as scene players, keep here. A snapshot takes `copy.copy` of each."""
@@ -115,7 +115,7 @@ class Storage:
         cursor, theirs = self._cursor, other._cursor
         self.batches, other.batches = other.batches, self.batches  # letting go of motions here could run any code
         self.state, self._owned[State], other._owned[State] = other.state, other.state, self.state
-        self.tags, self.watches, self.drivers, self.spawn_order = other.tags, other.watches, other.drivers, _NO_ORDER
+        self.tags, self.watches, self.proxies, self.spawn_order = other.tags, other.watches, other.proxies, _NO_ORDER
         self.store, self.arrays, self.specs, self.clocks = other.store, other.arrays, other.specs, other.clocks
         self.capacity, self.channels, self.records, self.is_broken = (
             other.capacity,

@@ -14,7 +14,7 @@ from shoal.ecs.clock import Clock
 from shoal.ecs.events import Events
 from shoal.ecs.group import Group
 from shoal.ecs.host import Host
-from shoal.ecs.objects.drivers import Drivers
+from shoal.ecs.objects.proxies import Proxies
 from shoal.ecs.passes import Passes
 from shoal.ecs.run import Run
 from shoal.ecs.snapshot import Snapshot
@@ -138,9 +138,9 @@ class World:
                 self._helpers.offer(storage.state.load)
             try:  # `interrupts.protected`, written out, as the call would add a twentieth to a small world's step
                 events.stepping = True
-                if storage.drivers:
-                    events.attempt(self._drivers().pull)
-                if (status := _step.call(storage.cursor, dt)) or storage.drivers:
+                if storage.proxies:
+                    events.attempt(self._proxies().pull)
+                if (status := _step.call(storage.cursor, dt)) or storage.proxies:
                     events.finish_step(self.dispatch or self._call, status)
                 events.stepping = False
             except BaseException as error:
@@ -181,10 +181,10 @@ class World:
             storage.reports_ticks = storage.store.reports_ticks = True
             self._events.tick_listeners.append(fn)
 
-    def _drivers(self) -> Drivers:
-        if self._events.drivers is None:
-            self._events.drivers = Drivers(self)
-        return self._events.drivers
+    def _proxies(self) -> Proxies:
+        if self._events.proxies is None:
+            self._events.proxies = Proxies(self)
+        return self._events.proxies
 
     def tween(
         self,
@@ -203,7 +203,7 @@ class World:
             raise ValueError("tween needs an attribute and its target, as in tween(obj, 1, x=100)")
         progress = MoveBy(checks.scalar("the duration d", d, 0), (1, 0)).eased(ease)
         with self._storage.lock:
-            return self._drivers().tween(obj, progress, targets, clock)
+            return self._proxies().tween(obj, progress, targets, clock)
 
     def bind(self, obj: object, *, clock: str | None = None, **fields: str | None) -> Group:
         """A group of one whose columns are kept equal to an object's attributes, both ways, until it is removed.
@@ -212,13 +212,13 @@ class World:
         paired by default. Binding the same attributes again gives the same entity.
         """
         with self._storage.lock:
-            return self._drivers().bind(obj, fields, clock)
+            return self._proxies().bind(obj, fields, clock)
 
     def after(self, t: float, fn: Callable[[], object], clock: str | None = None) -> Run:
         """Call `fn()` in t seconds, at its moment in the step. Stop the run to cancel it."""
         checks.function("fn", fn)
         with self._storage.lock:
-            return self._drivers().after(checks.scalar("t", t, 0), fn, clock)
+            return self._proxies().after(checks.scalar("t", t, 0), fn, clock)
 
     def group(self, ids: ArrayLike) -> Group:
         """The group with these ids."""
@@ -337,8 +337,8 @@ class World:
     def _settle(self) -> None:
         if self.host is not None:
             self.host.settle()
-        if self._storage.drivers and not self._events.stepping:
-            self._drivers().pull()
+        if self._storage.proxies and not self._events.stepping:
+            self._proxies().pull()
 
     def snapshot(self) -> Snapshot:
         """A copy of the world's state, from which `restore` replays bit for bit."""
@@ -362,8 +362,8 @@ class World:
                 raise ValueError("snapshot is of another world; restore it into a new World()")
             old_arrays, self._origin = self._storage.arrays, snapshot.origin
             snapshot.apply(self._storage)
-            if self._storage.drivers or self._events.drivers:
-                self._drivers().restored()
+            if self._storage.proxies or self._events.proxies:
+                self._proxies().restored()
             if self.host is not None:
                 self.host.restored(old_arrays, snapshot.host_state)
 
@@ -375,14 +375,14 @@ class World:
             None if self.host else self.dispatch,
             listeners,
             self._events.tick_listeners,
-            self._events.drivers,
+            self._events.proxies,
         )
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
-        self._threads, snapshot, dispatch, listeners, tick_listeners, drivers = state
+        self._threads, snapshot, dispatch, listeners, tick_listeners, proxies = state
         self._set_up(False, 1.0)
         snapshot.apply(self._storage, link=False)
-        self._origin, self.dispatch, self._events.drivers = snapshot.origin, dispatch, drivers
+        self._origin, self.dispatch, self._events.proxies = snapshot.origin, dispatch, proxies
         for listener in listeners:
             self.on_removed(listener)
         for fn in tick_listeners:

@@ -158,7 +158,7 @@ def test_a_timer_that_sets_itself_again_at_once_is_stopped(world):
     again()
     with pytest.raises(RuntimeError, match="at one instant"):
         world.step(1)
-    assert not world._storage.drivers
+    assert not world._storage.proxies
 
 
 @pytest.mark.parametrize("end", [lambda run: run.stop(), lambda run: run.seek(9), lambda run: run.group.world.step(2)])
@@ -219,7 +219,7 @@ def test_a_bad_tween_names_the_cause_and_leaves_an_older_one_running(world, argu
     with pytest.raises((AttributeError, TypeError, ValueError), match=cause):
         world.tween(thing, 1, **arguments)
     world.step(1)
-    assert (thing.x, world._storage.drivers) == (100, {})
+    assert (thing.x, world._storage.proxies) == (100, {})
 
 
 def test_an_attribute_that_raises_does_not_hold_up_the_others(world):

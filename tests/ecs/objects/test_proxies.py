@@ -89,7 +89,7 @@ def test_binding_again_gives_the_same_entity(world):
     world.bind(ship).do(MoveBy(1, (100, 0)))
     world.bind(ship).do(MoveBy(1, (0, 100)))
     world.step(1)
-    assert (ship, len(world._storage.drivers)) == (Ship(110, 120), 1)
+    assert (ship, len(world._storage.proxies)) == (Ship(110, 120), 1)
 
 
 def test_a_bound_object_leads_and_follows(world):

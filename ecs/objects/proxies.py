@@ -1,11 +1,12 @@
-"""The hidden entities behind `World.tween`, `bind` and `after`.
+"""Proxies: the hidden entities behind `World.tween`, `bind` and `after`.
 
-`Storage.drivers` says what each drives, in values that never change, so a snapshot only copies the dict. All else here
+`Storage.proxies` says what each drives, in values that never change, so a snapshot only copies the dict. All else here
 can be worked out again from that.
 """
 
 import functools
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
 
 import numpy as np
@@ -45,7 +46,8 @@ class Tweens(NamedTuple):
     attributes: tuple[Tweened, ...] = ()
 
 
-class _Alarm(NamedTuple):
+@dataclass(frozen=True)
+class _Alarm:
     """A timer's function, as a `Call` takes it."""
 
     function: Callable[[], object]
@@ -60,24 +62,30 @@ def _synced(method: Method) -> Method:
     @functools.wraps(method)
     def synced(self: Group, *arguments: Any, **keywords: Any) -> Any:
         with self.world._storage.lock:
-            drivers = self.world._drivers()
-            drivers.pull(self._ids)
+            proxies = self.world._proxies()
+            proxies.pull(self._ids)
             result = method(self, *arguments, **keywords)
-            drivers.push(self._ids)
+            proxies.push(self._ids)
         return result
 
     return cast(Method, synced)
 
 
-class Driver(Group):
+class Proxy(Group):
     """A hidden entity, as the game holds it."""
 
     __slots__ = ()
-    _read, _write, _control, _follow = map(_synced, (Group._read, Group._write, Group._control, Group._follow))  # type: ignore[assignment]
-    add, do, predict, remove = map(_synced, (Group.add, Group.do, Group.predict, Group.remove))  # type: ignore[assignment]
+    _read = _synced(Group._read)
+    _write = _synced(Group._write)
+    _control = _synced(Group._control)
+    _follow = _synced(Group._follow)
+    add = _synced(Group.add)
+    do = _synced(Group.do)
+    predict = _synced(Group.predict)
+    remove = _synced(Group.remove)
 
 
-class Drivers:
+class Proxies:
     """Keeps the objects of a world's hidden entities in step with them."""
 
     def __init__(self, world: "World") -> None:
@@ -94,7 +102,7 @@ class Drivers:
 
     @property
     def _records(self) -> dict[int, Binding | Tweens]:
-        return self._world._storage.drivers
+        return self._world._storage.proxies
 
     @property
     def _entities(self) -> dict[tuple[int, object], int]:
@@ -105,7 +113,7 @@ class Drivers:
 
     def group(self, ids: Ids) -> Group:
         """Some hidden entities."""
-        return Driver(self._world, ids)
+        return Proxy(self._world, ids)
 
     def _spawn(self, record: Binding | Tweens, clock: str | None) -> Group:
         ids = self._world.spawn(clock=clock)._ids
