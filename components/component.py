@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from shoal.ecs.world import World
+from shoal.motions.values.spelling import quoted
 
 find_sync: Callable[[], Any] = lambda: None  # noqa: E731
 """Gives the `EsperSync` of the current esper world, if it has one. `systems` is above this package, and sets it."""
@@ -13,6 +14,13 @@ def catch_up() -> None:
     """Have components that were just given to an entity bound now, not at the next frame."""
     if (sync := find_sync()) is not None:
         sync.catch_up()
+
+
+def checked_name(owner: str, name: object) -> str | None:
+    """The name of a clock or a run, if it is a string or None."""
+    if name is not None and not isinstance(name, str):
+        raise TypeError(f"{owner}'s name must be a string, not {quoted(name)}")
+    return name
 
 
 class Component:

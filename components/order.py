@@ -1,9 +1,11 @@
 """One motion given to an `Action`, and the handle on it before and after it starts."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, Self
 
 import numpy as np
 
+from shoal.components.component import checked_name
 from shoal.ecs.columns import Reading
 from shoal.ecs.group import Group
 from shoal.ecs.run import FASTEST, Run
@@ -16,10 +18,10 @@ from shoal.motions.values.spelling import quoted
 class Order:
     """A motion for one entity. Orders are started in bulk, and a `Run` for one entity is made only on request."""
 
-    __slots__ = ("clock", "elapsed", "handle", "motion", "row", "shared_run")
+    __slots__ = ("clock", "elapsed", "handle", "motion", "name", "row", "shared_run")
 
-    def __init__(self, motion: Any, elapsed: float = 0, clock: str | None = None) -> None:
-        self.motion, self.elapsed, self.clock = motion, elapsed, clock
+    def __init__(self, motion: Any, elapsed: float = 0, clock: str | None = None, name: str | None = None) -> None:
+        self.motion, self.elapsed, self.clock, self.name = motion, elapsed, clock, name
         self.handle: Run | None = None
         """The entity's own run, once the game has asked for it."""
         self.shared_run: Run | None = None
@@ -55,29 +57,30 @@ class Order:
         return order.start(self.shared_run, row)
 
 
-def checked_order(motion: Motion, elapsed: float, clock: str | None) -> Order:
+def checked_order(motion: Motion, elapsed: float, clock: str | None, name: str | None) -> Order:
     """An order, if the arguments are sound."""
     if not isinstance(motion, Motion):
         raise TypeError(f"motion must be a Motion, not {quoted(motion)}")
     if members := motion._members:
         count, argument = members[:2]
         raise ValueError(f"{argument} has {count} values, but an Action moves one entity; use a group")
-    if clock is not None and not isinstance(clock, str):
-        raise TypeError(f"a clock's name must be a string, not {quoted(clock)}")
+    if clock is not None or name is not None:
+        clock, name = checked_name("a clock", clock), checked_name("a run", name)
     if type(elapsed) is not int or elapsed:
         elapsed = checks.scalar("elapsed", elapsed, 0, LONGEST)
-    return Order(motion, elapsed, clock)
+    return Order(motion, elapsed, clock, name)
 
 
 class PendingRun(Run):
     """A run whose motion has not started. It keeps what it is told until then, and afterwards passes it on."""
 
-    __slots__ = ("_is_paused", "_is_sought", "_is_stopped", "_run", "_speed", "_time")
+    __slots__ = ("_is_paused", "_is_sought", "_is_stopped", "_run", "_speed", "_time", "_waiting")
 
     def __init__(self, elapsed: float) -> None:
         self._run: Run | None = None
         self._time, self._speed = elapsed, 1.0
         self._is_paused = self._is_sought = self._is_stopped = False
+        self._waiting: list[Callable[[], object]] = []
 
     def start(self, run: Run) -> None:
         """Stand for a run of one that has just started."""
@@ -88,6 +91,8 @@ class PendingRun(Run):
         if self._is_paused:
             run.pause()
         self._run = run
+        while self._waiting:
+            run.on_done(self._waiting.pop(0))
 
     def _started(self) -> Run:
         if self._run is None:
@@ -140,6 +145,18 @@ class PendingRun(Run):
         self._is_stopped = True
         if self._run is not None:
             self._run.stop()
+        while self._waiting:
+            self._waiting.pop(0)()
+
+    def on_done(self, fn: Callable[[], object]) -> Self:
+        checks.function("fn", fn)
+        if self._run is not None:
+            self._run.on_done(fn)
+        elif self._is_stopped:
+            fn()
+        else:
+            self._waiting.append(fn)
+        return self
 
     def seek(self, t: NumberLike) -> None:
         if self._run is None:

@@ -11,8 +11,11 @@ from shoal.components.action import Action
 from shoal.components.transform import Transform
 from shoal.ecs import embedding
 from shoal.ecs.group import Group
+from shoal.ecs.storage import Ids
 from shoal.motions.instants import Call
 from shoal.motions.motion import Motion
+from shoal.motions.values import checks
+from shoal.motions.values.columns import COMPOUND, split
 from shoal.motions.values.spelling import quoted
 
 T = TypeVar("T")
@@ -30,7 +33,9 @@ class Prefab:
     components: ClassVar[Iterable[object]] = ()
     """Models, copied for each instance. One replaces a base's model of the same type."""
     clock: ClassVar[str | None] = None
-    """The name of the clock that `motion` runs on."""
+    """The clock that `motion` runs on. It is also the own clock of one that starts with a velocity or acceleration."""
+    tags: ClassVar[str | Iterable[str]] = ()
+    """A tag or several, added to the bases'."""
     if not TYPE_CHECKING:  # no declaration lets every checker accept both a value and a method in a subclass
         motion = None
         """A motion, or a class method that makes one for the group being spawned."""
@@ -68,6 +73,9 @@ class Prefab:
         """One of the components that the entity began with, also after it is gone. Raises KeyError."""
         return self._components[kind]  # type: ignore[no-any-return]
 
+    def _as_target(self) -> tuple[int, Ids]:
+        return self.transform._as_target()
+
     @staticmethod
     def call(method: str) -> Call:
         """A `Call` that runs the method of this name, however the entity's class overrides it.
@@ -85,7 +93,8 @@ def call_method(name: str, entity: int | Group) -> None:
         return  # a copy of a MotionSystem's world, to which instances do not go
     instance = esper.try_component(entity, Prefab) if isinstance(entity, int) else None
     if instance is None:
-        raise TypeError(f"Prefab.call({name!r}) ran on {entity!r}, which was not spawned from a prefab")
+        remedy = "; to make it an instance, see MotionSystem.adopt" if isinstance(entity, Group) else ""
+        raise TypeError(f"Prefab.call({name!r}) ran on {entity!r}, which was not spawned from a prefab{remedy}")
     getattr(instance, name)()
 
 
@@ -107,10 +116,12 @@ class Recipe:
         self.columns: dict[str, Any] = {}
         self.components: dict[type, object] = {}
         self.attributes: dict[str, object] = {}
-        shared = set(vars(Prefab))
+        self.tags: tuple[str, ...] = ()
+        shared = vars(Prefab).keys() - {"tags"}
         for base in reversed(kind.__mro__[:-1]):
             own = dict(vars(base))  # reading a class's annotations may add to its dict
             self.columns = overridden(self.columns, own.get("columns", {}))
+            self.tags += checks.names(f"{base.__name__}.tags", own.get("tags", ()))
             self.components |= models(own.get("components", ()))
             shared.update(name for name in own if name.startswith("__") or _is_class_variable(base, name))
             self.attributes |= own
@@ -135,9 +146,18 @@ def _is_constant(value: object) -> bool:
     return isinstance(value, int | float | str | bytes | type | Motion | None)
 
 
+def _coordinates(position: Any) -> dict[str, Any]:
+    if callable(position):
+        return {name: lambda n, name=name: split("position", position(n))[name] for name in "xy"}
+    return split("position", position)
+
+
 def overridden(columns: Mapping[str, Any], later: Mapping[str, Any]) -> dict[str, Any]:
     """Column values with later ones laid over them."""
-    hidden = ("scale_x", "scale_y") if "scale" in later else ()
+    hidden = {part for name in later for part in COMPOUND.get(name, ())}
+    if "position" in columns and not {"x", "y"}.isdisjoint(later):  # `World.spawn` takes one or the other
+        columns = {**columns, **_coordinates(columns["position"])}
+        hidden.add("position")
     return {name: value for name, value in columns.items() if name not in hidden} | dict(later)
 
 

@@ -1,33 +1,46 @@
 """`Transform`: one entity's columns, as a component."""
 
-from collections.abc import Mapping
-from operator import is_not
-from typing import Any, Protocol, final
+from collections.abc import Iterable, Mapping
+from itertools import compress
+from operator import attrgetter, is_not
+from typing import Any, Protocol, TypeVar, final
 
-from shoal.components.component import Component, catch_up
+import numpy as np
+
+from shoal.components import component
+from shoal.components.component import Component, catch_up, checked_name
 from shoal.ecs import embedding
 from shoal.ecs.embedding import read_one, write_one
 from shoal.ecs.group import Group
+from shoal.ecs.labels import LABELS, labels_of
 from shoal.ecs.specs import BUILT_IN
+from shoal.ecs.storage import Ids
 from shoal.motions.values import checks
 from shoal.motions.values.checks import BIGGEST, ColorLike, PointLike
-from shoal.motions.values.columns import COMPOUND
+from shoal.motions.values.columns import BOOLEANS, COMPOUND, PAIRS
 
+Read = TypeVar("Read", covariant=True)
+Written = TypeVar("Written", contravariant=True)
 Color = tuple[float, float, float]
-_WHITE = (255, 255, 255)
-_KEYWORDS = "angle", "scale", "scale_x", "scale_y", "alpha", "color", "visible", "forward"
-_KEYWORD_DEFAULTS = 0, 1, None, None, 255, _WHITE, True, 0
-NO_VALUES: Mapping[str, float] = {}
+_WHITE, _ZERO = (255, 255, 255), (0, 0)
+_KEYWORDS = {
+    **{"angle": 0, "scale": 1, "scale_x": None, "scale_y": None, "alpha": 255, "color": _WHITE, "visible": True},
+    **{"forward": 0, "velocity": _ZERO, "acceleration": _ZERO, "drag": 0, "radius": 0, "length": 0},
+    **{"flip_x": False, "flip_y": False, "tags": (), "clock": None},
+}
+"""Each keyword's default."""
+_DEFAULTS = tuple(_KEYWORDS.values())
+NO_VALUES: Mapping[str, Any] = {}
 
 
-class _Number(Protocol):
+class _Attribute(Protocol[Read, Written]):
     """How a type checker sees a column."""
 
-    def __get__(self, transform: Any, owner: type | None = None, /) -> float: ...
-    def __set__(self, transform: Any, value: float, /) -> None: ...
+    def __get__(self, transform: Any, owner: type | None = None, /) -> Read: ...
+    def __set__(self, transform: Any, value: Written, /) -> None: ...
 
 
-def _column(name: str, doc: str) -> _Number:
+def _column(name: str, doc: str, low: float = -BIGGEST) -> _Attribute[float, float]:
     """A property for a built-in column. Games use these for each entity in each frame, so a bound one is direct."""
 
     def read(self: "Transform") -> float:
@@ -36,14 +49,32 @@ def _column(name: str, doc: str) -> _Number:
         return self._read(name)
 
     def write(self: "Transform", value: float) -> None:
-        if self._row and type(value) is float and abs(value) <= BIGGEST:
+        if self._row and type(value) is float and low <= value <= BIGGEST:
             write_one(self._world, self._row, name, value)
         elif self._row:
-            write_one(self._world, self._row, name, checks.scalar(name, value))
+            write_one(self._world, self._row, name, checks.scalar(name, value, low))
         else:
-            self._write(name, checks.scalar(name, value))
+            self._write(name, checks.scalar(name, value, low))
 
     return property(read, write, doc=doc)
+
+
+def _pair(name: str, doc: str) -> _Attribute[tuple[float, float], PointLike]:
+    first, second = PAIRS[name]
+
+    def write(self: "Transform", value: PointLike) -> None:
+        x, y = (checks.scalar(name, part) for part in checks.point(name, value))
+        setattr(self, first, x)
+        setattr(self, second, y)
+
+    return property(attrgetter(first, second), write, doc=doc)
+
+
+def _flag(name: str, doc: str) -> _Attribute[bool, bool]:
+    def write(self: "Transform", value: bool) -> None:
+        self._write(name, float(checks.scalar(name, value) != 0))
+
+    return property(lambda self: self._read(name) >= 0.5, write, doc=doc)
 
 
 @final
@@ -56,8 +87,8 @@ class Transform(Component):
 
     __slots__ = ("_claim", "_values")
     __iter__ = None
-    _values: Mapping[str, float]
-    """Its columns while it is not bound; those left out are at their defaults."""
+    _values: Mapping[str, Any]
+    """Its columns, "tags" and "clock" while it is not bound; those left out are at their defaults."""
     _claim: tuple[int, int] | None
     """A world's origin and a row that it takes if that is alive and free: the row it had, or one made for it."""
 
@@ -68,6 +99,19 @@ class Transform(Component):
     scale_y = _column("scale_y", "Vertical scale.")
     alpha = _column("alpha", "Opacity, 0 to 255.")
     forward = _column("forward", "The direction in which the art points, in degrees.")
+    vx = _column("vx", "Velocity to the right.")
+    vy = _column("vy", "Velocity up.")
+    ax = _column("ax", "Acceleration to the right.")
+    ay = _column("ay", "Acceleration up.")
+    drag = _column("drag", "How fast the velocity decays, per second.", 0.0)
+    radius = _column("radius", "The thickness of the entity's shape, for `touching`.", 0.0)
+    length = _column("length", "The length of that shape's segment, along where the art points.", 0.0)
+    position = _pair("position", "x and y.")
+    velocity = _pair("velocity", "vx and vy.")
+    acceleration = _pair("acceleration", "ax and ay.")
+    visible = _flag("visible", "Whether the entity is drawn.")
+    flip_x = _flag("flip_x", "Whether the art is mirrored from left to right.")
+    flip_y = _flag("flip_y", "Whether the art is mirrored from top to bottom.")
 
     def __init__(
         self,
@@ -82,16 +126,37 @@ class Transform(Component):
         color: ColorLike = _WHITE,
         visible: bool = True,
         forward: float = 0,
-        columns: Mapping[str, float] | None = None,
+        position: PointLike | None = None,
+        velocity: PointLike = _ZERO,
+        acceleration: PointLike = _ZERO,
+        drag: float = 0,
+        radius: float = 0,
+        length: float = 0,
+        flip_x: bool = False,
+        flip_y: bool = False,
+        tags: str | Iterable[str] = (),
+        clock: str | None = None,
+        columns: Mapping[str, Any] | None = None,
     ) -> None:
         self._row, self._claim = 0, None
         self._values = {"x": checks.scalar("x", x), "y": checks.scalar("y", y)}
-        given = angle, scale, scale_x, scale_y, alpha, color, visible, forward
-        if columns or any(map(is_not, given, _KEYWORD_DEFAULTS)):
-            for name, value, default in zip(_KEYWORDS, given, _KEYWORD_DEFAULTS, strict=True):
-                if value is not default:
-                    setattr(self, name, value)
-            for name, value in (columns or {}).items():
+        if position is not None:
+            if x or y:
+                raise ValueError("give position, or x and y, but not both")
+            self.position = position
+        given = (
+            *(angle, scale, scale_x, scale_y, alpha, color, visible, forward),
+            *(velocity, acceleration, drag, radius, length, flip_x, flip_y, tags, clock),
+        )
+        for name, value in compress(zip(_KEYWORDS, given, strict=False), map(is_not, given, _DEFAULTS)):
+            if name == "tags":
+                self._values = {**self._values, name: frozenset(checks.names(name, value))}
+            elif name == "clock":
+                self._values = {**self._values, name: checked_name("a clock", value)}
+            else:
+                setattr(self, name, value)
+        if columns:
+            for name, value in columns.items():
                 self[name] = value
 
     @classmethod
@@ -113,7 +178,7 @@ class Transform(Component):
             embedding.spec(self._world, name)
             return read_one(self._world, self._row, name)
         if name in self._values:
-            return self._values[name]
+            return float(self._values[name])
         if name not in BUILT_IN:
             raise ValueError(f"this Transform is in no world, and has no value for the column {name!r}")
         return float(BUILT_IN[name].default)
@@ -126,48 +191,43 @@ class Transform(Component):
             spec = BUILT_IN.get(name)
             self._values = {**self._values, name: float(min(max(value, spec.low), spec.high)) if spec else value}
 
-    def _all_values(self) -> dict[str, float]:
+    def _all_values(self) -> dict[str, Any]:
         if not self._is_bound():
             return dict(self._values)
-        return {name: self._read(name) for name in embedding.specs(self._world) if self._world.has_column(name)}
+        return {name: values.item() for name, values in embedding.current_values(self._world, self.group.ids).items()}
 
     def __getitem__(self, name: str) -> Any:
-        return getattr(self, name) if name in (*COMPOUND, "visible") else self._read(name)
+        return getattr(self, name) if name in (*COMPOUND, *BOOLEANS, *LABELS, "world_velocity") else self._read(name)
 
     def __setitem__(self, name: str, value: Any) -> None:
-        if name in (*COMPOUND, "visible"):
+        if name in BUILT_IN.keys() - COMPOUND["color"] or name in (*COMPOUND, *LABELS, "world_velocity"):
             setattr(self, name, value)
         else:
             self._write(name, checks.scalar(name, value))
 
-    def __getstate__(self) -> dict[str, float]:
+    def __getstate__(self) -> dict[str, Any]:
         return {"x": 0.0, "y": 0.0} | self._all_values()
 
-    def __setstate__(self, values: dict[str, float]) -> None:
+    def __setstate__(self, values: dict[str, Any]) -> None:
         self._row, self._values, self._claim = 0, values, None
 
     def __repr__(self) -> str:
         shown = [f"{self.x:g}", f"{self.y:g}"]
         scales = ("scale",) if self.scale_x == self.scale_y else COMPOUND["scale"]
-        for name in "angle", *scales, "alpha", "forward":
+        for name in "angle", *scales, "alpha", "forward", "drag", "radius", "length":
             if self[name] != BUILT_IN.get(name, BUILT_IN["scale_x"]).default:
                 shown.append(f"{name}={self[name]:g}")
         if self.color != _WHITE:
             shown.append("color=({:g}, {:g}, {:g})".format(*self.color))
-        if not self.visible:
-            shown.append("visible=False")
-        if added := {name: value for name, value in self._all_values().items() if name not in BUILT_IN}:
+        for name in "velocity", "acceleration":
+            if self[name] != _ZERO:
+                shown.append("{}=({:g}, {:g})".format(name, *self[name]))
+        shown += [f"{name}={self[name]!r}" for name in (*BOOLEANS, "clock") if self[name] != _KEYWORDS[name]]
+        if self.tags:
+            shown.append(f"tags={sorted(self.tags)}")
+        if added := {name: value for name, value in self._all_values().items() if name not in (*BUILT_IN, *LABELS)}:
             shown.append(f"columns={added}")
         return f"Transform({', '.join(shown)})"
-
-    @property
-    def position(self) -> tuple[float, float]:
-        """x and y."""
-        return self.x, self.y
-
-    @position.setter
-    def position(self, value: PointLike) -> None:
-        self.x, self.y = (checks.scalar("position", part) for part in checks.point("position", value))
 
     @property
     def scale(self) -> float:
@@ -190,13 +250,48 @@ class Transform(Component):
             self._write(name, channel)
 
     @property
-    def visible(self) -> bool:
-        """Whether the entity is drawn."""
-        return self._read("visible") >= 0.5
+    def world_velocity(self) -> tuple[float, float]:
+        """How fast the entity is moving: its paths, free motion and leaders together."""
+        return tuple(self.group.world_velocity[0].tolist()) if self._is_bound() else self.velocity
 
-    @visible.setter
-    def visible(self, value: bool) -> None:
-        self._write("visible", float(checks.scalar("visible", value) != 0))
+    def _label(self, name: str) -> Any:
+        if self._is_bound():
+            return labels_of(self.group).get(name, [LABELS[name]])[0]
+        return self._values.get(name, LABELS[name])
+
+    @property
+    def tags(self) -> frozenset[str]:
+        """The entity's tags. Change them with `tag` and `untag`."""
+        return self._label("tags")  # type: ignore[no-any-return]
+
+    @property
+    def clock(self) -> str | None:
+        """The name of the clock of its free motion, which is also the default for its motions."""
+        return self._label("clock")  # type: ignore[no-any-return]
+
+    def tag(self, name: str | Iterable[str]) -> None:
+        """Give the entity a tag or several, by which `World.tagged` and reactive motions find it."""
+        if self._is_bound():
+            self.group.tag(name)
+        else:
+            self._values = {**self._values, "tags": self.tags.union(checks.names("a tag", name))}
+
+    def untag(self, name: str | Iterable[str]) -> None:
+        """Take a tag or several from the entity, if it has them."""
+        if self._is_bound():
+            self.group.untag(name)
+        else:
+            self._values = {**self._values, "tags": self.tags.difference(checks.names("a tag", name))}
+
+    def _as_target(self) -> tuple[int, Ids]:
+        """Its row; the row that it had, once its entity is gone; or one that is kept for it until the next frame."""
+        if self._is_bound():
+            return self.group._as_target()
+        if self._claim is None:
+            if (sync := component.find_sync()) is None:
+                raise LookupError("a Transform can be a target only once its esper world has a MotionSystem")
+            self._claim = sync.map.reserve(self)
+        return self._claim[0], np.array([self._claim[1]])
 
     @property
     def group(self) -> Group:

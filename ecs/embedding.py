@@ -6,18 +6,20 @@ from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from shoal.ecs import columns
 from shoal.ecs.batches import Hold
 from shoal.ecs.group import Group
 from shoal.ecs.interrupts import protected
+from shoal.ecs.labels import labels_in, labels_of
 from shoal.ecs.passes import Passes, passes_of
 from shoal.ecs.run import Run
 from shoal.ecs.specs import ColumnSpec
 from shoal.ecs.storage import Ids
 from shoal.kernels.commands import control, reading, writing
 from shoal.kernels.jit.compiler import compiled_of
-from shoal.kernels.storage.records import DRAG, MARK, SUSPENDED, VELOCITY
+from shoal.kernels.storage.records import DRAG, HIDDEN, MARK, SUSPENDED, VELOCITY
 from shoal.motions.motion import Motion
 from shoal.motions.values.checks import Floats
 
@@ -25,8 +27,8 @@ if TYPE_CHECKING:
     from shoal.ecs.world import World
 
 Result = TypeVar("Result")
-Columns = dict[str, Floats]
-"""By column, a value for each of some entities."""
+Columns = dict[str, NDArray[Any]]
+"""By column or label, a value for each of some entities."""
 RunKey = tuple[int, int]
 _read_one, _write_one = compiled_of(reading.read_one), compiled_of(writing.write_one)
 
@@ -73,11 +75,11 @@ def write_one(world: World, entity: int, name: str, value: float) -> None:
 
 
 def current_values(world: World, ids: Ids) -> Columns:
-    """Some entities' values in all the columns that are in use; defaults for the dead."""
+    """Some entities' values in all the columns and labels that are in use; defaults for the dead."""
     values = {name: read(world, ids, name) for name in specs(world) if world.has_column(name)}
     if (dead := np.isnan(values["x"])).any():
-        return {name: np.where(dead, spec(world, name).default, column) for name, column in values.items()}
-    return values
+        values = {name: np.where(dead, spec(world, name).default, column) for name, column in values.items()}
+    return values | labels_of(Group(world, ids))
 
 
 def values_at_removal(world: World, removed: Passes) -> Columns:
@@ -89,14 +91,15 @@ def values_at_removal(world: World, removed: Passes) -> Columns:
         for name, column in specs(world).items()
         if column.place in arrays and name not in ("x", "y")
     }
-    return values | {"x": removed.x, "y": removed.y}
+    return values | {"x": removed.x, "y": removed.y} | labels_in(world._storage, arrays, rows, is_free)
 
 
 def values_before_restore(world: World, ids: Ids, old_arrays: Mapping[Any, Any]) -> Columns:
     """Some entities' values in the arrays that `Host.restored` is given."""
     order = old_arrays["ids"].argsort(kind="stable")
     rows = order.take(old_arrays["ids"].searchsorted(ids, sorter=order), mode="clip")
-    return {name: old_arrays[c.place][rows] for name, c in specs(world).items() if c.place in old_arrays}
+    values = {name: old_arrays[c.place][rows] for name, c in specs(world).items() if c.place in old_arrays}
+    return values | labels_in(world._storage, old_arrays, rows)
 
 
 def removal_log(world: World) -> list[Any]:
@@ -121,9 +124,14 @@ def remove_unheard_by_host(group: Group) -> None:
         events.listeners = listeners
 
 
-def has_emitted(world: World) -> bool:
-    """Whether the last step passed any `Emit`."""
-    return bool(world._storage.state.log.emitted.count)
+def is_hidden(group: Group) -> NDArray[np.bool_]:
+    """Which of some living entities only drive an object of the game's."""
+    return group.world._storage.arrays["flags"][group.rows] & HIDDEN != 0  # type: ignore[no-any-return]
+
+
+def stop_runs(group: Group) -> None:
+    """Stop all the members' runs, and leave their free motion going."""
+    group._control(control.STOP, control.ANY, 1.0)
 
 
 def step_count(world: World) -> int:

@@ -168,9 +168,15 @@ class Events:
             self.attempt(self.proxies.leave)
             if is_proxy:
                 self.attempt(self.proxies.push, ids)
-        self.attempt(function, *arguments)
+        self._call_game(function, *arguments)
         if self.proxies and is_proxy:
             self.attempt(self.proxies.pull, ids)
+
+    def _call_game(self, function: Callable[..., object], *arguments: Any) -> None:
+        """`attempt` a function that is no entity's `Call`. In a step, that goes through the world's host."""
+        if self.stepping and (host := cast("World", self._world()).host) is not None:
+            function, arguments = host.call, (function, *arguments)
+        self.attempt(function, *arguments)
 
     def note_start(self, batch: int) -> None:
         """A callback has started or rewound a batch, whose first Calls continue this instant's chain."""
@@ -254,9 +260,11 @@ class Events:
         self._catch_up()
         self._tell_listeners()
         for listener in list(self.tick_listeners):
-            self.attempt(listener, self._storage.state.ticks.length)
+            self._call_game(listener, self._storage.state.ticks.length)
         if self.proxies and self.tick_listeners:
             self.attempt(self.proxies.pull)
+        if (host := cast("World", self._world()).host) is not None:
+            self.attempt(host.ticked)
         self._tell_listeners()
 
     def finish_step(self, deliver: Deliver, status: int) -> None:

@@ -1,6 +1,6 @@
 """`Host`: what a world tells the system that keeps other records of its entities."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, Protocol
 
 from shoal.ecs.storage import Ids
@@ -11,6 +11,12 @@ class Host(Protocol):
 
     def settle(self) -> None:
         """Bring the world up to date, before it is copied or restored or entities are cloned."""
+
+    def call(self, function: Callable[..., object], *arguments: object) -> None:
+        """In a step, run a function of the game's that is no entity's `Call`, such as a timer's."""
+
+    def ticked(self) -> None:
+        """The game has had its say at a tick, and the step is about to go on."""
 
     def saved_state(self) -> object:
         """What a snapshot is to keep for the host. It is pickled with the snapshot."""

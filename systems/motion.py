@@ -2,16 +2,20 @@
 
 from collections.abc import Hashable, Iterable
 from dataclasses import replace
-from typing import Any, NoReturn, TypeVar, overload
+from itertools import repeat
+from typing import Any, NoReturn, TypeAlias, TypeVar, overload
 
 import esper
 import numpy as np
 
 import shoal.components.component
 from shoal.components.prefab import Prefab, models
+from shoal.components.transform import Transform
+from shoal.ecs import embedding
 from shoal.ecs.group import Group
 from shoal.ecs.objects.fields import Fields
 from shoal.ecs.passes import Passes
+from shoal.ecs.storage import Ids
 from shoal.ecs.world import World
 from shoal.motions.values.checks import NumberLike
 from shoal.motions.values.spelling import quoted
@@ -21,13 +25,14 @@ from shoal.systems.esper.driven import Driven
 from shoal.systems.esper.sync import EsperSync
 
 P = TypeVar("P", bound=Prefab)
+Entity: TypeAlias = int | Prefab | Transform | Group
 
 
 class MotionSystem(esper.Processor):
     """Gives each entity with a `Transform` a row in `world`, and steps that world.
 
-    It serves one esper world. Entities spawned straight into `world` are moved too; they have no
-    esper ids, so their callbacks get a group of one.
+    It serves one esper world. Entities that are spawned straight into `world`, or that `Fire` makes, are moved too;
+    they have no esper ids until they are adopted, so their callbacks get a group of one.
     """
 
     def __init__(self, world: World | None = None) -> None:
@@ -38,6 +43,8 @@ class MotionSystem(esper.Processor):
         self.world = World() if world is None else world
         self._sync = EsperSync(self.world, self)
         self._bridge = Bridge(self._sync)
+        self._queries: tuple[object, dict[tuple[type, ...], Ids]] = None, {}
+        """A `tables.version`, and the rows that each query gave then."""
 
     def __repr__(self) -> str:
         return f"<MotionSystem of {len(self._sync.map.rows)} esper entities in {self.world!r}>"
@@ -73,23 +80,49 @@ class MotionSystem(esper.Processor):
             driven.report_deaths()
         self._sync.errors.raise_first()
 
-    def _sync_to_create(self) -> EsperSync:
+    def _served(self) -> EsperSync:
         self.sync()
         if self._sync.tables is None:
             raise RuntimeError("a newer MotionSystem has taken over this esper world")
         return self._sync
 
-    def group(self, entities: int | Prefab | Iterable[int] | Iterable[Prefab]) -> Group:
-        """The group of some esper entities, in order. One with no `Transform` is a removed member."""
+    def group(self, entities: Entity | Iterable[Entity] | Iterable[tuple[int, Any]]) -> Group:
+        """The group of some esper entities, in order. One with no `Transform` is a removed member.
+
+        Give ids, transforms, prefab instances, or what `esper.get_components` gives. A group is given back as it is.
+        """
         self.sync()
+        if isinstance(entities, Group):
+            self.world._check_group("entities", entities)
+            return entities
         return self._sync.map.group(map(self._row_of, entities if isinstance(entities, Iterable) else [entities]))
 
     def _row_of(self, entity: Any) -> int:
-        if isinstance(entity, Prefab):
-            return entity.transform._row
-        if not isinstance(entity, int | np.integer):
-            raise TypeError(f"entities must be esper ids or prefab instances, not {quoted(entity)}")
-        return self._sync.map.rows.get(entity, 0)  # type: ignore[arg-type]
+        if isinstance(entity, tuple) and len(entity) == 2 and not isinstance(entity[1], int | np.integer):
+            entity = entity[0]
+        if isinstance(entity, int | np.integer):
+            return self._sync.map.rows.get(entity, 0)  # type: ignore[arg-type]
+        if isinstance(entity, Prefab | Transform):
+            transform = entity.transform if isinstance(entity, Prefab) else entity
+            return transform._row if transform._row and transform._world is self.world else 0
+        raise TypeError(f"entities must be esper ids or prefab instances or transforms, not {quoted(entity)}")
+
+    def query(self, *components: type) -> Group:
+        """The entities that have a `Transform` and all these types of component, in spawn order.
+
+        The answer is kept until esper's database changes.
+        """
+        for kind in components:
+            if not isinstance(kind, type):
+                raise TypeError(f"components must be classes, not {quoted(kind)}")
+        sync = self._served()
+        assert sync.tables is not None
+        if (version := sync.tables.inside(tables.version)) is not self._queries[0]:
+            self._queries = version, {}
+        if components not in self._queries[1]:
+            owners = sync.tables.inside(tables.owners, (Transform, *components))
+            self._queries[1][components] = np.sort(np.fromiter(map(sync.map.rows.get, owners, repeat(0)), np.int64))
+        return Group(self.world, self._queries[1][components]).living
 
     def entities(self, group: Group) -> list[int]:
         """The esper ids of a group's members, in order, leaving out those that are removed or have none."""
@@ -97,11 +130,19 @@ class MotionSystem(esper.Processor):
         self.sync()
         return list(filter(None, map(self._sync.map.entities.get, group.ids.tolist())))
 
+    def entity_ids(self, group: Group) -> Ids:
+        """An esper id for every member, so that the two sides of a list of hits stay in step; 0 where there is none.
+
+        A member that has been removed since the last step began still has its id.
+        """
+        self.world._check_group("group", group)
+        entities, departed = self._sync.map.entities, self._sync.map.departed()
+        return np.array([entities.get(row) or departed.get(row, 0) for row in group.ids.tolist()], np.int64)
+
     def emitted(self, tag: Hashable) -> Passes:
-        """`World.emitted` with esper ids, also of entities just removed; 0 where there is none."""
-        passes, entities, departed = self.world.emitted(tag), self._sync.map.entities, self._sync.map.departed()
-        ids = [entities.get(row) or departed.get(row, 0) for row in passes.ids.tolist()]
-        return replace(passes, ids=np.array(ids, np.int64))
+        """`World.emitted`, whose `ids` are `entity_ids`."""
+        passes = self.world.emitted(tag)
+        return replace(passes, ids=self.entity_ids(passes.group))
 
     def create_entities(self, n: int | Group, *components: object, **columns: Any) -> list[int]:
         """Create n esper entities, each with a `Transform`, an `Action` and its own copies of `components`.
@@ -109,32 +150,56 @@ class MotionSystem(esper.Processor):
         Keywords are those of `World.spawn`. Given a group that was spawned into `world`, it creates
         entities for the living members, which keep their motions.
         """
-        sync, kinds = self._sync_to_create(), models(components)
+        sync, kinds = self._served(), models(components)
         if isinstance(n, Group):
             self.world._check_group("group", n)
-            rows = n.ids[n.alive].tolist()
             if columns:
                 raise TypeError("columns are for new entities; set a group's own, as in group.x = 0")
-            if len(set(rows)) < len(rows) or not sync.map.entities.keys().isdisjoint(rows):
+            if embedding.is_hidden(n.living).any():
+                raise ValueError("the group has a member that only drives an object, which cannot be an esper entity")
+            if len(self._without_entities(n)) < n.alive.sum():
                 raise ValueError("the group has a member that is there twice or is an esper entity already")
-            entities = spawning.create_entities(sync, n[n.alive], kinds)
+            entities = spawning.create_entities(sync, n.living, kinds)
         else:
             group = sync.map.spawn(n, columns)
             entities = spawning.or_remove(sync, group, lambda: spawning.create_entities(sync, group, kinds))
         sync.errors.raise_first()
         return entities
 
+    def _without_entities(self, group: Group) -> Group:
+        """The living members that could have esper entities and do not, once each, in spawn order."""
+        group = self._sync.map.group(sorted(set(group.ids.tolist()).difference(self._sync.map.entities))).living
+        return group[~embedding.is_hidden(group)]
+
+    @overload
+    def adopt(self, group: Group | str, prefab: type[P], /) -> list[P]: ...  # type: ignore[overload-overlap]
+    @overload
+    def adopt(self, group: Group | str, /, *components: object) -> list[int]: ...
+    def adopt(self, group: Group | str, /, *components: Any) -> list[Any]:
+        """Give esper entities to the members of a group or tag that have none, such as those that `Fire` has made.
+
+        Each gets its own copies of `components`; or, given a prefab, becomes an instance of it, with its columns,
+        tags and motion added. They keep their motions. Gives the new ids or instances, in spawn order.
+        """
+        sync = self._served()
+        group = self.world.tagged(group) if isinstance(group, str) else group
+        self.world._check_group("group, if it is not a tag,", group)
+        new = self._without_entities(group)
+        if len(components) == 1 and isinstance(components[0], type) and issubclass(components[0], Prefab):
+            return spawning.spawn_prefabs(sync, components[0], new, {}) if len(new) else []
+        return self.create_entities(new, *components)
+
     def spawn(
         self, prefab: type[P], n: int = 1, *, elapsed: NumberLike = 0, stagger: NumberLike = 0, **columns: Any
     ) -> list[P]:
         """Create n instances of a prefab and start its motion on them all at once.
 
-        `elapsed` and `stagger` are those of `Group.do`. Other keywords override the prefab's columns.
-        If anything raises, an `on_spawn` hook included, the instances are removed.
+        `elapsed` and `stagger` are those of `Group.do`. Other keywords override the prefab's columns,
+        and `tags` adds to its tags. If anything raises, an `on_spawn` hook included, the instances are removed.
         """
         if not isinstance(prefab, type) or not issubclass(prefab, Prefab):
             raise TypeError(f"prefab must be a subclass of Prefab, not {quoted(prefab)}")
-        return spawning.spawn_prefabs(self._sync_to_create(), prefab, n, columns, elapsed, stagger)
+        return spawning.spawn_prefabs(self._served(), prefab, n, columns, elapsed, stagger)
 
     @overload
     def clone(self, source: int, share: Iterable[object] = ()) -> int: ...

@@ -135,7 +135,7 @@ def _control_entity(c: Cursor, op: int, serial: int, name: int, before: int, val
             else:
                 _change_pace(c, run, op, value)
         offset = after
-    if serial == ANY and name == ANY:
+    if serial == ANY and name == ANY and not (op == STOP and value):
         _control_free_motion(c, op, value)
     if op == STOP:
         if serial == ANY and name == ANY:
@@ -175,7 +175,8 @@ def control(
 ) -> bool:
     """Act on each entity's runs that have some batch and name, and are from `before` another batch.
 
-    With neither a batch nor a name, it acts on free motion too. The word FREE_CLOCK must exist to halt that.
+    With neither a batch nor a name, it acts on free motion too, except for a STOP whose value is not 0. The word
+    FREE_CLOCK must exist to halt that.
     """
     for i in range(count):
         if enter_shown(c, ids[i]):

@@ -1,5 +1,6 @@
 """Reading a target: a point, a group, a `Transform` or a tag."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
@@ -17,7 +18,7 @@ class Entities(Protocol):
         """The origin of its world, and its members' ids."""
 
 
-TargetLike: TypeAlias = PointLike | Entities | str
+TargetLike: TypeAlias = PointLike | Entities | Sequence[Entities] | str
 
 
 class Target(NamedTuple):
@@ -43,7 +44,21 @@ class Ids(NamedTuple):
 
 
 def is_group(value: object) -> bool:
-    return hasattr(type(value), "_as_target")
+    """Whether it stands for entities: it is a group, a `Transform`, or a list of those."""
+    first = value[0] if isinstance(value, list | tuple) and not isinstance(value, Ids) and value else value
+    return hasattr(type(first), "_as_target")
+
+
+def as_ids(name: str, value: Any) -> Ids:
+    """The entities that something stands for, if it `is_group`."""
+    if hasattr(type(value), "_as_target"):
+        return Ids(*value._as_target())
+    if not all(hasattr(type(item), "_as_target") for item in value):
+        raise TypeError(f"{name} mixes entities with other values")
+    worlds, ids = zip(*(item._as_target() for item in value), strict=True)
+    if len(set(worlds)) > 1:
+        raise ValueError(f"{name} has entities of different worlds")
+    return Ids(worlds[0], np.concatenate(ids))
 
 
 def read_target(name: str, value: Any) -> Target:
@@ -53,7 +68,7 @@ def read_target(name: str, value: Any) -> Target:
     if not is_group(value):
         point = checks.point(name, value)
         return Target(point, {"target_x": point.x, "target_y": point.y}, checks.members({name: point}))
-    world, ids = value._as_target()
+    world, ids = as_ids(name, value)
     if not len(ids):
         raise ValueError(f"{name} is an empty group; give one entity, or one for each member")
     operand = as_operand(np.where(ids > 0, ids, 1))  # no entity has the id 1

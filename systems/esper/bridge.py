@@ -20,6 +20,7 @@ class Bridge:
         self.share: Iterable[object] = ()
         """What the clones being made have in common with their sources."""
         self._has_called = False
+        """Whether the game's code has run since the step began, or since its last tick."""
         sync.world.host, sync.world.dispatch = self, self._dispatch
         sync.world.on_removed(self._on_removed)
 
@@ -66,15 +67,42 @@ class Bridge:
         sync.map.remove_strays()  # the game may be stepping the world itself, straight after a restore
         if self._entities.get(row) != entity or (entity is None and not sync.map.group([row]).alive[0]):
             return
-        if not self._has_called:
-            self._has_called = True
-            _push(sync)  # other entities are read as of the step's end
+        self._note_call(sync)
         _exchange_values(sync, row)
         try:
             function(sync.map.group([row]) if entity is None else entity)
         finally:
             _exchange_values(sync, row)
             sync.catch_up()
+
+    def _note_call(self, sync: EsperSync) -> None:
+        if not self._has_called:
+            self._has_called = True
+            _push(sync)  # other entities are read as of the step's end, or its next tick
+
+    def call(self, function: Callable[..., object], *arguments: object) -> None:
+        """Run a timer's function, or the like. What it makes through esper begins at its moment."""
+
+        def call_between_catching_up(sync: EsperSync) -> None:
+            sync.catch_up()
+            self._note_call(sync)
+            try:
+                function(*arguments)
+            finally:
+                sync.catch_up()
+
+        if (sync := self._sync()) is None or sync.tables is None:
+            function(*arguments)
+        else:
+            sync.tables.inside(call_between_catching_up, sync)
+
+    def ticked(self) -> None:
+        """Take in what the game has done by a tick, so that the next does not depend on where the frames fall."""
+        if self._has_called:
+            self.settle()
+        elif (sync := self._sync()) is not None:
+            sync.catch_up()
+        self._has_called = False
 
     def _on_removed(self, removed: Passes) -> None:
         if (sync := self._sync()) is None or self._entities.keys().isdisjoint(removed.ids.tolist()):

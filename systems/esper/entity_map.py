@@ -11,11 +11,14 @@ import numpy as np
 
 from shoal.components import Action, Transform
 from shoal.components.transform import NO_VALUES
-from shoal.ecs import Group, World, embedding
+from shoal.ecs import Group, World, embedding, labels
+from shoal.ecs.labels import LABELS
 from shoal.ecs.storage import Ids
 from shoal.systems.esper.errors import DeferredErrors
 from shoal.systems.esper.latest_runs import LatestRuns
 from shoal.systems.esper.tables import Table
+
+FREE_MOTION = "vx", "vy", "ax", "ay"
 
 
 class EntityMap:
@@ -34,7 +37,8 @@ class EntityMap:
         self.actions: dict[int, Action] = {}
         self.latest = LatestRuns(world)
         self.may_have_strays = False
-        """Whether `restore` or Ctrl-C may have left rows that were made for esper and have no entity."""
+        """Whether `reserve`, `restore` or Ctrl-C may have left rows that were made for esper and have no entity."""
+        self._reserved: dict[int, Transform] = {}
         self._departed: tuple[object, dict[int, int]] = None, {}
         embedding.clear_marks(world)  # it may be a copy of a world that had esper entities
 
@@ -51,13 +55,31 @@ class EntityMap:
 
         return embedding.spawn_all_or_none(self.world, spawn_marked)
 
+    def _spawn_for(self, transforms: list[Transform]) -> Group:
+        """Make rows with the values that some unbound transforms hold."""
+        columns = self._columns(transforms)
+        if LABELS.keys().isdisjoint(columns):
+            return self.spawn(len(transforms), columns)
+        later = {name: columns.pop(name) for name in (*LABELS, *FREE_MOTION) if name in columns}
+        self._errors.attempt(_write, group := self.spawn(len(transforms), columns), later)
+        return group
+
+    def reserve(self, transform: Transform) -> tuple[int, int]:
+        """Make a row for a transform that is on no entity yet, and give its claim. It lasts until the next step."""
+        self.may_have_strays = True
+        row = int(self._spawn_for([transform]).ids[0])
+        self._reserved[row] = transform
+        return embedding.origin(self.world), row
+
     def remove_strays(self) -> None:
         """Remove the rows that were made for esper and that no entity has claimed."""
         if self.may_have_strays:
             strays = [row for row in embedding.marked(self.world).tolist() if row not in self.entities]
             self.latest.forget(strays)
             self._errors.attempt(self.group(strays).remove)
-            self.may_have_strays = False
+            for transform in self._reserved.values():
+                transform._claim = None
+            self.may_have_strays, self._reserved = False, {}
 
     def dead_rows(self) -> Ids:
         """The rows that have esper entities, and that the world no longer has."""
@@ -65,7 +87,7 @@ class EntityMap:
         return group.ids[~group.alive]
 
     def departed(self) -> dict[int, int]:
-        """esper ids by row, for the rows that were freed since the last step's emissions were made."""
+        """esper ids by row, for the rows that have been freed since the last step began."""
         if self._departed[0] != (step := embedding.step_count(self.world)):
             self._departed = step, {}
         return self._departed[1]
@@ -74,7 +96,7 @@ class EntityMap:
         """Unbind the transforms of some rows, and leave them holding these values."""
         origin, ids = embedding.origin(self.world), rows.tolist()
         transforms = map(self.transforms.get, map(self.entities.get, ids, repeat(0)))
-        dicts: list[dict[str, float]] = [{} for _ in ids]
+        dicts: list[dict[str, Any]] = [{} for _ in ids]
         for name, column in columns.items():
             for values, value in zip(dicts, column.tolist(), strict=True):
                 values[name] = value
@@ -100,7 +122,7 @@ class EntityMap:
         for entity in gone + replaced:
             transforms.pop(entity, None)
         if stopped:
-            self.group(map(rows.__getitem__, stopped)).stop()
+            embedding.stop_runs(self.group(map(rows.__getitem__, stopped)))
         self.latest.forget(map(rows.__getitem__, gone + stopped))
         for entity in filter(actions.__contains__, gone + stopped):
             actions[entity]._row = 0
@@ -110,8 +132,7 @@ class EntityMap:
 
     def _free(self, entities: list[int]) -> None:
         group = self.group(map(self.rows.__getitem__, entities))
-        if embedding.has_emitted(self.world):
-            self.departed().update(zip(group.ids.tolist(), entities, strict=True))
+        self.departed().update(zip(group.ids.tolist(), entities, strict=True))
         for entity in entities:
             del self.entities[self.rows[entity]], self.rows[entity]
         self._errors.attempt(embedding.remove_unheard_by_host, group)
@@ -124,21 +145,31 @@ class EntityMap:
         for entity, transform in self._arrivals(tables, Transform, self.transforms).items():
             (replacing if entity in self.rows else claiming if transform._claim else new)[entity] = transform
         if replacing:
-            group = self.group(map(self.rows.__getitem__, replacing))
-            for name, values in self._columns(replacing.values(), every_column=True).items():
-                setattr(group, name, values)
+            self._overwrite(group := self.group(map(self.rows.__getitem__, replacing)), list(replacing.values()))
             self._bind_transforms(replacing, group)
         if claiming:
             self._grant_claims(claiming)
             new = dict(sorted([*new.items(), *(pair for pair in claiming.items() if not pair[1]._row)]))
         if new:
-            self._bind_transforms(new, self.spawn(len(new), self._columns(new.values())))
+            self._bind_transforms(new, self._spawn_for(list(new.values())))
         world, sync, rows, actions = self.world, self._sync, self.rows, self._arrivals(tables, Action, self.actions)
         for entity, action in actions.items():
             self.actions[entity] = action
             action._world, action._sync, action._entity, action._row = world, sync, entity, rows[entity]
         if self.may_have_strays:  # some may have taken rows that `restore` brought back
             self.recall(map(rows.__getitem__, actions))
+
+    def _overwrite(self, group: Group, transforms: list[Transform]) -> None:
+        """Give rows all the values that some unbound transforms hold, and the defaults for the rest."""
+        columns = self._columns(transforms, [*filter(self.world.has_column, embedding.specs(self.world))])
+        for name, old in labels.labels_of(group).items():
+            if columns.setdefault(name, [LABELS[name]] * len(group)) == old.tolist():
+                del columns[name]
+            elif name == "tags":
+                group.untag(frozenset[str]().union(*old))
+        if "clock" in columns and self.world.has_column("vx"):
+            group.velocity = group.acceleration = 0, 0
+        self._errors.attempt(_write, group, columns)
 
     def recall(self, rows: Iterable[int]) -> None:
         """Give the actions of some rows the runs that they had at the snapshot that was last restored."""
@@ -159,6 +190,8 @@ class EntityMap:
         claims = {t._claim[1]: entity for entity, t in transforms.items() if t._claim[0] == origin}
         group = self.group(row for row in claims if row not in self.entities)
         embedding.mark(group := group[group.alive])
+        if reserved := [row for row in group.ids.tolist() if row in self._reserved]:
+            self._overwrite(self.group(reserved), list(map(self._reserved.pop, reserved)))
         self._bind_transforms({claims[row]: transforms[claims[row]] for row in group.ids.tolist()}, group)
 
     def _arrivals(self, tables: Mapping[int, Table], kind: type, bound: Mapping[int, Any]) -> dict[int, Any]:
@@ -182,20 +215,30 @@ class EntityMap:
                 )
         return arrivals
 
-    def _columns(self, transforms: Iterable[Transform], every_column: bool = False) -> dict[str, list[float]]:
-        """The values that some unbound transforms hold, by column. A column that the world lacks is reported."""
-        world, transforms = self.world, list(transforms)
-        held, columns = [transform._values for transform in transforms], {}
-        names = set[str]().union(*held, filter(world.has_column, embedding.specs(world)) if every_column else ())
-        for name in sorted(names):
+    def _columns(self, transforms: list[Transform], also: Iterable[str] = ()) -> dict[str, list[Any]]:
+        """The values that some unbound transforms hold, by column or label. An unknown column is reported."""
+        world, held, columns = self.world, [transform._values for transform in transforms], {}
+        for name in sorted(set(also).union(*held)):
             try:
-                if name not in embedding.specs(world) and any(t._claim and name in t._values for t in transforms):
+                is_known = name in LABELS or name in embedding.specs(world)
+                if not is_known and any(t._claim and name in t._values for t in transforms):
                     world.add_column(name)  # the transform comes from a world that has it
-                default = embedding.spec(world, name).default
+                default = LABELS[name] if name in LABELS else embedding.spec(world, name).default
                 columns[name] = [values.get(name, default) for values in held]
             except ValueError as error:
                 self._errors.append(error)
         return columns
+
+
+def _write(group: Group, columns: dict[str, list[Any]]) -> None:
+    """Write columns and labels. Clocks come before free motion, which is reckoned on them."""
+    clocks = columns.get("clock", [])
+    for clock in dict.fromkeys(clocks):
+        labels.set_clock(group[np.array([own == clock for own in clocks])], clock)
+    for name in columns:
+        if name not in LABELS:
+            setattr(group, name, columns[name])
+    labels.set_tags(group, columns.get("tags", []))
 
 
 def _take_from_its_world(component: Transform | Action) -> None:

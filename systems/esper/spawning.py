@@ -11,9 +11,12 @@ from shoal.components.order import Order
 from shoal.components.prefab import Recipe, overridden
 from shoal.ecs import Group, Run, embedding
 from shoal.ecs.interrupts import protected
+from shoal.ecs.labels import LABELS
 from shoal.ecs.storage import Ids
+from shoal.motions.values import checks
 from shoal.motions.values.checks import NumberLike
 from shoal.motions.values.columns import COMPOUND
+from shoal.systems.esper.entity_map import FREE_MOTION
 from shoal.systems.esper.sync import EsperSync
 
 P = TypeVar("P", bound=Prefab)
@@ -80,15 +83,34 @@ def create_entities(sync: EsperSync, group: Group, models: Mapping[type, object]
     return _create(sync, tables, "on_spawn")
 
 
-def spawn_prefabs(
-    sync: EsperSync, kind: type[P], n: int, columns: Mapping[str, Any], elapsed: NumberLike, stagger: NumberLike
-) -> list[P]:
-    """Make instances of a prefab, and start its motion on them."""
-    recipe, world = Recipe(kind), sync.world
-    for name in recipe.columns.keys() - embedding.specs(world).keys() - COMPOUND.keys():
+def _rows_for(sync: EsperSync, recipe: Recipe, n: int | Group, given: Mapping[str, Any]) -> Group:
+    """Make n rows with a prefab's columns and tags, or give those to a group."""
+    world, count = sync.world, len(n) if isinstance(n, Group) else n
+    for name in sorted(recipe.columns.keys() - embedding.specs(world).keys() - COMPOUND.keys() - LABELS.keys()):
         world.add_column(name)
-    values = overridden(recipe.columns, columns)
-    group = sync.map.spawn(n, {name: value(n) if callable(value) else value for name, value in values.items()})
+    values = {name: v(count) if callable(v) else v for name, v in overridden(recipe.columns, given).items()}
+    tags = values["tags"] = recipe.tags + checks.names("tags", values.get("tags", ()))
+    if isinstance(n, Group):
+        for name in sorted(values.keys() - LABELS.keys(), key=lambda name: (name not in COMPOUND, name)):
+            setattr(n, name, values[name])
+        n.tag(tags)
+        return n
+    if not values.keys().isdisjoint(["velocity", "acceleration", *FREE_MOTION]):
+        values.setdefault("clock", recipe.kind.clock)
+    return sync.map.spawn(n, values)
+
+
+def spawn_prefabs(
+    sync: EsperSync,
+    kind: type[P],
+    n: int | Group,
+    columns: Mapping[str, Any],
+    elapsed: NumberLike = 0,
+    stagger: NumberLike = 0,
+) -> list[P]:
+    """Make instances of a prefab, in new rows or in a group's, and start its motion on them."""
+    recipe = Recipe(kind)
+    group, clock = _rows_for(sync, recipe, n, columns), columns.get("clock") or kind.clock
 
     def spawn() -> list[P]:
         copies, rows = Copier([*recipe.attributes.values(), *recipe.components.values()]), group.ids.tolist()
@@ -96,7 +118,7 @@ def spawn_prefabs(
         instances = [_instance(sync, recipe, copies(), table, row) for table, row in zip(tables, rows, strict=True)]
         _create(sync, tables, "on_spawn")
         if (motion := recipe.motion_for(group)) is not None:
-            run = group.do(motion, elapsed, stagger, kind.clock)
+            run = group.do(motion, elapsed, stagger, clock)
             for instance, row in zip(instances, rows, strict=True):
                 instance.action._latest = Order(motion).start(run, row)
         sync.errors.raise_first()

@@ -19,7 +19,7 @@ def start_pending(world: World, actions: list[Action], errors: DeferredErrors) -
             if order.handle is not None and order.is_stopped():
                 action._pending = action._pending[1:]
             else:
-                batches[order.motion, order.clock].append(action)
+                batches[order.motion, order.clock, order.name].append(action)
         for batch in batches.values():
             _start_first_orders(world, batch, errors)
 
@@ -36,7 +36,7 @@ def _start_first_orders(world: World, actions: list[Action], errors: DeferredErr
             run = embedding.interrupted_start(group, count)
         if run is None:
             try:
-                run = group.do(first.motion, times if any(times) else 0, clock=first.clock)
+                run = group.do(first.motion, times if any(times) else 0, clock=first.clock, name=first.name)
             except Exception as error:
                 errors.append(error)
         for action, queue, row in zip(actions, queues, rows, strict=True):

@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 import esper
 
 from shoal.components import Action, Prefab, Transform
+from shoal.ecs import Group
 
 Result = TypeVar("Result")
 Table = Mapping[type, Any]
@@ -56,6 +57,13 @@ class _PendingDeletes(_HeardSet):
     sync: Any
     is_half_done: bool
 
+    def add(self, entity: int | Group) -> None:
+        """A callback may pass on the group of one that it got for an entity with no esper id."""
+        if isinstance(entity, Group):
+            entity.remove()
+        else:
+            super().add(entity)
+
     def __iter__(self) -> Iterator[int]:
         """What esper is to delete, which leaves out any that `Remove()` had deleted already."""
         if self.is_half_done:
@@ -76,6 +84,16 @@ def current_sync() -> Any:
 def processors() -> list[Any]:
     """The processors of the current esper world."""
     return esper._processors
+
+
+def version() -> object:
+    """An object that is the same for as long as no component is added to or taken from the current world."""
+    return esper.get_component(_HeardSet)  # no entity has one, and esper keeps even an empty answer until a change
+
+
+def owners(kinds: Iterable[type]) -> set[int]:
+    """The entities of the current world that have all of some types of component."""
+    return set.intersection(*(esper._components.get(kind, set()) for kind in kinds))
 
 
 def mend() -> None:

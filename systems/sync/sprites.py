@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import compress
-from typing import Any
+from typing import Any, TypeVar
 from weakref import WeakKeyDictionary, WeakMethod, ref
 
 import arcade
@@ -11,11 +11,15 @@ import numpy as np
 
 from shoal.ecs import Group, Snapshot, World, embedding
 from shoal.ecs.interrupts import to_completion
+from shoal.ecs.labels import LABELS
 from shoal.ecs.objects.mirror import Changes, Floats, Mirror
-from shoal.motions.values.checks import BIGGEST, flag
+from shoal.motions.values import checks
+from shoal.motions.values.checks import BIGGEST
+from shoal.motions.values.columns import COMPOUND
 from shoal.motions.values.spelling import quoted
 from shoal.systems.flips import FLIP_OF, flipped, righting
 
+Sprite = TypeVar("Sprite", bound=arcade.BasicSprite)
 _RGBA = ("red", "green", "blue", "alpha")
 _NAMES = ("x", "y", "angle", "scale_x", "scale_y", *_RGBA, "visible")
 _POSE = ("angle", "scale_x", "scale_y", "forward")
@@ -27,7 +31,7 @@ class SpriteMirror(Mirror):
 
     def __init__(self, world: World, upright: bool) -> None:
         super().__init__(world, _NAMES)
-        self._upright = flag("upright", upright)
+        self._upright = checks.flag("upright", upright)
 
     def _is_righted(self, name: str) -> bool:
         return self._upright and name in ("angle", "scale_y")
@@ -148,21 +152,43 @@ class SpriteSync:
     def add(self, sprites: arcade.BasicSprite | Iterable[arcade.BasicSprite], **columns: Any) -> Group:
         """Spawn an entity for each sprite, where it is and as it looks. Keywords are `World.spawn`'s."""
         new = _listed(sprites)
-        own = self._mirror.checked(new)
-        if len(set(new)) < len(new) or self.group(new).alive.any():
-            raise ValueError("sprites has one that is there twice or was added before; a sprite has one entity")
+        own, labels = self._checked_new(new), {name: columns.pop(name) for name in LABELS if name in columns}
 
         def spawn() -> Group:
-            group = self.world.spawn(len(new))
+            group = self.world.spawn(len(new), **labels)
             self._mirror.adopt(group.ids, own)
-            for name in sorted(columns):  # scale before scale_x
+            for name in sorted(columns, key=lambda name: name not in COMPOUND):  # scale before scale_x
                 group._write(name, columns[name])
             return group
 
         group = embedding.spawn_all_or_none(self.world, spawn)
-        self._forget([self._ids[sprite] for sprite in new if sprite in self._ids])
-        to_completion(self._link, group.ids.tolist(), new, own)
+        self._take_in(group, new, own)
         return group
+
+    def adopt(self, group: Group | str, make: Callable[[], Sprite]) -> list[Sprite]:
+        """Give a sprite from `make()` to each member of a group or tag that has none, such as those that `Fire` made.
+
+        Gives the new sprites, in spawn order, for the game to add to its lists.
+        """
+        group = self.world.tagged(group) if isinstance(group, str) else group
+        self.world._check_group("group, if it is not a tag,", group)
+        checks.function("make", make)
+        group = self.world.group(sorted(set(group.ids.tolist()).difference(self._sprites))).living
+        new = [make() for _ in range(len(group))]
+        own = self._checked_new(new)
+        self._mirror.adopt(group.ids, own)
+        self._take_in(group, new, own)
+        return new
+
+    def _checked_new(self, sprites: Sequence[arcade.BasicSprite]) -> Floats:
+        own = self._mirror.checked(sprites)
+        if len(set(sprites)) < len(sprites) or self.group(sprites).alive.any():
+            raise ValueError("sprites has one that is there twice or was added before; a sprite has one entity")
+        return own
+
+    def _take_in(self, group: Group, sprites: Sequence[arcade.BasicSprite], own: Floats) -> None:
+        self._forget([self._ids[sprite] for sprite in sprites if sprite in self._ids])
+        to_completion(self._link, group.ids.tolist(), list(sprites), own)
 
     def _link(self, entities: list[int], sprites: list[arcade.BasicSprite], own: Floats) -> None:
         for entity, sprite in zip(entities, sprites, strict=True):
