@@ -12,6 +12,7 @@ import typer
 import shoal
 from shoal.bench import bench
 from shoal.fishtank.command import tank
+from shoal.kernels.jit.compiler import announce_compile
 from shoal.scene_commands import check, plot
 
 DEFAULT_COMMAND = "tank"
@@ -38,16 +39,12 @@ def _options(
     """Move very many game entities along curves. With no command, run the fish tank."""
 
 
-def _announce_compile() -> None:
-    typer.echo("Compiling the motion kernels. This takes 10 to 20 s, once.", err=True)
-
-
 def _add_command(command: Callable[..., None]) -> None:
     """Register a typer-style function under its own name, with the kernels made ready before it runs."""
 
     @functools.wraps(command)
     def prepared(**options: object) -> None:
-        shoal.prepare(_announce_compile)
+        shoal.prepare(announce_compile)
         command(**options)
 
     app.command()(prepared)

@@ -9,11 +9,12 @@ from shoal.motions.values.spelling import quoted
 
 
 def prepare(*motions: Motion | Callable[[], object] | None, announce: Callable[[], object] | None = None) -> None:
-    """Load the kernels, compiling them if this machine has not done so before, and compile some motions' functions.
+    """Load the kernels, compiling them unless they were shipped or are cached, and compile some motions' functions.
 
     The first `World`, or motion with arrays, loads the kernels, so a game needs this only to choose the moment.
     A `Trace` or `Formula` is compiled when it is first given arrays; one example of it here, with any values, does that
     ahead. `announce`, which may also come first, is called once, beforehand, if there are kernels to wait for.
+    Without it, a terminal gets a line.
     """
     if motions and (motions[0] is None or callable(motions[0])) and not isinstance(motions[0], type):
         announce, motions = motions[0] or announce, motions[1:]

@@ -11,7 +11,7 @@ import numpy as np
 
 from shoal.kernels.evaluate.records import DIFFERENCES, MIXED, NARROW, POINT, SHAPE, Block
 from shoal.kernels.evaluate.tiles import by_tile, narrow_planes, sense_of, tiles
-from shoal.kernels.jit.compiler import Compiled, pending
+from shoal.kernels.jit.compiler import Compiled, include
 from shoal.kernels.jit.simd import (
     DOUBLE,
     SINGLE,
@@ -207,7 +207,7 @@ def build(curve: type[Curve], source: str | None) -> Compiled:
 
 def register(curve: type[Curve]) -> type[Curve]:
     """Have a built-in curve compiled and cached with the other kernels, so never in mid-game."""
-    pending.append(build(curve, curve.__module__))
+    include(build(curve, curve.__module__))
     return curve
 
 

@@ -1,16 +1,15 @@
 """Everything that Shoal takes from numba beyond its public API. A new numba should need changes only here."""
 
+import ctypes
 import pickle
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NoReturn
 
-import llvmlite
-import numba
 from llvmlite import ir
 from numba import types
 from numba.core import callconv, cgutils
 from numba.core.codegen import JITCodeLibrary
-from numba.core.compiler import CompilerBase, CompileResult, DefaultPassBuilder, Flags, compile_extra
+from numba.core.compiler import CompilerBase, DefaultPassBuilder, Flags, compile_extra
 from numba.core.compiler_lock import global_compiler_lock as compiler_lock
 from numba.core.imputils import lower_getattr_generic, lower_setattr_generic
 from numba.core.registry import cpu_target
@@ -27,19 +26,11 @@ _WORD = ir.IntType(64)
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True, "no_cpython_wrapper": True}
 
 
-class _KernelLibrary(JITCodeLibrary):  # type: ignore[misc]
-    """Optimised once. numba does it three times, to prune reference counts, which kernels do not have."""
+class _Library(JITCodeLibrary):  # type: ignore[misc]
+    """Code that numba neither optimises nor assembles. That is done once, for a whole kernel and for any target."""
 
     def _optimize_functions(self, module: Any) -> None:
         module.data_layout = self._codegen._data_layout
-
-    def _optimize_final_module(self) -> None:
-        passes, builder = self._codegen._module_pass_manager()
-        passes.run(self._final_module, builder)
-
-
-class _InlineLibrary(_KernelLibrary):
-    """Code that is only ever copied into other functions, and is optimised and assembled there."""
 
     def _optimize_final_module(self) -> None:
         pass
@@ -52,9 +43,6 @@ class _Pipeline(CompilerBase):  # type: ignore[misc]
     """numba's own, less the passes for arrays and closures, which kernels do not have."""
 
     def define_pipelines(self) -> list[Any]:
-        if self.state.library is None:
-            self.state.library = _KernelLibrary(self.state.targetctx.codegen(), self.state.func_id.func_qualname)
-            self.state.library.enable_object_caching()
         manager = DefaultPassBuilder.define_nopython_pipeline(self.state)
         needless = NopythonRewrites, InlineClosureLikes, InlineOverloads, InlineInlinables, WithLifting
         manager.passes = [step for step in manager.passes if step[0] not in needless]
@@ -62,48 +50,30 @@ class _Pipeline(CompilerBase):  # type: ignore[misc]
         return [manager]
 
 
-class MachineCode:
-    """A compiled function in this process. `call` is its wrapper for Python, if it was given one."""
+def _translated(function: Function, arguments: tuple[Any, ...], result: Any, *, inlined: bool) -> Any:
+    flags, context = Flags(), cpu_target.target_context
+    cpu_target.options.parse_as_flags(flags, _OPTIONS | {"nopython": True, "forceinline": inlined})
+    flags.no_compile = True
+    library = _Library(context.codegen(), function.__qualname__)
+    return compile_extra(
+        cpu_target.typing_context, context, function, arguments, result, flags, {}, library, pipeline_class=_Pipeline
+    )
 
-    def __init__(self, result: Any) -> None:
-        self._result = result
-        self.address: int = result.library.get_pointer_to_function(result.fndesc.llvm_func_name)
-        self.call: Function = result.entry_point
 
-    @classmethod
-    def compile(cls, function: Function, signature: Any, *, wrapped: bool, nogil: bool) -> "MachineCode":
-        """Compile a function. Every symbol that it calls must be known to LLVM already."""
-        options = _OPTIONS | {"no_cpython_wrapper": not wrapped, "nogil": nogil}
-        dispatcher = numba.njit(pipeline_class=_Pipeline, **options)(function)
-        dispatcher.compile(signature)
-        (result,) = dispatcher.overloads.values()
-        return cls(result)
-
-    @classmethod
-    def from_bytes(cls, data: bytes) -> "MachineCode":
-        """Link what `to_bytes` gave for the same `target()`."""
-        return cls(CompileResult._rebuild(cpu_target.target_context, *pickle.loads(data)))
-
-    def to_bytes(self) -> bytes:
-        """The code before linking, so that it holds none of this process's addresses."""
-        return pickle.dumps(self._result._replace(type_annotation=None)._reduce())
-
-    def assembly(self) -> str:
-        """The code as text. Only what this process compiled has any."""
-        return str(self._result.library.get_asm_str())
+def llvm_module(function: Function, signature: Any, symbol: str) -> Any:
+    """A function in LLVM's language, not yet optimised, with a name by which other kernels can call it."""
+    result = _translated(function, signature.args, signature.return_type, inlined=False)
+    result.library.finalize()
+    module = result.library._final_module
+    module.get_function(result.fndesc.llvm_func_name).name = symbol
+    return module
 
 
 class InlineCode:
     """A function compiled for some argument types, to be copied into its callers."""
 
     def __init__(self, function: Function, arguments: tuple[Any, ...]) -> None:
-        flags, context = Flags(), cpu_target.target_context
-        cpu_target.options.parse_as_flags(flags, _OPTIONS | {"nopython": True, "forceinline": True})
-        flags.no_compile = True
-        library = _InlineLibrary(context.codegen(), function.__qualname__)
-        self._result = compile_extra(
-            cpu_target.typing_context, context, function, arguments, None, flags, {}, library, pipeline_class=_Pipeline
-        )
+        self._result = _translated(function, arguments, None, inlined=True)
         self.signature = self._result.signature
 
     def emit(self, context: Any, builder: Any, arguments: Any) -> Any:
@@ -112,10 +82,13 @@ class InlineCode:
         return context.call_internal(builder, self._result.fndesc, self.signature, arguments)
 
 
-def target() -> tuple[object, ...]:
-    """All that machine code depends on in the compiler and the processor."""
-    settings = int(numba.config.OPT), numba.config.LOOP_VECTORIZE, numba.config.SLP_VECTORIZE
-    return numba.__version__, llvmlite.__version__, *settings, *cpu_target.target_context.codegen().magic_tuple()
+def host_processor() -> tuple[str, str]:
+    """This processor's name and features, or those that numba's settings put in their place.
+
+    Asking also has numba tell LLVM where the C library's mathematics is, which kernels need before they are linked.
+    """
+    _, name, features = cpu_target.target_context.codegen().magic_tuple()
+    return name, features
 
 
 def primitive(function: Function, typer: Function, emit: Function, *, literals: bool = False) -> None:
@@ -155,14 +128,14 @@ def emit_function(context: Any, builder: Any, function: Function, signature: Any
     return context.get_function(function, signature)(builder, arguments)
 
 
-def _emit_attempt(context: Any, builder: Any, signature: Any, arguments: Any, callee: Any) -> Any:
+def _emit_attempt(context: Any, builder: Any, signature: Any, arguments: Any, callee: Any, *attributes: str) -> Any:
     convention = context.call_conv
     function_type = convention.get_function_type(signature.return_type, signature.args)
     if isinstance(callee, str):
         function = cgutils.get_or_insert_function(builder.module, function_type, callee)
     else:
         function = builder.inttoptr(callee, function_type.as_pointer())
-    return convention.call_function(builder, function, signature.return_type, signature.args, arguments)
+    return convention.call_function(builder, function, signature.return_type, signature.args, arguments, attributes)
 
 
 def emit_call(context: Any, builder: Any, signature: Any, arguments: Any, callee: Any) -> Any:
@@ -182,13 +155,34 @@ def emit_address(context: Any, builder: Any, signature: Any, symbol: str) -> Any
 def emit_guarded_call(context: Any, builder: Any, signature: Any, arguments: Any, callee: Any) -> Any:
     """Call a kernel, and give the address of what it raises, or 0."""
     status, _ = _emit_attempt(context, builder, signature, arguments, callee)
+    return _failure(builder, status)
+
+
+def emit_outer_call(builder: Any, signature: Any, arguments: Any, symbol: str) -> tuple[Any, Any]:
+    """Call a kernel from code that is not one. Gives the address of what it raises, or 0, and its result."""
+    status, result = _emit_attempt(cpu_target.target_context, builder, signature, arguments, symbol, "noinline")
+    return _failure(builder, status), result
+
+
+def _failure(builder: Any, status: Any) -> Any:
     return builder.select(status.is_user_exc, builder.ptrtoint(status.excinfoptr, _WORD), _WORD(0))
+
+
+class _Failure(ctypes.Structure):
+    _fields_ = (("pickle", ctypes.c_void_p), ("size", ctypes.c_int32))
+
+
+def raise_failure(address: int) -> NoReturn:
+    """Raise in Python what a kernel raised."""
+    failure = _Failure.from_address(address)
+    error, arguments, _ = pickle.loads(ctypes.string_at(failure.pickle, failure.size))
+    raise error(*arguments or ())
 
 
 def emit_dispatcher_call(builder: Any, dispatcher: Any, arguments: Any) -> tuple[Any, Any]:
     """Call an `njit` function that has one signature, and give whether it raised, and its result."""
     (compiled,) = dispatcher.overloads.values()
-    address = _WORD(MachineCode(compiled).address)
+    address = _WORD(compiled.library.get_pointer_to_function(compiled.fndesc.llvm_func_name))
     status, result = _emit_attempt(compiled.target_context, builder, compiled.signature, arguments, address)
     return status.is_error, result
 

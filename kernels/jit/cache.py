@@ -14,58 +14,44 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
+import llvmlite
 import numba
 import numpy as np
 
 from shoal.kernels.files import replacing
 from shoal.kernels.jit import adapter
 from shoal.kernels.jit.checks import CHECKED_BUILD
+from shoal.kernels.jit.sources import DIGEST_LENGTH, IMPORTED, PACKAGE, digest, is_as_imported
+from shoal.kernels.jit.targets import Target
 
 KEPT_FOLDERS = 24
-"""How many of the most recently used folders are kept. A build uses two."""
+"""How many of the most recently used folders are kept. A build uses two for each target."""
 
-_PACKAGE = Path(__file__).parents[2]
 _DEPENDS_ON = {"kernels": ("kernels",), "motions": ("kernels", "motions")}
 """The subpackages that define kernels, each with all that it can import."""
-_NAME_LENGTH = 24
 _CHECKSUM_LENGTH = hashlib.sha256().digest_size
-
-
-def _digest(*parts: object) -> str:
-    return hashlib.sha256(repr(parts).encode()).hexdigest()[:_NAME_LENGTH]
-
-
-def source_digest(folder: Path) -> str:
-    """A digest of the modules under a folder, with their paths. In a frozen game or a zip, it is the archive's."""
-    found = [*folder.rglob("*.py")] or [*folder.rglob("*.pyc")]
-    files = {file.relative_to(folder).as_posix(): file for file in found if file.is_file()}
-    files = files or {"": Path(getattr(__spec__.loader, "archive", sys.executable))}
-    return _digest(*((name, hashlib.sha256(files[name].read_bytes()).digest()) for name in sorted(files)))
-
-
-_IMPORTED = {name: source_digest(_PACKAGE / name) for name in ("kernels", "motions", "ecs")}
-"""The source as it was when this process imported it."""
 
 
 def build_id() -> str:
     """A name for this build of Shoal. Builds of one name lay out a world's bytes alike."""
-    return _digest(_IMPORTED)
+    return digest(IMPORTED)
 
 
 def places() -> list[Path]:
     """Where caches are looked for. The first that is writable gets new ones."""
     chosen = numba.config.CACHE_DIR
     own = Path(chosen, "shoal") if chosen else Path(adapter.user_cache_dir("shoal", appauthor=False))
-    return [own / "kernels", _PACKAGE / "__pycache__" / "kernels"]
+    return [own / "kernels", PACKAGE / "__pycache__" / "kernels"]
 
 
 class Cache:
-    """The machine code that was compiled from some subpackages, for this compiler and processor."""
+    """The machine code that was compiled from some subpackages, by this compiler and for one target."""
 
-    def __init__(self, subpackages: tuple[str, ...]) -> None:
-        self._sources = {name: _IMPORTED[name] for name in subpackages}
+    def __init__(self, subpackages: tuple[str, ...], target: Target) -> None:
+        self._subpackages = subpackages
         python = sys.implementation.cache_tag, sysconfig.get_config_var("EXT_SUFFIX")
-        self._name = _digest(self._sources, python, np.__version__, adapter.target(), CHECKED_BUILD)
+        compiler = numba.__version__, llvmlite.__version__, np.__version__
+        self._name = digest([IMPORTED[name] for name in subpackages], python, compiler, target, CHECKED_BUILD)
         self._folders = [place / self._name for place in places()]
         for folder in self._folders:
             with suppress(OSError):
@@ -90,8 +76,8 @@ class Cache:
     @functools.cached_property
     def writable_folder(self) -> Path | None:
         """Where `write` puts its files, if anywhere."""
-        if any(source_digest(_PACKAGE / name) != digest for name, digest in self._sources.items()):
-            return None  # the source changed after its digest was taken, so this process may hold either version
+        if not is_as_imported(self._subpackages):
+            return None
         for folder in self._folders:
             with suppress(OSError):
                 folder.mkdir(parents=True, exist_ok=True)
@@ -106,7 +92,7 @@ class Cache:
 
 def _evict(place: Path) -> None:
     with suppress(OSError):  # another process may be evicting too
-        folders = sorted(place.glob("[0-9a-f]" * _NAME_LENGTH), key=os.path.getmtime, reverse=True)
+        folders = sorted(place.glob("[0-9a-f]" * DIGEST_LENGTH), key=os.path.getmtime, reverse=True)
         for folder in folders[KEPT_FOLDERS:]:
             shutil.rmtree(folder, ignore_errors=True)
 
@@ -114,9 +100,9 @@ def _evict(place: Path) -> None:
 _cache_of = functools.cache(Cache)
 
 
-def cache_for(module: str | None) -> Cache | None:
+def cache_for(module: str | None, target: Target) -> Cache | None:
     """The cache for kernels that are written in a module. Code from outside Shoal has none."""
     for name, subpackages in _DEPENDS_ON.items():
         if module and module.startswith(f"shoal.{name}."):
-            return _cache_of(subpackages)
+            return _cache_of(subpackages, target)
     return None

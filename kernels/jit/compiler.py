@@ -16,21 +16,22 @@ from pathlib import Path
 from typing import Any, TypeVar, cast, get_args, get_origin, get_type_hints
 
 import numba
-from llvmlite import binding
 from numba import types
 
+from shoal.kernels.jit import linker, shipped, wrappers
 from shoal.kernels.jit.adapter import (
     InlineCode,
-    MachineCode,
     compiler_lock,
     emit_address,
     emit_guarded_call,
     emit_rethrow,
+    llvm_module,
 )
 from shoal.kernels.jit.adapter import emit_call as emit_call
 from shoal.kernels.jit.adapter import primitive as primitive
 from shoal.kernels.jit.cache import cache_for
 from shoal.kernels.jit.checks import for_this_build
+from shoal.kernels.jit.targets import Target, host
 
 F = TypeVar("F", bound=Callable[..., Any])
 R = TypeVar("R")
@@ -69,25 +70,45 @@ class Compiled:
         self.address = 0
         self.call: Callable[..., Any] = self._first_call
 
-    def cached(self) -> bytes | None:
-        """Its machine code, if the cache has it."""
-        cache = cache_for(self.source)
+    def llvm_module(self) -> Any:
+        """Its code in LLVM's language, which is the same for every target."""
+        with compiler_lock:
+            module = llvm_module(for_this_build(self.function), self.signature, self.symbol)
+            if self.wrapped:
+                module.link_in(wrappers.wrapper_module(self.symbol, self.signature, nogil=self.nogil))
+        for value in *module.functions, *module.global_variables:
+            if not value.is_declaration and value.name not in (self.symbol, wrappers.wrapper_symbol(self.symbol)):
+                value.linkage = "internal"
+        return module
+
+    def cached(self, target: Target) -> bytes | None:
+        """Its object file, if the cache has it."""
+        cache = cache_for(self.source, target)
         return cache.read(self.symbol) if cache else None
 
+    def objects(self, targets: list[Target], announce: Callable[[], object] = lambda: None) -> list[bytes]:
+        """Its object file for each target: from the cache, or else compiled after a call of `announce`."""
+        module, objects = None, []
+        for target in targets:
+            if not (machine_code := self.cached(target)):
+                if module is None:
+                    announce()
+                    module = self.llvm_module()
+                machine_code = bytes(target.machine.emit_object(target.optimised(module)))
+                if cache := cache_for(self.source, target):
+                    cache.write(self.symbol, machine_code)
+            objects.append(machine_code)
+        return objects
+
     def load(self, announce: Callable[[], object] = lambda: None) -> None:
-        """Read the machine code from the cache, or call `announce` and compile it."""
-        if data := self.cached():
-            self.code = MachineCode.from_bytes(data)
-        else:
-            announce()
-            function = for_this_build(self.function)
-            self.code = MachineCode.compile(function, self.signature, wrapped=self.wrapped, nogil=self.nogil)
-            if cache := cache_for(self.source):
-                cache.write(self.symbol, self.code.to_bytes())
-        self.address = self.code.address
-        binding.add_symbol(self.symbol, self.address)
-        if self.wrapped:
-            self.call = self.code.call
+        """Link the code that was shipped for it, or else that for this very machine."""
+        with compiler_lock:
+            machine_code = shipped.for_this_processor().get(self.symbol) if built_in.get(self.symbol) is self else None
+            linker.link(machine_code or self.objects([host()], announce)[0])
+            self.address = linker.address_of_symbol(self.symbol)
+            if self.wrapped:
+                wrapper = linker.address_of_symbol(wrappers.wrapper_symbol(self.symbol))
+                self.call = wrappers.builtin(self.function.__name__, wrapper)
 
     def _first_call(self, *arguments: Any) -> Any:
         if not self.wrapped:
@@ -98,12 +119,33 @@ class Compiled:
 
 pending: list[Compiled] = []
 """What `prepare` has yet to load, callees before their callers."""
+built_in: dict[str, Compiled] = {}
+"""Shoal's own kernels, which are those that are shipped, by symbol."""
+
+
+def include(compiled: Compiled) -> None:
+    """Have a kernel loaded by `prepare`."""
+    pending.append(compiled)
+    if str(compiled.source).startswith("shoal."):
+        built_in[compiled.symbol] = compiled
+
+
+def announce_compile() -> None:
+    """Say why there will be a wait."""
+    print("Shoal is compiling its motion kernels. This takes 10 to 20 s, once.", file=sys.stderr, flush=True)
+
+
+def _announce_on_a_terminal() -> None:
+    with suppress(AttributeError, OSError, ValueError):  # a game may have no stderr, a closed one or a stand-in
+        if sys.stderr.isatty():
+            announce_compile()
 
 
 def prepare(announce: Callable[[], object] | None = None) -> None:
-    """Load the kernels, compiling them if this machine has not done so before.
+    """Load the kernels, compiling them if they were not shipped and this machine has not done so before.
 
-    `announce` is called once, beforehand, if there is compiling to wait for.
+    The first `World`, or motion with arrays, calls this, so a game needs it only to choose the moment.
+    If there is compiling to wait for, `announce` is called once, beforehand. Without it, a terminal gets a line.
     """
     if not pending:
         return
@@ -113,8 +155,7 @@ def prepare(announce: Callable[[], object] | None = None) -> None:
 
         @functools.cache
         def on_first_miss() -> None:
-            if announce:
-                announce()
+            (announce or _announce_on_a_terminal)()
             afterwards.enter_context(_second_compiler())
 
         if gc.isenabled():
@@ -128,9 +169,9 @@ def prepare(announce: Callable[[], object] | None = None) -> None:
 @contextmanager
 def _second_compiler() -> Iterator[None]:
     """Have another process fill the cache from the far end of `pending`. If it fails, this one compiles them all."""
-    cache = cache_for(pending[0].source)
+    cache = cache_for(pending[0].source, host())
     is_python = not hasattr(sys, "frozen") and Path(sys.executable or "").name.lower().startswith("python")
-    is_worth_it = numba.config.NUMBA_NUM_THREADS > 1 and not pending[-1].cached()
+    is_worth_it = numba.config.NUMBA_NUM_THREADS > 1 and not pending[-1].cached(host())
     process = None
     if is_python and is_worth_it and cache and cache.writable_folder:
         script = f"import sys; sys.path[:] = sys.argv[1:]; import {__name__} as c; c.compile_from_the_end()"
@@ -151,19 +192,17 @@ def _second_compiler() -> Iterator[None]:
 
 
 def compile_from_the_end() -> None:
-    """The second compiler's work, which ends where it meets the first. Its process must never run a kernel."""
+    """The second compiler's work, which ends where it meets the first."""
     gc.disable()
-    for compiled in pending:
-        binding.add_symbol(compiled.symbol, 1)  # any address will do, since the cache holds code before linking
     for compiled in reversed(pending):
-        if compiled.cached():
+        if compiled.cached(host()):
             break
-        compiled.load()
+        compiled.objects([host()])
 
 
 def _link(function: F, **options: bool) -> F:
     compiled = Compiled(function, function.__module__, **options)
-    pending.append(compiled)
+    include(compiled)
 
     @functools.wraps(function)
     def handle(*arguments: Any) -> Any:
@@ -213,7 +252,7 @@ primitive(address_of, types.int64, _emit_address_of)
 def guarded(function: Callable[..., None]) -> Callable[..., int]:
     """A kernel whose callers get 0, or in place of an exception a number that any thread can `rethrow`."""
     compiled = Compiled(function, function.__module__)
-    pending.append(compiled)
+    include(compiled)
 
     def emit(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
         return emit_guarded_call(context, builder, compiled.signature, arguments, compiled.symbol)

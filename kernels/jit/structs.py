@@ -15,9 +15,9 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Generic, Self, TypeVar, get_args, get_origin
 
 import numpy as np
-from llvmlite import binding, ir
+from llvmlite import ir
 from numba import types
-from numba.extending import NativeValue, models, register_model, typeof_impl, unbox
+from numba.extending import models, register_model, typeof_impl
 
 from shoal.kernels.jit.adapter import cgutils, define_attributes, define_operator, emit_raise_if, primitive
 from shoal.kernels.jit.checks import CHECKED_BUILD
@@ -300,41 +300,6 @@ define_operator(
 )
 
 
-_ARRAY_DATA, _ARRAY_FLAGS = object.__basicsize__, object.__basicsize__ + 48
-"""Where NumPy's ABI puts an array's address, and its flags, of which the lowest says that it is contiguous.
-Asking an array for a buffer takes longer than most small kernels do."""
-binding.add_symbol("shoal_ndarray", id(np.ndarray))
-
-
-def _unbox(_: Pointer, given: Any, c: Any) -> Any:
-    """An int is an address; anything else must lend a contiguous buffer that outlives the call."""
-    builder, api = c.builder, c.pyapi
-    result = cgutils.alloca_once_value(builder, BYTES(None))
-    failed = cgutils.alloca_once_value(builder, cgutils.false_bit)
-    kind = api.get_type(given)
-    is_int = builder.icmp_unsigned("==", kind, api.get_c_object("PyLong_Type"))
-    is_array = cgutils.alloca_once_value(builder, cgutils.false_bit)
-    inside = builder.bitcast(given, BYTES)
-    with builder.if_then(builder.icmp_unsigned("==", kind, api.get_c_object("shoal_ndarray"))):
-        flags = builder.load(builder.bitcast(_offset(builder, inside, _ARRAY_FLAGS), ir.IntType(32).as_pointer()))
-        builder.store(builder.trunc(flags, ir.IntType(1)), is_array)
-        builder.store(builder.load(builder.bitcast(_offset(builder, inside, _ARRAY_DATA), BYTES.as_pointer())), result)
-    with builder.if_then(builder.not_(builder.load(is_array))), builder.if_else(is_int) as (integer, other):
-        with integer:
-            builder.store(api.long_as_voidptr(given), result)
-        with other:
-            view = api.alloca_buffer()
-            lend_type = ir.FunctionType(ir.IntType(32), [api.pyobj, view.type, ir.IntType(32)])
-            lend = cgutils.get_or_insert_function(builder.module, lend_type, "PyObject_GetBuffer")
-            refused = cgutils.is_not_null(builder, builder.call(lend, [given, view, ir.IntType(32)(0)]))
-            builder.store(refused, failed)
-            with builder.if_then(builder.not_(refused)):
-                builder.store(builder.load(builder.bitcast(view, BYTES.as_pointer())), result)
-                api.release_buffer(view)
-    return NativeValue(builder.load(result), is_error=builder.load(failed))
-
-
-unbox(Pointer)(_unbox)
 typeof_impl.register(_StructMeta)(lambda record, _: _RecordClass(f"class{record.layout.name}"))
 
 

@@ -43,7 +43,7 @@ def test_the_tank_is_the_default_command(monkeypatch, given, meant):
 
 def test_a_cold_compile_is_announced(run, monkeypatch):
     monkeypatch.setattr(shoal, "prepare", lambda announce: announce())
-    assert "Compiling" in run("check", LAGOON)[2]
+    assert "compiling" in run("check", LAGOON)[2]
 
 
 def test_the_command_line_starts_without_heavy_libraries_and_scenes_without_arcade():

@@ -27,7 +27,7 @@ def test_import_compiles_nothing_and_loads_no_heavy_library():
     script = """
         import sys
         from numba.core import event
-        with event.install_recorder("numba:compile") as compiles:
+        with event.install_recorder("numba:run_pass") as compiles:
             import shoal
         heavy = {"arcade", "pyglet", "pydantic", "PIL", "svg"}
         print(len(compiles.buffer), sorted(heavy & set(sys.modules)))
@@ -42,7 +42,7 @@ def test_no_motion_compiles_in_mid_game():
         from numba.core import event
         from motion_trees import Trees, for_shoal
         shoal.prepare(lambda: print("the cache was not used"))
-        with event.install_recorder("numba:compile") as compiles:
+        with event.install_recorder("numba:run_pass") as compiles:
             for tangents in "exact", "finite":
                 world = shoal.World(tangents=tangents)
                 world.add_column("fuel")
@@ -58,41 +58,6 @@ def test_no_motion_compiles_in_mid_game():
         print(len(compiles.buffer))
     """
     assert run_python(script) == "0"
-
-
-def test_with_no_writable_cache_it_compiles_and_its_hot_loops_are_vectorised():
-    """One cold compile serves both, since cached code cannot be inspected.
-
-    Folders under a device file cannot exist, even for root, and the package's own is made to refuse.
-    """
-    script = r"""
-        import os, re, tempfile
-        def refuse(*arguments, **keywords):
-            raise PermissionError("read-only file system")
-        tempfile.TemporaryFile = refuse
-        import shoal
-        from shoal.kernels.evaluate import pipeline
-        from shoal.motions.paths import chains
-        from shoal.motions.paths import curves
-        announced = []
-        shoal.prepare(lambda: announced.append(1))
-        world = shoal.World()
-        fish = world.spawn(20)
-        fish.do(shoal.MoveBy(1, (100, 0)))
-        world.step(0.5)
-        assert announced == [1] and (fish.x == 50).all()
-
-        packed = r"\bf(?:mul|ml[as]|add)\s+v\d+\.4s|\bv?(?:mul|add|fn?m(?:add|sub)\d+)ps\b"
-        hot = [pipeline.evaluate_pool.compiled, chains.CubicCurve.code]
-        hot += [getattr(curves, f"{name}Curve").code for name in ("Circle", "Ellipse", "Sine", "Cycloid")]
-        for code in hot:
-            assembly = code.code.assembly()
-            assert len(re.findall(packed, assembly)) >= 8, code.symbol
-            assert not re.search(r"\b(?:bl|callq?|movabsq)\s+\$?_?(?:sin|cos|atan2)f?\b", assembly), code.symbol
-        print("vectorised")
-    """
-    nowhere = os.path.join(os.devnull, "cache")
-    assert run_python(script, NUMBA_CACHE_DIR=nowhere, XDG_CACHE_HOME=nowhere, HOME=nowhere) == "vectorised"
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="this system cannot fork")

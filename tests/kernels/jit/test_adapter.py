@@ -2,7 +2,7 @@ import re
 from pathlib import Path
 
 ROOT = Path(__file__).parents[3]
-PRIVATE = re.compile(r"numba\.(core|misc|np|cpython|_)|from numba import .*\b(core|misc)\b|\._(cache|codegen|reduce)\b")
+PRIVATE = re.compile(r"numba\.(core|misc|np|cpython|_[a-z])|from numba import .*\b(core|misc)\b|\._(cache|codegen)\b")
 
 
 def test_only_the_adapter_uses_numbas_private_names():

@@ -1,15 +1,18 @@
+import dataclasses
 import os
 import shutil
 import sys
 
+import numba
 import numpy as np
 import pytest
 from playing import run_python
 
-from shoal.kernels.jit import adapter, cache, compiler
-from shoal.kernels.jit.cache import Cache, build_id, cache_for, source_digest
+from shoal.kernels.jit import cache, compiler, sources
+from shoal.kernels.jit.cache import Cache, build_id, cache_for
+from shoal.kernels.jit.targets import host
 
-KERNELS = ("kernels",)
+KERNELS, HOST = ("kernels",), host()
 
 
 @pytest.fixture(autouse=True)
@@ -32,17 +35,11 @@ def start():
     return bool(announced)
 
 
-@pytest.fixture(autouse=True)
-def _importable(monkeypatch):
-    """numba finds a cached function's globals by its module's name."""
-    monkeypatch.setattr(triple, "__module__", "playing")
-
-
 DAMAGE = {
     "empty": lambda data: b"",
     "cut in its checksum": lambda data: data[:9],
     "cut in its code": lambda data: data[:-99],
-    "one bit flipped": lambda data: data[:999] + bytes([data[999] ^ 1]) + data[1000:],
+    "one bit flipped": lambda data: data[:499] + bytes([data[499] ^ 1]) + data[500:],
     "zeroed": lambda data: bytes(len(data)),
     "longer": lambda data: data + b"\0",
 }
@@ -57,9 +54,9 @@ def test_a_damaged_file_is_an_announced_miss_and_is_mended(place, damage):
 
 
 CHANGES = {
-    "source": lambda patch: patch.setitem(cache._IMPORTED, "kernels", "edited"),
-    "processor": lambda patch: patch.setattr(adapter.numba.config, "CPU_NAME", "another"),
-    "numba": lambda patch: patch.setattr(adapter.numba, "__version__", "0.1"),
+    "source": lambda patch: patch.setitem(sources.IMPORTED, "kernels", "edited"),
+    "processor": lambda patch: patch.setitem(globals(), "HOST", dataclasses.replace(HOST, cpu="another")),
+    "numba": lambda patch: patch.setattr(numba, "__version__", "0.1"),
     "numpy": lambda patch: patch.setattr(np, "__version__", "0.1"),
     "python": lambda patch: patch.setattr(sys.implementation, "cache_tag", "another"),
     "checks": lambda patch: patch.setattr(cache, "CHECKED_BUILD", not cache.CHECKED_BUILD),
@@ -68,21 +65,21 @@ CHANGES = {
 
 @pytest.mark.parametrize("change", CHANGES.values(), ids=CHANGES)
 def test_another_build_misses_even_on_copied_files_and_evicts_nothing(change):
-    first = Cache(KERNELS)
+    first = Cache(KERNELS, HOST)
     first.write("step", b"old")
     with pytest.MonkeyPatch.context() as patch:
         change(patch)
-        patch.setattr(cache, "source_digest", lambda folder: cache._IMPORTED[folder.name])
-        second = Cache(KERNELS)
+        patch.setattr(sources, "source_digest", lambda folder: sources.IMPORTED[folder.name])
+        second = Cache(KERNELS, HOST)
         shutil.copy(first.writable_folder / "step", second.writable_folder)
         assert second.read("step") is None
         second.write("step", b"new")
-    assert (Cache(KERNELS).read("step"), second.read("step")) == (b"old", b"new")
+    assert (Cache(KERNELS, HOST).read("step"), second.read("step")) == (b"old", b"new")
 
 
 def test_a_disk_that_fills_leaves_no_file(place, monkeypatch):
     resource = pytest.importorskip("resource")
-    limits, kernels = resource.getrlimit(resource.RLIMIT_FSIZE), Cache(KERNELS)
+    limits, kernels = resource.getrlimit(resource.RLIMIT_FSIZE), Cache(KERNELS, HOST)
     resource.setrlimit(resource.RLIMIT_FSIZE, (1000, limits[1]))
     try:
         kernels.write("step", bytes(100_000))
@@ -99,49 +96,31 @@ def test_the_next_place_serves_when_the_first_cannot_be_written(place, monkeypat
 
 
 def test_source_that_changed_after_it_was_imported_is_not_cached(monkeypatch):
-    monkeypatch.setattr(cache, "source_digest", lambda folder: "edited")
+    monkeypatch.setattr(sources, "source_digest", lambda folder: "edited")
     assert [start(), start()] == [True, True]
 
 
 def test_only_the_most_recently_used_builds_are_kept(place):
-    Cache(KERNELS).write("step", b"in use")
+    Cache(KERNELS, HOST).write("step", b"in use")
     os.utime(next(place.iterdir()), (0, 0))
     for age, name in enumerate([f"{n:024x}" for n in range(40)] + ["not ours"]):
         (place / name).mkdir()
         os.utime(place / name, (1000 - age, 1000 - age))
-    in_use = Cache(KERNELS)
-    Cache(("kernels", "motions")).write("curve", b"new")
+    in_use = Cache(KERNELS, HOST)
+    Cache(("kernels", "motions"), HOST).write("curve", b"new")
     assert in_use.read("step") == b"in use" and (place / "not ours").exists()
     assert len(os.listdir(place)) == cache.KEPT_FOLDERS + 1
-
-
-def test_a_digest_sees_subfolders_paths_and_where_each_file_ends(tmp_path):
-    trees = [
-        {"a.py": "xy", "b.py": ""},
-        {"a.py": "x", "b.py": "y"},
-        {"a.py": "x", "c.py": "y"},
-        {"a.py": "x", "deep/b.py": "y"},
-        {"a.py": "x", "deep/b.py": "z"},
-        {"a.pyc": "x"},
-        {"a.pyc": "y"},
-    ]
-    for number, tree in enumerate([*trees, trees[0]]):
-        (tmp_path / str(number) / "deep").mkdir(parents=True)
-        for name, text in tree.items():
-            (tmp_path / str(number) / name).write_text(text)
-    *digests, again = (source_digest(tmp_path / str(number)) for number in range(len(trees) + 1))
-    assert len(set(digests)) == len(trees) and again == digests[0]
 
 
 def test_a_curve_depends_on_all_of_motions_and_the_build_on_ecs_too(monkeypatch):
     modules, first = ("shoal.kernels.step", "shoal.motions.paths.curves"), build_id()
     for module in modules:
-        cache_for(module).write("code", b"old")
-    monkeypatch.setitem(cache._IMPORTED, "ecs", "edited")
+        cache_for(module, HOST).write("code", b"old")
+    monkeypatch.setitem(sources.IMPORTED, "ecs", "edited")
     assert build_id() != first
-    monkeypatch.setitem(cache._IMPORTED, "motions", "edited")
-    assert [cache_for(module).read("code") for module in modules] == [b"old", None]
-    assert cache_for("game.curves") is None
+    monkeypatch.setitem(sources.IMPORTED, "motions", "edited")
+    assert [cache_for(module, HOST).read("code") for module in modules] == [b"old", None]
+    assert cache_for("game.curves", HOST) is None
 
 
 def test_disabling_the_jit_gets_a_message_that_names_it():

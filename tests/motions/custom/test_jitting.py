@@ -77,7 +77,7 @@ def test_it_follows_its_function_and_leaves_python_out_where_numba_agrees(f, sha
 
 def test_the_same_function_is_compiled_once_and_an_edit_is_seen(monkeypatch):
     Trace(1, indexed, k=SIZES)
-    with event.install_recorder("numba:compile") as compiles:
+    with event.install_recorder("numba:run_pass") as compiles:
         assert_near(sample(Trace(1, indexed, k=2 * SIZES), 1).y, 4 * SIZES)
     assert not compiles.buffer
     monkeypatch.setitem(globals(), "HEIGHTS", [0, 3, 1.5, 5, 7])

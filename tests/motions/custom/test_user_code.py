@@ -60,7 +60,7 @@ def test_rounding_is_no_reason_to_call_python(f):
 )
 def test_formulas_that_differ_in_their_numbers_share_code(make):
     paths = {k: make(k) for k in (0.5, 2.5)}
-    with event.install_recorder("numba:compile") as compiles:
+    with event.install_recorder("numba:run_pass") as compiles:
         paths |= {k: make(k) for k in (0.5, 3.5, 4.25, 7, 100)}
     assert not compiles.buffer
     for k, path in paths.items():

@@ -80,7 +80,7 @@ def test_a_given_derivative_is_used_unless_the_world_wants_differences(k, tangen
 
 def test_starting_the_same_function_again_compiles_nothing():
     played(Trace(1, with_math, k=SIZES), 0.5, n=len(SIZES))
-    with event.install_recorder("numba:compile") as compiles:
+    with event.install_recorder("numba:run_pass") as compiles:
         fish = played(Trace(2, with_math, k=[3, 4]), 1, n=2)
     assert not compiles.buffer
     assert_near(fish.x, [-6, -8])
