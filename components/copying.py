@@ -12,7 +12,7 @@ from shoal.components.component import Component
 from shoal.ecs import Clock, Group, Run, Snapshot, World
 from shoal.motions.motion import Motion
 
-_ATOMS = (int, float, complex, str, bytes, type(None), Enum, type, FunctionType, BuiltinFunctionType, Motion)
+ATOMS = (int, float, complex, str, bytes, type(None), Enum, type, FunctionType, BuiltinFunctionType, Motion)
 _HANDLES = (World, Group, Run, Clock, Snapshot, Component, ModuleType)
 _RESOURCES = {
     "esper": ("Processor",),
@@ -50,7 +50,7 @@ _ON_THE_GPU = {
 _REMEDY = "name it in clone's share=[...], or make one for each entity, as a prefab's factory does"
 
 
-def _loaded(classes: Mapping[str, Iterable[str]]) -> tuple[type, ...]:
+def loaded(classes: Mapping[str, Iterable[str]]) -> tuple[type, ...]:
     """Some libraries' classes, leaving out those that the game has not imported."""
     found = (getattr(sys.modules.get(module), name, None) for module, names in classes.items() for name in names)
     return tuple(kind for kind in found if isinstance(kind, type))
@@ -60,7 +60,7 @@ def _reachable(roots: Iterable[object], is_edge: Callable[[object], bool]) -> It
     seen, stack = set[int](), list(roots)
     while stack:
         item = stack.pop()
-        if id(item) not in seen and not isinstance(item, _ATOMS):
+        if id(item) not in seen and not isinstance(item, ATOMS):
             seen.add(id(item))
             yield item
             if not is_edge(item):
@@ -70,13 +70,13 @@ def _reachable(roots: Iterable[object], is_edge: Callable[[object], bool]) -> It
 def _is_flat(item: object) -> bool:
     """Whether a shallow copy is a deep one."""
     if type(item) in (list, set, tuple):
-        return all(isinstance(value, _ATOMS) for value in item)  # type: ignore[attr-defined]
+        return all(isinstance(value, ATOMS) for value in item)  # type: ignore[attr-defined]
     if type(item) is not dict:
         custom = "__deepcopy__", "__copy__", "__slots__", "__setstate__"
         if type(item).__new__ is not object.__new__ or any(hasattr(item, name) for name in custom):
             return False
     values = item if isinstance(item, dict) else getattr(item, "__dict__", {})
-    return all(isinstance(value, _ATOMS) for pair in values.items() for value in pair)
+    return all(isinstance(value, ATOMS) for pair in values.items() for value in pair)
 
 
 class Copier:
@@ -93,7 +93,7 @@ class Copier:
         is_foreign: Callable[[object], bool] = lambda _: False,
     ) -> None:
         self._originals, shared = list(originals), list(share)
-        kinds = (*_HANDLES, *_loaded(_RESOURCES), *(kind for kind in shared if isinstance(kind, type)))
+        kinds = (*_HANDLES, *loaded(_RESOURCES), *(kind for kind in shared if isinstance(kind, type)))
         own, common = {id(item) for item in originals}, {id(item) for item in shared}
 
         def is_shared(item: object) -> bool:
@@ -101,7 +101,7 @@ class Copier:
                 return id(item) not in own
             return id(item) in common or isinstance(item, kinds) or is_foreign(item)
 
-        refused = _loaded(_ON_THE_GPU)
+        refused = loaded(_ON_THE_GPU)
         found = list(_reachable(originals, lambda item: is_shared(item) or isinstance(item, refused)))
         self.shared = {id(item): item for item in found if is_shared(item)}
         """The start of `copy.deepcopy`'s memo."""
@@ -111,8 +111,8 @@ class Copier:
 
         for item in to_copy(refused):
             raise TypeError(f"a {type(item).__module__}.{type(item).__name__} cannot be copied; {_REMEDY}")
-        self._sprites = to_copy(_loaded({"arcade": ["BasicSprite"]}))
-        self._grouped = to_copy(_loaded({"pygame.sprite": ["Sprite"]}))
+        self._sprites = to_copy(loaded({"arcade": ["BasicSprite"]}))
+        self._grouped = to_copy(loaded({"pygame.sprite": ["Sprite"]}))
         self._flat = len(own) == len(originals) and not self.shared and all(map(_is_flat, originals))
 
     def __call__(self, stand_ins: dict[int, Any] | None = None) -> list[Any]:

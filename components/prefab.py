@@ -66,6 +66,9 @@ class Prefab:
     def on_clone(self) -> None:
         """Runs on a clone in place of `on_spawn`, whose work it has inherited."""
 
+    def on_restore(self) -> None:
+        """Runs on an instance that `MotionSystem.restore` or `load` has brought back, with its attributes in place."""
+
     def on_remove(self) -> None:
         """Runs once the entity is gone, for every class that defines it, derived first."""
 

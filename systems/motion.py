@@ -22,6 +22,7 @@ from shoal.motions.values.spelling import quoted
 from shoal.systems.esper import spawning, tables
 from shoal.systems.esper.bridge import Bridge
 from shoal.systems.esper.driven import Driven
+from shoal.systems.esper.rollback import SystemSnapshot
 from shoal.systems.esper.sync import EsperSync
 
 P = TypeVar("P", bound=Prefab)
@@ -52,7 +53,7 @@ class MotionSystem(esper.Processor):
     def __getstate__(self) -> NoReturn:
         raise TypeError(
             "a MotionSystem cannot be pickled or copied, as its entities are in esper's database; "
-            "pickle its `world`, or keep a `world.snapshot()`"
+            "use its `save` or `snapshot`, or pickle its `world`"
         )
 
     def process(self, dt: float | None = None, *args: Any, **kwargs: Any) -> None:
@@ -226,6 +227,30 @@ class MotionSystem(esper.Processor):
             return clones
         entity = self._sync.map.entities[clones.ids[0]]
         return self._sync.population.members[entity][0]() if isinstance(source, Prefab) else entity
+
+    def snapshot(self) -> SystemSnapshot:
+        """A copy of the game's state for `restore`: the world, esper's entities and what their components hold."""
+        self.world._between_steps("copied")
+        sync = self._served()
+        assert sync.tables is not None
+        for driven in sync.driven:
+            sync.look_inside(driven)
+        return sync.tables.inside(SystemSnapshot, sync)
+
+    def restore(self, snapshot: SystemSnapshot) -> None:
+        """Go back to a snapshot, from which the same steps give the same entities, values and callbacks.
+
+        Entities that have been deleted since come back, with their ids, components and sprites. Newer ones are deleted.
+        """
+        if not isinstance(snapshot, SystemSnapshot):
+            raise TypeError(f"snapshot must come from MotionSystem.snapshot, not {quoted(snapshot)}")
+        if snapshot.entity_map is not self._sync.map:
+            raise ValueError("snapshot is of another MotionSystem")
+        self.world._between_steps("restored")
+        sync = self._served()
+        assert sync.tables is not None
+        sync.tables.inside(self._bridge.restore, sync, snapshot)
+        sync.errors.raise_first()
 
     def drive(self, component: type, **fields: str | None) -> None:
         """Move a game's own component: `drive(Position)` or `drive(Body, x="rect.centerx", ...)`.

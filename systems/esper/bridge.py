@@ -5,10 +5,11 @@ from typing import Any
 from weakref import ref
 
 from shoal.ecs import embedding
-from shoal.ecs.interrupts import protected
+from shoal.ecs.interrupts import protected, to_completion
 from shoal.ecs.passes import Passes
 from shoal.ecs.storage import Ids
-from shoal.systems.esper import spawning
+from shoal.systems.esper import rollback, spawning
+from shoal.systems.esper.rollback import SystemSnapshot
 from shoal.systems.esper.sync import EsperSync
 
 
@@ -19,6 +20,8 @@ class Bridge:
         self._sync, self._world, self._entities = ref(sync), ref(sync.world), sync.map.entities
         self.share: Iterable[object] = ()
         """What the clones being made have in common with their sources."""
+        self._put_back: Callable[[EsperSync, Mapping[Any, Any]], None] | None = None
+        """What takes esper along, while the world is being restored on behalf of its system."""
         self._has_called = False
         """Whether the game's code has run since the step began, or since its last tick."""
         sync.world.host, sync.world.dispatch = self, self._dispatch
@@ -126,6 +129,18 @@ class Bridge:
         """What actions need in order to go back to now."""
         return None if (sync := self._sync()) is None else sync.map.latest.save()
 
+    def restore(self, sync: EsperSync, snapshot: SystemSnapshot) -> None:
+        """Take the world and esper, whose world must be current, back to a snapshot."""
+        rollback.dismiss_instances(sync, spared=snapshot.instances)
+        revived = [instance for instance in snapshot.instances.values() if not instance.alive]
+        self._put_back = snapshot.put_back
+        try:
+            sync.errors.attempt(sync.world.restore, snapshot.world)
+        finally:
+            self._put_back = None
+        sync.population.welcome(revived, "on_restore", sync.errors)
+        sync.catch_up()
+
     def restored(self, old_arrays: Mapping[Any, Any], host_state: Any) -> None:
         """Delete the entities that are newer than a snapshot. Revived rows can be claimed until the next step."""
         if (sync := self._sync()) is None:
@@ -134,7 +149,9 @@ class Bridge:
         def go_back() -> None:
             sync.map.may_have_strays = True
             sync.map.recall(sync.map.latest.restore(host_state or {}))
-            if len(lost := sync.map.dead_rows()):
+            if self._put_back is not None:
+                to_completion(self._put_back, sync, old_arrays)
+            elif len(lost := sync.map.dead_rows()):
                 sync.map.leave_values(lost, embedding.values_before_restore(sync.world, lost, old_arrays))
                 sync.delete_entities(lost)
             _push(sync)

@@ -59,7 +59,16 @@ class Driven:
         """The entities whose objects may have been swapped or put right, of which esper knows nothing."""
         return [*self._refused, *(e for e, (holder, held) in self._holders.items() if self._object(holder) is not held)]
 
-    def update(self, tables: Mapping[int, Table], rows: Mapping[int, int], living: Callable[[int], Table]) -> None:
+    def replace(self, tables: Mapping[int, Table], rows: Mapping[int, int]) -> None:
+        """Begin again with other entities. Their objects take the columns' values, whatever they now hold."""
+        self.mirror.discard(list(self.mirror.places))
+        self.mirror.compact()
+        self.rows, self._members, self._holders, self._refused = {}, {}, {}, {}
+        self.update(tables, rows, tables.__getitem__, are_new=False)
+
+    def update(
+        self, tables: Mapping[int, Table], rows: Mapping[int, int], living: Callable[[int], Table], are_new: bool = True
+    ) -> None:
         """Catch up with some entities, which now have these rows. `living` gives what esper has for an entity."""
         arriving, leaving = {}, {}
         for entity, table in tables.items():
@@ -81,7 +90,7 @@ class Driven:
         for _, item in leaving.values():
             self.rows.pop(id(item), None)
         if arriving:
-            self._add(arriving, replaced={e for e, (row, _) in leaving.items() if row == rows.get(e)})
+            self._add(arriving, replaced={e for e, (row, _) in leaving.items() if row == rows.get(e)}, are_new=are_new)
         for entity, (_, item) in leaving.items():
             if self._on_death and entity not in rows and self._object(self.component(living(entity))) is not item:
                 self._orphans.append(item)
@@ -95,8 +104,11 @@ class Driven:
                 self._errors.attempt(self._on_death, item)
         self._orphans = []
 
-    def _add(self, members: dict[int, tuple[int, Any]], replaced: set[int]) -> None:
-        """Drive the sound among some objects. If the mirror is two-way, a replacement keeps its own values."""
+    def _add(self, members: dict[int, tuple[int, Any]], replaced: set[int], are_new: bool) -> None:
+        """Drive the sound among some objects.
+
+        New ones give their values to the columns that are unset; if the mirror is two-way, a replacement to all.
+        """
         try:
             own = self.mirror.checked([item for _, item in members.values()])
         except Exception:
@@ -105,8 +117,9 @@ class Driven:
                 return
             members, own = {entity: members[entity] for entity in each}, np.hstack(list(each.values()))
         ids = np.array([row for row, _ in members.values()])
-        keeps_own = np.array([self.mirror.is_two_way and (e in replaced or e in self._refused) for e in members])
-        self.mirror.adopt(ids, own, keeps_own)
+        if are_new:
+            keeps_own = [self.mirror.is_two_way and (e in replaced or e in self._refused) for e in members]
+            self.mirror.adopt(ids, own, np.array(keeps_own))
         self.mirror.add(ids, [item for _, item in members.values()], own)
         self._errors.attempt(self.mirror.push, slice(-len(ids), None))
         for entity, (row, item) in members.items():

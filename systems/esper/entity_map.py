@@ -152,12 +152,28 @@ class EntityMap:
             new = dict(sorted([*new.items(), *(pair for pair in claiming.items() if not pair[1]._row)]))
         if new:
             self._bind_transforms(new, self._spawn_for(list(new.values())))
-        world, sync, rows, actions = self.world, self._sync, self.rows, self._arrivals(tables, Action, self.actions)
+        self._bind_actions(actions := self._arrivals(tables, Action, self.actions))
+        if self.may_have_strays:  # some may have taken rows that `restore` brought back
+            self.recall(map(self.rows.__getitem__, actions))
+
+    def _bind_actions(self, actions: Mapping[int, Action]) -> None:
+        world, sync, rows = self.world, self._sync, self.rows
         for entity, action in actions.items():
             self.actions[entity] = action
             action._world, action._sync, action._entity, action._row = world, sync, entity, rows[entity]
-        if self.may_have_strays:  # some may have taken rows that `restore` brought back
-            self.recall(map(rows.__getitem__, actions))
+
+    def replace(self, tables: Mapping[int, Table], rows: Mapping[int, int], old_arrays: Mapping[Any, Any]) -> None:
+        """Bind other entities, which have these rows. The transforms that go keep their values from the old arrays."""
+        transforms = {entity: tables[entity][Transform] for entity in rows}
+        leaving = set(self.transforms.values()).difference(transforms.values())
+        if len(ids := np.array([transform._row for transform in leaving if transform._row])):
+            self.leave_values(ids, embedding.values_before_restore(self.world, ids, old_arrays))
+        for action in self.actions.values():
+            action._row = 0
+        for mapping in self.rows, self.entities, self.transforms, self.actions, self.departed():
+            mapping.clear()
+        self._bind_transforms(transforms, self.group(rows.values()))
+        self._bind_actions({entity: tables[entity][Action] for entity in rows if Action in tables[entity]})
 
     def _overwrite(self, group: Group, transforms: list[Transform]) -> None:
         """Give rows all the values that some unbound transforms hold, and the defaults for the rest."""

@@ -36,6 +36,14 @@ class Population:
         for instance, calls in zip(instances, _calls("on_remove", instances, -1), strict=True):
             self.members[instance.entity], instance.alive = (ref(instance), calls), True
 
+    def replace(self, instances: list[Prefab]) -> None:
+        """Have just these instances among the living, with no hook due for the others."""
+        for reference, _ in self.members.values():
+            if (instance := reference()) is not None:
+                instance.alive = False
+        self.members = {}
+        self.add(instances)
+
     def update(self, tables: Mapping[int, Table]) -> None:
         """Note which of some entities have lost their instances. `run_due` then runs their hooks."""
         for entity in sorted(tables.keys() & self.members.keys()):
@@ -47,7 +55,7 @@ class Population:
                     instance.alive = False
 
     def welcome(self, instances: list[Prefab], hook: str, errors: DeferredErrors) -> None:
-        """Run `on_spawn` or `on_clone`."""
+        """Run `on_spawn`, `on_clone` or `on_restore`."""
         self._run(deque(call for calls in _calls(hook, instances, 1) for call in calls), errors)
 
     def run_due(self, errors: DeferredErrors) -> bool:

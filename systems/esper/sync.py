@@ -6,7 +6,7 @@ from weakref import ref
 
 import esper
 
-from shoal.components import Action, Transform
+from shoal.components import Action, Prefab, Transform
 from shoal.ecs import World, embedding
 from shoal.ecs.interrupts import is_interrupt, protected
 from shoal.ecs.passes import Passes
@@ -16,7 +16,7 @@ from shoal.systems.esper.entity_map import EntityMap
 from shoal.systems.esper.errors import DeferredErrors
 from shoal.systems.esper.population import Population
 from shoal.systems.esper.starting import start_pending
-from shoal.systems.esper.tables import NO_COMPONENTS, EsperTables, Table, current_sync, mend, processors
+from shoal.systems.esper.tables import NO_COMPONENTS, Database, EsperTables, Table, current_sync, mend, processors
 
 _attached: dict[Population, ref["EsperSync"]] = {}
 """Each sync that serves an esper world, by its population, which still has hooks to run once that world is deleted."""
@@ -159,6 +159,17 @@ class EsperSync:
             start_pending(self.world, list(filter(None, map(self.map.actions.get, dirty))), self.errors)
         finally:
             self.is_reconciling = False
+
+    def replace_entities(
+        self, database: Database, rows: Mapping[int, int], old_arrays: Mapping[Any, Any], instances: list[Prefab]
+    ) -> None:
+        """Have other esper entities, with these rows of a world that has been put in their state. No hook is run."""
+        assert self.tables is not None
+        self.tables.replace(database)
+        self.map.replace(self.tables.entities, rows, old_arrays)
+        self.population.replace(instances)
+        for driven in self.driven:
+            driven.replace(self.tables.entities, rows)
 
     def _is_driven(self, table: Table) -> bool:
         return any(driven.component(table) is not None for driven in self.driven)

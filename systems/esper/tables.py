@@ -5,9 +5,10 @@ that type, and a deferred delete calls `add` on another set. Subclasses of `set`
 dirty. So every change is heard, and nothing is done for the entities that have not changed.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from itertools import repeat
-from typing import Any, TypeVar
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from itertools import count, repeat
+from typing import Any, NamedTuple, TypeVar
 
 import esper
 
@@ -18,6 +19,15 @@ Result = TypeVar("Result")
 Table = Mapping[type, Any]
 """One entity's components by type."""
 NO_COMPONENTS: Table = {}
+
+
+class Database(NamedTuple):
+    """All that an esper world holds, but for its processors and event handlers."""
+
+    entities: Mapping[int, Table]
+    pending: Collection[int]
+    """Those of them that are to be deleted when the next frame begins."""
+    next_entity: int
 
 
 class _HeardSet(set[int]):
@@ -106,6 +116,18 @@ def mend() -> None:
     esper.clear_cache()
 
 
+def _refill(owners: Mapping[type, list[int]]) -> None:
+    """Fill the current world's sets of owners afresh. A set's order, and so a query's, depends on its history."""
+    for kind, entities in list(esper._components.items()):
+        entities.clear()
+        if not (entities or owners.get(kind)):
+            del esper._components[kind]
+    for kind, listed in owners.items():
+        if listed:
+            esper._components.setdefault(kind, set()).update(listed)
+    esper.clear_cache()
+
+
 class EsperTables:
     """The esper world that is current when this is made. Methods that read its changes need it to be current."""
 
@@ -178,6 +200,33 @@ class EsperTables:
         tables |= dict.fromkeys(filter(esper._dead_entities.__contains__, entities), NO_COMPONENTS)
         self.dirty.clear()
         return tables
+
+    def components(self, classes: tuple[type, ...]) -> list[Any]:
+        """Every component of some classes or their subclasses."""
+        kinds = [kind for kind in esper._components if isinstance(kind, type) and issubclass(kind, classes)]
+        return [self.entities[entity][kind] for kind in kinds for entity in esper._components[kind]]
+
+    def copy(self) -> Database:
+        """The database as it is. From now on, queries list their entities as they would after `replace`."""
+        _refill({kind: sorted(owners) for kind, owners in esper._components.items()})
+        tables = dict(zip(self.entities, map(dict.copy, self.entities.values()), strict=True))
+        pending = set.intersection(esper._dead_entities, tables)
+        return Database(tables, pending, int(repr(esper._entity_count).removeprefix("count(")[:-1]))
+
+    def replace(self, database: Database) -> None:
+        """Have another database. No entity is left dirty."""
+        owners = defaultdict[type, list[int]](list)
+        self.entities.clear()
+        for entity in sorted(database.entities):
+            self.entities[entity] = table = dict(database.entities[entity])
+            for kind in table:
+                owners[kind].append(entity)
+        _refill(owners)
+        esper._dead_entities.clear()
+        esper._dead_entities.update(database.pending)
+        self._counter = esper._entity_count = count(database.next_entity)
+        self._listen()
+        self.dirty.clear()
 
     def _listen(self) -> None:
         for kind, owners in list(esper._components.items()):
