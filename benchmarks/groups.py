@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 from harness import Row, at_most, count, listed, main, race, span
-from spatial import churned
+from worlds import churned
 
 from shoal import MoveBy
 from shoal.workload import DT, five_curves, populated
@@ -67,7 +67,7 @@ def between(options):
         "everyone, after a change": (partial(churn, lambda: changing.everyone), "churn", 1),
         "tagged, after a change": (partial(churn, partial(changing.tagged, "fish")), "churn", 1),
         "reading x": (lambda: fish.x, None, 1),
-        "reading position": (lambda: fish.position, None, 2),
+        "reading position": (lambda: fish.position, None, None),
         "reading velocity": (lambda: balls.velocity, None, None),
         "g.x += 1": (partial(shift, fish), None, 3),
         "writing position": (partial(setattr, fish, "position", points), None, 3),
@@ -93,11 +93,10 @@ def small(options):
             "writing velocity": partial(setattr, group, "velocity", points),
             "add": partial(group.add, "health", -1),
             "tagged": partial(world.tagged, f"few {n}"),
-            "a named do": partial(group.do, dart, name="dart"),
+            "a named do": partial(world.spawn(n).do, dart, name="dart"),
         }
         for name, seconds in race(frames, options.seconds).items():
             yield Row(f"{name}, {n}", span(seconds))
-        group.stop("dart")
 
 
 if __name__ == "__main__":

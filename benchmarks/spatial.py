@@ -5,23 +5,12 @@ from functools import partial
 import numpy as np
 from harness import at_least, at_most, count, lead, listed, main, race
 from peers import contacts
+from worlds import churned
 
-from shoal import World
 from shoal.workload import DT, five_curves, populated
 
 AREA_EACH = 1600
 """Square units for each fish: 50,000 have a sea 8,944 wide."""
-
-
-def churned(n, threads=None):
-    """A world of n, a tenth of which has been replaced at random thirty times over."""
-    rng, world = np.random.default_rng(0), World(threads)
-    world.spawn(n)
-    for _ in range(30):
-        world.everyone[rng.permutation(n)[: n // 10]].remove()
-        world.step(DT)
-        world.spawn(n // 10)
-    return world
 
 
 def scatter(group, side, radii):

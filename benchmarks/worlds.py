@@ -20,6 +20,17 @@ def started_singly(swarms):
     return world
 
 
+def churned(n, threads=None):
+    """A world of n, a tenth of which has been replaced at random thirty times over."""
+    rng, world = np.random.default_rng(0), World(threads)
+    world.spawn(n)
+    for _ in range(30):
+        world.everyone[rng.permutation(n)[: n // 10]].remove()
+        world.step(DT)
+        world.spawn(n // 10)
+    return world
+
+
 def touring(legs, eases=None):
     """A world in which entity i loops through the i-th curve of every leg, from anywhere in its loop."""
     paths = [leg.path() for leg in legs]

@@ -6,6 +6,9 @@ from shoal.ecs.storage import Ids, Storage
 from shoal.kernels.commands import listing
 from shoal.kernels.storage.records import HIDDEN, ROW_BITS
 
+_STALE = 32
+"""The kept order is brought up to date once one entity in so many has come or gone."""
+
 
 def _select(storage: Storage, tag: int, ids: Ids) -> Ids:
     chosen = np.empty(len(ids), np.int64)
@@ -13,29 +16,43 @@ def _select(storage: Storage, tag: int, ids: Ids) -> Ids:
     return chosen
 
 
+def _born_since(storage: Storage, serial: int) -> Ids:
+    """The living that are not hidden and are newer than a serial number."""
+    rows = storage.state.rows
+    by_row = storage.arrays["ids"][: rows.top]
+    new = np.flatnonzero(by_row >= serial + 1 << ROW_BITS)
+    if rows.hidden.count:
+        new = new[storage.arrays["flags"][new] & HIDDEN == 0]
+    return in_spawn_order(by_row[new])
+
+
+def _changes(storage: Storage) -> tuple[int, int]:
+    """How many entities have been spawned, and how many removed, since the order was last kept."""
+    state, (_, serial, population) = storage.state, storage.spawn_order
+    born = state.rows.serial - serial
+    return born, population + born - (state.rows.top - state.rows.free_count - state.log.vacated.count)
+
+
 def everyone(storage: Storage) -> Ids:
     """The living that are not hidden. The last answer is kept, so only those spawned since have to be sorted."""
-    rows, (ids, serial, population) = storage.state.rows, storage.spawn_order
-    present = rows.top - rows.free_count - storage.state.log.vacated.count
-    if serial == rows.serial and population == present:
-        return ids
-    if population + rows.serial - serial != present:
+    (ids, serial, population), (born, removed) = storage.spawn_order, _changes(storage)
+    if removed:
         ids = _select(storage, listing.ANY_TAG, ids)
-    if serial != rows.serial:
-        by_row = storage.arrays["ids"][: rows.top]
-        new = np.flatnonzero(by_row >= serial + 1 << ROW_BITS)
-        if rows.hidden.count:
-            new = new[storage.arrays["flags"][new] & HIDDEN == 0]
-        ids = np.concatenate([ids, in_spawn_order(by_row[new])])
-    storage.spawn_order = ids, rows.serial, present
+    if born:
+        ids = np.concatenate([ids, _born_since(storage, serial)])
+    storage.spawn_order = ids, serial + born, population + born - removed
     return ids
 
 
 def tagged(storage: Storage, name: str) -> Ids:
-    """Those of `everyone` that have a tag."""
+    """Those of `everyone` that have a tag. An order that is nearly up to date is used as it is, which saves a pass."""
     if name not in storage.tags:
         return np.empty(0, np.int64)
-    return _select(storage, storage.tag(name), everyone(storage))
+    tag, (ids, serial, _), (born, removed) = storage.tag(name), storage.spawn_order, _changes(storage)
+    if born + removed > len(ids) // _STALE:
+        return _select(storage, tag, everyone(storage))
+    ids = _select(storage, tag, ids)
+    return np.concatenate([ids, _select(storage, tag, _born_since(storage, serial))]) if born else ids
 
 
 def is_rising(ids: Ids) -> bool:
