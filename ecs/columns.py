@@ -13,6 +13,7 @@ from shoal.ecs.order import is_rising
 from shoal.ecs.specs import as_read
 from shoal.ecs.storage import Ids, Storage
 from shoal.kernels.commands import bulk, reading, writing
+from shoal.kernels.jit.simd import WIDTH
 from shoal.motions.changes import NEVER_NEGATIVE
 from shoal.motions.values import checks
 from shoal.motions.values.checks import BIGGEST, SCALARS, Floats, Number
@@ -148,7 +149,7 @@ def write(storage: Storage, events: Events, ids: Ids, writes: list[Write]) -> No
         if not storage.channels >> (place >> 1) & 1:
             storage.use(1 << (place >> 1))
         if is_bulk:
-            members = np.zeros(storage.state.rows.top, np.int32)
+            members = np.zeros(storage.state.rows.top + WIDTH, np.int32)
             events.after_command(storage.call(bulk.write_many, place, width, values, stride, count, ids, members))
             continue
         if waiting is not None:

@@ -4,16 +4,21 @@ After long churn a group's members are scattered over the rows. So each row is f
 columns are then gone through in order.
 """
 
+import numpy as np
+
 from shoal.kernels.commands.present import conclude
 from shoal.kernels.commands.reading import COARSE
 from shoal.kernels.commands.refresh import refresh
 from shoal.kernels.commands.writing import is_nudged, nudged, write_entity
-from shoal.kernels.dynamics.free import drift_after, responses_after
+from shoal.kernels.dynamics.drag import responses
+from shoal.kernels.evaluate.tiles import by_tile
 from shoal.kernels.jit.compiler import entry, inline, kernel
 from shoal.kernels.jit.intrinsics import as_single
-from shoal.kernels.jit.structs import Array, doubles, f64, i32, i64
+from shoal.kernels.jit.simd import DOUBLE, SINGLE, WIDTH, joined
+from shoal.kernels.jit.structs import WORD, Array, doubles, f64, i32, i64
+from shoal.kernels.jit.tracing import either, repeat, traced
 from shoal.kernels.limits import LARGEST
-from shoal.kernels.math.elementary import NAN, clamp
+from shoal.kernels.math.elementary import clamp
 from shoal.kernels.storage.columns import MANY_DEGREES
 from shoal.kernels.storage.records import (
     ACCELERATION,
@@ -29,6 +34,7 @@ from shoal.kernels.storage.records import (
     ROW_MASK,
     VELOCITY,
     WORLD_CLOCK,
+    Clock,
 )
 from shoal.kernels.storage.rows import row_of
 from shoal.kernels.storage.sight import note_write
@@ -84,54 +90,56 @@ def _write_column(c: Cursor, index: int, given: Array[f64], stride: int, members
             c.state.chunks[first >> CHUNK_BITS].stale_biases = 1
 
 
+@traced
+def _restart(c: Cursor, clocks: Clock, members: Array[i32], count: int) -> None:
+    """`free.restart_free_motion` for the rows that have members, a tile at a time."""
+    columns, words = c.store.columns, c.store.words
+    positions, velocities, accelerations = (
+        by_tile(columns[2 * channel].bases, columns[2 * channel + 1].bases)
+        for channel in (POSITION, VELOCITY, ACCELERATION)
+    )
+    shown = by_tile(columns[2 * VELOCITY].values, columns[2 * VELOCITY + 1].values)
+    drags, epochs, chosen = by_tile(columns[2 * DRAG].bases, words[EPOCH].values, members)
+    numbers, now = words[FREE_CLOCK].values, clocks[WORLD_CLOCK].now
+    for has_clocks in either(numbers.exists()):  # type: ignore[attr-defined]
+        for tile in repeat(count + (WIDTH - 1) >> 3):
+            row = tile * WIDTH
+            reading = joined([clocks[numbers[row + lane]].now for lane in range(WIDTH)]) if has_clocks else now
+            is_chosen, epoch = chosen[row] != 0, epochs[row].bits(DOUBLE)
+            left, first, second = responses(drags[row], reading - epoch)
+            for axis in range(2):
+                p, v, a = positions[axis][row], velocities[axis][row], accelerations[axis][row]
+                positions[axis][row] = np.where(is_chosen, clamp(p + (v * first + a * second), -LARGEST, LARGEST), p)
+                velocities[axis][row] = velocity = np.where(is_chosen, v * left + a * first, v)
+                shown[axis][row] = velocity.to(SINGLE)
+            epochs[row] = np.where(is_chosen, reading, epoch).bits(WORD)
+
+
 @kernel
 def _write_free_motion(c: Cursor, index: int, width: int, given: Array[f64], stride: int, members: Array[i32]) -> None:
-    """`_write_column` for free motion. Rows that only move freely, and will go on doing so, take a short way."""
-    store, columns, now = c.store, c.store.columns, c.state.clocks[WORLD_CLOCK].now
-    heads, flags, clocks = store.heads, store.flags, store.words[FREE_CLOCK].values
-    xs, ys, drags, epochs = (
-        columns[0].bases,
-        columns[1].bases,
-        columns[2 * DRAG].bases,
-        doubles(store.words[EPOCH].values, 0),
-    )
-    vxs, vys, shown_vxs, shown_vys = (
-        columns[2 * VELOCITY].bases,
-        columns[2 * VELOCITY + 1].bases,
-        columns[2 * VELOCITY].values,
-        columns[2 * VELOCITY + 1].values,
-    )
-    axs, ays = columns[2 * ACCELERATION].bases, columns[2 * ACCELERATION + 1].bases
-    drag, t, responses = NAN, NAN, (0.0, 0.0, 0.0)  # neighbours often share these
-    for row in range(c.state.rows.top):
-        if not members[row]:
-            continue
-        own = doubles(given, 8 * (members[row] - 1) * stride)
-        first, last = own[0], own[width - 1]
-        if heads[row] or flags[row] != FREE or (first == 0.0 and last == 0.0):
-            write_entity(c, index, width, own, store.ids[row])
-            continue
-        reading = c.state.clocks[clocks[row]].now if clocks else now
-        if drags[row] != drag or reading - epochs[row] != t:
-            drag, t = drags[row], reading - epochs[row]
-            responses = responses_after(drag, t)
-        dx, dy, vx, vy = drift_after(responses, vxs[row], vys[row], axs[row], ays[row])
-        xs[row], ys[row] = clamp(xs[row] + dx, -LARGEST, LARGEST), clamp(ys[row] + dy, -LARGEST, LARGEST)
-        if width == 2 and index == 2 * VELOCITY:
-            vx, vy = first, last
-        shown_vxs[row] = vxs[row] = vx
-        shown_vys[row] = vys[row] = vy
-        epochs[row] = reading
-        if width == 1 or index != 2 * VELOCITY:
-            columns[index].values[row] = columns[index].bases[row] = first
-            columns[index + width - 1].values[row] = columns[index + width - 1].bases[row] = last
+    """`_write_column` for free motion. Rows that only move freely, and will go on doing so, are restarted together."""
+    heads, flags, top = c.store.heads, c.store.flags, c.state.rows.top
+    first, last = c.store.columns[index], c.store.columns[index + width - 1]
+    first_values, first_bases, last_values, last_bases = first.values, first.bases, last.values, last.bases
+    for row in range(top):
+        if members[row]:
+            own = doubles(given, 8 * (members[row] - 1) * stride)
+            if heads[row] or flags[row] != FREE or (own[0] == 0.0 and own[width - 1] == 0.0):
+                write_entity(c, index, width, own, c.store.ids[row])
+                members[row] = 0
+    _restart(c, c.state.clocks[0], members, top)
+    for row in range(top):
+        if members[row]:
+            own = doubles(given, 8 * (members[row] - 1) * stride)
+            first_values[row] = first_bases[row] = own[0]
+            last_values[row] = last_bases[row] = own[width - 1]
 
 
 @entry
 def write_many(
     c: Cursor, index: int, width: int, values: Array[f64], stride: int, count: int, ids: Array[i64], members: Array[i32]
 ) -> bool:
-    """`writing.write`, given a zero for each row in `members`."""
+    """`writing.write`, given a zero in `members` for each row, to the end of the last tile."""
     if c.state.rows.has_unshown:
         refresh(c)
     _number_rows(c, ids, count, members)
