@@ -19,6 +19,7 @@ from shoal.kernels.hierarchy.stage import carry_followers, find_leader_poses
 from shoal.kernels.jit.compiler import address_of, entry, inline, kernel
 from shoal.kernels.limits import MOST_ENTITIES, REACHED
 from shoal.kernels.reactive import turns
+from shoal.kernels.reactive.confinement import confine_chunk
 from shoal.kernels.reactive.records import MOST_BIRTHS, MOST_TICKS
 from shoal.kernels.reactive.stage import decide, finish_seeing, needs_ticks, see_chunk
 from shoal.kernels.reactive.turns import play_in_order
@@ -51,6 +52,8 @@ def show_chunk(c: Cursor) -> None:
         load += carry_followers(c)
     if summing:
         store_sums(c, POSITION)
+    if c.state.ticks.ever:
+        confine_chunk(c)
     c.worker.load += load
 
 

@@ -25,7 +25,11 @@ from shoal.motions.paths.path import Path
 from shoal.motions.paths.registry import named_path, register_path
 from shoal.motions.reactive.chase import Aim, Chase
 from shoal.motions.reactive.conditions import Outside, WaitUntil
+from shoal.motions.reactive.confine import Confine
+from shoal.motions.reactive.face import Face
 from shoal.motions.reactive.fire import Fire
+from shoal.motions.reactive.spring import Spring
+from shoal.motions.reactive.trail import TrailBehind
 from shoal.motions.values.ease_names import EASES, EaseName
 from shoal.motions.values.eases import Ease, cubic_bezier
 
@@ -37,11 +41,13 @@ __all__ = [
     "Call",
     "Chase",
     "Circle",
+    "Confine",
     "Cycloid",
     "Ease",
     "EaseName",
     "Ellipse",
     "Emit",
+    "Face",
     "FadeIn",
     "FadeOut",
     "FadeTo",
@@ -68,10 +74,12 @@ __all__ = [
     "Show",
     "Sine",
     "Spline",
+    "Spring",
     "Svg",
     "TintBy",
     "TintTo",
     "Trace",
+    "TrailBehind",
     "Tween",
     "Wait",
     "WaitUntil",

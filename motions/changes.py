@@ -171,13 +171,19 @@ class TintTo(TintBy):
 _NOT_TWEENED = {
     "color": "use TintTo or TintBy, or tween red, green or blue",
     "position": "use MoveTo or MoveBy, or tween x or y",
-    **dict.fromkeys(
-        ("velocity", "vx", "vy", "acceleration", "ax", "ay", "drag", "world_velocity"),
-        "free motion changes speed through acceleration and drag, so set those on the group, or ease a path",
-    ),
 }
+_FREE_MOTION = "velocity", "vx", "vy", "acceleration", "ax", "ay", "drag", "world_velocity"
 NEVER_NEGATIVE = "radius", "length", "drag"
 """The columns that refuse a value below 0. Others that have a range are clamped to it."""
+
+
+def refuse_free_motion(motion: str, column: str) -> None:
+    """No track can change the terms of free motion."""
+    if column in _FREE_MOTION:
+        raise ValueError(
+            f"{motion} cannot change {column!r}; free motion changes speed through acceleration and drag, "
+            "so set those on the group, or ease a path"
+        )
 
 
 class Tween(Change):
@@ -186,6 +192,7 @@ class Tween(Change):
     def __init__(self, d: NumberLike, column: str, to: NumberLike | None = None, by: NumberLike | None = None) -> None:
         if not isinstance(column, str):
             raise TypeError(f"column must be a column's name, not {quoted(column)}")
+        refuse_free_motion("Tween", column)
         if column in _NOT_TWEENED:
             raise ValueError(f"Tween cannot change {column!r}; {_NOT_TWEENED[column]}")
         if (to is None) == (by is None):

@@ -9,7 +9,17 @@ from shoal.kernels.jit.structs import Array, address, at, f64, i8, i64
 from shoal.kernels.scheduler.jobs import for_each_entity
 from shoal.kernels.storage.entities import add_entities, copy_row, has_room
 from shoal.kernels.storage.pools import track_at
-from shoal.kernels.storage.records import CHUNK_BITS, FREE, HIDDEN, IN_HIERARCHY, NO_ROW, ROW_MASK, UNSHOWN, Run
+from shoal.kernels.storage.records import (
+    CHUNK_BITS,
+    CONFINED,
+    FREE,
+    HIDDEN,
+    IN_HIERARCHY,
+    NO_ROW,
+    ROW_MASK,
+    UNSHOWN,
+    Run,
+)
 from shoal.kernels.storage.rows import has_flag, row_of
 from shoal.kernels.storage.runs import copy_retired, copy_runs, fibers_of
 from shoal.kernels.storage.sight import note_birth
@@ -121,7 +131,7 @@ def clone(c: Cursor, ids: Array[i64], count: int, clones: Array[i64]) -> None:
         if in_callback(c):
             catch_up(c, source, now_of(c))
         visit(c, row, now_of(c))
-        copy_row(c, c, source, FREE | UNSHOWN)
+        copy_row(c, c, source, FREE | CONFINED | UNSHOWN)
         follower, chunk = follower_of(c, source), c.state.chunks[source >> CHUNK_BITS]
         if follower:
             copy_follower(c, row, follower.leader, follower)

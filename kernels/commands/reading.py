@@ -5,7 +5,15 @@ from shoal.kernels.commands.present import in_callback, in_focus, is_waiting, pr
 from shoal.kernels.commands.preview import has_boundary_left
 from shoal.kernels.commands.refresh import needs_care, refresh, refresh_entity
 from shoal.kernels.commands.sandbox import copy_in, empty_sandbox, open_sandbox, set_off
-from shoal.kernels.dynamics.free import drift, drift_after, epochs_of, free_clock, local_values, responses_after
+from shoal.kernels.dynamics.free import (
+    drift,
+    drift_after,
+    epochs_of,
+    free_clock,
+    free_velocity,
+    local_values,
+    responses_after,
+)
 from shoal.kernels.hierarchy.poses import world_pose
 from shoal.kernels.hierarchy.stage import carried_channels
 from shoal.kernels.jit.compiler import entry, inline, kernel
@@ -15,6 +23,7 @@ from shoal.kernels.math.elementary import NAN
 from shoal.kernels.storage.records import (
     ACCELERATION,
     ANGLE,
+    CONFINED,
     DRAG,
     FACE,
     FOLLOWS,
@@ -37,6 +46,8 @@ COARSE = 65536.0
 """Above this a moving value is worked out afresh, as float32 can no longer resolve a hundredth."""
 _INSTANT = 2.0**-19
 """The time over which a velocity is measured."""
+_TROUBLESOME = ~(FREE | CONFINED)
+"""The flags of rows whose values may be other than they seem."""
 _NOTHING = 1e-15
 """A smaller scale is read as 0, which ScaleBy stops just short of."""
 
@@ -64,7 +75,7 @@ def _careful_value(c: Cursor, row: int, index: int, is_refreshed: bool) -> float
     if not refresh_entity(c, row, is_refreshed):
         return NAN
     if channel == VELOCITY:
-        return drift(c)[2 + (index & 1)] if has_flag(c, FREE) else column.bases[row]
+        return free_velocity(c)[index & 1] if has_flag(c, FREE) else column.bases[row]
     is_carried = carried_channels(c) >> channel & 1
     value = column.values[row] if is_carried else resting_value(column, row)
     is_coarse = abs(value) > COARSE or (
@@ -113,6 +124,9 @@ def _read_velocities(c: Cursor, axis: int, width: int, ids: Array[i64], count: i
         row, vx, vy = row_of(c, ids[i]), 0.0, 0.0
         if row == NO_ROW:
             vx = vy = NAN
+        elif flags[row] & (FREE | CONFINED) == FREE | CONFINED:
+            visit(c, row, c.state.time)
+            vx, vy = free_velocity(c)
         elif flags[row] & FREE:
             since = c.state.clocks[clocks[row] if clocks else WORLD_CLOCK].now - epochs[row]
             if drags[row] != drag or since != t:
@@ -136,13 +150,13 @@ def _read_column(
     for i in range(count):
         entity = ids[i]
         row = entity & ROW_MASK
-        if row < top and present[row] == entity and entity > 0 and (is_plain or not flags[row] & ~FREE):
+        if row < top and present[row] == entity and entity > 0 and (is_plain or not flags[row] & _TROUBLESOME):
             value, base = shown[row], bases[row]
             if least <= abs(value) <= COARSE:
                 values[i * stride] = base if as_single(base) == value else value
                 continue
         row = row_of(c, entity)
-        is_ordinary = is_plain or (row != NO_ROW and not is_special and not flags[row] & ~FREE)
+        is_ordinary = is_plain or (row != NO_ROW and not is_special and not flags[row] & _TROUBLESOME)
         values[i * stride] = _value(c, row, index, is_ordinary, is_refreshed)
 
 

@@ -18,7 +18,7 @@ from shoal.kernels.jit.intrinsics import copy
 from shoal.kernels.jit.structs import Inline, Struct, Vec, address, at, doubles, floats, i8, i32, ints, longs, octets
 from shoal.kernels.limits import MOST_PASSES
 from shoal.kernels.storage.entities import column_count, copy_row, empty_row
-from shoal.kernels.storage.records import CHUNK_BITS, FREE, LEADS, NODE, ROW_BITS, Clock, Store
+from shoal.kernels.storage.records import CHUNK_BITS, CONFINED, FREE, LEADS, NODE, ROW_BITS, Clock, Store
 from shoal.kernels.storage.rows import move_to
 from shoal.kernels.storage.runs import copy_runs
 from shoal.kernels.timeline.queue import enqueue_afresh
@@ -81,7 +81,7 @@ def _copy_one(s: Cursor, c: Cursor, source: int) -> int:
     if s.store.words[NODE].values:
         s.store.words[NODE].values[row] = 0
     move_to(s, row)
-    copy_row(s, c, source, FREE)
+    copy_row(s, c, source, FREE | CONFINED)
     follower = follower_of(c, source)
     if follower:
         copy_follower(s, row, become_leader(s, leaders[follower.leader] - 1), follower)

@@ -2,7 +2,8 @@
 
 from shoal.kernels.commands.present import conclude, enter_shown
 from shoal.kernels.commands.reading import COARSE, resting_value
-from shoal.kernels.dynamics.free import local_sum, restart_free_motion, update_free_flag
+from shoal.kernels.dynamics.free import fold_bases, local_sum, restart_free_motion, update_free_flag
+from shoal.kernels.dynamics.walls import brought_inside, walls_of
 from shoal.kernels.hierarchy.frames import growth_of
 from shoal.kernels.hierarchy.poses import frame_of, world_pose
 from shoal.kernels.hierarchy.stage import carried_channels, note_change
@@ -12,7 +13,9 @@ from shoal.kernels.math.elementary import clamp
 from shoal.kernels.storage.columns import MANY_DEGREES, show
 from shoal.kernels.storage.records import (
     ANGLE,
+    CONFINED,
     DRAG,
+    FACE,
     FORWARD,
     FREE,
     POSITION,
@@ -20,8 +23,9 @@ from shoal.kernels.storage.records import (
     VELOCITY,
 )
 from shoal.kernels.storage.rows import has_flag
-from shoal.kernels.storage.runs import update_biases
+from shoal.kernels.storage.runs import run_at, tracks_on, update_biases
 from shoal.kernels.storage.sight import note_write
+from shoal.kernels.timeline.headings import keep_heading
 from shoal.kernels.timeline.runs import put_at, settle
 from shoal.kernels.world import Cursor
 
@@ -61,6 +65,9 @@ def _write_value(c: Cursor, index: int, value: float) -> None:
     """Set the cursor's entity's value in a column that exists, other than those of free motion."""
     column, channel, row = c.store.columns[index], index >> 1, c.row
     value, is_carried = clamp(value, column.low, column.high), carried_channels(c) >> channel & 1
+    if channel == POSITION and has_flag(c, CONFINED):
+        fold_bases(c)
+        value = brought_inside(walls_of(c), index, value)
     before = resting_value(column, row)
     note_write(c, row, index, value)
     if channel == POSITION and not is_nudged(c.store.flags[row], column.bases[row], value):
@@ -93,6 +100,8 @@ def write_one(c: Cursor, index: int, entity: int, value: float) -> None:
 
 @inline
 def _write_free_motion(c: Cursor, index: int, width: int, values: Array[f64]) -> None:
+    if c.store.heads[c.row] and values[0] == 0.0 and tracks_on(c, POSITION)[1] & FACE:  # it may be coming to rest
+        keep_heading(c, run_at(c, c.store.heads[c.row]))
     restart_free_motion(c)
     for axis in range(width):
         column = c.store.columns[index + axis]

@@ -1,6 +1,7 @@
 """One entity's free motion, and its local values with that counted in."""
 
 from shoal.kernels.dynamics.drag import responses
+from shoal.kernels.dynamics.walls import fold, walls_of
 from shoal.kernels.evaluate.progress import STILL_RATE
 from shoal.kernels.evaluate.scalar import Sum, direction_at_cusp, has_direction, sum_tracks
 from shoal.kernels.jit.compiler import inline, kernel
@@ -14,9 +15,11 @@ from shoal.kernels.storage.columns import bases_of, show
 from shoal.kernels.storage.records import (
     ACCELERATION,
     ANGLE,
+    CONFINED,
     DRAG,
     EPOCH,
     FACE,
+    FOLLOWS,
     FORWARD,
     FREE,
     FREE_CLOCK,
@@ -70,6 +73,28 @@ def drift(c: Cursor) -> tuple[float, float, float, float]:
     return drift_after(responses_after(drag, t), vx, vy, ax, ay)
 
 
+@kernel
+def _confined_drift(c: Cursor, tracks: Sum) -> tuple[float, float, float, float, float, float]:
+    """`drift` for any entity, with what its walls add; and by axis, what they multiply the velocity of its paths by."""
+    (dx, dy, vx, vy), ax, ay = drift(c) if has_flag(c, FREE) else (0.0, 0.0, 0.0, 0.0), 0.0, 0.0
+    walls, (x, y) = walls_of(c), bases_of(c, POSITION)
+    if not walls or has_flag(c, FOLLOWS):  # a follower is folded in the world
+        return dx, dy, vx, vy, 1.0, 1.0
+    if has_flag(c, FREE):
+        ax, ay = bases_of(c, ACCELERATION)
+    x, y = x + tracks.x, y + tracks.y
+    (to_x, vx, across), (to_y, vy, up) = fold(walls, 0, x + dx, vx, ax), fold(walls, 1, y + dy, vy, ay)
+    return to_x - x, to_y - y, vx, vy, across, up
+
+
+@kernel
+def free_velocity(c: Cursor) -> tuple[float, float]:
+    """A FREE entity's velocity now."""
+    if has_flag(c, CONFINED):
+        return _confined_drift(c, sum_tracks(c, POSITION))[2:4]
+    return drift(c)[2:]
+
+
 @inline
 def set_pair(c: Cursor, channel: int, x: float, y: float) -> None:
     """Set both bases and values of a channel that no track moves."""
@@ -78,10 +103,24 @@ def set_pair(c: Cursor, channel: int, x: float, y: float) -> None:
     columns[1].values[row] = columns[1].bases[row] = y
 
 
+@kernel
+def fold_bases(c: Cursor) -> None:
+    """Have a CONFINED entity go on from where its walls have put it, as though it had come there by itself."""
+    (dx, dy, vx, vy, _, _), columns = _confined_drift(c, sum_tracks(c, POSITION)), c.store.columns
+    columns[0].bases[c.row] += dx
+    columns[1].bases[c.row] += dy
+    if has_flag(c, FREE):
+        set_pair(c, VELOCITY, vx, vy)
+        epochs_of(c)[c.row] = reading(c, free_clock(c))
+    update_biases(c, 1 << POSITION)
+
+
 @inline
 def restart_free_motion(c: Cursor) -> None:
     """Reckon the entity's free motion from the cursor's moment, so that its terms can be changed."""
-    if has_flag(c, FREE):
+    if has_flag(c, CONFINED):
+        fold_bases(c)
+    elif has_flag(c, FREE):
         (dx, dy, vx, vy), (x, y), columns = drift(c), bases_of(c, POSITION), c.store.columns
         columns[0].bases[c.row], columns[1].bases[c.row] = (
             clamp(x + dx, -LARGEST, LARGEST),
@@ -132,21 +171,25 @@ def set_free_clock(c: Cursor, clock: int) -> None:
 
 @kernel
 def local_sum(c: Cursor, channel: int) -> Sum:
-    """What the entity's tracks and free motion together do to a channel."""
+    """What the entity's tracks, free motion and walls together do to a channel."""
     total = sum_tracks(c, channel)
-    if channel != POSITION or not has_flag(c, FREE):
+    if channel != POSITION or not has_flag(c, FREE | CONFINED):
         return total
-    (dx, dy, vx, vy), rate = drift(c), greater(c.state.clocks[free_clock(c)].rate, STILL_RATE)
-    if vx == 0.0 and vy == 0.0:  # it is setting off along its acceleration
-        (vx, vy), rate = bases_of(c, ACCELERATION), 1e-12 * rate
+    rate, across, up = greater(c.state.clocks[free_clock(c)].rate, STILL_RATE), 1.0, 1.0
+    if has_flag(c, CONFINED):
+        dx, dy, vx, vy, across, up = _confined_drift(c, total)
+    else:
+        dx, dy, vx, vy = drift(c)
+        if vx == 0.0 and vy == 0.0:  # it is setting off along its acceleration
+            (vx, vy), rate = bases_of(c, ACCELERATION), 1e-12 * rate
     vx, vy = vx * rate, vy * rate
     return Sum(
         total.x + dx,
         total.y + dy,
         1.0,
         1.0,
-        total.vx + vx,
-        total.vy + vy,
+        total.vx * across + vx,
+        total.vy * up + vy,
         total.pace + abs(vx) + abs(vy),
         total.heaviest,
         total.ending,

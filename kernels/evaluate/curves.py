@@ -144,7 +144,9 @@ def _extended(curve: type[Curve], u: Real, fields: Fields, exact: bool, outward:
 
 def _shape(curve: type[Curve], block: Any) -> None:
     """Fill in a track's fields, and work out whatever its `Shape` leaves out."""
-    start = Fields(x=block.start.x, y=block.start.y, member=block.start.member.to(DOUBLE))
+    start = Fields(
+        x=block.start.x, y=block.start.y, vx=block.start.vx, vy=block.start.vy, member=block.start.member.to(DOUBLE)
+    )
     shape = curve.shape(start, *(block.start.operands[i] for i in range(curve.operand_count())))
     _keep(curve, shape.fields, block.track, block.wide)
     last, home, outline = curve.point(constant(1), shape.fields), shape.home or (start.x, start.y), block.outline

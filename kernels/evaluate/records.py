@@ -22,6 +22,8 @@ class Start(Struct):
 
     x: f64  # where the entity is, if the track is absolute
     y: f64
+    vx: f64  # the tangent at which it sets off, if it KEEPS_SPEED
+    vy: f64
     member: i64
     operands: Annotated[Array[f64], Inline(MAX_OPERANDS)]
 

@@ -10,6 +10,7 @@ A leader is *rigid* while it follows another and does not move by itself. A run 
 import math
 
 from shoal.kernels.dynamics.free import less_forward, local_heading, local_sum, local_values
+from shoal.kernels.dynamics.walls import fold, walls_of
 from shoal.kernels.evaluate.scalar import Sum, has_direction
 from shoal.kernels.hierarchy.frames import growth_of, rotated, to_world, turn_of
 from shoal.kernels.hierarchy.nodes import follower_of, leader_above, leader_in, pop_chain, push_chain
@@ -18,8 +19,8 @@ from shoal.kernels.jit.compiler import inline, kernel
 from shoal.kernels.jit.structs import at
 from shoal.kernels.math.elementary import NAN, TAU, turned, wrapped
 from shoal.kernels.storage.columns import bases_of
-from shoal.kernels.storage.records import ALPHA, ANGLE, FACE, POSITION, SCALE, VISIBLE
-from shoal.kernels.storage.rows import move_to
+from shoal.kernels.storage.records import ALPHA, ANGLE, CONFINED, FACE, POSITION, SCALE, VISIBLE
+from shoal.kernels.storage.rows import has_flag, move_to
 from shoal.kernels.storage.runs import moved_channels
 from shoal.kernels.world import Cursor
 
@@ -60,6 +61,9 @@ def _find_pose(c: Cursor, pose: Pose, follower: Follower, leader: Pose) -> None:
     x, y, vx, vy = x + own.x, y + own.y, own.vx, own.vy
     if follower:
         (x, y, vx, vy), turn = to_world(follower, leader, x, y, vx, vy), turn_of(follower, leader)
+        if has_flag(c, CONFINED):
+            (x, _, across), (y, _, up) = fold(walls_of(c), 0, x, 0.0, 0.0), fold(walls_of(c), 1, y, 0.0, 0.0)
+            vx, vy = vx * across, vy * up
     if c.fault:
         x, y = c.store.columns[0].values[c.row], c.store.columns[1].values[c.row]
     angle = _world_heading(c, own, vx, vy, turn) if own.flags & FACE else NAN
@@ -72,7 +76,7 @@ def _fold_link(c: Cursor, leader: Leader) -> None:
     """Work out the link of the cursor's entity, a leader whose own leader has an up-to-date one."""
     link, follower = leader.link, follower_of(c, c.row)
     link.root, leader.link_version = 0, c.state.hierarchy.version
-    if not follower or follower.inherits & LOOKS or moved_channels(c) & PLACE:
+    if not follower or follower.inherits & LOOKS or moved_channels(c) & PLACE or has_flag(c, CONFINED):
         return
     above, (x, y), angle = leader_in(c, follower.leader).link, bases_of(c, POSITION), bases_of(c, ANGLE)[0]
     link.root, link.turning_x, link.turning_y, link.fixed_x, link.fixed_y = follower.leader, 0.0, 0.0, 0.0, 0.0

@@ -1,6 +1,6 @@
 """Showing followers where their leaders have carried them."""
 
-from shoal.kernels.dynamics.free import drift, local_values
+from shoal.kernels.dynamics.free import free_velocity, local_values
 from shoal.kernels.evaluate.records import PRESENT, RUNNING
 from shoal.kernels.evaluate.stage import mark_channel
 from shoal.kernels.evaluate.sums import sums_of
@@ -60,7 +60,7 @@ def world_value(c: Cursor, pose: Pose, index: int) -> float:
             else pose.visible
         )
     if channel == VELOCITY and has_flag(c, FREE):
-        return drift(c)[2 + (index & 1)]
+        return free_velocity(c)[index & 1]
     return local_values(c, channel)[index & 1]
 
 

@@ -3,7 +3,11 @@
 from shoal.kernels.jit.compiler import inline, kernel
 from shoal.kernels.reactive.bounds import tick_outside
 from shoal.kernels.reactive.chase import start_aim, start_chase, tick_chases
-from shoal.kernels.reactive.records import AIM, CHASE, OUTSIDE
+from shoal.kernels.reactive.confinement import start_confine, tick_steering_clear
+from shoal.kernels.reactive.facing import start_turning, tick_travel_facing, tick_turning
+from shoal.kernels.reactive.records import AIM, CHASE, CONFINE, FACE_TRAVEL, OUTSIDE, SPRING, STEER_CLEAR, TRAIL, TURN
+from shoal.kernels.reactive.springs import start_spring, tick_springs
+from shoal.kernels.reactive.trails import start_riding, tick_riders
 from shoal.kernels.storage.records import Pool
 from shoal.kernels.world import Cursor
 
@@ -18,6 +22,14 @@ def start_behaviour(c: Cursor, behaviour: int, fiber: int) -> None:
         start_aim(c, fiber)
     elif behaviour == CHASE:
         start_chase(c, fiber)
+    elif behaviour == CONFINE:
+        start_confine(c, fiber)
+    elif behaviour == SPRING:
+        start_spring(c, fiber)
+    elif behaviour == TRAIL:
+        start_riding(c, fiber)
+    elif behaviour == TURN:
+        start_turning(c, fiber)
 
 
 @inline
@@ -27,3 +39,13 @@ def tick_pool(c: Cursor, pool: Pool) -> None:
         tick_chases(c, pool)
     elif pool.behaviour == OUTSIDE:
         tick_outside(c, pool)
+    elif pool.behaviour == SPRING:
+        tick_springs(c, pool)
+    elif pool.behaviour == TRAIL:
+        tick_riders(c, pool)
+    elif pool.behaviour == STEER_CLEAR:
+        tick_steering_clear(c, pool)
+    elif pool.behaviour == FACE_TRAVEL:
+        tick_travel_facing(c, pool)
+    elif pool.behaviour == TURN:
+        tick_turning(c, pool)

@@ -3,9 +3,9 @@
 from shoal.kernels.jit.compiler import kernel
 from shoal.kernels.jit.structs import at
 from shoal.kernels.math.elementary import NAN
-from shoal.kernels.reactive.reactions import log_verdict, parameters_in
+from shoal.kernels.reactive.reactions import log_verdict
 from shoal.kernels.reactive.records import Bounded
-from shoal.kernels.storage.pools import track_at
+from shoal.kernels.storage.pools import parameters_in, track_at
 from shoal.kernels.storage.records import Pool
 from shoal.kernels.storage.sight import seen_at
 from shoal.kernels.world import Cursor

@@ -7,7 +7,7 @@ from shoal.kernels.hierarchy.poses import world_pose
 from shoal.kernels.jit.compiler import inline, kernel
 from shoal.kernels.jit.structs import at
 from shoal.kernels.math.elementary import greater, length, turned
-from shoal.kernels.reactive.reactions import log_verdict, parameters_in, point_along, set_velocity
+from shoal.kernels.reactive.reactions import log_verdict, parameters_of, point_along, set_velocity
 from shoal.kernels.reactive.records import Aim, Chase, Targeted
 from shoal.kernels.reactive.targets import (
     Sight,
@@ -17,7 +17,7 @@ from shoal.kernels.reactive.targets import (
     target_at_start,
     target_at_tick,
 )
-from shoal.kernels.storage.pools import track_at
+from shoal.kernels.storage.pools import parameters_in, track_at
 from shoal.kernels.storage.records import RATE, Pool
 from shoal.kernels.storage.rows import row_of
 from shoal.kernels.storage.runs import fiber_at, pool_of
@@ -28,17 +28,12 @@ _SLACK = 0.05
 """A chaser that passes within this share of a tick's travel has arrived: it flies straight while its target curves."""
 
 
-@inline
-def _parameters_of(c: Cursor, fiber: int) -> int:
-    return parameters_in(pool_of(c, fiber_at(c, fiber)), fiber_at(c, fiber).slot)
-
-
 @kernel
 def start_aim(c: Cursor, fiber: int) -> None:
     """Point at the target, if there is one and it is anywhere else."""
-    pose, lead = world_pose(c), at(Aim, _parameters_of(c, fiber), 0).lead
+    pose, lead = world_pose(c), at(Aim, parameters_of(c, fiber), 0).lead
     x, y, rate = pose.x, pose.y, c.state.clocks[pool_of(c, fiber_at(c, fiber)).clock].rate
-    target = target_at_start(c, at(Targeted, _parameters_of(c, fiber), 0), x, y)
+    target = target_at_start(c, at(Targeted, parameters_of(c, fiber), 0), x, y)
     to_x, to_y = meeting_point(target, x, y, lead * rate) if lead else (target.x, target.y)
     if abs(to_x - x) + abs(to_y - y) > 0.0:
         point_along(c, to_x - x, to_y - y)
@@ -85,8 +80,8 @@ def _steer(c: Cursor, pool: Pool, slot: int, x: float, y: float, target: Sight) 
 def start_chase(c: Cursor, fiber: int) -> None:
     pose = world_pose(c)
     x, y, (heading_x, heading_y) = pose.x, pose.y, turned(1.0, 0.0, pose.angle + forward_of(c))
-    target = target_at_start(c, at(Targeted, _parameters_of(c, fiber), 0), x, y)
-    chase = at(Chase, _parameters_of(c, fiber), 0)
+    target = target_at_start(c, at(Targeted, parameters_of(c, fiber), 0), x, y)
+    chase = at(Chase, parameters_of(c, fiber), 0)
     chase.heading_x, chase.heading_y = heading_x, heading_y
     _steer(c, pool_of(c, fiber_at(c, fiber)), fiber_at(c, fiber).slot, x, y, target)
 

@@ -1,6 +1,13 @@
 """Fire: making entities at an exact moment, where the firer then is."""
 
-from shoal.kernels.dynamics.free import drift, forward_of, local_values, restart_free_motion, set_pair, update_free_flag
+from shoal.kernels.dynamics.free import (
+    forward_of,
+    free_velocity,
+    local_values,
+    restart_free_motion,
+    set_pair,
+    update_free_flag,
+)
 from shoal.kernels.events.log import log_fault
 from shoal.kernels.events.records import OVERFIRED
 from shoal.kernels.hierarchy.frames import rotated
@@ -66,7 +73,7 @@ def _firers_value(c: Cursor, firer: int, index: int) -> float:
     row = c.row
     move_to(c, firer)
     value = (
-        drift(c)[2 + (index & 1)]
+        free_velocity(c)[index & 1]
         if index >> 1 == VELOCITY and has_flag(c, FREE)
         else local_values(c, index >> 1)[index & 1]
     )

@@ -12,48 +12,60 @@ from shoal.kernels.hierarchy.nodes import follower_of, leader_in
 from shoal.kernels.hierarchy.records import TURN
 from shoal.kernels.jit.compiler import inline, kernel
 from shoal.kernels.jit.containers import push
-from shoal.kernels.jit.simd import WIDTH
-from shoal.kernels.jit.structs import address
 from shoal.kernels.math.elementary import direction
 from shoal.kernels.storage.columns import show
-from shoal.kernels.storage.pools import track_at
-from shoal.kernels.storage.records import ANGLE, IN_HIERARCHY, VELOCITY, Pool
+from shoal.kernels.storage.pools import parameters_in
+from shoal.kernels.storage.records import ANGLE, IN_HIERARCHY, VELOCITY
 from shoal.kernels.storage.rows import has_flag
-from shoal.kernels.storage.runs import tracks_on, update_biases
+from shoal.kernels.storage.runs import fiber_at, pool_of, tracks_on, update_biases
 from shoal.kernels.world import Cursor
 
 
 @inline
-def parameters_in(pool: Pool, slot: int) -> int:
-    """The address of a track's parameters, to be seen as its behaviour's record."""
-    return address(track_at(pool, slot)[1]) + 8 * WIDTH * pool.kind.parameters
+def parameters_of(c: Cursor, fiber: int) -> int:
+    """The address of the parameters of the track of the fiber at some offset."""
+    return parameters_in(pool_of(c, fiber_at(c, fiber)), fiber_at(c, fiber).slot)
 
 
 @inline
-def _note_steering(c: Cursor) -> None:
+def note_steering(c: Cursor) -> None:
     """Workers may not change the hierarchy's version, so a tick does that afterwards."""
     if has_flag(c, IN_HIERARCHY):
         c.state.hierarchy.stale = 1
 
 
 @kernel
-def set_velocity(c: Cursor, vx: float, vy: float) -> None:
-    """Give the cursor's entity a free velocity along the world's axes. The pose of its leader must be known."""
+def along_own_axes(c: Cursor, x: float, y: float) -> tuple[float, float]:
+    """A vector in the world, as the cursor's entity's own motion takes it. The pose of its leader must be known."""
     follower = follower_of(c, c.row)
     if follower and follower.inherits & TURN:
         leader = leader_in(c, follower.leader).poses
-        vx, vy = rotated(vx, vy, -leader.sin, leader.cos)
-        vx, vy = rotated(vx, vy, follower.rest_sin, follower.rest_cos)
-    restart_free_motion(c)
-    set_pair(c, VELOCITY, vx, vy)
-    update_free_flag(c)
-    _note_steering(c)
+        x, y = rotated(x, y, -leader.sin, leader.cos)
+        return rotated(x, y, follower.rest_sin, follower.rest_cos)
+    return x, y
 
 
 @kernel
+def set_velocity(c: Cursor, vx: float, vy: float) -> None:
+    """Give the cursor's entity a free velocity along the world's axes. The pose of its leader must be known."""
+    if has_flag(c, IN_HIERARCHY):
+        vx, vy = along_own_axes(c, vx, vy)
+    restart_free_motion(c)
+    set_pair(c, VELOCITY, vx, vy)
+    update_free_flag(c)
+    note_steering(c)
+
+
+@inline
 def point_along(c: Cursor, dx: float, dy: float) -> None:
     """Have the art of the cursor's entity point along a vector in the world. The pose of its leader must be known."""
-    angle, follower, column = less_forward(c, direction(dx, dy)), follower_of(c, c.row), c.store.columns[2 * ANGLE]
+    set_angle(c, less_forward(c, direction(dx, dy)))
+
+
+@kernel
+def set_angle(c: Cursor, angle: float) -> None:
+    """Give the cursor's entity an angle in the world. The pose of its leader must be known."""
+    follower, column = follower_of(c, c.row), c.store.columns[2 * ANGLE]
     own = angle - turn_of(follower, leader_in(c, follower.leader).poses) if follower else angle
     if not c.reactive.angles_rest and tracks_on(c, ANGLE)[0]:
         column.bases[c.row] += own - local_values(c, ANGLE)[0]
@@ -61,7 +73,7 @@ def point_along(c: Cursor, dx: float, dy: float) -> None:
     else:
         column.bases[c.row] = own
     show(c, 2 * ANGLE, angle)
-    _note_steering(c)
+    note_steering(c)
 
 
 @inline

@@ -4,9 +4,12 @@ from shoal.kernels.hierarchy.poses import world_pose
 from shoal.kernels.hierarchy.stage import find_leader_poses
 from shoal.kernels.jit.compiler import address_of, inline, kernel
 from shoal.kernels.jit.containers import resize
+from shoal.kernels.jit.intrinsics import low_bit
 from shoal.kernels.limits import REACHED, TIE
 from shoal.kernels.math.elementary import INF, floor, lesser
 from shoal.kernels.reactive.behaviours import tick_pool
+from shoal.kernels.reactive.confinement import see_wraps
+from shoal.kernels.reactive.trails import extend_trails
 from shoal.kernels.scheduler.jobs import for_each_chunk
 from shoal.kernels.storage.pools import close_holes
 from shoal.kernels.storage.records import ANGLE, NO_ROW, OTHER, REACTIVE
@@ -51,6 +54,7 @@ def see_chunk(c: Cursor) -> None:
     for i in range(rows_in_chunk(c)):
         before[i].x, before[i].y = seen[i].x, seen[i].y
         seen[i].x, seen[i].y = xs[first + i], ys[first + i]
+    see_wraps(c)
 
 
 @kernel
@@ -71,16 +75,20 @@ def finish_seeing(c: Cursor) -> None:
 def _decide_chunk(c: Cursor) -> None:
     pools = c.chunk.pools
     visit(c, c.chunk.first, c.state.time)
-    c.reactive.angles_rest = 1
+    c.reactive.angles_rest, behaviours = 1, 0
     for index in range(pools.count):
         c.reactive.angles_rest &= pools[index].channel != ANGLE or pools[index].count == pools[index].hole_count
-    for index in range(pools.count):
-        pool = pools[index]
-        if pool.behaviour and pool.count > pool.hole_count and c.state.clocks[pool.clock].rate > 0.0:
-            if pool.hole_count:
-                close_holes(c.chunk, pool)
-            tick_pool(c, pool)
-            c.worker.load += _DECISION_LOAD * pool.count
+        behaviours |= 1 << pools[index].behaviour & ~1
+    while behaviours:  # in order of their numbers, as that of the pools depends on the frames
+        behaviour = low_bit(behaviours)
+        behaviours ^= 1 << behaviour
+        for index in range(pools.count):
+            pool = pools[index]
+            if pool.behaviour == behaviour and pool.count > pool.hole_count and c.state.clocks[pool.clock].rate > 0.0:
+                if pool.hole_count:
+                    close_holes(c.chunk, pool)
+                tick_pool(c, pool)
+                c.worker.load += _DECISION_LOAD * pool.count
     c.reactive.angles_rest = 0
 
 
@@ -118,6 +126,8 @@ def decide(c: Cursor) -> None:
     """The world has been shown and seen at a tick. Afterwards the queue has the entities whose reactions have ended."""
     state = c.state
     find_leader_poses(c)
+    if state.ticks.trails.count:
+        extend_trails(c)
     for_each_chunk(c, address_of(_decide_chunk))
     state.load += c.worker.load
     state.hierarchy.version += state.hierarchy.stale

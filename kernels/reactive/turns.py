@@ -7,7 +7,7 @@ from shoal.kernels.jit.structs import at
 from shoal.kernels.reactive.behaviours import start_behaviour
 from shoal.kernels.reactive.firing import fire
 from shoal.kernels.storage.records import Fiber
-from shoal.kernels.storage.runs import offset_of
+from shoal.kernels.storage.runs import offset_of, pool_of
 from shoal.kernels.timeline.beginnings import begin_reaction
 from shoal.kernels.timeline.bytecode import CALL, FIRE, REACT, TrackOp
 from shoal.kernels.timeline.interpreter import play
@@ -33,7 +33,7 @@ def play_and_react(c: Cursor) -> Fiber:
         begin_reaction(c, fiber, op)
         note_change(c, PLACE)
         frame_of(c)
-        start_behaviour(c, op.kind.behaviour, offset)
+        start_behaviour(c, pool_of(c, fiber).behaviour, offset)
         c.playhead.dirty |= PLACE
         fiber = play(c)
     return fiber

@@ -24,6 +24,12 @@ def track_at(pool: Pool, slot: int) -> tuple[Track, Array[f64]]:
 
 
 @inline
+def parameters_in(pool: Pool, slot: int) -> int:
+    """The address of a track's parameters, to be seen as its behaviour's record."""
+    return address(track_at(pool, slot)[1]) + 8 * WIDTH * pool.kind.parameters
+
+
+@inline
 def is_hole(pool: Pool, slot: int) -> bool:
     return track_at(pool, slot)[0].fiber == 0
 

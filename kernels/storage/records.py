@@ -29,6 +29,7 @@ LEADS = 1 << 2
 QUEUED = 1 << 3  # it is in the timeline's queue
 UNSHOWN = 1 << 4  # it has begun a track since its values were last worked out
 HIDDEN = 1 << 5  # it only drives an object of the game's, so queries and renderers leave it out
+CONFINED = 1 << 6  # it has a track whose behaviour is CONFINE
 IN_HIERARCHY = FOLLOWS | LEADS
 
 # A word is an integer for each row. Its array exists only once something needs it, and 0 is its default.
@@ -181,6 +182,7 @@ MULTIPLIES = 1 << 4  # its curve gives a factor, which ends at 1, and not an off
 ABSOLUTE = 1 << 5  # a To-motion: it reads its start and silences older ones
 RETRACES = 1 << 6  # a To-motion in a yoyo, after the first way out: it uses the start that was read then
 IN_YOYO = 1 << 7
+KEEPS_SPEED = 1 << 8  # a To-motion that sets off at the speed of what it takes over
 BY_LENGTH = 1 << 9  # its duration operand is seconds for each unit of length
 NUDGED = 1 << 10  # it has corners, so progress is pushed just past them
 OWN_TABLE = 1 << 11  # its arc length is measured when it starts

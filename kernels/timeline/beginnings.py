@@ -4,7 +4,8 @@ A track adds its whole travel to the base when it begins, and then shows how far
 changes no number, nothing accumulates from frame to frame, and ends are exact.
 """
 
-from shoal.kernels.dynamics.free import local_sum
+from shoal.kernels.dynamics.free import fold_bases, local_sum
+from shoal.kernels.dynamics.walls import is_on_a_path
 from shoal.kernels.evaluate.arclength import measure
 from shoal.kernels.evaluate.scalar import no_tracks, select_track
 from shoal.kernels.jit.compiler import inline, kernel
@@ -18,11 +19,13 @@ from shoal.kernels.storage.records import (
     ABSOLUTE,
     ANGLE,
     BY_LENGTH,
+    CONFINED,
     DRIVES,
     FACE,
     FIXED_GOAL,
     IN_YOYO,
     INSTANT,
+    KEEPS_SPEED,
     LOOPING,
     MAY_FAIL,
     MULTIPLIES,
@@ -36,6 +39,7 @@ from shoal.kernels.storage.records import (
     Fiber,
     Run,
 )
+from shoal.kernels.storage.rows import has_flag
 from shoal.kernels.storage.runs import (
     claim_slot,
     is_alone,
@@ -43,15 +47,17 @@ from shoal.kernels.storage.runs import (
     new_own_table,
     newest_retired,
     park,
+    pool_of,
     run_of,
     schedule,
 )
 from shoal.kernels.storage.sight import note_jump
-from shoal.kernels.timeline.bases import inverse, multiply, rebase, shift, stretch, take_units
-from shoal.kernels.timeline.bytecode import Origin, TrackOp
+from shoal.kernels.timeline.bases import inverse, multiply, rebase, scale_units, shift, stretch, take_units
+from shoal.kernels.timeline.bytecode import Origin, Recall, SpringRecall, TrackOp
 from shoal.kernels.timeline.endings import unit_of
 from shoal.kernels.timeline.headings import has_been_facing, keep_heading
 from shoal.kernels.timeline.loops import horizon
+from shoal.kernels.timeline.momentum import take_free_velocity, velocity_of_tracks
 from shoal.kernels.timeline.playhead import time_limit
 from shoal.kernels.timeline.programs import orientation_of, passes_of, program_of, recall_of, value_for
 from shoal.kernels.timeline.records import REWINDING
@@ -158,14 +164,42 @@ def _origin_of(c: Cursor, run: Run, channel: int) -> tuple[float, float]:
     return (origin.x, origin.y) if channel == POSITION else (origin.angle, 0.0)
 
 
+@inline
+def _is_replaying(c: Cursor, fiber: Fiber, recall: Recall) -> bool:
+    """A backward seek plays the run again, and must take the course that was taken before."""
+    return c.playhead.mode == REWINDING and recall.has_begun != 0 and abs(recall.began - fiber.time) <= REACHED
+
+
+@kernel
+def _keep_speed(c: Cursor, fiber: Fiber, op: TrackOp, axes: int, vx: float, vy: float) -> None:
+    """Have a spring remember the velocity that it has taken over, given that of the channel's tracks before."""
+    run, channel = run_of(fiber), op.kind.channel
+    (left_x, left_y), (free_x, free_y) = velocity_of_tracks(c, channel), take_free_velocity(c, channel, axes)
+    rate, tangent = c.state.clocks[run.clock].rate * run.speed, at(SpringRecall, recall_of(c, run, op), 0).tangent
+    scale = value_for(op, op.duration, run.member) / rate if rate > 0.0 else 0.0
+    unit_x, unit_y = scale_units(c) if channel == SCALE else (1.0, 1.0)
+    tangent[0], tangent[1] = (vx - left_x + free_x) * scale / unit_x, (vy - left_y + free_y) * scale / unit_y
+
+
+@inline
+def _recall_speed(c: Cursor, op: TrackOp, recall: Recall) -> None:
+    if op.kind.flags & KEEPS_SPEED:
+        tangent = at(SpringRecall, recall, 0).tangent
+        c.block.start.vx, c.block.start.vy = tangent[0], tangent[1]
+
+
 @kernel
 def _begin_absolute(c: Cursor, fiber: Fiber, op: TrackOp) -> None:
     """A To-motion is shaped in its own terms: a value v of it stands for origin + v·unit on the base."""
     run, kind, channel = run_of(fiber), op.kind, op.kind.channel
     recall, axes, debt_x, debt_y = recall_of(c, run, op), axes_left(kind, silenced_axes(c, run, channel)), 0.0, 0.0
     has_rivals = not is_alone(c, run) or newest_retired(c.chunk, c.row) != 0
+    keeps_speed = kind.flags & KEEPS_SPEED != 0 and axes != 0 and not _is_replaying(c, fiber, recall)
+    vx, vy = velocity_of_tracks(c, channel) if keeps_speed else (0.0, 0.0)
     if axes and has_rivals and channel != VISIBLE:  # a Hide must not cancel the Show that is meant to follow it
         debt_x, debt_y = take_over(c, run, op, axes)
+    if keeps_speed:
+        _keep_speed(c, fiber, op, axes, vx, vy)
     if axes and channel == ANGLE and has_been_facing(c, run):
         keep_heading(c, run)
     others = local_sum(c, channel) if is_shared(c, run, channel) else no_tracks()
@@ -173,8 +207,7 @@ def _begin_absolute(c: Cursor, fiber: Fiber, op: TrackOp) -> None:
     others_x, others_y = others.x, others.y
     unit_x, unit_y = take_units(c, run, op) if channel == SCALE else (1.0, 1.0)
     start, column = recall.start, c.store.columns[2 * channel]
-    if c.playhead.mode == REWINDING and recall.has_begun and abs(recall.began - fiber.time) <= REACHED:
-        # A backward seek plays the run again, and must take the course that was taken before.
+    if _is_replaying(c, fiber, recall):
         others_x, others_y = origin_x + start[0] * unit_x - base_x, origin_y + start[1] * unit_y - base_y
     else:
         x, y = (base_x + others_x - origin_x) * inverse(unit_x), (base_y + others_y - origin_y) * inverse(unit_y)
@@ -184,6 +217,7 @@ def _begin_absolute(c: Cursor, fiber: Fiber, op: TrackOp) -> None:
             recall.inherited[0] = start[0] - clamp(x - debt_x * inverse(unit_x), column.low, column.high)
             recall.inherited[1] = start[1] - clamp(y - debt_y * inverse(unit_y), column.low, column.high)
     recall.lost = kind.axes & ~axes
+    _recall_speed(c, op, recall)
     dx, dy, goal_x, goal_y, seconds = _open_track(c, fiber, op, axes != 0, start[0], start[1])
     if kind.flags & SEPARABLE:
         stretch(c.block.track, unit_x if axes & 1 else 0.0, unit_y if axes & 2 else 0.0)
@@ -204,6 +238,7 @@ def _retrace(c: Cursor, fiber: Fiber, op: TrackOp) -> None:
     recall = recall_of(c, run, op)
     axes = axes_left(kind, silenced_axes(c, run, kind.channel) | recall.lost)
     home_x, home_y = recall.start[0] - recall.inherited[0], recall.start[1] - recall.inherited[1]
+    _recall_speed(c, op, recall)
     dx, dy, _, _, seconds = _open_track(c, fiber, op, axes != 0, home_x, home_y)
     dx, dy = dx if axes & 1 else 0.0, dy if axes & 2 else 0.0
     unit_x, unit_y = unit_of(c, run, op, 0), unit_of(c, run, op, 1)
@@ -219,6 +254,10 @@ def _retrace(c: Cursor, fiber: Fiber, op: TrackOp) -> None:
 def begin_track(c: Cursor, fiber: Fiber, op: TrackOp) -> None:
     """The fiber is left in a pool, or ready to go on if the track took no time."""
     flags = op.kind.flags
+    if has_flag(c, CONFINED) and op.kind.channel == POSITION:
+        goes_on = flags & LOOPING and fiber.time > 0.0
+        if flags & ABSOLUTE or not (goes_on or is_on_a_path(c)):  # it sets off from where the entity is shown
+            fold_bases(c)
     if flags & RETRACES:
         _retrace(c, fiber, op)
     elif flags & ABSOLUTE:
@@ -233,6 +272,12 @@ def begin_track(c: Cursor, fiber: Fiber, op: TrackOp) -> None:
 def begin_reaction(c: Cursor, fiber: Fiber, op: TrackOp) -> None:
     """Give a fiber a track with its behaviour's parameters. It lasts until a tick ends it, unless it is INSTANT."""
     kind, run = op.kind, run_of(fiber)
+    if kind.curve:
+        begin_track(c, fiber, op)
+        if not pool_of(c, fiber).behaviour:  # it has been silenced, and only waits
+            fiber.time = INF
+            schedule(c, fiber)
+        return
     claim_slot(c, fiber, kind)
     select_track(c, fiber)
     for plane in range(kind.extras, kind.wides):

@@ -194,3 +194,9 @@ class Recall(Struct):
 class YoyoRecall(Recall):
     inherited: Annotated[Array[f64], Inline(2)]  # how far from home the yoyos that it took over from had left it
     owed: Annotated[Array[f64], Inline(2)]  # how far from home the column will be when the running track has ended
+
+
+class SpringRecall(YoyoRecall):
+    """That of a track that KEEPS_SPEED."""
+
+    tangent: Annotated[Array[f64], Inline(2)]  # the change for each unit of progress at which it set off

@@ -1,10 +1,14 @@
 """Ending tracks, on time or early."""
 
+from shoal.kernels.dynamics.free import fold_bases
+from shoal.kernels.dynamics.walls import walls_of
 from shoal.kernels.evaluate.scalar import evaluate_track
 from shoal.kernels.jit.compiler import inline, kernel
 from shoal.kernels.math.elementary import INF
+from shoal.kernels.reactive.records import CONFINE
 from shoal.kernels.storage.records import (
     ABSOLUTE,
+    CONFINED,
     DRIVES,
     FACE,
     IDLE,
@@ -66,8 +70,13 @@ def cut_short(c: Cursor, fiber: Fiber) -> None:
         elif kind.channel == SCALE:
             multiply(c, run_of(fiber), own.factor_x, own.factor_y)
         c.playhead.dirty |= 1 << kind.channel
+    elif kind.behaviour == CONFINE:
+        fold_bases(c)
+        c.playhead.dirty |= 1 << POSITION
     c.playhead.has_new_driver |= kind.flags & DRIVES
     release_slot(c, fiber)
+    if kind.behaviour == CONFINE and not walls_of(c):
+        c.store.flags[c.row] &= ~CONFINED
 
 
 @inline

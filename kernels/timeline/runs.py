@@ -1,6 +1,7 @@
 """The life of a run: starting, retiming, undoing and stopping it; and leaving an entity in order afterwards."""
 
 from shoal.kernels.dynamics.free import (
+    fold_bases,
     local_sum,
     local_values,
     restart_free_motion,
@@ -21,6 +22,7 @@ from shoal.kernels.storage.columns import bases_of
 from shoal.kernels.storage.pools import track_at
 from shoal.kernels.storage.records import (
     ANGLE,
+    CONFINED,
     DRIVES,
     FACE,
     FREE,
@@ -155,6 +157,8 @@ def undo(c: Cursor, run: Run) -> None:
 @kernel
 def put_at(c: Cursor, x: float, y: float) -> None:
     """Shift the entity's bases, so that it is now at a point in the world."""
+    if has_flag(c, CONFINED):
+        fold_bases(c)
     (follower, leader), own, columns = frame_of(c), local_sum(c, POSITION), c.store.columns
     if follower:
         x, y = to_local(follower, leader, x, y)

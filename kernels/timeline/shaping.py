@@ -61,6 +61,8 @@ def shape_track(
         a, b, g, d = matrix[0], matrix[WIDTH], matrix[2 * WIDTH], matrix[3 * WIDTH]
         x, y = x - matrix[4 * WIDTH], y - matrix[5 * WIDTH]
         x, y = (d * x - b * y) / (a * d - b * g), (a * y - g * x) / (a * d - b * g)
+        vx, vy = start.vx, start.vy
+        start.vx, start.vy = (d * vx - b * vy) / (a * d - b * g), (a * vy - g * vx) / (a * d - b * g)
     block.op, start.member, start.x, start.y = SHAPE, member, x, y
     invoke(kind.curve, block)
     first_x, first_y, last_x, last_y = 0.0, 0.0, outline.last_x, outline.last_y

@@ -7,6 +7,7 @@ takes over from it makes good.
 from shoal.kernels.evaluate.scalar import evaluate_track
 from shoal.kernels.jit.compiler import inline, kernel
 from shoal.kernels.jit.structs import address, at
+from shoal.kernels.math.elementary import INF
 from shoal.kernels.storage.records import ABSOLUTE, BOTH_AXES, IN_YOYO, SEPARABLE, Fiber, Kind, Run
 from shoal.kernels.storage.runs import (
     channel_of,
@@ -76,7 +77,7 @@ def _overtake(c: Cursor, fiber: Fiber, axes: int) -> None:
     else:
         cut_short(c, fiber)
         recall.lost = BOTH_AXES
-        fiber.pc += op.size
+        fiber.pc, fiber.time = fiber.pc + op.size, INF if op.kind.behaviour else fiber.time
         park(c, fiber)
 
 

@@ -214,7 +214,8 @@ class Assembler:
     def _add_track(self, track: Track, then: Plan | None = None) -> None:
         (channel, axes), flags, head, fields = self._channel(track), track.flags, self.head, {}
         if isinstance(track.channel, str):
-            track = track._replace(operands=tuple(track.operands[0] if axes >> axis & 1 else 0.0 for axis in range(2)))
+            pair = (track.operands[0] if axes >> axis & 1 else 0.0 for axis in range(2))
+            track = track._replace(operands=(*pair, *track.operands[2:]))
         if track.entry:
             self._add_track(
                 Track(Line, channel, 0, 0.0, 0.0, track.entry, matrix=track.matrix, orientation=track.orientation)
@@ -223,7 +224,8 @@ class Assembler:
             flags |= IN_YOYO * track.paired | records.FIXED_GOAL * (track.outcome == plans.SETS)
             flags |= records.SEPARABLE * issubclass(track.curve, Ramp)
             if track.memory not in self._recalls:
-                memory = self._reserve(bytecode.YoyoRecall if track.paired else bytecode.Recall)
+                recall = bytecode.YoyoRecall if track.paired else bytecode.Recall
+                memory = self._reserve(bytecode.SpringRecall if flags & records.KEEPS_SPEED else recall)
                 self._recalls[track.memory] = memory, self._new_gain() if channel == SCALE else 0
             fields["memory"], fields["gain"] = self._recalls[track.memory]
             fields["loop_gain"] = self._loop_gain if channel == SCALE else 0
@@ -359,7 +361,7 @@ def _sets_heading(plan: Plan) -> bool:
     """Whether a plan starts with a facing path that is sure to move, so that the heading before it is moot."""
     if isinstance(plan, Chain):
         return bool(plan.parts) and _sets_heading(plan.parts[0])
-    if not isinstance(plan, Track) or plan.flags & (FACE | ABSOLUTE) != FACE or not plan.curve.smooth:
+    if not isinstance(plan, Track) or plan.behaviour or plan.flags & (FACE | ABSOLUTE) != FACE or not plan.curve.smooth:
         return False
     a, b, c, d, _, _ = plan.matrix or (1, 0, 0, 1, 0, 0)
     with np.errstate(all="ignore"):

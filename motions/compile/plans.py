@@ -294,7 +294,9 @@ def oriented(plan: Plan) -> Plan:
     key = object()
 
     def change(leaf: Track | Beat) -> Plan:
-        if isinstance(leaf, Beat) or leaf.channel != POSITION or leaf.flags & ABSOLUTE or leaf.orientation:
+        if isinstance(leaf, Beat) or leaf.channel != POSITION or leaf.flags & ABSOLUTE:
+            return leaf
+        if leaf.orientation or leaf.behaviour:
             return leaf
         return leaf._replace(orientation=key, matrix=leaf.matrix or (1.0, 0.0, 0.0, 1.0, 0.0, 0.0))
 
@@ -316,7 +318,7 @@ def mapped(plan: Plan, matrix: Matrix) -> Plan:
     def change(leaf: Track | Beat) -> Plan:
         if isinstance(leaf, Beat):
             return leaf._replace(payload=_mapped_volley(leaf.payload, matrix, sense)) if leaf.op == FIRE else leaf
-        if leaf.parameters:
+        if leaf.parameters is not None:
             return leaf._replace(parameters=_mapped_parameters(leaf.parameters, matrix))
         if leaf.channel == POSITION:
             own = _unturned(matrix) if leaf.orientation else matrix

@@ -4,6 +4,7 @@ import math
 from typing import Any, ClassVar
 
 from shoal.kernels.jit.structs import Struct
+from shoal.kernels.reactive.records import HORIZON
 from shoal.kernels.storage.records import NO_CHANNEL
 from shoal.motions.compile.plans import Plan, Tag, Track
 from shoal.motions.motion import Motion, Traits
@@ -20,8 +21,8 @@ def rate(name: str, value: NumberLike) -> Number:
 class Reaction(Motion):
     """A motion that is one track with a behaviour; see `kernels.reactive`."""
 
-    _behaviour: ClassVar[int]
-    _record: ClassVar[type[Struct]]
+    _behaviour: int
+    _record: type[Struct]
     """Its parameters. Those that it is not given start at 0."""
     _flags: ClassVar[int] = 0
 
@@ -44,7 +45,15 @@ class Reaction(Motion):
             worlds=frozenset().union(*(target.worlds for target in targets)),
         )
 
+    def _course(self, curve: Any, channel: int, flags: int = 0, operands: tuple[Number, ...] = (0.0, 0.0)) -> Track:
+        """Its track, if the behaviour shapes a curve; see `kernels.reactive.courses`."""
+        track = self._track()._replace(curve=curve, channel=channel, flags=flags, operands=operands)
+        return track._replace(seconds=HORIZON, memory=object())
+
     def _plan(self) -> Plan:
+        return self._track()
+
+    def _track(self) -> Track:
         parameters = {name: self._parameters.get(name, 0.0) for name in self._record.layout.fields}
         return Track(
             None, NO_CHANNEL, self._flags, self._duration, 1.0, (), behaviour=self._behaviour, parameters=parameters
