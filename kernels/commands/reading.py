@@ -6,7 +6,6 @@ from shoal.kernels.commands.preview import has_boundary_left
 from shoal.kernels.commands.refresh import needs_care, refresh, refresh_entity
 from shoal.kernels.commands.sandbox import copy_in, empty_sandbox, open_sandbox, set_off
 from shoal.kernels.dynamics.free import (
-    drift,
     drift_after,
     epochs_of,
     free_clock,
@@ -14,6 +13,7 @@ from shoal.kernels.dynamics.free import (
     local_values,
     responses_after,
 )
+from shoal.kernels.dynamics.walls import travel_between, walls_of
 from shoal.kernels.hierarchy.poses import world_pose
 from shoal.kernels.hierarchy.stage import carried_channels
 from shoal.kernels.jit.compiler import entry, inline, kernel
@@ -177,14 +177,15 @@ def velocity_in_world(c: Cursor) -> tuple[float, float]:
     if not (has_flag(c, FOLLOWS) or (c.store.heads[c.row] and tracks_on(c, POSITION)[0])):
         if not has_flag(c, FREE):
             return 0.0, 0.0
-        (_, _, vx, vy), rate = drift(c), c.state.clocks[free_clock(c)].rate
+        (vx, vy), rate = free_velocity(c), c.state.clocks[free_clock(c)].rate
         return vx * rate, vy * rate
     now, pose = c.moment, world_pose(c)
     x, y, vx, vy, step = pose.x, pose.y, 0.0, 0.0, now + _INSTANT - now
     for steps, weight in ((1.0, 2.0), (2.0, -0.5)):  # a one-sided difference of second order
         c.moment = now + steps * step
         pose = world_pose(c)
-        vx, vy = vx + weight * (pose.x - x), vy + weight * (pose.y - y)
+        dx, dy = travel_between(walls_of(c), x, y, pose.x, pose.y)
+        vx, vy = vx + weight * dx, vy + weight * dy
     c.moment, c.fault = now, 0
     return (vx / step, vy / step) if step else (pose.vx, pose.vy)
 

@@ -53,11 +53,14 @@ def brought_inside(walls: Walls, axis: int, x: float) -> float:
     return float(clamp(x, low, high))
 
 
-@inline
-def nearest_image(walls: Walls, axis: int, change: float) -> float:
-    """The shortest travel that makes some change in a coordinate, between walls that wrap."""
-    low, high = _sides(walls, axis)
-    return change - (high - low) * floor(change / (high - low) + 0.5) if high > low else change
+@kernel
+def travel_between(walls: Walls, x: float, y: float, to_x: float, to_y: float) -> tuple[float, float]:
+    """The shortest way from one point to another, which may be through walls that wrap. The walls may be null."""
+    dx, dy = to_x - x, to_y - y
+    if walls and walls.wraps:
+        width, height = greater(walls.right - walls.left, 1e-300), greater(walls.top - walls.bottom, 1e-300)
+        dx, dy = dx - width * floor(dx / width + 0.5), dy - height * floor(dy / height + 0.5)
+    return dx, dy
 
 
 @kernel

@@ -3,7 +3,7 @@
 import math
 
 from shoal.kernels.dynamics.free import fold_bases, free_clock, restart_free_motion, set_pair, show_local
-from shoal.kernels.dynamics.walls import brought_inside, is_on_a_path, nearest_image
+from shoal.kernels.dynamics.walls import brought_inside, is_on_a_path, travel_between
 from shoal.kernels.hierarchy.poses import world_pose
 from shoal.kernels.hierarchy.stage import show_follower
 from shoal.kernels.jit.compiler import inline, kernel
@@ -87,8 +87,8 @@ def see_wraps(c: Cursor) -> None:
             track, walls = track_at(pool, slot)[0], at(Walls, parameters_in(pool, slot), 0)
             if walls.wraps and track.fiber:
                 seen, before = seen_at(c, c.chunk.first + track.row), seen_before(c, c.chunk.first + track.row)
-                before.x = seen.x - nearest_image(walls, 0, float(seen.x) - before.x)
-                before.y = seen.y - nearest_image(walls, 1, float(seen.y) - before.y)
+                dx, dy = travel_between(walls, before.x, before.y, seen.x, seen.y)
+                before.x, before.y = seen.x - dx, seen.y - dy
 
 
 @inline

@@ -5,7 +5,7 @@ going to where it will belong at the next if the leader keeps its speed.
 """
 
 from shoal.kernels.dynamics.free import less_forward
-from shoal.kernels.dynamics.walls import brought_inside, nearest_image, walls_of
+from shoal.kernels.dynamics.walls import brought_inside, travel_between, walls_of
 from shoal.kernels.hierarchy.poses import world_pose
 from shoal.kernels.jit.compiler import inline, kernel
 from shoal.kernels.jit.containers import fit, push
@@ -43,12 +43,10 @@ def _forget_old_footprints(trail: Trail) -> None:
 @kernel
 def _extend(c: Cursor, trail: Trail, x: float, y: float) -> None:
     """The cursor's entity, the trail's leader, is at (x, y)."""
-    prints, distance, walls, trail.moment = trail.footprints, 0.0, walls_of(c), c.moment
+    prints, distance, trail.moment = trail.footprints, 0.0, c.moment
     if prints.count:
         last = prints[prints.count - 1]
-        dx, dy = x - trail.x, y - trail.y
-        if walls and walls.wraps:
-            dx, dy = nearest_image(walls, 0, dx), nearest_image(walls, 1, dy)
+        dx, dy = travel_between(walls_of(c), trail.x, trail.y, x, y)
         if not abs(dx) + abs(dy) > 0.0:
             return
         trail.x, trail.y, x, y, distance = x, y, last.x + dx, last.y + dy, last.distance + length(dx, dy)

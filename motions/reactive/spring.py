@@ -1,7 +1,7 @@
 """`Spring`, and its curves."""
 
 import math
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -49,7 +49,7 @@ class Swing(Curve):
     Its first speed is kept as a multiple of its travel, so that all of it can be stretched as a ramp can.
     """
 
-    narrow: tuple[str, ...] = ("x", "y", "kick_x", "kick_y", "decay", "stiffness", "swings", "per_radian")  # type: ignore[misc]
+    narrow: ClassVar[tuple[str, ...]] = ("x", "y", "kick_x", "kick_y", "decay", "stiffness", "swings", "per_radian")
     periodic = True
 
     @staticmethod
@@ -149,7 +149,7 @@ class Spring(Reaction):
         refuse_free_motion("Spring", column)
         period, checked = checks.number("d", d, 0), checks.number("bounce", bounce, -_MOST_BOUNCE, _MOST_BOUNCE)
         self._damping = checks.frozen(np.where(checked < 0, 1 / (1 + checked), 1 - checked))
-        self._goals = {}
+        self._goals: dict[int | str, tuple[Number, Number]] = {}
         if is_group(to) or (isinstance(to, str) and column != "color"):
             if column != "position":
                 raise ValueError(f"only the position can spring after an entity or a tag; give {column!r} a value")

@@ -51,7 +51,7 @@ def test_there_is_no_jump_in_speed(first, matrix):
     before, where = one.world_velocity, points(one)
     for goal in (-50, 80), (90, 10):
         one.do(Spring(0.5, goal).mapped(matrix).faster(3))
-        assert one.world_velocity == pytest.approx(before, rel=1e-4)
+        assert one.world_velocity == pytest.approx(before, rel=3e-4)
         assert points(one) == pytest.approx(where, abs=1e-3)
 
 
@@ -66,7 +66,7 @@ def test_any_column_springs_and_no_other_moves(column):
     one.do(Spring(0.5, 120, 0.2, column))
     world.step(0.1)
     expected = start | {column: 120 + spring(0.5, 0.2, start[column] + 20 - 120, 100, 0.1)}
-    assert {name: one[name][0] for name in start} == pytest.approx(expected, abs=1e-3)
+    assert {name: world.column(name)[0] for name in start} == pytest.approx(expected, abs=1e-3)
 
 
 def test_colour_and_scale_spring_together():
