@@ -4,6 +4,8 @@ After long churn a group's members are scattered over the rows. So each row is f
 columns are then gone through in order.
 """
 
+from typing import Any
+
 import numpy as np
 
 from shoal.kernels.commands.present import conclude
@@ -104,7 +106,8 @@ def _restart(c: Cursor, clocks: Clock, members: Array[i32], count: int) -> None:
     for has_clocks in either(numbers.exists()):  # type: ignore[attr-defined]
         for tile in repeat(count + (WIDTH - 1) >> 3):
             row = tile * WIDTH
-            reading = joined([clocks[numbers[row + lane]].now for lane in range(WIDTH)]) if has_clocks else now
+            own: list[Any] = [clocks[numbers[row + lane]].now for lane in range(WIDTH * has_clocks)]
+            reading: Any = joined(own) if has_clocks else now
             is_chosen, epoch = chosen[row] != 0, epochs[row].bits(DOUBLE)
             left, first, second = responses(drags[row], reading - epoch)
             for axis in range(2):
@@ -112,7 +115,8 @@ def _restart(c: Cursor, clocks: Clock, members: Array[i32], count: int) -> None:
                 positions[axis][row] = np.where(is_chosen, clamp(p + (v * first + a * second), -LARGEST, LARGEST), p)
                 velocities[axis][row] = velocity = np.where(is_chosen, v * left + a * first, v)
                 shown[axis][row] = velocity.to(SINGLE)
-            epochs[row] = np.where(is_chosen, reading, epoch).bits(WORD)
+            epoch = np.where(is_chosen, reading, epoch)
+            epochs[row] = epoch.bits(WORD)
 
 
 @kernel
