@@ -123,6 +123,7 @@ class Storage:
             other.records,
             False,
         )
+        cursor.reactive.indexes.restores += 1
         cursor.state, cursor.store, cursor.log, cursor.block.finite = (
             theirs.state,
             theirs.store,

@@ -24,11 +24,12 @@ from shoal.motions.paths.curves import Circle, Cycloid, Ellipse, MoveBy, MoveTo,
 from shoal.motions.paths.path import Path
 from shoal.motions.paths.registry import named_path, register_path
 from shoal.motions.reactive.chase import Aim, Chase
-from shoal.motions.reactive.conditions import Outside, WaitUntil
+from shoal.motions.reactive.conditions import Outside, Touching, WaitUntil
 from shoal.motions.reactive.confine import Confine
 from shoal.motions.reactive.face import Face
 from shoal.motions.reactive.fire import Fire
 from shoal.motions.reactive.spring import Spring
+from shoal.motions.reactive.steering import Flee, Flock, Seek, Wander
 from shoal.motions.reactive.trail import TrailBehind
 from shoal.motions.values.ease_names import EASES, EaseName
 from shoal.motions.values.eases import Ease, cubic_bezier
@@ -52,6 +53,8 @@ __all__ = [
     "FadeOut",
     "FadeTo",
     "Fire",
+    "Flee",
+    "Flock",
     "Formula",
     "Hide",
     "JumpBy",
@@ -69,6 +72,7 @@ __all__ = [
     "RotateTo",
     "ScaleBy",
     "ScaleTo",
+    "Seek",
     "Sequence",
     "Shake",
     "Show",
@@ -78,11 +82,13 @@ __all__ = [
     "Svg",
     "TintBy",
     "TintTo",
+    "Touching",
     "Trace",
     "TrailBehind",
     "Tween",
     "Wait",
     "WaitUntil",
+    "Wander",
     "cubic_bezier",
     "named_path",
     "register_path",

@@ -6,6 +6,7 @@ from shoal.kernels.jit.compiler import address_of, entry, inline, kernel
 from shoal.kernels.jit.containers import push
 from shoal.kernels.jit.intrinsics import touch
 from shoal.kernels.jit.structs import Array, address, at, f64, i8, i64
+from shoal.kernels.reactive.steering import renumber_steering
 from shoal.kernels.scheduler.jobs import for_each_entity
 from shoal.kernels.storage.entities import add_entities, copy_row, has_room
 from shoal.kernels.storage.pools import track_at
@@ -22,7 +23,7 @@ from shoal.kernels.storage.records import (
 )
 from shoal.kernels.storage.rows import has_flag, row_of
 from shoal.kernels.storage.runs import copy_retired, copy_runs, fibers_of
-from shoal.kernels.storage.sight import note_birth
+from shoal.kernels.storage.sight import note_birth, note_tags_changed
 from shoal.kernels.timeline.ordering import catch_up, show_entity
 from shoal.kernels.timeline.parting import remove_entity
 from shoal.kernels.timeline.playhead import visit
@@ -132,10 +133,13 @@ def clone(c: Cursor, ids: Array[i64], count: int, clones: Array[i64]) -> None:
             catch_up(c, source, now_of(c))
         visit(c, row, now_of(c))
         copy_row(c, c, source, FREE | CONFINED | UNSHOWN)
+        note_tags_changed(c, row)
         follower, chunk = follower_of(c, source), c.state.chunks[source >> CHUNK_BITS]
         if follower:
             copy_follower(c, row, follower.leader, follower)
         copy_runs(c, chunk, c.store.heads[source])
         copy_retired(c, chunk, source)
+        if c.state.ticks.steerings:
+            renumber_steering(c)
         if in_callback(c) or c.store.flags[source] & HIDDEN:
             show_entity(c)

@@ -14,7 +14,7 @@ ONLY_FIRST, ONLY_SECOND, BOTH = 1, 2, 4
 @entry
 def set_tag(c: Cursor, tag: int, has_it: bool, ids: Array[i64], count: int) -> None:
     """Give entities a tag, or take it away. Its word must exist."""
-    c.state.ticks.sight_version += 1
+    c.state.ticks.changed_tags[tag & 63] = 1
     words, bit = c.store.words[FIRST_TAGS + (tag >> 6)].values, 1 << (tag & 63)
     for i in range(count):
         row = row_of(c, ids[i])

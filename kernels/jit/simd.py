@@ -168,6 +168,19 @@ def transposed(rows: list[Lanes]) -> list[Lanes]:
     return [pick(*halves, *range(WIDTH)) for halves in zip(square(*rows[:4]), square(*rows[4:]), strict=True)]
 
 
+def totals(vectors: list[Lanes]) -> Real:
+    """One vector of the sums of WIDTH vectors' lanes."""
+
+    def pairs(a: Lanes, b: Lanes) -> Real:
+        evens, odds = (shaped(INDEX, WIDTH)(list(range(first, 2 * WIDTH, 2))) for first in (0, 1))
+        shuffle = mode().builder.shuffle_vector
+        return Lanes(shuffle(a.value, b.value, evens)) + Lanes(shuffle(a.value, b.value, odds))
+
+    while len(vectors) > 1:
+        vectors = [pairs(a, b) for a, b in zip(vectors[::2], vectors[1::2], strict=True)]
+    return vectors[0]
+
+
 def constant(number: Any, element: Any = DOUBLE) -> Lanes:
     """A Python number as Lanes."""
     return Lanes(element(float(number) if element in (SINGLE, DOUBLE) else int(number)))

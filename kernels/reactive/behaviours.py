@@ -1,12 +1,30 @@
-"""The table of behaviours: what each does when it starts, and at a tick."""
+"""The table of behaviours: what each does when it starts, and at a tick.
+
+At a tick, contacts are found beforehand by `sensing`, and the steering behaviours are blended by `steering`.
+"""
 
 from shoal.kernels.jit.compiler import inline, kernel
 from shoal.kernels.reactive.bounds import tick_outside
 from shoal.kernels.reactive.chase import start_aim, start_chase, tick_chases
 from shoal.kernels.reactive.confinement import start_confine, tick_steering_clear
+from shoal.kernels.reactive.contacts import start_touch
 from shoal.kernels.reactive.facing import start_turning, tick_travel_facing, tick_turning
-from shoal.kernels.reactive.records import AIM, CHASE, CONFINE, FACE_TRAVEL, OUTSIDE, SPRING, STEER_CLEAR, TRAIL, TURN
+from shoal.kernels.reactive.records import (
+    AIM,
+    CHASE,
+    CONFINE,
+    FACE_TRAVEL,
+    FLOCK,
+    OUTSIDE,
+    SPRING,
+    STEER_CLEAR,
+    TOUCH,
+    TRAIL,
+    TURN,
+    WANDER,
+)
 from shoal.kernels.reactive.springs import start_spring, tick_springs
+from shoal.kernels.reactive.steering import start_steering
 from shoal.kernels.reactive.trails import start_riding, tick_riders
 from shoal.kernels.storage.records import Pool
 from shoal.kernels.world import Cursor
@@ -30,6 +48,10 @@ def start_behaviour(c: Cursor, behaviour: int, fiber: int) -> None:
         start_riding(c, fiber)
     elif behaviour == TURN:
         start_turning(c, fiber)
+    elif FLOCK <= behaviour <= WANDER:
+        start_steering(c, fiber)
+    elif behaviour == TOUCH:
+        start_touch(c, fiber)
 
 
 @inline

@@ -91,6 +91,7 @@ def _give_birth(c: Cursor, op: FireOp, index: int, firer: int, clock: int, x: fl
         _set(c, setting.column, value)
     for i in range(op.tag_count):
         c.store.words[FIRST_TAGS + (tags[i] >> 6)].values[c.row] |= 1 << (tags[i] & 63)
+        c.state.ticks.changed_tags[tags[i] & 63] = 1
     if clock:
         c.store.words[OWN_CLOCK].values[c.row] = c.store.words[FREE_CLOCK].values[c.row] = clock
     dx, dy = value_for(op, op.x, index), value_for(op, op.y, index)
@@ -158,6 +159,5 @@ def fire(c: Cursor, fiber: Fiber) -> bool:
         note_played(c)
         if op.has_motion:
             _start_motion(c, batch, index)
-    ticks.sight_version += op.tag_count
     visit(c, firer, moment)
     return True

@@ -1,23 +1,51 @@
 """The nearest member of a tag, by the positions that were last seen."""
 
-from shoal.kernels.jit.compiler import kernel
-from shoal.kernels.math.elementary import INF
+from shoal.kernels.jit.compiler import inline, kernel
+from shoal.kernels.jit.structs import floats
+from shoal.kernels.reactive.indexes import FEW_SEARCHES, build_tree, index_of_tag, indexes_of, present_version
+from shoal.kernels.spatial.tree import EXHAUSTED, NOBODY, begin_search, next_candidate, precedes, rank_of_point
 from shoal.kernels.storage.records import FIRST_TAGS, NO_ROW
 from shoal.kernels.storage.sight import seen_at
 from shoal.kernels.world import Cursor
 
 
 @kernel
-def nearest_with_tag(c: Cursor, tag: int, x: float, y: float) -> int:
+def expect_searches(c: Cursor, tag: int, count: int) -> None:
+    """On one thread, before `nearest_with_tag` is asked so many times. The tag is indexed once that pays."""
+    index = index_of_tag(c, tag)
+    index.searches += count
+    if index.searches > FEW_SEARCHES and not index.has_points:
+        build_tree(c, index, tag, False)
+
+
+@inline
+def _scan(c: Cursor, tag: int, x: float, y: float, limit: float) -> int:
+    words, ids, best, search = c.store.words[FIRST_TAGS + (tag >> 6)].values, c.store.ids, NO_ROW, c.spatial.search
+    search.x, search.y, search.rank, oldest = x, y, limit, NOBODY
+    least = search.rank
+    for row in range(c.state.rows.top):
+        if words[row] >> (tag & 63) & 1:
+            seen = seen_at(c, row)
+            rank = rank_of_point(search, floats(seen, 0))
+            if precedes(rank, ids[row], least, oldest) and ids[row] and row != c.row and seen.x == seen.x:
+                best, least, oldest = row, rank, ids[row]
+    return best
+
+
+@kernel
+def nearest_with_tag(c: Cursor, tag: int, x: float, y: float, radius: float) -> int:
     """The row of the living entity with a tag, other than the cursor's, that is nearest a point; or NO_ROW.
 
-    Of two that are equally near, the older is taken.
+    It looks no further than a radius. Of two that are equally near, the older is taken.
     """
-    words, ids, best, least = c.store.words[FIRST_TAGS + (tag >> 6)].values, c.store.ids, NO_ROW, INF
-    for row in range(c.state.rows.top):
-        if words[row] >> (tag & 63) & 1 and ids[row] and row != c.row:
-            dx, dy = seen_at(c, row).x - x, seen_at(c, row).y - y
-            square = dx * dx + dy * dy
-            if square < least or (square == least and best != NO_ROW and ids[row] < ids[best]):
-                best, least = row, square
-    return best
+    tags, search, best = indexes_of(c).tags, c.spatial.search, NO_ROW
+    if tag >= tags.count or tags[tag].version != present_version(c) or not tags[tag].has_points:
+        return _scan(c, tag, x, y, radius * radius)
+    begin_search(search, tags[tag].points, x, y, radius * radius)
+    while True:
+        row = next_candidate(search)
+        if row == EXHAUSTED:
+            return best
+        box = search.stack[search.depth]
+        if row != c.row and c.store.ids[row] == box.oldest:
+            best, search.rank, search.oldest = row, box.rank, box.oldest

@@ -3,12 +3,18 @@
 from typing import Annotated
 
 from shoal.kernels.jit.simd import WIDTH
-from shoal.kernels.jit.structs import Inline, Struct, Vec, f32, f64, i64
+from shoal.kernels.jit.structs import Array, Inline, Struct, Vec, f32, f64, i8, i32, i64
+from shoal.kernels.spatial.records import Circle, Entry, Grid, Node
+from shoal.kernels.storage.records import CHUNK
 from shoal.kernels.timeline.records import Playhead
 
 AIM, CHASE, OUTSIDE = range(1, 4)
+FLOCK, SEEK, FLEE, WANDER, TOUCH = range(4, 9)
 CONFINE, SPRING, TRAIL, STEER_CLEAR, FACE_TRAVEL, TURN = range(9, 15)
-"""The behaviours, in the order in which they decide at a tick. A kind that has none has 0."""
+"""The behaviours, in the order in which they decide at a tick; but the four from FLOCK on steer first, together.
+
+A kind that has none has 0.
+"""
 
 MOST_TICKS = 250_000
 """In one step."""
@@ -49,6 +55,51 @@ class Chase(Targeted, spacing=PLANE):
     from_x: f64  # where it was
     from_y: f64
     quarry: i64  # the id of the entity that it went for, or 0
+
+
+class Steering(Targeted, spacing=PLANE):
+    """The parameters that begin those of every steering behaviour. They are all of a Seek's."""
+
+    speed: f64
+    weight: f64
+    number: i64  # from `Ticks.steerings`. Noise depends on this, as ids are not the same after a restore
+
+
+class Flock(Steering, spacing=PLANE):
+    """Its mates are those with its `target_tag`; or if it has none, all whose tracks have its `flock`."""
+
+    radius: f64
+    separation: f64
+    alignment: f64
+    cohesion: f64
+    flock: i64
+    place: i64  # in `Flocks.neighbours`; each tick sets it before it is read
+    # While it is being made to flee, and for a while after:
+    detour: f64  # how much further it will swim before it forgets its course; or 0
+    course_x: f64  # a unit vector: the way that it was going
+    course_y: f64
+    leeway: f64  # how far it is to the left of that line
+
+
+class Flee(Steering, spacing=PLANE):
+    radius: f64
+
+
+class Wander(Steering, spacing=PLANE):
+    seed: f64
+
+
+class Touch(Struct, spacing=PLANE):
+    """A wait for an entity, a tag or a group."""
+
+    target: i64  # the id of an entity, or 0
+    target_tag: i64  # one more than the number of a tag, or 0
+    group: i64  # a hash of a group's ids, or 0
+    members: i64  # 0; but its operand is the address of the group's ids, which end with a 0
+    # Its start:
+    since: f64  # the moment
+    offset_x: f64  # from where the entity had last been seen
+    offset_y: f64
 
 
 class Bounded(Struct, spacing=PLANE):
@@ -124,13 +175,82 @@ class Ticks(Struct):
     previous: f64  # the moment of the positions in BEFORE
     latest: f64  # that of the positions in SEEN
     next: f64  # that of the next tick
-    sight_version: i64  # it changes whenever SEEN or a tag does
+    sight_version: i64  # it changes whenever everybody is seen afresh, or rows move
+    changed_tags: Annotated[Array[i8], Inline(64)]  # by tag mod 64: whether a member has come, gone or jumped since
+    steerings: i64  # how many steering tracks have been started or cloned
     rows_wanted: i64  # how many a Fire is waiting for
     row_limit: i64  # no Fire may take the rows in use past this, in this step
     trails: Vec[Trail]
 
 
+class Index(Struct):
+    """The members of a tag or a group, by where they are seen; see `indexes`."""
+
+    version: i64
+    key: i64  # a group's `Touch.group`
+    searches: i64  # how often the nearest has been asked for
+    sweepers: i64  # how many wait to touch a member
+    has_members: i64
+    is_sorted: i64
+    has_points: i64
+    members: Vec[Entry]  # each value is a row
+    points: Vec[Node]  # a tree of their positions
+    sweeps: Vec[Node]  # one of all that their shapes have covered since the tick before
+
+
+class Indexes(Struct):
+    restores: i64  # how often the world has been given another state
+    tags: Vec[Index]  # by number
+    groups: Vec[Index]  # those that are up to date come first
+    rows: Vec[i32]  # of the members in hand
+
+
+class Sweep(Struct):
+    """An entity's straight travel up to a tick."""
+
+    since: f64
+    x: f64
+    y: f64
+    dx: f64
+    dy: f64
+    radius: f64  # of the circle round its shape
+
+
+class Neighbours(Struct):
+    """Sums over the mates of one member of a flock, which may count itself. Each weighs 1 - (distance / radius)²."""
+
+    weight: f32
+    x: f32  # of weighted offsets
+    y: f32
+    vx: f32  # of weighted velocities
+    vy: f32
+    push_x: f32  # of offsets, weighted steeply towards the nearest
+    push_y: f32
+    stacked: f32  # how many are on the member's own spot
+
+
+class Flocks(Struct):
+    tracks: Vec[Entry]  # each key ends in a row, and each value is the address of a `Flock`
+    neighbours: Vec[Neighbours]  # one for each of those
+    # The flock in hand:
+    first: i64  # its place among them
+    has_tag: i64  # if not, its members are its mates
+    members: Vec[Circle]
+    tagged: Vec[Entry]
+    mates: Vec[Circle]
+    velocities: Vec[Seen]  # the mates'
+    grid: Annotated[Grid, Inline()]
+    vxs: Vec[f32]  # the same by the grid's slots
+    vys: Vec[f32]
+
+
 class Scratch(Struct):
+    indexes: Annotated[Indexes, Inline()]
+    flocks: Annotated[Flocks, Inline()]
+    stretches: Annotated[Array[i32], Inline(6)]  # of the grid: where the three rows round a member begin and end
+    steered: Annotated[Array[i8], Inline(CHUNK)]  # by row of the chunk
+    sweep: Annotated[Sweep, Inline()]  # of the entity that waits to touch
+    other_sweep: Annotated[Sweep, Inline()]
     playhead: Annotated[Playhead, Inline()]  # of the entity that is starting, while its target is played
     angles_rest: i64  # whether it is known that no track in the chunk moves an angle
     earliest: Vec[f64]  # by row, while verdicts are applied: the moment of its earliest

@@ -9,13 +9,14 @@ from shoal.kernels.limits import REACHED, TIE
 from shoal.kernels.math.elementary import INF, floor, lesser
 from shoal.kernels.reactive.behaviours import tick_pool
 from shoal.kernels.reactive.confinement import see_wraps
+from shoal.kernels.reactive.sensing import sense
+from shoal.kernels.reactive.steering import steer_chunk
 from shoal.kernels.reactive.trails import extend_trails
 from shoal.kernels.scheduler.jobs import for_each_chunk
-from shoal.kernels.storage.pools import close_holes
 from shoal.kernels.storage.records import ANGLE, NO_ROW, OTHER, REACTIVE
 from shoal.kernels.storage.rows import row_of, rows_in_chunk
 from shoal.kernels.storage.runs import fiber_at, run_of, schedule
-from shoal.kernels.storage.sight import seen_at, seen_before
+from shoal.kernels.storage.sight import note_tags_changed, seen_at, seen_before
 from shoal.kernels.timeline.interpreter import full_budget
 from shoal.kernels.timeline.ordering import note_played
 from shoal.kernels.timeline.playhead import visit
@@ -79,14 +80,13 @@ def _decide_chunk(c: Cursor) -> None:
     for index in range(pools.count):
         c.reactive.angles_rest &= pools[index].channel != ANGLE or pools[index].count == pools[index].hole_count
         behaviours |= 1 << pools[index].behaviour & ~1
+    steer_chunk(c)
     while behaviours:  # in order of their numbers, as that of the pools depends on the frames
         behaviour = low_bit(behaviours)
         behaviours ^= 1 << behaviour
         for index in range(pools.count):
             pool = pools[index]
             if pool.behaviour == behaviour and pool.count > pool.hole_count and c.state.clocks[pool.clock].rate > 0.0:
-                if pool.hole_count:
-                    close_holes(c.chunk, pool)
                 tick_pool(c, pool)
                 c.worker.load += _DECISION_LOAD * pool.count
     c.reactive.angles_rest = 0
@@ -110,6 +110,7 @@ def _apply_verdicts(c: Cursor) -> None:
             if verdict.x == verdict.x:
                 put_at(c, verdict.x, verdict.y)
                 seen_at(c, c.row).x, seen_at(c, c.row).y = verdict.x, verdict.y
+                note_tags_changed(c, c.row)
             if verdict.other:
                 c.store.words[OTHER].values[c.row] = verdict.other
             fiber = fiber_at(c, verdict.fiber)
@@ -117,7 +118,6 @@ def _apply_verdicts(c: Cursor) -> None:
             schedule(c, fiber)
             settle(c, False)
             enqueue_afresh(c, full_budget(c))
-    c.state.ticks.sight_version += 1
     verdicts.count = 0
 
 
@@ -128,6 +128,7 @@ def decide(c: Cursor) -> None:
     find_leader_poses(c)
     if state.ticks.trails.count:
         extend_trails(c)
+    sense(c)
     for_each_chunk(c, address_of(_decide_chunk))
     state.load += c.worker.load
     state.hierarchy.version += state.hierarchy.stale

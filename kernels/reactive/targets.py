@@ -7,8 +7,8 @@ from shoal.kernels.hierarchy.poses import world_pose
 from shoal.kernels.jit.compiler import inline, kernel
 from shoal.kernels.jit.intrinsics import copy
 from shoal.kernels.jit.structs import address
-from shoal.kernels.math.elementary import NAN
-from shoal.kernels.reactive.nearest import nearest_with_tag
+from shoal.kernels.math.elementary import INF, NAN
+from shoal.kernels.reactive.nearest import expect_searches, nearest_with_tag
 from shoal.kernels.reactive.records import Targeted
 from shoal.kernels.storage.records import NO_ROW
 from shoal.kernels.storage.rows import move_to, row_of
@@ -49,7 +49,7 @@ def sight_of(c: Cursor, row: int) -> Sight:
 def target_at_tick(c: Cursor, of: Targeted, x: float, y: float) -> Sight:
     """The target of the cursor's entity, which is at (x, y)."""
     if of.target_tag:
-        return sight_of(c, nearest_with_tag(c, of.target_tag - 1, x, y))
+        return sight_of(c, nearest_with_tag(c, of.target_tag - 1, x, y, INF))
     return sight_of(c, row_of(c, of.target)) if of.target else Sight(of.target_x, of.target_y, 0.0, 0.0, 0)
 
 
@@ -76,7 +76,9 @@ def target_at_start(c: Cursor, of: Targeted, x: float, y: float) -> Sight:
     if not (tag or entity):
         return Sight(of.target_x, of.target_y, 0.0, 0.0, 0)
     while True:
-        row = nearest_with_tag(c, tag - 1, x, y) if tag else row_of(c, entity)
+        if tag:
+            expect_searches(c, tag - 1, 1)
+        row = nearest_with_tag(c, tag - 1, x, y, INF) if tag else row_of(c, entity)
         if row == NO_ROW:
             return _no_sight()
         sight = _sight_between_ticks(c, row)

@@ -17,6 +17,12 @@ def pool_of_workers(c: Cursor) -> WorkerPool:
     return at(WorkerPool, c.worker.pool, 0)
 
 
+@inline
+def owner_of(c: Cursor) -> Cursor:
+    """The world's own cursor, whose scratch space holds what it has prepared for all threads."""
+    return at(Cursor, pool_of_workers(c).owner, 0)
+
+
 @guarded
 def _do_part(c: Cursor, index: int) -> None:
     job, part = c.worker.job, c.worker.part
@@ -41,7 +47,7 @@ def assist(c: Cursor, pool: WorkerPool) -> None:
         if atomic_get(_counter(pool, UNCLAIMED)) > 0 and atomic_add(_counter(pool, UNCLAIMED), -1) > 0:
             owner = at(Cursor, pool.owner, 0)
             c.state, c.store, c.waits, c.worker.job, c.worker.load = owner.state, owner.store, owner.waits, pool.job, 0
-            c.block.finite = c.state.finite
+            c.block.finite, c.worker.pool = c.state.finite, owner.worker.pool
             failure = _do_part(c, atomic_add(_counter(pool, LAST), -1))
             if failure:
                 atomic_set(_counter(pool, FAILURE), failure)

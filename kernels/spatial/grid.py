@@ -53,7 +53,7 @@ def fill_grid(grid: Grid, circles: Circle, count: int, reach: float) -> None:
     A bucket keeps the order in which its circles were given. The first two buckets are repeated after the last, so
     any three in a row are one stretch, and a vector may be loaded from anywhere in it.
     """
-    density, size = density_for(reach), size_for(count)
+    density, size = density_for(reach), size_for(max(count, 1))
     grid.density, grid.size = density, size
     reserve(grid.starts, size + 3)
     reserve(grid.buckets, count)

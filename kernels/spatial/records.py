@@ -2,7 +2,8 @@
 
 from typing import Annotated
 
-from shoal.kernels.jit.structs import Inline, Struct, Vec, f32, f64, i8, i32, i64
+from shoal.kernels.jit.simd import WIDTH
+from shoal.kernels.jit.structs import Array, Inline, Struct, Vec, f32, f64, i8, i32, i64
 
 
 class Circle(Struct):
@@ -50,7 +51,55 @@ class Pair(Struct):
     second: i32
 
 
+class Entry(Struct):
+    key: i64
+    value: i64
+
+
+class Sorter(Struct):
+    spare: Vec[Entry]
+    places: Vec[i32]  # by digit
+    pending: Vec[Pair]  # stretches that are yet to be sorted
+
+
+class Node(Struct):
+    """Up to WIDTH boxes of a `tree`."""
+
+    lefts: Annotated[Array[f32], Inline(WIDTH)]
+    bottoms: Annotated[Array[f32], Inline(WIDTH)]
+    rights: Annotated[Array[f32], Inline(WIDTH)]
+    tops: Annotated[Array[f32], Inline(WIDTH)]
+    count: i64
+    children: Annotated[Array[i32], Inline(WIDTH)]  # the index of a node, or ~row
+    oldest: Annotated[Array[i64], Inline(WIDTH)]  # the least id in each
+
+
+class Box(Struct):
+    """A lane of a node, which a search has yet to look into."""
+
+    child: i32
+    rank: f32
+    oldest: i64
+
+
+class Search(Struct):
+    nodes: Node
+    x: f32
+    y: f32
+    rank: f32  # of the best member so far
+    reach: f32  # a sweep's radius
+    per_x: f32  # one over its travel
+    per_y: f32
+    is_sweep: i64
+    oldest: i64  # the id of the best member so far
+    ranks: Annotated[Array[f32], Inline(WIDTH)]  # of the boxes of the node in hand
+    depth: i64
+    stack: Annotated[Box, Inline(10 * WIDTH)]  # enough for ten levels
+
+
 class Scratch(Struct):
+    sorter: Annotated[Sorter, Inline()]
+    search: Annotated[Search, Inline()]
     first: Annotated[Side, Inline()]
     second: Annotated[Side, Inline()]
     grid: Annotated[Grid, Inline()]

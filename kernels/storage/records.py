@@ -195,6 +195,7 @@ SEPARABLE = 1 << 17  # a ramp, of which one axis can be stopped while the other 
 FIXED_GOAL = 1 << 18  # a To-motion that ends on one value wherever it starts
 DRIVES = 1 << 19  # its behaviour sets the free velocity, which is on its clock and ends with it
 INSTANT = 1 << 20  # its behaviour is over as soon as it has started
+SEARCHES = 1 << 21  # its behaviour has a tag for a target
 
 MAX_OPERANDS = 64
 MAX_WARPS = 128

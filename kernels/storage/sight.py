@@ -4,10 +4,12 @@ Contacts are swept from the one to the other. So a jump, which is no travel, is 
 seen.
 """
 
-from shoal.kernels.jit.compiler import inline
+from shoal.kernels.jit.compiler import inline, kernel
+from shoal.kernels.jit.intrinsics import low_bit
 from shoal.kernels.jit.structs import at, doubles
 from shoal.kernels.reactive.records import Seen
-from shoal.kernels.storage.records import BEFORE, BORN, POSITION, SEEN
+from shoal.kernels.storage.records import BEFORE, BORN, FIRST_TAGS, POSITION, SEEN
+from shoal.kernels.storage.rows import word_of
 from shoal.kernels.world import Cursor
 
 
@@ -29,6 +31,16 @@ def seen_since(c: Cursor, row: int) -> float:
     return max(c.state.ticks.previous, doubles(c.store.words[BORN].values, 0)[row])
 
 
+@kernel
+def note_tags_changed(c: Cursor, row: int) -> None:
+    """A row has jumped or been given its tags, so any index of those is out of date."""
+    for word in range(FIRST_TAGS, c.store.word_count):
+        tags = word_of(c, word, row)
+        while tags:
+            c.state.ticks.changed_tags[low_bit(tags)] = 1
+            tags &= tags - 1
+
+
 @inline
 def note_birth(c: Cursor, row: int, moment: float) -> None:
     """A row has been given a new entity, and its position."""
@@ -43,6 +55,7 @@ def note_jump(c: Cursor, row: int, dx: float, dy: float) -> None:
     if c.state.ticks.is_ticking:
         seen = seen_at(c, row)
         seen.x, seen.y = seen.x + dx, seen.y + dy
+        note_tags_changed(c, row)
 
 
 @inline

@@ -1,11 +1,19 @@
 """What `Motion.until` and `WaitUntil` wait for."""
 
+import hashlib
+from typing import Any
+
+import numpy as np
+
 from shoal.kernels.reactive import records
 from shoal.motions.compile.plans import Plan
 from shoal.motions.motion import Condition, Motion, waiting_for
 from shoal.motions.reactive.reaction import Reaction
+from shoal.motions.reactive.targets import Entities, Ids, Target, is_group, read_target
 from shoal.motions.values import checks
 from shoal.motions.values.checks import NumberLike, RectangleLike
+from shoal.motions.values.spelling import quoted
+from shoal.motions.values.tables import Table, as_operand
 
 
 def sides_of(rectangle: RectangleLike) -> dict[str, float]:
@@ -27,6 +35,39 @@ class Outside(Condition):
     def __init__(self, rect: RectangleLike) -> None:
         sides = sides_of(rect)
         super().__init__(_WaitUntilOutside(sides), tuple(sides.values()))
+
+
+def _any_of(group: Entities) -> Target:
+    """A group, as the parameters of `kernels.reactive.records.Touch`."""
+    world, ids = group._as_target()
+    members = np.unique(ids[ids > 0]).astype(np.int64)
+    parameters: dict[str, Any] = {"target": as_operand(members[0])} if len(members) == 1 else {}
+    if len(members) > 1:
+        key = int.from_bytes(hashlib.blake2b(members.tobytes(), digest_size=8).digest(), "little") >> 2 | 1
+        parameters = {"group": as_operand(key), "members": Table(np.append(members, 0))}
+    return Target(Ids(world, ids), parameters, None, frozenset([world]))
+
+
+class _WaitUntilTouching(Reaction):
+    _behaviour, _record = records.TOUCH, records.Touch
+
+    def __init__(self, target: Target) -> None:
+        self._react(None, {"other": target}, {})
+        self._traits = self._traits._replace(reacts="Touching")
+
+
+class Touching(Condition):
+    """The entity's shape meets that of any other member of a group or a tag.
+
+    Both sides are swept from tick to tick. The entity is left where it first touched, and what it touched is the
+    `other` of its next `Emit`.
+    """
+
+    def __init__(self, other: Entities | str) -> None:
+        if not (isinstance(other, str) or is_group(other)):
+            raise TypeError(f"other must be a group or a tag, not {quoted(other)}")
+        target = read_target("other", other) if isinstance(other, str) else _any_of(other)
+        super().__init__(_WaitUntilTouching(target), target.shown)
 
 
 class WaitUntil(Motion):

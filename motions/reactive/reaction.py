@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 
 from shoal.kernels.jit.structs import Struct
 from shoal.kernels.reactive.records import HORIZON
-from shoal.kernels.storage.records import NO_CHANNEL
+from shoal.kernels.storage.records import NO_CHANNEL, SEARCHES
 from shoal.motions.compile.plans import Plan, Tag, Track
 from shoal.motions.motion import Motion, Traits
 from shoal.motions.reactive.targets import Target
@@ -47,7 +47,8 @@ class Reaction(Motion):
 
     def _course(self, curve: Any, channel: int, flags: int = 0, operands: tuple[Number, ...] = (0.0, 0.0)) -> Track:
         """Its track, if the behaviour shapes a curve; see `kernels.reactive.courses`."""
-        track = self._track()._replace(curve=curve, channel=channel, flags=flags, operands=operands)
+        track = self._track()
+        track = track._replace(curve=curve, channel=channel, flags=flags | track.flags & SEARCHES, operands=operands)
         return track._replace(seconds=HORIZON, memory=object())
 
     def _plan(self) -> Plan:
@@ -55,6 +56,5 @@ class Reaction(Motion):
 
     def _track(self) -> Track:
         parameters = {name: self._parameters.get(name, 0.0) for name in self._record.layout.fields}
-        return Track(
-            None, NO_CHANNEL, self._flags, self._duration, 1.0, (), behaviour=self._behaviour, parameters=parameters
-        )
+        flags = self._flags | SEARCHES * ("target_tag" in self._parameters)
+        return Track(None, NO_CHANNEL, flags, self._duration, 1.0, (), behaviour=self._behaviour, parameters=parameters)

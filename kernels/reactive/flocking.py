@@ -1,0 +1,177 @@
+"""Adding up each flocking entity's neighbours, at a tick.
+
+Flocks are taken one at a time. The mates are sorted by age and then into a `spatial.grid`, so every sum is taken in an
+order that depends on nothing but the state at the tick.
+"""
+
+import numpy as np
+
+from shoal.kernels.jit.compiler import address_of, inline, kernel
+from shoal.kernels.jit.containers import reserve
+from shoal.kernels.jit.intrinsics import top_bit, zero
+from shoal.kernels.jit.simd import INDEX, SINGLE, WIDTH, constant, counting, totals
+from shoal.kernels.jit.structs import Array, Vec, address, at, f32, floats, i32
+from shoal.kernels.jit.tracing import Variable, repeat, traced
+from shoal.kernels.math.elementary import greater
+from shoal.kernels.reactive.records import FLOCK, Flock, Flocks, Neighbours
+from shoal.kernels.reactive.targets import sight_of
+from shoal.kernels.scheduler.jobs import for_each_chunk
+from shoal.kernels.scheduler.workers import owner_of
+from shoal.kernels.spatial.grid import bucket_of, fill_grid, stretch_at
+from shoal.kernels.spatial.records import Circle, Entry
+from shoal.kernels.spatial.shapes import find_tagged_rows
+from shoal.kernels.spatial.sorting import sort_entries
+from shoal.kernels.storage.pools import parameters_in, track_at
+from shoal.kernels.storage.records import CHUNK, ROW_BITS, ROW_MASK
+from shoal.kernels.world import Cursor
+
+_ENOUGH = 64.0
+"""A sample is complete once its weight passes this. No neighbour weighs more than 1."""
+_SAMPLE_BITS = 8
+"""With more candidates than two to this power, a member takes them in passes, each spread over them all."""
+_STACKED = 1e-8
+"""Mates are on one spot if the square of their distance, in radii, is less."""
+_LOAD = 60
+"""One member's sums cost about as much as evaluating this many tracks."""
+_NEIGHBOURS_SIZE = Neighbours.layout.size
+
+
+@inline
+def flocks_of(c: Cursor) -> Flocks:
+    return owner_of(c).reactive.flocks
+
+
+@traced
+def _add_pass(flocks: Flocks, stretches: Array[i32], skip: int, shift: int, own: Circle, sums: Array[f32]) -> None:
+    """Add to a member's `Neighbours` a vector of mates in every 2**shift slots, from `skip` slots into each stretch."""
+    grid, zeros = flocks.grid, constant(0, SINGLE).spread(WIDTH)
+    xs, ys, vxs, vys = (part.data.shifted(width=WIDTH) for part in (grid.xs, grid.ys, flocks.vxs, flocks.vys))
+    x, y, scale, step = own.x, own.y, 1 / (own.radius * own.radius), 1 << shift
+    running = [Variable(zeros) for _ in Neighbours.layout.fields]
+    for row in repeat(constant(3, INDEX)):
+        first, end = stretches[2 * row] + skip, stretches[2 * row + 1]
+        for i in repeat(end - first + step - 1 >> shift):
+            slot = first + (i << shift)
+            dx, dy = xs[slot] - x, ys[slot] - y
+            square = (dx * dx + dy * dy) * scale
+            is_mate = counting() < (end - slot).to(INDEX)
+            weight = np.where(is_mate, np.fmax(1 - square, 0.0), 0.0)
+            squared = weight * weight
+            push = squared * squared / (square + 1e-3)
+            terms = weight, weight * dx, weight * dy, weight * vxs[slot], weight * vys[slot], push * dx, push * dy
+            for total, term in zip(running, (*terms, np.where(square < _STACKED, weight, 0.0)), strict=True):
+                total.set(total.get() + term)
+    sums.shifted(width=WIDTH)[0] += totals([total.get() for total in running])
+
+
+@kernel
+def _add_up(c: Cursor, first: int, last: int) -> None:
+    """Find the `Neighbours` of some members of the flock in hand. If they are the mates, in the grid's order."""
+    flocks, stretches = flocks_of(c), c.reactive.stretches
+    grid, members, neighbours = flocks.grid, flocks.members.data, flocks.neighbours.data[flocks.first]
+    for i in range(first, last):
+        place = i if flocks.has_tag else grid.keys.data[i]
+        own, sums, candidates = members[place], neighbours[place], 0
+        bucket = bucket_of(own.x, own.y, grid.density, grid.size)
+        for row in range(3):
+            stretches[2 * row], stretches[2 * row + 1] = start, end = stretch_at(grid, bucket, row - 1)
+            candidates += end - start
+        spread = top_bit(2 * (candidates >> _SAMPLE_BITS) + 1)
+        zero(address(sums), _NEIGHBOURS_SIZE)
+        for turn in range(1 << spread):
+            _add_pass(flocks, stretches, WIDTH * (place + turn & (1 << spread) - 1), spread + 3, own, floats(sums, 0))
+            if sums.weight > _ENOUGH:
+                break
+
+
+@kernel
+def _add_up_share(c: Cursor) -> None:
+    """Each chunk stands for an equal share of the members."""
+    count, index, chunks = flocks_of(c).members.count, c.chunk.first // CHUNK, c.state.chunks.count
+    _add_up(c, count * index // chunks, count * (index + 1) // chunks)
+
+
+@inline
+def _age_key(c: Cursor, row: int) -> int:
+    """Its high bits order entities by age, and its low ones are the row."""
+    return c.store.ids[row] & ~ROW_MASK | row
+
+
+@kernel
+def _list_circles(c: Cursor, entries: Entry, count: int, circles: Vec[Circle]) -> None:
+    """Note where some entities are seen, and in `Flocks.velocities` how they move."""
+    velocities = c.reactive.flocks.velocities
+    reserve(circles, count)
+    reserve(velocities, count)
+    circles.count = count
+    for i in range(count):
+        sight, circle, velocity = sight_of(c, entries[i].key & ROW_MASK), circles.data[i], velocities.data[i]
+        circle.x, circle.y, circle.key, velocity.x, velocity.y = sight.x, sight.y, i, sight.vx, sight.vy
+
+
+@inline
+def _list_tagged_mates(c: Cursor, tag: int) -> None:
+    flocks, rows = c.reactive.flocks, c.reactive.indexes.rows
+    find_tagged_rows(c, tag, rows)
+    reserve(flocks.tagged, rows.count)
+    for i in range(rows.count):
+        flocks.tagged.data[i].key = _age_key(c, rows[i])
+    sort_entries(c.spatial.sorter, flocks.tagged.data[0], rows.count, ROW_BITS)
+    _list_circles(c, flocks.tagged.data[0], rows.count, flocks.mates)
+
+
+@kernel
+def _add_up_flock(c: Cursor, first: int, count: int) -> None:
+    """Find the `Neighbours` of a stretch of `Flocks.tracks` that have the same mates."""
+    flocks, reach = c.reactive.flocks, 0.0
+    tracks, grid = flocks.tracks.data[first], flocks.grid
+    tag = at(Flock, tracks.value, 0).target_tag
+    flocks.first, flocks.has_tag = first, tag
+    _list_circles(c, tracks, count, flocks.members)
+    for i in range(count):
+        flock = at(Flock, tracks[i].value, 0)
+        flocks.members[i].radius, flock.place, reach = flock.radius, first + i, greater(reach, flock.radius)
+    if tag:
+        _list_tagged_mates(c, tag - 1)
+    mates = flocks.mates if tag else flocks.members
+    fill_grid(grid, mates.data[0], mates.count, reach)
+    slots = grid.starts.data[grid.size + 2]
+    reserve(flocks.vxs, slots + WIDTH)
+    reserve(flocks.vys, slots + WIDTH)
+    vxs, vys, velocities, keys = flocks.vxs.data, flocks.vys.data, flocks.velocities.data, grid.keys.data
+    for slot in range(slots):
+        vxs[slot], vys[slot] = velocities[keys[slot]].x, velocities[keys[slot]].y
+    for numbers in (grid.xs, grid.ys, flocks.vxs, flocks.vys):  # spare lanes weigh nothing, but must be numbers
+        zero(address(numbers.data) + 4 * slots, 4 * WIDTH)
+    c.state.load += _LOAD * count
+    if count < CHUNK // 4:
+        _add_up(c, 0, count)
+    else:
+        for_each_chunk(c, address_of(_add_up_share))
+
+
+@kernel
+def add_up_flocks(c: Cursor) -> None:
+    """Find the `Neighbours` of every Flock, and tell each its `place` among them. It is for the calling thread."""
+    tracks, total, first = c.reactive.flocks.tracks, 0, 0
+    for index in range(c.state.chunks.count):
+        chunk = c.state.chunks[index]
+        for i in range(chunk.pools.count):
+            pool = chunk.pools[i]
+            if pool.behaviour == FLOCK:
+                reserve(tracks, total + pool.count)
+                for slot in range(pool.count):
+                    track, entry = track_at(pool, slot)[0], tracks.data[total]
+                    entry.key, entry.value = _age_key(c, chunk.first + track.row), parameters_in(pool, slot)
+                    total += track.fiber != 0
+    reserve(c.reactive.flocks.neighbours, total)
+    entries = tracks.data[0]
+    sort_entries(c.spatial.sorter, entries, total, ROW_BITS)
+    for i in range(total):
+        flock = at(Flock, entries[i].value, 0)
+        entries[i].key = (flock.target_tag or flock.flock) << ROW_BITS | entries[i].key & ROW_MASK
+    sort_entries(c.spatial.sorter, entries, total, ROW_BITS)
+    for i in range(1, total + 1):
+        if i == total or (entries[i].key ^ entries[first].key) >> ROW_BITS:
+            _add_up_flock(c, first, i - first)
+            first = i
