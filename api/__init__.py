@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from shoal.components import Action, Prefab, Transform
-from shoal.ecs import Clock, Group, Passes, Run, Samples, Snapshot, World, sample
+from shoal.ecs import Clock, Group, Passes, Run, Samples, SaveError, Snapshot, World, sample
 from shoal.ecs.preparing import prepare
 from shoal.motions import *  # noqa: F403
 from shoal.motions import formations
@@ -79,6 +79,7 @@ __all__ = [
     "RotateTo",
     "Run",
     "Samples",
+    "SaveError",
     "ScaleBy",
     "ScaleTo",
     "Seek",

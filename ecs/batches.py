@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from shoal.kernels.storage.records import ORDERED, REACTIVE, Batch
 from shoal.motions.compile.programs import Program
@@ -41,6 +42,10 @@ class Batches:
     @property
     def nbytes(self) -> int:
         return 8 * len(self._words)
+
+    def table(self) -> NDArray[Any]:
+        """The kernels' records themselves, by slot. Let go of it before the batches change."""
+        return np.frombuffer(self._words, Batch.dtype())
 
     def grow(self, store: Any) -> None:
         """Have more free slots, and tell a store where the records now are."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -177,8 +177,29 @@ def spawn_all_or_none(
 
 
 def records(world: World) -> dict[int, Any]:
-    """Plain data that goes back with a snapshot, which takes `copy.copy` of each value."""
+    """Plain data that goes back with a snapshot, which takes `copy.copy` of each value.
+
+    For saves, each has an `identity`, gives its data by `as_saved()`, and makes another by `from_saved(data)`.
+    """
     return world._storage.records
+
+
+class Unclaimed(NamedTuple):
+    """One of the `records` from a save, which nothing in the world has taken up yet."""
+
+    identity: str
+    data: Any
+
+    def as_saved(self) -> Any:
+        return self.data
+
+
+def claim_record(world: World, identity: str) -> Any:
+    """Take the data of a loaded record that had nothing in the world to go to; None if there is none."""
+    for key, record in list(records(world).items()):
+        if type(record) is Unclaimed and record.identity == identity:
+            return records(world).pop(key).data
+    return None
 
 
 def run_key(run: Run) -> RunKey:

@@ -178,6 +178,16 @@ class Storage:
         """Have the words that ticks keep up."""
         for index in records.OTHER, records.SEEN, records.BEFORE, records.BORN:
             self.word(index)
+        self.need_seeds()
+
+    def need_seeds(self) -> None:
+        """Have the word SEED. Those who are alive are numbered in spawn order."""
+        if ("word", records.SEED) not in self.arrays:
+            ids = self.arrays["ids"]
+            seeds, living = np.zeros_like(ids), np.flatnonzero(ids)
+            seeds[living[ids[living].argsort()]] = np.arange(len(living))
+            self.state.rows.seeds = len(living)
+            self.publish(self.arrays | {("word", records.SEED): seeds}, self.specs)
 
     def need_sandbox(self) -> None:
         """Have the sandbox that looking ahead takes."""
@@ -270,6 +280,8 @@ class Storage:
             traits |= records.REACTIVE * any(map(batches.is_reactive, children))
             if traits & records.REACTIVE:
                 self.need_ticks()
+            if program.fires:
+                self.need_seeds()
             if clock >= FIRST_NAMED_CLOCK and (program.fires or traits & records.REACTIVE):
                 self.word(records.OWN_CLOCK)
                 self.word(records.FREE_CLOCK)

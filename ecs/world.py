@@ -17,6 +17,9 @@ from shoal.ecs.host import Host
 from shoal.ecs.objects.proxies import Proxies
 from shoal.ecs.passes import Passes
 from shoal.ecs.run import Run
+from shoal.ecs.saves.container import File
+from shoal.ecs.saves.values import Names
+from shoal.ecs.saves.worlds import Loading, Saving
 from shoal.ecs.snapshot import Snapshot
 from shoal.ecs.specs import BUILT_IN, MAX_ADDED_COLUMNS, added_column
 from shoal.ecs.storage import Ids, Storage
@@ -366,6 +369,32 @@ class World:
                 self._proxies().restored()
             if self.host is not None:
                 self.host.restored(old_arrays, snapshot.host_state)
+
+    def save(self, file: File, names: Names | None = None) -> None:
+        """Write all that decides the world's future to a path or a binary file, for `load` on any machine.
+
+        `names` is a dict from text to each callback, path function, enum and object that the world uses. If something
+        cannot be saved, a `SaveError` names it and nothing is written. A failed write leaves the old file whole.
+        """
+        with self._storage.lock:
+            self._between_steps("saved")
+            self._settle()
+            Saving(self, names).write(file)
+
+    def load(self, file: File, names: Names | None = None) -> None:
+        """Replace the world's state by that of a save, keeping the save's ids and tags. Listeners stay.
+
+        `names` is as for `save`. A file that is refused raises `SaveError`, and changes nothing.
+        """
+        with self._storage.plain_lock if self._storage.is_broken else self._storage.lock:
+            self._between_steps("loaded")
+            if not self._storage.is_broken:
+                self._settle()
+            loading, old_arrays = Loading(self, file, names), self._storage.arrays
+            loading.read()
+            loading.apply()
+            if self.host is not None:
+                self.host.restored(old_arrays, None)
 
     def __getstate__(self) -> tuple[Any, ...]:
         listeners = [own for own in self._events.listeners if getattr(own, "__self__", own) is not self.host]

@@ -3,15 +3,24 @@
 import secrets
 from contextlib import suppress
 from copy import copy
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, NamedTuple, Self
 from weakref import WeakValueDictionary
 
+import numpy as np
+from pydantic import NonNegativeInt, TypeAdapter
+
 from shoal.ecs import Group, World, embedding
 from shoal.ecs.embedding import RunKey
+from shoal.ecs.saves.container import refusing_nonsense
 from shoal.ecs.storage import Ids
 from shoal.scenes.cohorts import Cohort
 from shoal.scenes.cycles import CycleRequest
+
+_SAVED = "seed", "density", "opposite", "origins", "next_cycles"
+_Key = tuple[NonNegativeInt, NonNegativeInt]
+_ENTRY = TypeAdapter[Any](tuple[str, str, bool, _Key | None, Any, _Key])
+_REQUEST = TypeAdapter(CycleRequest)
 
 
 class CohortEntry(NamedTuple):
@@ -38,18 +47,42 @@ class PlaybackState:
     """All that changes as a scene plays.
 
     Attributes:
+        identity: What tells its scene from others, in a save.
+        is_loaded: It is from a save, and its player has yet to notice.
         origins: Each clock's reading at scene time 0; empty until the scene starts.
         next_cycles: By wave, the cycle and the start of the first cycle not yet spawned, once any has been.
     """
 
+    identity: str
+    seed: int
     density: float
     opposite: bool
     origins: dict[str | None, float]
     next_cycles: dict[int, tuple[int, float]] = field(default_factory=dict)
     live: list[LiveCycle] = field(default_factory=list)
+    is_loaded: bool = False
 
     def __copy__(self) -> Self:
         return replace(self, origins=dict(self.origins), next_cycles=dict(self.next_cycles), live=list(self.live))
+
+    def as_saved(self) -> dict[str, Any]:
+        """Its fields as plain data."""
+        live = [(asdict(each.request), list(map(tuple, each.cohorts)), each.check_at) for each in self.live]
+        return {name: getattr(self, name) for name in _SAVED} | {"live": live}
+
+    def from_saved(self, saved: dict[str, Any]) -> Self:
+        """The state of the same scene that `as_saved` gave some data for."""
+        fields = {name: TypeAdapter(self.__annotations__[name]).validate_python(saved[name]) for name in _SAVED}
+        live = [
+            LiveCycle(_REQUEST.validate_python(request), tuple(map(_checked_entry, entries)), float(check_at))
+            for request, entries, check_at in saved["live"]
+        ]
+        return replace(self, **fields, live=live, is_loaded=True)
+
+
+def _checked_entry(saved: Any) -> CohortEntry:
+    name, species, fixed, leader, ids, run = _ENTRY.validate_python(saved)
+    return CohortEntry(name, species, fixed, leader, np.array(ids, np.int64).ravel(), run)
 
 
 class Playback:
@@ -74,8 +107,16 @@ class Playback:
     def state(self) -> PlaybackState:
         """The world's record. One restored to before the player was made has none, so the scene starts afresh."""
         records = embedding.records(self._world)
-        state: PlaybackState = records.get(self._key) or records.setdefault(self._key, copy(self._start))
+        state: PlaybackState = records.get(self._key) or records.setdefault(self._key, self._first_state())
+        if state.is_loaded:
+            self._held, self._known, state.is_loaded = {}, WeakValueDictionary(), False
         return state
+
+    def _first_state(self) -> PlaybackState:
+        """A player that is made after a load goes on from where the save's player of its scene was."""
+        saved = embedding.claim_record(self._world, self._start.identity)
+        with refusing_nonsense():
+            return replace(copy(self._start), is_loaded=True) if saved is None else self._start.from_saved(saved)
 
     def add(self, request: CycleRequest, cohorts: list[Cohort], check_at: float) -> None:
         """Note a cycle that has been spawned."""

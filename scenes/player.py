@@ -27,7 +27,7 @@ class ScenePlayer:
     """Spawns a scene's waves into a world at their exact times, however time is split into steps.
 
     The player never steps the world. Call `update(dt)` before each `world.step(dt)` or `esper.process(dt)`.
-    `world.restore` takes the player back too.
+    `world.restore` takes the player back too, and `world.load` takes it to where the saved player of its scene was.
 
     Args:
         scene: What to play.
@@ -62,13 +62,15 @@ class ScenePlayer:
             raise TypeError(f"on_spawn must be a function that takes a cohort, not {quoted(on_spawn)}")
         self.scene = scene
         self.world = world
-        self.seed = scene.seed if seed is None else seed
         self.on_spawn = on_spawn
         self.clock = scene.clock or clock
         self._clocks = [wave.clock or self.clock for wave in scene.waves]
         self._rehearsed: dict[float, list[Timetable]] = {}
         self._trails: dict[tuple[CycleRequest, int, int, bool], list[Trail]] = {}
-        start = PlaybackState(self._checked(density), flag("opposite", opposite), {})
+        identity = " ".join([scene.title, *(wave.name or wave.species for wave in scene.waves)])
+        start = PlaybackState(
+            identity, scene.seed if seed is None else seed, self._checked(density), flag("opposite", opposite), {}
+        )
         self._start_time = scalar("time", time)
         self._stages = {seat: Stage(scene, world, seat) for seat in (False, True)}
         self._playback = Playback(world, start)
@@ -78,6 +80,15 @@ class ScenePlayer:
     def time(self) -> float:
         """Scene time in seconds, on the scene's clock."""
         return self._times()[self.clock]
+
+    @property
+    def seed(self) -> int:
+        """From which the passes not yet spawned are drawn."""
+        return self._playback.state.seed
+
+    @seed.setter
+    def seed(self, seed: int) -> None:
+        self._playback.state.seed = seed
 
     @property
     def density(self) -> float:

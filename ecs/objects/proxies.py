@@ -47,7 +47,7 @@ class Tweens(NamedTuple):
 
 
 @dataclass(frozen=True)
-class _Alarm:
+class Alarm:
     """A timer's function, as a `Call` takes it."""
 
     function: Callable[[], object]
@@ -136,7 +136,7 @@ class Proxies:
 
     def after(self, seconds: float, function: Callable[[], object], clock: str | None) -> Run:
         """Start a timer."""
-        return self._play(Tweens(), Wait(seconds) + Call(_Alarm(function)), clock)
+        return self._play(Tweens(), Wait(seconds) + Call(Alarm(function)), clock)
 
     def tween(self, item: object, progress: Motion, targets: Mapping[str, Any], clock: str | None) -> Run:
         """Start a tween, which takes its attributes over from any older one."""

@@ -8,14 +8,13 @@ from shoal.kernels.commands.sandbox import copy_in, empty_sandbox, open_sandbox,
 from shoal.kernels.dynamics.free import (
     drift_after,
     epochs_of,
-    free_clock,
     free_velocity,
     local_values,
     responses_after,
 )
-from shoal.kernels.dynamics.walls import travel_between, walls_of
 from shoal.kernels.hierarchy.poses import world_pose
 from shoal.kernels.hierarchy.stage import carried_channels
+from shoal.kernels.hierarchy.velocity import velocity_in_world
 from shoal.kernels.jit.compiler import entry, inline, kernel
 from shoal.kernels.jit.intrinsics import as_single
 from shoal.kernels.jit.structs import Array, doubles, f64, i8, i64
@@ -44,8 +43,6 @@ from shoal.kernels.world import Cursor
 
 COARSE = 65536.0
 """Above this a moving value is worked out afresh, as float32 can no longer resolve a hundredth."""
-_INSTANT = 2.0**-19
-"""The time over which a velocity is measured."""
 _TROUBLESOME = ~(FREE | CONFINED)
 """The flags of rows whose values may be other than they seem."""
 _NOTHING = 1e-15
@@ -169,25 +166,6 @@ def read(c: Cursor, index: int, width: int, ids: Array[i64], count: int, values:
     is_refreshed = refresh_for(c, count)
     for axis in range(width):
         _read_column(c, index + axis, ids, count, doubles(values, 8 * axis), width, is_refreshed)
-
-
-@kernel
-def velocity_in_world(c: Cursor) -> tuple[float, float]:
-    """How fast the cursor's entity is moving. That is not its pose's velocity, which weighs paths for facing."""
-    if not (has_flag(c, FOLLOWS) or (c.store.heads[c.row] and tracks_on(c, POSITION)[0])):
-        if not has_flag(c, FREE):
-            return 0.0, 0.0
-        (vx, vy), rate = free_velocity(c), c.state.clocks[free_clock(c)].rate
-        return vx * rate, vy * rate
-    now, pose = c.moment, world_pose(c)
-    x, y, vx, vy, step = pose.x, pose.y, 0.0, 0.0, now + _INSTANT - now
-    for steps, weight in ((1.0, 2.0), (2.0, -0.5)):  # a one-sided difference of second order
-        c.moment = now + steps * step
-        pose = world_pose(c)
-        dx, dy = travel_between(walls_of(c), x, y, pose.x, pose.y)
-        vx, vy = vx + weight * dx, vy + weight * dy
-    c.moment, c.fault = now, 0
-    return (vx / step, vy / step) if step else (pose.vx, pose.vy)
 
 
 @entry

@@ -52,11 +52,31 @@ def _refresh_biases(c: Cursor) -> None:
                 set_bias(c, track, POSITION, xs[chunk.first + track.row], ys[chunk.first + track.row])
 
 
+@inline
+def _rank(pools: Vec[Pool], index: int) -> int:
+    pool = pools[index]
+    return ((pool.key + pool.clock * 8 + pool.traits) & (1 << 56) - 1) << 6 | index
+
+
+@kernel
+def _in_fixed_order(pools: Vec[Pool], before: int) -> int:
+    """The pool after another, or after -1, in an order that does not depend on which pool was made first.
+
+    A sum of three floats depends on its order. There must be at most 64 pools.
+    """
+    least, best = -1 if before < 0 else _rank(pools, before), (1 << 62) + 63
+    for index in range(pools.count):
+        rank = _rank(pools, index)
+        best = rank if least < rank < best else best
+    return best & 63
+
+
 @kernel
 def _evaluate_channel(c: Cursor, channel: int, sums_all: bool, faces: bool, rotating: bool) -> int:
     """Gives the tracks that it took. If anything is `rotating`, even a frozen path faces, to override that."""
-    pools, load = c.chunk.pools, 0
-    for index in range(pools.count):
+    pools, load, index = c.chunk.pools, 0, -1
+    for turn in range(pools.count):
+        index = _in_fixed_order(pools, index) if sums_all and 2 <= pools.count <= 64 else turn
         pool = pools[index]
         if pool.count and pool.channel == channel:
             moves = c.state.clocks[pool.clock].rate > 0.0 or (rotating and pool.kind.flags & FACE != 0)

@@ -27,8 +27,8 @@ from shoal.kernels.storage.records import (
     FREE_CLOCK,
     ORDERED,
     OWN_CLOCK,
-    ROW_BITS,
     ROW_MASK,
+    SEED,
     VELOCITY,
     Fiber,
 )
@@ -143,7 +143,7 @@ def fire(c: Cursor, fiber: Fiber) -> bool:
     for _ in range(op.child):
         batch = c.store.batches[batch].next_sibling
     pose = world_pose(c)
-    x, y, pointing, seed = pose.x, pose.y, pose.angle + forward_of(c), c.store.ids[firer] >> ROW_BITS
+    x, y, pointing, seed = pose.x, pose.y, pose.angle + forward_of(c), c.store.words[SEED].values[firer]
     settle(c, False)
     if ids.count < count:
         resize(ids, count)

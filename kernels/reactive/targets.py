@@ -4,6 +4,7 @@ import math
 from typing import NamedTuple
 
 from shoal.kernels.hierarchy.poses import world_pose
+from shoal.kernels.hierarchy.velocity import velocity_in_world
 from shoal.kernels.jit.compiler import inline, kernel
 from shoal.kernels.jit.intrinsics import copy
 from shoal.kernels.jit.structs import address
@@ -58,8 +59,8 @@ def _sight_between_ticks(c: Cursor, target: int) -> Sight:
     row, moment, sight = c.row, c.moment, _no_sight()
     copy(address(c.reactive.playhead), address(c.playhead), _PLAYHEAD_SIZE)
     if target == row or catch_up(c, target, moment):
-        pose = world_pose(c)
-        sight = Sight(pose.x, pose.y, pose.vx, pose.vy, c.store.ids[target])
+        (vx, vy), pose = velocity_in_world(c), world_pose(c)
+        sight = Sight(pose.x, pose.y, vx, vy, c.store.ids[target])
     copy(address(c.playhead), address(c.reactive.playhead), _PLAYHEAD_SIZE)
     move_to(c, row)
     c.moment, c.fault = moment, 0

@@ -15,6 +15,7 @@ from shoal.kernels.storage.records import (
     POSITION,
     ROW_BITS,
     ROW_MASK,
+    SEED,
     UNSHOWN,
     VISIBLE,
     Chunk,
@@ -64,7 +65,8 @@ def add_entities(c: Cursor, ids: Array[i64], count: int) -> None:
         words = store.words[index].values
         if words:
             for i in range(count):
-                words[ids[i] & ROW_MASK] = 0
+                words[ids[i] & ROW_MASK] = rows.seeds + 1 + i if index == SEED else 0
+    rows.seeds += count
 
 
 @inline
@@ -79,7 +81,7 @@ def count_row(c: Cursor, change: int) -> None:
 def copy_row(c: Cursor, source: Cursor, row: int, flags: int) -> None:
     """Give the cursor's row, which has no flags, the columns, words and some of the flags of a row of any world.
 
-    The words MARK and NODE are left alone, as they name one entity.
+    The words MARK, NODE and SEED are left alone, as they name one entity.
     """
     for index in range(column_count(c)):
         column, original = c.store.columns[index], source.store.columns[index]
@@ -87,7 +89,7 @@ def copy_row(c: Cursor, source: Cursor, row: int, flags: int) -> None:
             column.values[c.row], column.bases[c.row], column.changed = original.values[row], original.bases[row], 1
     for index in range(c.store.word_count):
         words = c.store.words[index].values
-        if words and index != MARK and index != NODE:
+        if words and index != MARK and index != NODE and index != SEED:
             words[c.row] = source.store.words[index].values[row]
     c.store.flags[c.row] = source.store.flags[row] & flags
     count_row(c, 1)

@@ -33,10 +33,11 @@ CONFINED = 1 << 6  # it has a track whose behaviour is CONFINE
 IN_HIERARCHY = FOLLOWS | LEADS
 
 # A word is an integer for each row. Its array exists only once something needs it, and 0 is its default.
-MARK, NODE, EPOCH, FREE_CLOCK, OWN_CLOCK, OTHER, SEEN, BEFORE, BORN, FIRST_TAGS = range(10)
+MARK, NODE, EPOCH, FREE_CLOCK, OWN_CLOCK, OTHER, SEEN, BEFORE, BORN, SEED, FIRST_TAGS = range(11)
 """The host's mark; a `hierarchy.records.Node`; the bits of the clock reading from which free motion is reckoned; the
 clock that free motion is on; the entity's default clock; the id of what it last touched; three that
-`sight` describes; and a bit for each tag."""
+`sight` describes; a number for its random choices, which unlike its id is the same in a replay;
+and a bit for each tag."""
 WORDS = FIRST_TAGS + 16
 
 
@@ -105,6 +106,7 @@ class Rows(Struct):
 
     top: i64  # one past the last
     serial: i64  # of the newest entity
+    seeds: i64  # the last word SEED that was given out
     free_count: i64
     lowest_free: i64  # no word of `free` before this has a bit set
     free: Vec[i64]  # a bit for each row

@@ -14,6 +14,7 @@ from shoal.kernels.jit.structs import at, floats
 from shoal.kernels.limits import REACHED
 from shoal.kernels.math.elementary import INF, NAN, clamp, floor, greater, lesser
 from shoal.kernels.math.lookup import table_size, write_table
+from shoal.kernels.storage.clocks import reading
 from shoal.kernels.storage.columns import bases_of
 from shoal.kernels.storage.records import (
     ABSOLUTE,
@@ -59,7 +60,7 @@ from shoal.kernels.timeline.headings import has_been_facing, keep_heading
 from shoal.kernels.timeline.loops import horizon
 from shoal.kernels.timeline.momentum import take_free_velocity, velocity_of_tracks
 from shoal.kernels.timeline.playhead import time_limit
-from shoal.kernels.timeline.programs import orientation_of, passes_of, program_of, recall_of, value_for
+from shoal.kernels.timeline.programs import orientation_of, passes_of, program_of, recall_of, track_op_of, value_for
 from shoal.kernels.timeline.records import REWINDING
 from shoal.kernels.timeline.shaping import extra_of, fill_extra, select_loose_track, shape_track
 from shoal.kernels.timeline.takeover import axes_left, silenced_axes, take_over
@@ -286,3 +287,33 @@ def begin_reaction(c: Cursor, fiber: Fiber, op: TrackOp) -> None:
     fiber.time = fiber.time if kind.flags & INSTANT else INF
     schedule(c, fiber)
     c.playhead.has_new_driver |= kind.flags & DRIVES
+
+
+@kernel
+def resume_track(c: Cursor, fiber: Fiber, rate: float) -> bool:
+    """Shape again the track that a ready fiber is part way through, changing no base.
+
+    False if the fiber's time or the track's rate is not one that it could have.
+    """
+    run, op, time = run_of(fiber), track_op_of(c, fiber), fiber.time
+    kind, x, y, seconds = op.kind, 0.0, 0.0, value_for(op, op.duration, run.member)
+    if not kind.curve:
+        begin_reaction(c, fiber, op)
+    else:
+        if kind.flags & ABSOLUTE:
+            recall = recall_of(c, run, op)
+            x, y = recall.start[0], recall.start[1]
+            _recall_speed(c, op, recall)
+            if kind.flags & RETRACES:
+                x, y = x - recall.inherited[0], y - recall.inherited[1]
+        dx, dy, _, _, seconds = _open_track(c, fiber, op, True, x, y)
+        left = time - (reading(c, run.clock) - run.epoch) * run.speed
+        most = 1e18 * seconds if kind.flags & LOOPING else seconds
+        if fiber.pool < 0 or not left <= most + 1e-6 * (1.0 + seconds) + 1e-12 * abs(time) < INF:
+            return False
+        if kind.flags & LOOPING:
+            planes = floats(c.block.track, 0)
+            planes[kind.travel * WIDTH], planes[(kind.travel + 1) * WIDTH] = dx, dy
+    fiber.time, c.block.wide[RATE] = time, rate
+    schedule(c, fiber)
+    return abs(rate * max(seconds, 1e-9) / run.speed - 1.0) < 1e-3

@@ -42,7 +42,7 @@ def _is_silenced_altogether(c: Cursor, run: Run) -> bool:
 
 
 @kernel
-def _hand_down(c: Cursor, offset: int) -> None:
+def hand_down(c: Cursor, offset: int) -> None:
     """Apply what is noted on a record to its own run, and note it on the next older one."""
     retired = retired_at(c, offset)
     run, older, factors = run_at(c, retired.run), retired_at(c, retired.older), retired.factors
@@ -67,13 +67,14 @@ def _place_for(c: Cursor, serial: int) -> tuple[int, int]:
     """
     newer, older = 0, newest_retired(c.chunk, c.row)
     while older and retired_at(c, older).serial > serial:
-        _hand_down(c, older)
+        hand_down(c, older)
         newer, older = older, retired_at(c, older).older
     return newer, older
 
 
 @inline
-def _retire(c: Cursor, run: int) -> None:
+def retire(c: Cursor, run: int) -> None:
+    """Keep a run that is in no list and no pool among the entity's retired ones."""
     batch = c.store.batches[run_at(c, run).batch]
     offset, (newer, older) = allocate(c.chunk.runs, RETIRED_SIZE), _place_for(c, batch.serial)
     retired = retired_at(c, offset)
@@ -99,7 +100,7 @@ def retire_spent_runs(c: Cursor) -> None:
                     release_slot(c, fibers_of(run)[index])
             unlink_run(c, offset)
             if c.store.batches[run.batch].held:
-                _retire(c, offset)
+                retire(c, offset)
             else:
                 free_run(c, offset)
         offset = after
@@ -108,7 +109,7 @@ def retire_spent_runs(c: Cursor) -> None:
 @inline
 def _take_out(c: Cursor, newer: int, offset: int) -> int:
     """Free the record that comes after a newer one, and give its run."""
-    _hand_down(c, offset)
+    hand_down(c, offset)
     run = retired_at(c, offset).run
     link_retired(c, newer, retired_at(c, offset).older)
     free(c.chunk.runs, offset, RETIRED_SIZE)

@@ -60,6 +60,7 @@ class Fire(Motion):
         self._keep(0.0, n=count)
         child = motion._traits if motion else Traits()
         self._traits = Traits(
+            steps=child.steps + 1,
             depth=child.depth + 1,
             columns=child.columns.union(values, inherited, _VECTORS),
             tags=child.tags.union(tags),

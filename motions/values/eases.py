@@ -29,6 +29,7 @@ class Ease:
     text: str
     warps: tuple[Warp, ...]
     function: Callable[[Floats], Any]
+    handles: tuple[float, ...] = ()  # of a CSS curve
 
     def __call__(self, x: checks.NumberLike) -> Floats:
         return np.asarray(self.function(np.asarray(x, float)))
@@ -55,9 +56,9 @@ def _penner(name: str, x: Floats) -> Floats:
     return np.asarray(ease(*PENNER[name], x))
 
 
-def _tabled(text: str, knots: Floats, values: Floats) -> Ease:
+def _tabled(text: str, knots: Floats, values: Floats, handles: tuple[float, ...] = ()) -> Ease:
     warp = (TABLE, (linear_table(knots, values),))
-    return Ease(text, (warp,), functools.partial(np.interp, xp=knots, fp=values))
+    return Ease(text, (warp,), functools.partial(np.interp, xp=knots, fp=values), handles)
 
 
 _NAMED = {"linear": Ease("'linear'", (), np.asarray)} | {
@@ -71,7 +72,7 @@ def _css_curve(*handles: float) -> Ease:
     s = np.union1d(np.linspace(0, 1, 4097), NEAR_ENDS)
     x, y = (3 * s * (1 - s) * ((1 - s) * a + s * b) + s**3 for a, b in (handles[::2], handles[1::2]))
     knots, kept = np.unique(x, return_index=True)
-    return _tabled(f"cubic_bezier({', '.join(f'{h:.15g}' for h in handles)})", knots, y[kept])
+    return _tabled(f"cubic_bezier({', '.join(f'{h:.15g}' for h in handles)})", knots, y[kept], handles)
 
 
 def cubic_bezier(x1: float, y1: float, x2: float, y2: float) -> Ease:
@@ -90,3 +91,20 @@ def as_ease(given: object) -> Ease:
         raise TypeError(f"ease must be a name such as 'quad_in', or a function, not {quoted(given)}")
     name = getattr(given, "__name__", repr(given))
     return _tabled(name, *fit_ease(name, given))
+
+
+def parts_of(given: Ease) -> tuple[Any, ...]:
+    """An ease as data: its name; a CSS curve's four numbers; or a function's name and the table fitted to it."""
+    table = getattr(given.function, "keywords", None)
+    return given.handles or ((given.text, table["xp"], table["fp"]) if table else (given.text.strip("'"),))
+
+
+def from_parts(*parts: Any) -> Ease:
+    """The ease that `parts_of` gave some data for."""
+    if len(parts) != 3:
+        return cubic_bezier(*parts) if len(parts) == 4 else as_ease(str(*parts))
+    knots, values = checks.numbers("an ease's knots", parts[1]), checks.numbers("an ease's values", parts[2])
+    is_sound = knots.shape == values.shape and checks.is_within(values) and (np.diff(knots) >= 0).all()
+    if not (is_sound and knots[0] == 0 and knots[-1] == 1):
+        raise ValueError("an ease's table does not run from 0 to 1")
+    return _tabled(str(parts[0]), knots, values)
