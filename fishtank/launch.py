@@ -4,6 +4,7 @@ import os
 import sys
 import time
 import warnings
+from collections.abc import Callable
 from pathlib import Path
 
 from PIL import Image
@@ -31,7 +32,8 @@ class NoGraphicsError(OSError):
         self.remedy = remedy
 
 
-def _open_window(size: Size, *, visible: bool) -> None:
+def open_window(size: Size, *, visible: bool) -> None:
+    """Open arcade's window, or raise `NoGraphicsError`. A hidden one needs no display."""
     if not visible and sys.platform == "linux":
         os.environ["ARCADE_HEADLESS"] = "1"
     try:
@@ -50,7 +52,7 @@ def _open_window(size: Size, *, visible: bool) -> None:
 def _still(tank: Tank, size: Size) -> tuple[Image.Image, str | None]:
     """Return the best picture that can be had, and what a better one would need."""
     try:
-        _open_window(size, visible=False)
+        open_window(size, visible=False)
     except NoGraphicsError as error:
         return sketch(tank, size), error.remedy
     from shoal.fishtank.offscreen import Offscreen
@@ -73,14 +75,19 @@ def _throughput(tank: Tank) -> str:
     )
 
 
+def has_display() -> bool:
+    """Whether there seems to be a screen for a window."""
+    return sys.platform != "linux" or bool(os.environ.get("DISPLAY") and not os.environ.get("ARCADE_HEADLESS"))
+
+
 def play(tank: Tank, size: Size) -> None:
     """Open the window. Where there can be none, report the simulation's speed and save a picture."""
-    if sys.platform == "linux" and (os.environ.get("ARCADE_HEADLESS") or not os.environ.get("DISPLAY")):
+    if not has_display():
         picture, lacking = _still(tank, size)
         remedy = _NEEDS_DESKTOP if lacking is None else f"{_NEEDS_DESKTOP}, and {lacking}"
     else:
         try:
-            _open_window(size, visible=True)
+            open_window(size, visible=True)
         except NoGraphicsError as error:
             picture, remedy = sketch(tank, size), error.remedy
         else:
@@ -112,13 +119,17 @@ def record(tank: Tank, size: Size, path: Path, seconds: float) -> None:
     Raises:
         NoGraphicsError: There is no OpenGL or no arcade.
     """
-    _open_window(size, visible=False)
+    open_window(size, visible=False)
     from shoal.fishtank.offscreen import Offscreen
 
-    offscreen = Offscreen(tank, size)
+    record_frames(Offscreen(tank, size).frame, path, seconds)
+
+
+def record_frames(frame: Callable[[float], Image.Image], path: Path, seconds: float) -> None:
+    """Save a GIF of the pictures that `frame(dt)` gives."""
     steps = [0.0] + [1 / GIF_FPS] * (round(seconds * GIF_FPS) - 1)
     console = Console(stderr=True)
-    frames = [offscreen.frame(dt) for dt in track(steps, "Recording", console=console)]
+    frames = [frame(dt) for dt in track(steps, "Recording", console=console)]
     with console.status("Compressing"):
         save_gif(frames, path)
     print(f"Saved {path}: {len(frames)} frames, {path.stat().st_size / 1e6:.1f} MB.")

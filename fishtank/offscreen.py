@@ -2,10 +2,16 @@
 
 import arcade
 import esper
+from arcade.gl import Framebuffer
 from PIL import Image
 
 from shoal.fishtank.painter import Painter
 from shoal.fishtank.tank import Tank
+
+
+def picture_of(target: Framebuffer) -> Image.Image:
+    """Return what has been drawn in a framebuffer."""
+    return Image.frombytes("RGB", target.size, target.read(components=4), "raw", "RGBX", 0, -1)
 
 
 class Offscreen:
@@ -19,5 +25,4 @@ class Offscreen:
     def frame(self, dt: float = 0.0) -> Image.Image:
         """Advance the tank by `dt` seconds and return its picture."""
         esper.process(dt)
-        pixels = self._target.read(components=4)
-        return Image.frombytes("RGB", self._target.size, pixels, "raw", "RGBX", 0, -1)
+        return picture_of(self._target)
