@@ -16,12 +16,18 @@ def lists_of(sprite: Any) -> tuple[Any, ...]:
     return tuple(sprite.sprite_lists if hasattr(sprite, "sprite_lists") else sprite.groups())
 
 
+def can_hold(sprite_list: object, sprite: object) -> bool:
+    """Whether something is a list, or group, of a sprite's library."""
+    kinds = {"arcade": ["SpriteList"]} if hasattr(sprite, "sprite_lists") else {"pygame.sprite": ["AbstractGroup"]}
+    return isinstance(sprite_list, loaded(kinds))
+
+
 def set_lists(sprite: Any, lists: Sequence[Any]) -> None:
     """Have a sprite in just these lists. It joins any new one at the end."""
     present = lists_of(sprite)
     for leaving in (own for own in present if own not in lists):
         leaving.remove(sprite)
-    for joining in (own for own in lists if own not in present):
+    for joining in dict.fromkeys(own for own in lists if own not in present):
         (joining.append if hasattr(joining, "append") else joining.add)(sprite)
 
 

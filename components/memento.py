@@ -1,6 +1,5 @@
 """The state of a game's components at one time, to be put back into the very same objects."""
 
-import copyreg
 import dataclasses
 import random
 from collections import deque
@@ -14,6 +13,7 @@ from shoal.components import listing
 from shoal.components.copying import ATOMS, loaded
 from shoal.components.prefab import Prefab
 from shoal.components.transform import Transform
+from shoal.ecs.saves.values import slot_names
 
 _LIBRARIES = {"builtins", "shoal", "esper", "arcade", "pyglet", "pygame", "pymunk"}
 """Their objects have state elsewhere, as on the GPU, so their attributes cannot simply be put back."""
@@ -46,11 +46,6 @@ def _put_array(array: Any, state: Any) -> None:
 def _put_last_values(transform: Transform, state: Any) -> None:
     if state is not None:
         transform._row, (transform._values, transform._claim) = 0, state
-
-
-def slot_names(kind: type) -> list[str]:
-    """The attributes that a class and its bases keep in slots."""
-    return copyreg._slotnames(kind)  # type: ignore[attr-defined, no-any-return]
 
 
 def _slots(names: list[str]) -> _Aspect:

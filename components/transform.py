@@ -29,7 +29,7 @@ _KEYWORDS = {
     **{"flip_x": False, "flip_y": False, "tags": (), "clock": None},
 }
 """Each keyword's default."""
-_DEFAULTS = tuple(_KEYWORDS.values())
+_PLACES, _DEFAULTS = tuple(enumerate(_KEYWORDS)), tuple(_KEYWORDS.values())
 NO_VALUES: Mapping[str, Any] = {}
 
 
@@ -145,19 +145,24 @@ class Transform(Component):
                 raise ValueError("give position, or x and y, but not both")
             self.position = position
         given = (
-            *(angle, scale, scale_x, scale_y, alpha, color, visible, forward),
-            *(velocity, acceleration, drag, radius, length, flip_x, flip_y, tags, clock),
-        )
-        for name, value in compress(zip(_KEYWORDS, given, strict=False), map(is_not, given, _DEFAULTS)):
-            if name == "tags":
-                self._values = {**self._values, name: frozenset(checks.names(name, value))}
-            elif name == "clock":
-                self._values = {**self._values, name: checked_name("a clock", value)}
-            else:
-                setattr(self, name, value)
+            angle, scale, scale_x, scale_y, alpha, color, visible, forward,
+            velocity, acceleration, drag, radius, length, flip_x, flip_y, tags, clock,
+        )  # fmt: skip
+        for place, name in compress(_PLACES, map(is_not, given, _DEFAULTS)):
+            self._begin_with(name, given[place])
         if columns:
             for name, value in columns.items():
                 self[name] = value
+
+    def _begin_with(self, name: str, value: Any) -> None:
+        if name in ("angle", "forward"):
+            self._values = {**self._values, name: checks.scalar(name, value)}
+        elif name == "tags":
+            self._values = {**self._values, name: frozenset(checks.names(name, value))}
+        elif name == "clock":
+            self._values = {**self._values, name: checked_name("a clock", value)}
+        else:
+            setattr(self, name, value)
 
     @classmethod
     def _for_row(cls, origin: int, row: int) -> "Transform":

@@ -390,11 +390,9 @@ class World:
             self._between_steps("loaded")
             if not self._storage.is_broken:
                 self._settle()
-            loading, old_arrays = Loading(self, file, names), self._storage.arrays
+            loading = Loading(self, file, names)
             loading.read()
             loading.apply()
-            if self.host is not None:
-                self.host.restored(old_arrays, None)
 
     def __getstate__(self) -> tuple[Any, ...]:
         listeners = [own for own in self._events.listeners if getattr(own, "__self__", own) is not self.host]

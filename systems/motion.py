@@ -1,6 +1,6 @@
 """`MotionSystem`: the esper processor that moves entities."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import replace
 from itertools import repeat
 from typing import Any, NoReturn, TypeAlias, TypeVar, overload
@@ -15,17 +15,20 @@ from shoal.ecs import embedding
 from shoal.ecs.group import Group
 from shoal.ecs.objects.fields import Fields
 from shoal.ecs.passes import Passes
+from shoal.ecs.saves.container import File
+from shoal.ecs.saves.values import Names
 from shoal.ecs.storage import Ids
 from shoal.ecs.world import World
 from shoal.motions.values.checks import NumberLike
 from shoal.motions.values.spelling import quoted
-from shoal.systems.esper import spawning, tables
+from shoal.systems.esper import saves, spawning, tables
 from shoal.systems.esper.bridge import Bridge
 from shoal.systems.esper.driven import Driven
 from shoal.systems.esper.rollback import SystemSnapshot
 from shoal.systems.esper.sync import EsperSync
 
 P = TypeVar("P", bound=Prefab)
+Result = TypeVar("Result")
 Entity: TypeAlias = int | Prefab | Transform | Group
 
 
@@ -228,14 +231,22 @@ class MotionSystem(esper.Processor):
         entity = self._sync.map.entities[clones.ids[0]]
         return self._sync.population.members[entity][0]() if isinstance(source, Prefab) else entity
 
-    def snapshot(self) -> SystemSnapshot:
-        """A copy of the game's state for `restore`: the world, esper's entities and what their components hold."""
-        self.world._between_steps("copied")
+    def _as_a_whole(self, action: str, work: Callable[..., Result], *arguments: object) -> Result:
+        """Do some work on the whole game: between steps, with esper's world current and everything up to date."""
+        self.world._between_steps(action)
+        for driven in self._sync.driven:
+            self._sync.look_inside(driven)
         sync = self._served()
         assert sync.tables is not None
-        for driven in sync.driven:
-            sync.look_inside(driven)
-        return sync.tables.inside(SystemSnapshot, sync)
+        with self.world._storage.lock:
+            self.world._settle()
+            result = sync.tables.inside(work, sync, *arguments)
+        sync.errors.raise_first()
+        return result
+
+    def snapshot(self) -> SystemSnapshot:
+        """A copy of the game's state for `restore`: the world, esper's entities and what their components hold."""
+        return self._as_a_whole("copied", SystemSnapshot)
 
     def restore(self, snapshot: SystemSnapshot) -> None:
         """Go back to a snapshot, from which the same steps give the same entities, values and callbacks.
@@ -246,11 +257,21 @@ class MotionSystem(esper.Processor):
             raise TypeError(f"snapshot must come from MotionSystem.snapshot, not {quoted(snapshot)}")
         if snapshot.entity_map is not self._sync.map:
             raise ValueError("snapshot is of another MotionSystem")
-        self.world._between_steps("restored")
-        sync = self._served()
-        assert sync.tables is not None
-        sync.tables.inside(self._bridge.restore, sync, snapshot)
-        sync.errors.raise_first()
+        self._as_a_whole("restored", self._bridge.restore, snapshot)
+
+    def save(self, file: File, names: Names | None = None) -> None:
+        """`World.save`, with esper's entities, their components and prefab instances.
+
+        `names` also has the classes of those, and the lists that their sprites are in.
+        """
+        self._as_a_whole("saved", saves.save, file, names)
+
+    def load(self, file: File, names: Names | None = None) -> None:
+        """`World.load`, which also replaces esper's entities by those of the save, under the same ids.
+
+        Processors stay. A file that is refused raises `SaveError`, and changes nothing.
+        """
+        self._as_a_whole("loaded", self._bridge.load, file, names)
 
     def drive(self, component: type, **fields: str | None) -> None:
         """Move a game's own component: `drive(Position)` or `drive(Body, x="rect.centerx", ...)`.

@@ -4,8 +4,10 @@ Numbers, text, None and lists stand for themselves. Anything else is an object w
 Code is never saved: a function or a class goes by the name that the game gives it in `names`.
 """
 
+import copyreg
 import dataclasses
 import math
+from collections import defaultdict, deque
 from collections.abc import Callable, Mapping
 from enum import Enum
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -45,6 +47,21 @@ def _identity(value: Any) -> object:
     return (id(value.__self__), id(getattr(value, "__func__", None)), value.__name__) if is_method else id(value)
 
 
+def slot_names(kind: type) -> list[str]:
+    """The attributes that a class and its bases keep in slots."""
+    return copyreg._slotnames(kind)  # type: ignore[attr-defined, no-any-return]
+
+
+def _fields(kind: type) -> "dict[str, dataclasses.Field[Any]]":
+    return {field.name: field for field in dataclasses.fields(kind)} if dataclasses.is_dataclass(kind) else {}
+
+
+def _is_plain_class(kind: Any) -> bool:
+    """Whether its attributes are all that an instance has. Those of motions and handles would reach the kernels."""
+    is_ours = any(base.__module__.startswith(("shoal.motions.", "shoal.ecs.")) for base in kind.__mro__)
+    return not is_ours and (kind.__new__ is object.__new__ or dataclasses.is_dataclass(kind))
+
+
 def _described(value: Any) -> str:
     if not hasattr(value, "__qualname__"):
         return f"an object of class {type(value).__qualname__}"
@@ -54,20 +71,18 @@ def _described(value: Any) -> str:
 
 
 class Encoder:
-    """Turns values into JSON. Motions and dataclass instances go in tables, so one that is used twice stays one.
+    """Turns values into JSON. Motions and the game's objects go in tables, so one that is used twice stays one.
 
-    Attributes:
-        own: For a host's types: the key that stands for each, and a function that gives its JSON.
+    A host's subclass adds its own types to `_other`.
     """
 
     def __init__(self, world: "World", writer: Writer, names: Names) -> None:
         self.world, self.writer = world, writer
-        self.own: dict[type, tuple[str, Callable[[Any], Any]]] = {}
         self.motions: list[Any] = []
         self.objects: list[Any] = []
         self._names = {_identity(value): name for name, value in names.items()}
         self._places: dict[int, tuple[int, object]] = {}  # by id: a place in a table, and the value, to keep it alive
-        self._unwritten: list[tuple[dict[str, Any], Any]] = []
+        self._unwritten: list[tuple[list[Any], Any]] = []
         self._problems: dict[str, None] = {}
         self._used: set[str] = set()
 
@@ -77,9 +92,23 @@ class Encoder:
 
     def _write_objects(self) -> None:
         while self._unwritten:
-            fields, value = self._unwritten.pop()
-            present = [field.name for field in dataclasses.fields(value) if hasattr(value, field.name)]
-            fields |= {name: self(getattr(value, name)) for name in present}
+            entry, value = self._unwritten.pop()
+            others = {name: self(part) for name, part in self.attributes(value).items()}
+            entry.append({name: others.pop(name) for name in _fields(type(value)) if name in others})
+            entry += [others] if others else []
+
+    def attributes(self, value: Any) -> dict[str, Any]:
+        """What a plain object holds."""
+        names = *_fields(type(value)), *slot_names(type(value))
+        return getattr(value, "__dict__", {}) | {name: getattr(value, name) for name in names if hasattr(value, name)}
+
+    def is_named(self, value: object) -> bool:
+        return _identity(value) in self._names
+
+    def is_plain(self, value: object) -> bool:
+        """Whether it is saved as its attributes: it is a dataclass's instance, or that of a plain class in names."""
+        kind = type(value)
+        return dataclasses.is_dataclass(kind) or (id(kind) in self._names and _is_plain_class(kind))
 
     def existing(self, value: object) -> Any:
         """An object that must be the game's own after loading: a named one, or one that is in the save already."""
@@ -123,10 +152,9 @@ class Encoder:
 
     def _object(self, value: Any) -> int:
         if id(value) not in self._places:
-            fields: dict[str, Any] = {}
             self._places[id(value)] = len(self.objects), value
-            self.objects.append([self.name(type(value)), fields])
-            self._unwritten.append((fields, value))
+            self.objects.append([self.name(type(value))])
+            self._unwritten.append((self.objects[-1], value))
         return self._places[id(value)][0]
 
     def _ids(self, group: Group | Ids) -> Any:
@@ -150,9 +178,7 @@ class Encoder:
     def _other(self, value: Any, kind: type) -> Any:
         if kind is float:
             return {"float": repr(value)}
-        if kind in self.own:
-            return {self.own[kind][0]: self.own[kind][1](value)}
-        if _identity(value) in self._names:
+        if self.is_named(value):
             return {"name": self.name(value)}
         if kind is dict:
             return {"dict": [[self(key), self(item)] for key, item in value.items()]}
@@ -174,7 +200,11 @@ class Encoder:
             return {"clock": value.name}
         if isinstance(value, tuple) and hasattr(kind, "_fields"):
             return {"record": [self.name(kind), list(map(self, value))]}
-        if dataclasses.is_dataclass(value) and not isinstance(value, type):
+        if kind is deque:
+            return {"deque": [list(map(self, value)), value.maxlen]}
+        if kind is defaultdict:
+            return {"defaultdict": [self(value.default_factory), self(dict(value))]}
+        if self.is_plain(value):
             return {"object": self._object(value)}
         return {"world": None} if value is self.world else {"name": self.name(value)}
 
@@ -196,11 +226,13 @@ class Decoder:
             "float": float,
             "bytes": bytes.fromhex,
             "dict": lambda pairs: {self(key): self(item) for key, item in pairs},
+            "deque": lambda given: deque(*self(given)),
+            "defaultdict": lambda given: defaultdict(*self(given)),
             "array": lambda given: reader.array(given).copy(),
             "name": self.named,
             "timer": lambda function: Alarm(self(function)),
-            "enum": lambda given: self._class(given[0], Enum)(self(given[1])),
-            "record": lambda given: self._class(given[0], tuple)._make(map(self, given[1])),
+            "enum": lambda given: self.named_class(given[0], Enum)(self(given[1])),
+            "record": lambda given: self.named_class(given[0], tuple)._make(map(self, given[1])),
             "motion": lambda place: self.motions[whole(place, 0, math.inf)],
             "object": lambda place: self.objects[whole(place, 0, math.inf)],
             "group": self._group,
@@ -220,11 +252,10 @@ class Decoder:
             raise SaveError(f"the save uses {quoted(name)}, which is not in names")
         return self._names[name]
 
-    def _class(self, name: str, base: type) -> Any:
+    def named_class(self, name: str, base: type | None = None) -> Any:
+        """A subclass of some class; or else a plain class."""
         kind = self.named(name)
-        if not (
-            isinstance(kind, type) and issubclass(kind, base) and (base is not object or dataclasses.is_dataclass(kind))
-        ):
+        if not (isinstance(kind, type) and (issubclass(kind, base) if base else _is_plain_class(kind))):
             raise SaveError(f"names has {quoted(kind)} for {name!r}, which is not the sort of class that was saved")
         return kind
 
@@ -240,21 +271,29 @@ class Decoder:
             raise SaveError("the save is oversized: its motions have far more steps than a file of its size can hold")
 
     def read_tables(self) -> None:
-        """Make the motions and the dataclass instances. No `__init__` of the game's is run."""
+        """Make the motions and the game's objects. No `__init__` of the game's is run."""
         document = self.reader.document
         missing = sorted(set(document["names"]) - self._names.keys())
         if missing:
             raise SaveError(
                 f"the save uses {', '.join(map(quoted, missing[:_MOST_LISTED]))}, which names does not have"
             )
-        self.objects = [object.__new__(self._class(name, object)) for name, _ in document["objects"]]
+        self.objects = [object.__new__(self.named_class(name)) for name, *_ in document["objects"]]
         for name, arguments, keywords in document["motions"]:
             make = eases.from_parts if name == "Ease" else TYPES[name]
             self.motions.append(make(*map(self, arguments), **{key: self(value) for key, value in keywords.items()}))
             if name in ("Faster", "Mapped"):  # which plan the whole motion as they are made
                 self.count_steps(self.motions[-1])
-        for value, (name, saved) in zip(self.objects, document["objects"], strict=True):
-            fields = {field.name: field for field in dataclasses.fields(value)}
+        pairs = list(zip(self.objects, document["objects"], strict=True))[::-1]  # parts before what holds them
+        pairs.sort(key=lambda pair: pair[0].__class__.__hash__ in (None, object.__hash__))  # keys before their dicts
+        for value, (name, saved, *others) in pairs:
+            fields = _fields(type(value))
+            for key, part in others[0].items() if others else ():
+                require(not key.endswith("__"), "it names an attribute that is Python's own")
+                if key in slot_names(type(value)):
+                    object.__setattr__(value, key, self(part))
+                else:
+                    vars(value)[key] = self(part)
             if unknown := saved.keys() - fields.keys():
                 raise SaveError(f"the save has a field {quoted(min(unknown))}, which the class {name!r} no longer has")
             for key, field in fields.items():

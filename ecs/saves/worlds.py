@@ -27,9 +27,9 @@ _MOST_SERIALS = 1 << 36
 class Saving:
     """A world on its way to a file. Use it with the world's lock held, between steps, and with the host settled."""
 
-    def __init__(self, world: "World", names: Names | None) -> None:
+    def __init__(self, world: "World", names: Names | None, encoder: type[Encoder] = Encoder) -> None:
         self._world, self._writer = world, Writer()
-        self.encode = Encoder(world, self._writer, checked_names(names))
+        self.encode = encoder(world, self._writer, checked_names(names))
 
     def write(self, file: File, **host: Any) -> None:
         """Each keyword is a further part of the document, made with `encode`."""
@@ -80,7 +80,9 @@ class Loading:
         self.decode = Decoder(world, self._reader, names)
 
     def read(self) -> None:
-        """Check the whole of the world's part, by building a draft from it."""
+        """Check the whole of the world's part, by building a draft from it. A host first takes its own part out."""
+        if "esper" in self.document:
+            raise SaveError("the save has esper entities, so load it with a MotionSystem")
         with refusing_nonsense(), np.errstate(all="ignore"):
             document, decode = self.document, self.decode
             decode.read_tables()
@@ -175,9 +177,13 @@ class Loading:
             else:
                 self._draft.records[key] = present.pop(key).from_saved(self.decode(data))
 
+    def has(self, ids: NDArray[np.int64]) -> bool:
+        """Whether these are all living entities of the save, none of them a proxy."""
+        return bool(self._draft.alive(ids).all()) and self._draft.proxies.keys().isdisjoint(ids.tolist())
+
     def apply(self) -> None:
-        """Put the draft in the world's place. The caller then tells the host."""
-        storage, draft = self._world._storage, self._draft
+        """Put the draft in the world's place, and tell the host."""
+        storage, draft, old_arrays = self._world._storage, self._draft, self._world._storage.arrays
         draft.state.rows.serial = max(draft.state.rows.serial, storage.state.rows.serial)  # so newer handles stay dead
         draft.state.ticks.sight_version += storage.state.ticks.sight_version
         draft.batches.succeed(storage.batches)
@@ -187,3 +193,5 @@ class Loading:
         draft.release()
         if storage.proxies or self._world._events.proxies:
             self._world._proxies().restored()
+        if self._world.host is not None:
+            self._world.host.restored(old_arrays, None)

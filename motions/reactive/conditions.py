@@ -1,6 +1,7 @@
 """What `Motion.until` and `WaitUntil` wait for."""
 
 import hashlib
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ from shoal.kernels.reactive import records
 from shoal.motions.compile.plans import Plan
 from shoal.motions.motion import Condition, Motion, waiting_for
 from shoal.motions.reactive.reaction import Reaction
-from shoal.motions.reactive.targets import Entities, Ids, Target, is_group, read_target
+from shoal.motions.reactive.targets import Entities, Ids, Target, as_ids, is_group, read_target
 from shoal.motions.values import checks
 from shoal.motions.values.checks import NumberLike, RectangleLike
 from shoal.motions.values.spelling import quoted
@@ -37,9 +38,9 @@ class Outside(Condition):
         super().__init__(_WaitUntilOutside(sides), tuple(sides.values()))
 
 
-def _any_of(group: Entities) -> Target:
+def _any_of(group: Entities | Sequence[Entities]) -> Target:
     """A group, as the parameters of `kernels.reactive.records.Touch`."""
-    world, ids = group._as_target()
+    world, ids = as_ids("other", group)
     members = np.unique(ids[ids > 0]).astype(np.int64)
     parameters: dict[str, Any] = {"target": as_operand(members[0])} if len(members) == 1 else {}
     if len(members) > 1:
@@ -63,7 +64,7 @@ class Touching(Condition):
     `other` of its next `Emit`.
     """
 
-    def __init__(self, other: Entities | str) -> None:
+    def __init__(self, other: Entities | Sequence[Entities] | str) -> None:
         if not (isinstance(other, str) or is_group(other)):
             raise TypeError(f"other must be a group or a tag, not {quoted(other)}")
         target = read_target("other", other) if isinstance(other, str) else _any_of(other)

@@ -1,16 +1,24 @@
 """What a `World` does that esper must hear of: steps, callbacks, removals, clones and rollbacks."""
 
 from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from typing import Any
 from weakref import ref
 
+from shoal.components import Prefab
 from shoal.ecs import embedding
 from shoal.ecs.interrupts import protected, to_completion
 from shoal.ecs.passes import Passes
+from shoal.ecs.saves.container import File
+from shoal.ecs.saves.values import Names
 from shoal.ecs.storage import Ids
 from shoal.systems.esper import rollback, spawning
 from shoal.systems.esper.rollback import SystemSnapshot
+from shoal.systems.esper.saves import EsperLoading
 from shoal.systems.esper.sync import EsperSync
+
+Follow = Callable[[EsperSync, Mapping[Any, Any]], None]
+"""Puts esper in the state that the world has just taken, given the arrays that the world had."""
 
 
 class Bridge:
@@ -20,8 +28,8 @@ class Bridge:
         self._sync, self._world, self._entities = ref(sync), ref(sync.world), sync.map.entities
         self.share: Iterable[object] = ()
         """What the clones being made have in common with their sources."""
-        self._put_back: Callable[[EsperSync, Mapping[Any, Any]], None] | None = None
-        """What takes esper along, while the world is being restored on behalf of its system."""
+        self._follow: Follow | None = None
+        """What takes esper along, while the world is being restored or loaded on behalf of its system."""
         self._has_called = False
         """Whether the game's code has run since the step began, or since its last tick."""
         sync.world.host, sync.world.dispatch = self, self._dispatch
@@ -133,12 +141,21 @@ class Bridge:
         """Take the world and esper, whose world must be current, back to a snapshot."""
         rollback.dismiss_instances(sync, spared=snapshot.instances)
         revived = [instance for instance in snapshot.instances.values() if not instance.alive]
-        self._put_back = snapshot.put_back
+        self._replace(sync, partial(sync.world.restore, snapshot.world), snapshot.put_back, revived)
+
+    def load(self, sync: EsperSync, file: File, names: Names | None) -> None:
+        """Put the world and esper, whose world must be current, in the state of a save."""
+        incoming = EsperLoading(sync, file, names)
+        rollback.dismiss_instances(sync, spared={})
+        self._replace(sync, incoming.loading.apply, incoming.put_in, incoming.instances)
+
+    def _replace(self, sync: EsperSync, change_world: Callable[[], None], follow: Follow, back: list[Prefab]) -> None:
+        self._follow = follow
         try:
-            sync.errors.attempt(sync.world.restore, snapshot.world)
+            sync.errors.attempt(change_world)
         finally:
-            self._put_back = None
-        sync.population.welcome(revived, "on_restore", sync.errors)
+            self._follow = None
+        sync.population.welcome(back, "on_restore", sync.errors)
         sync.catch_up()
 
     def restored(self, old_arrays: Mapping[Any, Any], host_state: Any) -> None:
@@ -149,8 +166,8 @@ class Bridge:
         def go_back() -> None:
             sync.map.may_have_strays = True
             sync.map.recall(sync.map.latest.restore(host_state or {}))
-            if self._put_back is not None:
-                to_completion(self._put_back, sync, old_arrays)
+            if self._follow is not None:
+                to_completion(self._follow, sync, old_arrays)
             elif len(lost := sync.map.dead_rows()):
                 sync.map.leave_values(lost, embedding.values_before_restore(sync.world, lost, old_arrays))
                 sync.delete_entities(lost)

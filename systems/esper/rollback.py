@@ -1,6 +1,6 @@
 """Taking an esper world back to a snapshot, together with its `World`."""
 
-from collections.abc import Container, Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, NoReturn
 
 from shoal.components import Action, Prefab, listing
@@ -33,7 +33,7 @@ class SystemSnapshot:
 
     def put_back(self, sync: EsperSync, old_arrays: Mapping[Any, Any]) -> None:
         """Follow the world, which had these arrays, back to the snapshot. It can be done twice."""
-        unlist_sprites(sync, spared=self._memento)
+        unlist_sprites(sync, is_spared=self._memento.__contains__)
         self._memento.restore()
         sync.replace_entities(self._database, self._rows, old_arrays, list(self.instances.values()))
         sync.map.departed().update(self._departed)
@@ -53,11 +53,11 @@ def dismiss_instances(sync: EsperSync, spared: Mapping[int, Prefab]) -> None:
         sync.catch_up()
 
 
-def unlist_sprites(sync: EsperSync, spared: Container[object] = ()) -> None:
+def unlist_sprites(sync: EsperSync, is_spared: Callable[[object], bool]) -> None:
     """Take out of their lists the sprites that are components, or are driven."""
     assert sync.tables is not None
     if classes := listing.sprite_classes():
         driven = (item for driven in sync.driven for item in driven.mirror.objects)
         for item in *sync.tables.components(classes), *driven:
-            if item not in spared and isinstance(item, classes):
+            if not is_spared(item) and isinstance(item, classes):
                 listing.set_lists(item, ())

@@ -218,3 +218,21 @@ def test_the_update_after_ctrl_c_finishes_a_sprite_syncs_work():
         if not was_interrupted:
             break
     assert count > 50
+
+
+def test_a_restore_that_is_cut_short_can_be_done_again(motion):
+    drawn = arcade.SpriteList(lazy=True)
+    esper.add_processor(SpriteSystem(motion))
+    drawn.append(arcade.SpriteSolidColor(2, 2))
+    entity = mover(RIGHT + Remove(), 0, 0, drawn[0])
+    snapshot = motion.snapshot()
+    for count in itertools.count(0, 3):
+        newer = motion.spawn(Prefab)
+        esper.process(2)
+        was_cut_short = interrupted(lambda: motion.restore(snapshot), count)
+        motion.restore(snapshot)
+        esper.process(0.5)
+        assert (list(esper.get_entities()), len(motion.world), newer[0].alive) == ([entity], 1, False)
+        assert [sprite.center_x for sprite in drawn] == [transform_of(entity).x] == [50]
+        if not was_cut_short:
+            break

@@ -21,6 +21,7 @@ from shoal import (
     Remove,
     SpriteSync,
     SpriteSystem,
+    Touching,
     Transform,
     Wait,
     World,
@@ -100,6 +101,28 @@ def test_a_reactive_prefab_is_spawned_many_times_and_its_world_pickles(motion):
     assert motion.entity_ids(hits.other).tolist() == [ship] * 5
     assert twin.emitted("hit").time.tolist() == hits.time.tolist()
     assert list(esper.get_entities()) == [ship]
+
+
+@pytest.mark.parametrize("listed", [lambda near, far: near, lambda near, far: [far, near]])
+def test_transforms_can_be_touched(motion, listed):
+    near, far = Transform(50, 0, radius=5), Transform(90, 0, radius=5)
+    entities = [esper.create_entity(transform) for transform in (near, far)]
+    flight = MoveBy(1, (100, 0)).until(Touching(listed(near, far))) + Emit("hit") + Remove()
+    mover(Fire(1, flight))
+    shot = mover(flight)
+    esper.process(1)
+    hits = motion.emitted("hit")
+    assert (hits.ids.tolist(), motion.entity_ids(hits.other).tolist()) == ([shot, 0], [entities[0]] * 2)
+    assert hits.x == pytest.approx([45, 45], abs=1e-3)
+
+
+def test_an_esper_entity_is_told_which_fired_entity_it_touched(motion):
+    fish = esper.create_entity(Transform(50, 0, radius=5), Action(Wait(9).until(Touching("shots")) + Emit("hurt")))
+    mover(Fire(1, velocity=(100, 0), tags="shots"))
+    esper.process(1)
+    hurt = motion.emitted("hurt")
+    assert (hurt.ids.tolist(), hurt.other) == ([fish], motion.world.tagged("shots"))
+    assert motion.adopt(hurt.other) == motion.entity_ids(hurt.other).tolist()
 
 
 def test_both_sides_of_a_list_of_hits_stay_in_step(motion):
