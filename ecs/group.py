@@ -218,7 +218,7 @@ class Group:
         """Take a tag or several from the members that have them."""
         storage, names = self.world._storage, checks.names("a tag", name)
         with storage.lock:
-            for number in storage.tag_numbers([name for name in names if name in storage.tags]):
+            for number in storage.tag_numbers(list(filter(storage.tags.__contains__, names))):
                 listing.set_tag(storage.cursor, number, False, self._ids, len(self._ids))
 
     def do(

@@ -5,6 +5,9 @@ assignments is therefore never split, and neither is a kernel. Longer work is pr
 a recovery function runs, and then the exception goes on to the game. The recovery may undo the work, finish it, or note
 that it needs repair. A second Ctrl-C during the recovery is let through, so that a game can always be stopped.
 
+From Python 3.12, Ctrl-C at the end of a `while` loop's body, or of one that ends in an `if`, may skip the `finally` or
+`with` around it. Such a loop goes in a function of its own.
+
 Work that is not interrupted pays for one function call.
 """
 

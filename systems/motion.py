@@ -40,6 +40,7 @@ class MotionSystem(esper.Processor):
     """
 
     def __init__(self, world: World | None = None) -> None:
+        tables.check_version()
         if world is not None and not isinstance(world, World):
             raise TypeError(f"world must be a shoal.World, not {quoted(world)}")
         if world is not None and world.dispatch is not None:

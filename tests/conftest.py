@@ -13,6 +13,8 @@ import pytest
 
 if sys.platform == "linux":
     os.environ["ARCADE_HEADLESS"] = "1"
+if not hasattr(esper, "get_entities"):  # it came with esper 3.7, and only the tests use it
+    esper.get_entities = lambda: iter(esper._entities)
 
 
 def _lacking(reason):

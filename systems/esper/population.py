@@ -18,6 +18,13 @@ def _calls(name: str, instances: list[Prefab], order: int) -> list[list[HookCall
     return [[(hook, instance) for hook in chains[type(instance)]] for instance in instances]
 
 
+def _call_all(calls: deque[HookCall], errors: DeferredErrors) -> None:
+    while calls:
+        hook, instance = calls[0]
+        del calls[0]
+        errors.attempt(hook, instance)
+
+
 class Population:
     """Runs each hook once, however an entity dies. One that raises does not hold up the others.
 
@@ -68,9 +75,6 @@ class Population:
     def _run(self, calls: deque[HookCall], errors: DeferredErrors) -> None:
         was_in_hook, self._is_in_hook = self._is_in_hook, True
         try:
-            while calls:
-                hook, instance = calls[0]
-                del calls[0]
-                errors.attempt(hook, instance)
+            _call_all(calls, errors)
         finally:
             self._is_in_hook = was_in_hook

@@ -149,9 +149,8 @@ class EsperSync:
         self.is_reconciling = True
         try:
             self.map.release(dirty)
-            for entity, table in dirty.items() if self.driven else ():
-                if Action in table and Transform not in table and self._is_driven(table):
-                    esper.add_component(entity, Transform())
+            if self.driven:
+                self._add_missing_transforms(dirty)
             self.map.bind(dirty)
             for driven in self.driven:
                 driven.update(dirty, self.map.rows, self.tables.living)
@@ -159,6 +158,11 @@ class EsperSync:
             start_pending(self.world, list(filter(None, map(self.map.actions.get, dirty))), self.errors)
         finally:
             self.is_reconciling = False
+
+    def _add_missing_transforms(self, dirty: Mapping[int, Table]) -> None:
+        for entity, table in dirty.items():
+            if Action in table and Transform not in table and self._is_driven(table):
+                esper.add_component(entity, Transform())
 
     def replace_entities(
         self, database: Database, rows: Mapping[int, int], old_arrays: Mapping[Any, Any], instances: list[Prefab]

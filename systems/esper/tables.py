@@ -86,6 +86,13 @@ class _PendingDeletes(_HeardSet):
         self.is_half_done = False
 
 
+def check_version() -> None:
+    """Refuse an esper that keeps its tables another way. A game that uses only `World` can have any."""
+    if not hasattr(esper, "current_world"):
+        found = getattr(esper, "version", "older")
+        raise ImportError(f"MotionSystem needs esper 3.3 or newer, and this is {found}; pip install --upgrade esper")
+
+
 def current_sync() -> Any:
     """The `EsperSync` that serves the current esper world, or None."""
     return getattr(esper._dead_entities, "sync", None)
@@ -142,6 +149,14 @@ class EsperTables:
         pending = _PendingDeletes(esper._dead_entities, self.dirty)
         pending.sync, pending.is_half_done = sync, False
         esper._dead_entities = pending
+        self._keep_across_switches()
+
+    def _keep_across_switches(self) -> None:
+        """Before 3.8, esper goes back to a world's first counter and set of deletes when it is switched to."""
+        contexts: dict[str, Any] = esper._context_map
+        if self.is_current() and contexts[self.name][2] is self.entities:
+            _, components, entities, _, *rest = contexts[self.name]
+            contexts[self.name] = (esper._entity_count, components, entities, esper._dead_entities, *rest)
 
     def is_current(self) -> bool:
         """Whether esper's functions now act on this world."""
@@ -178,6 +193,7 @@ class EsperTables:
     def note_cleared(self) -> None:
         """Begin again with the entities that have been made since."""
         self._kinds_seen, self._counter = set(), esper._entity_count
+        self._keep_across_switches()
 
     def living(self, entity: int) -> Table:
         """An entity's components; none if it is deleted, or its deletion is pending."""
@@ -225,6 +241,7 @@ class EsperTables:
         esper._dead_entities.clear()
         esper._dead_entities.update(database.pending)
         self._counter = esper._entity_count = count(database.next_entity)
+        self._keep_across_switches()
         self._listen()
         self.dirty.clear()
 

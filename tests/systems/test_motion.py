@@ -444,7 +444,8 @@ def test_random_use_of_esper_matches_a_plain_model(motion, seed):
                 case 0 | 1:
                     give(entity, choose.choice([Transform, Action]))
                 case 2:
-                    esper.try_remove_component(entity, Action)
+                    if esper.has_component(entity, Action):
+                        esper.remove_component(entity, Action)
                     speeds.pop(entity, None)
                 case 3 if entity in xs:
                     esper.remove_component(entity, Transform)

@@ -179,7 +179,8 @@ def callbacks(motion):
     entity = mover(Wait(0.1) + Call(breed) + RIGHT)
     esper.process(0)
     yield
-    assert (list(esper.get_entities()), transform_of(entity).x) == ([entity], 100)
+    acting = [each for each, _ in esper.get_component(Action)]  # before 3.6, esper can be cut short between components
+    assert (acting, transform_of(entity).x) == ([entity], 100)
 
 
 @pytest.mark.parametrize("scene", [births, deaths, replacements, driven, sprites, prefabs, callbacks])

@@ -88,3 +88,10 @@ def test_espers_tables_still_pickle_as_plain_sets(motion):
     esper.process(0)
     owners = pickle.loads(pickle.dumps(esper._components[Transform]))
     assert (type(owners), owners) == (set, {entity})
+
+
+def test_an_esper_that_is_too_old_is_named(monkeypatch):
+    monkeypatch.delattr(esper, "current_world")
+    monkeypatch.setattr(esper, "version", "2.5")
+    with pytest.raises(ImportError, match=r"needs esper 3\.3 or newer, and this is 2\.5"):
+        MotionSystem()
