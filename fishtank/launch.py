@@ -5,6 +5,7 @@ import sys
 import time
 import warnings
 from collections.abc import Callable
+from contextlib import redirect_stdout
 from pathlib import Path
 
 from PIL import Image
@@ -20,8 +21,12 @@ Size = tuple[int, int]
 _MEASURED_STEPS = 600
 _MEASURED_SECONDS = 2.0
 _NEEDS_DESKTOP = "run shoal on a desktop, with DISPLAY naming its screen"
-_NEEDS_ARCADE = "install Shoal with its tank extra: pip install '.[tank]' in its folder"
-_NEEDS_OPENGL = "install OpenGL 3.3 (on Debian: libegl1 libgl1 libglu1-mesa libgl1-mesa-dri)"
+_NEEDS_ARCADE = 'install Shoal with its tank extra: pip install ".[tank]" in its folder'
+_NEEDS_OPENGL = {
+    "linux": "install OpenGL 3.3, which Mesa gives (on Debian: libegl1 libgl1 libglu1-mesa libgl1-mesa-dri)",
+    "win32": "install your graphics card's driver, which gives OpenGL 3.3",
+    "darwin": "run shoal from the Mac's own desktop, where it has OpenGL 3.3",
+}
 
 
 class NoGraphicsError(OSError):
@@ -37,16 +42,17 @@ def open_window(size: Size, *, visible: bool) -> None:
     if not visible and sys.platform == "linux":
         os.environ["ARCADE_HEADLESS"] = "1"
     try:
-        import arcade
+        with redirect_stdout(None), warnings.catch_warnings(action="ignore"):  # arcade 4 prints notes of its own
+            import arcade
 
-        with warnings.catch_warnings(action="ignore"):
             arcade.Window(*size, "Shoal", resizable=True, antialiasing=False, vsync=visible, visible=visible)
     except Exception as error:  # pyglet fails in a different way for each missing library and driver
         if isinstance(error, ModuleNotFoundError) and error.name == "arcade":
             raise NoGraphicsError(_NEEDS_ARCADE) from error
         if type(error).__name__ == "NoSuchDisplayException":
             raise NoGraphicsError(_NEEDS_DESKTOP) from error
-        raise NoGraphicsError(f"{_NEEDS_OPENGL} [{' '.join(repr(error).split())}]") from error
+        remedy = _NEEDS_OPENGL.get(sys.platform, "install OpenGL 3.3")
+        raise NoGraphicsError(f"{remedy} [{' '.join(repr(error).split())}]") from error
 
 
 def _still(tank: Tank, size: Size) -> tuple[Image.Image, str | None]:

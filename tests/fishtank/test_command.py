@@ -1,6 +1,7 @@
 import re
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -8,6 +9,7 @@ import xvfb
 from PIL import Image, ImageSequence
 
 from shoal.cli import main
+from shoal.fishtank import launch
 from shoal.fishtank.catalog import SceneFile
 from shoal.fishtank.tank import Tank
 
@@ -129,3 +131,12 @@ def test_a_title_is_shown_as_text_on_any_console(tmp_path):
     environment = xvfb.without_display() | {"PYTHONIOENCODING": "cp1252"}
     done = shoal(tmp_path, "tank", "a.toml", *SMALL, environment=environment, before=NO_ARCADE)
     assert done.returncode == 0 and done.stdout.startswith(r"\x1b[2J\u9b5a: ")
+
+
+@pytest.mark.parametrize(("system", "advice"), [("linux", "libgl1"), ("win32", "driver"), ("darwin", "Mac's")])
+def test_advice_on_opengl_fits_the_system(monkeypatch, system, advice):
+    monkeypatch.setitem(sys.modules, "arcade", SimpleNamespace(Window=None))
+    monkeypatch.setattr(launch, "sys", SimpleNamespace(platform=system))
+    with pytest.raises(launch.NoGraphicsError, match=advice) as refusal:
+        launch.open_window((9, 9), visible=True)
+    assert ("Debian" in str(refusal.value)) == (system == "linux")
