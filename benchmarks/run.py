@@ -18,6 +18,7 @@ USUAL = {
     "paths": [[]],
     "spatial": [["--pinned"]],
     "groups": [["--pinned"]],
+    "reacting": [["--pinned"]],
     "resources": [[]],
     "embedding": [[]],
     "tank": [[]],

@@ -65,7 +65,14 @@ def _step_chunk(c: Cursor) -> None:
         settle_fallbacks(c)
     if c.chunk.unshown:
         mark_shown(c)
-    if c.state.ticks.is_seeing:
+    if c.state.ticks.is_seeing and not c.state.hierarchy.follower_count:
+        see_chunk(c)
+
+
+@inline
+def _see_chunks(c: Cursor) -> None:
+    for index in range(c.state.chunks.count):
+        c.chunk = c.state.chunks[index]
         see_chunk(c)
 
 
@@ -79,6 +86,8 @@ def _step_chunks(c: Cursor, sees: bool) -> None:
     state.load, state.ticks.is_seeing = c.worker.load, 0
     if state.hierarchy.follower_count:
         settle_leftovers(c)
+        if sees:  # only now are they all shown
+            _see_chunks(c)
     if sees:
         finish_seeing(c)
 
@@ -86,9 +95,7 @@ def _step_chunks(c: Cursor, sees: bool) -> None:
 @kernel
 def start_ticking(c: Cursor) -> None:
     """See everybody as they are shown, and stop at the ticks from now on. The words that ticks need must exist."""
-    for index in range(c.state.chunks.count):
-        c.chunk = c.state.chunks[index]
-        see_chunk(c)
+    _see_chunks(c)
     finish_seeing(c)
     c.state.ticks.is_ticking = 1
 

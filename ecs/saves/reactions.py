@@ -16,7 +16,8 @@ _ANY, _SIZE, _UNIT, _COUNT = (-3e38, 3e38), (0, 3e38), (-1.001, 1.001), (0, 1 <<
 STATES: dict[int, tuple[Any, dict[str, tuple[float, float]]]] = {
     records.CHASE: (
         records.Chase,
-        {"heading_x": _UNIT, "heading_y": _UNIT, "since": _SIZE, "from_x": _ANY, "from_y": _ANY, "quarry": _COUNT},
+        {"heading_x": _UNIT, "heading_y": _UNIT, "since": _SIZE, "from_x": _ANY, "from_y": _ANY, "quarry": _COUNT}
+        | {"has_rivals": _COUNT},
     ),
     records.SPRING: (records.Spring, {"anchor_x": _ANY, "anchor_y": _ANY}),
     records.TRAIL: (

@@ -12,7 +12,7 @@ from shoal.kernels.math.elementary import clamp, floor, greater
 from shoal.kernels.reactive.records import CONFINE, TRAIL, Walls
 from shoal.kernels.storage.pools import parameters_in
 from shoal.kernels.storage.records import POSITION
-from shoal.kernels.storage.runs import channel_of, first_fiber, next_fiber, pool_of
+from shoal.kernels.storage.runs import behaviour_of, channel_of, first_fiber, next_fiber, pool_of
 from shoal.kernels.world import Cursor
 
 _MOST_BOUNCES = 1000
@@ -24,7 +24,7 @@ def walls_of(c: Cursor) -> Walls:
     """Those of the entity's newest Confine; null if it has none."""
     walls, fiber = at(Walls, 0, 0), first_fiber(c)
     while fiber:
-        if fiber.pool >= 0 and pool_of(c, fiber).behaviour == CONFINE:
+        if behaviour_of(c, fiber) == CONFINE:
             walls = at(Walls, parameters_in(pool_of(c, fiber), fiber.slot), 0)
         fiber = next_fiber(c, fiber)
     return walls

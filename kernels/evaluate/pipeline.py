@@ -8,7 +8,7 @@ import numpy as np
 from shoal.kernels.evaluate.geometry import mapped, to_the_left
 from shoal.kernels.evaluate.progress import shares_of_pass, warp
 from shoal.kernels.evaluate.records import BLOCK, DIFFERENCES, LONG_BLOCK, MIXED, NARROW, PRESENT, RUNNING, Block
-from shoal.kernels.evaluate.stores import SURE, Watch, fall_back, store_block, sureness
+from shoal.kernels.evaluate.stores import SURE, Watch, fall_back, fall_back_for_heading, store_block, sureness
 from shoal.kernels.evaluate.sums import add_block, sums_of
 from shoal.kernels.evaluate.tiles import by_tile, tiles
 from shoal.kernels.jit.compiler import inline, kernel
@@ -143,4 +143,4 @@ def evaluate_pool(c: Cursor, pool: Pool, after: Pool, summing: bool, faces: bool
             for lane in range(block.count):
                 track = _track_in(block, lane)
                 if not sureness(abs(block.vxs[lane]) + abs(block.vys[lane]), 1.001 * track.pace) > 0.0:
-                    fall_back(c, track.row, POSITION)
+                    fall_back_for_heading(c, track.row, track.pace)

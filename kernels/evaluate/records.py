@@ -117,5 +117,7 @@ class Fallback(Struct):
 class Scratch(Struct):
     sums: Vec[Sums]  # one, once a chunk has needed it
     fallbacks: Vec[Fallback]
+    has_angle_tracks: i64  # whether the chunk that is being evaluated has any, running or not
+    order: Vec[i32]  # the pools of the channel that is being evaluated
     knots: Vec[Knot]  # of the curve last measured
     loose_tile: Vec[i8]  # for a track that is in no pool

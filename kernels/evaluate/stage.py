@@ -1,5 +1,6 @@
 """Which of a chunk's pools go through the SIMD stages, and which of them have to be summed."""
 
+from shoal.kernels.evaluate.order import list_pools
 from shoal.kernels.evaluate.pipeline import evaluate_pool
 from shoal.kernels.evaluate.sums import store_sums
 from shoal.kernels.jit.compiler import inline, kernel
@@ -52,42 +53,22 @@ def _refresh_biases(c: Cursor) -> None:
                 set_bias(c, track, POSITION, xs[chunk.first + track.row], ys[chunk.first + track.row])
 
 
-@inline
-def _rank(pools: Vec[Pool], index: int) -> int:
-    pool = pools[index]
-    return ((pool.key + pool.clock * 8 + pool.traits) & (1 << 56) - 1) << 6 | index
-
-
-@kernel
-def _in_fixed_order(pools: Vec[Pool], before: int) -> int:
-    """The pool after another, or after -1, in an order that does not depend on which pool was made first.
-
-    A sum of three floats depends on its order. There must be at most 64 pools.
-    """
-    least, best = -1 if before < 0 else _rank(pools, before), (1 << 62) + 63
-    for index in range(pools.count):
-        rank = _rank(pools, index)
-        best = rank if least < rank < best else best
-    return best & 63
-
-
 @kernel
 def _evaluate_channel(c: Cursor, channel: int, sums_all: bool, faces: bool, rotating: bool) -> int:
     """Gives the tracks that it took. If anything is `rotating`, even a frozen path faces, to override that."""
-    pools, load, index = c.chunk.pools, 0, -1
-    for turn in range(pools.count):
-        index = _in_fixed_order(pools, index) if sums_all and 2 <= pools.count <= 64 else turn
-        pool = pools[index]
-        if pool.count and pool.channel == channel:
-            moves = c.state.clocks[pool.clock].rate > 0.0 or (rotating and pool.kind.flags & FACE != 0)
-            summing = sums_all or (channel == POSITION and pool.traits & LOCAL != 0)
-            if moves or summing:
-                evaluate_pool(c, pool, _pool_after(pools, index), summing, faces, moves)
-                load += pool.count
-            if moves:
-                mark_channel(c, channel)
-                if pool.kind.flags & FACE:
-                    mark_channel(c, ANGLE)
+    pools, order, load = c.chunk.pools, c.evaluate.order, 0
+    list_pools(c, channel, sums_all)
+    for i in range(order.count):
+        pool = pools[order[i]]
+        moves = c.state.clocks[pool.clock].rate > 0.0 or (rotating and pool.kind.flags & FACE != 0)
+        summing = sums_all or (channel == POSITION and pool.traits & LOCAL != 0)
+        if moves or summing:
+            evaluate_pool(c, pool, _pool_after(pools, order[i]), summing, faces, moves)
+            load += pool.count
+        if moves:
+            mark_channel(c, channel)
+            if pool.kind.flags & FACE:
+                mark_channel(c, ANGLE)
     return load
 
 
@@ -98,7 +79,7 @@ def evaluate_chunk(c: Cursor) -> tuple[int, bool]:
     Gives how many tracks that took, and whether positions have been left in the sums, to be added to and then stored.
     """
     chunk, clocks, pools = c.chunk, c.state.clocks, c.chunk.pools
-    running = multiplied = flags = load = 0
+    running = multiplied = flags = load = c.evaluate.has_angle_tracks = 0
     for index in range(pools.count):
         pool = pools[index]
         if pool.hole_count:
@@ -107,6 +88,7 @@ def evaluate_chunk(c: Cursor) -> tuple[int, bool]:
             running |= (clocks[pool.clock].rate > 0.0) << pool.channel
             multiplied |= (pool.kind.flags & MULTIPLIES != 0) << pool.channel
             flags |= pool.kind.flags
+            c.evaluate.has_angle_tracks |= pool.channel == ANGLE
     if chunk.stale_biases:
         _refresh_biases(c)
     rotating = running >> ANGLE & 1 != 0

@@ -9,11 +9,12 @@ from shoal.kernels.evaluate.records import BLOCK
 from shoal.kernels.evaluate.tiles import by_tile, narrow_planes, tiles
 from shoal.kernels.jit.compiler import inline, kernel
 from shoal.kernels.jit.containers import push
-from shoal.kernels.jit.simd import SINGLE, WIDTH, Real, Truth, constant, counting, every, joined
+from shoal.kernels.jit.simd import INDEX, SINGLE, WIDTH, Real, Truth, constant, counting, every, joined
 from shoal.kernels.jit.structs import WORD
-from shoal.kernels.jit.tracing import Variable, either, prefetch, traced
+from shoal.kernels.jit.tracing import Variable, bytes_at, either, prefetch, traced
 from shoal.kernels.math.elementary import clamp, from_vertical, in_quadrant, less_forward, slant
-from shoal.kernels.storage.records import ANGLE, FORWARD
+from shoal.kernels.storage.columns import displayed
+from shoal.kernels.storage.records import ANGLE, FOLLOWS, FORWARD, FREE, POSITION, Word
 from shoal.kernels.world import Cursor
 
 SURE = 1e-3
@@ -44,6 +45,13 @@ class TileRows:
 
     def get(self, array: Any) -> Real:
         return joined([array.shifted(width=self.width)[row] for row in self.rows])
+
+    def get_bytes(self, array: Any) -> Real:
+        """`get` for an array of int8 that are not negative, as int32."""
+        if self.width > 1:
+            return bytes_at(array, self.rows[0])
+        words = array.shifted(layout=Word.layout.fields["values"].layout)
+        return joined([(words[row >> 3] >> (row & 7) * 8 & 255).to(INDEX) for row in self.rows])
 
     def set(self, array: Any, values: Real) -> None:
         for row, value in zip(self.rows, values.split() if self.width == 1 else [values], strict=True):
@@ -148,3 +156,13 @@ def fall_back(c: Cursor, row: int, channel: int) -> None:
     fallback, columns = c.evaluate.fallbacks[index], c.store.columns
     fallback.row, fallback.channel = c.chunk.first + row, channel
     fallback.x, fallback.y = columns[0].values[fallback.row], columns[1].values[fallback.row]
+
+
+@inline
+def fall_back_for_heading(c: Cursor, row: int, pace: float) -> None:
+    """float32 has found no heading for one of the chunk's rows. If nothing moves it at all, it just keeps its angle."""
+    angles, place = c.store.columns[2 * ANGLE], c.chunk.first + row
+    if pace == 0.0 and not (c.evaluate.has_angle_tracks or c.store.flags[place] & (FREE | FOLLOWS)):
+        angles.values[place] = displayed(c, ANGLE, angles.bases[place])
+    else:
+        fall_back(c, row, POSITION)

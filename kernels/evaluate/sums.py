@@ -8,7 +8,16 @@ from typing import Any
 import numpy as np
 
 from shoal.kernels.evaluate.records import BLOCK, RUNNING, SUM_ROWS, Sums
-from shoal.kernels.evaluate.stores import Columns, TileRows, Watch, fall_back, offsets, sureness, variants
+from shoal.kernels.evaluate.stores import (
+    Columns,
+    TileRows,
+    Watch,
+    fall_back,
+    fall_back_for_heading,
+    offsets,
+    sureness,
+    variants,
+)
 from shoal.kernels.evaluate.tiles import by_tile
 from shoal.kernels.jit.compiler import inline, kernel
 from shoal.kernels.jit.containers import fit
@@ -133,7 +142,9 @@ def store_sums(c: Cursor, channel: int) -> None:
                 has_no_heading = (
                     flags[row] & _TURNS == _TURNS and not sureness(sums.vy[row], 1.001 * sums.pace[row]) > 0.0
                 )
-                if has_no_heading or not abs(sums.factor_x[row]) + abs(sums.factor_y[row]) < _LARGEST_FACTOR:
+                if has_no_heading:
+                    fall_back_for_heading(c, row, sums.pace[row])
+                elif not abs(sums.factor_x[row]) + abs(sums.factor_y[row]) < _LARGEST_FACTOR:
                     fall_back(c, row, channel)
         if found:
             _clear(sums, first, channel == POSITION)

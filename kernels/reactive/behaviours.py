@@ -8,6 +8,7 @@ from shoal.kernels.reactive.bounds import tick_outside
 from shoal.kernels.reactive.chase import start_aim, start_chase, tick_chases
 from shoal.kernels.reactive.confinement import start_confine, tick_steering_clear
 from shoal.kernels.reactive.contacts import start_touch
+from shoal.kernels.reactive.courses import silence_rivals
 from shoal.kernels.reactive.facing import start_turning, tick_travel_facing, tick_turning
 from shoal.kernels.reactive.records import (
     AIM,
@@ -36,6 +37,8 @@ def start_behaviour(c: Cursor, behaviour: int, fiber: int) -> None:
 
     It is on one thread.
     """
+    if behaviour in (TRAIL, FACE_TRAVEL, TURN):
+        silence_rivals(c, fiber)
     if behaviour == AIM:
         start_aim(c, fiber)
     elif behaviour == CHASE:

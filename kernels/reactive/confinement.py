@@ -4,19 +4,20 @@ import math
 
 from shoal.kernels.dynamics.free import fold_bases, free_clock, restart_free_motion, set_pair, show_local
 from shoal.kernels.dynamics.walls import brought_inside, is_on_a_path, travel_between
+from shoal.kernels.hierarchy.frames import rotated
 from shoal.kernels.hierarchy.poses import world_pose
 from shoal.kernels.hierarchy.stage import show_follower
 from shoal.kernels.jit.compiler import inline, kernel
 from shoal.kernels.jit.intrinsics import as_single
 from shoal.kernels.jit.structs import at
-from shoal.kernels.math.elementary import clamp, direction, length, turned, wrapped
-from shoal.kernels.reactive.reactions import along_own_axes, note_steering, parameters_of
+from shoal.kernels.math.elementary import clamp, length
+from shoal.kernels.reactive.reactions import along_own_axes, is_outranked, note_steering, parameters_of
 from shoal.kernels.reactive.records import CHASE, CONFINE, Bounded, Chase, Walls
 from shoal.kernels.storage.columns import bases_of
 from shoal.kernels.storage.pools import parameters_in, track_at
 from shoal.kernels.storage.records import CONFINED, FOLLOWS, FREE, POSITION, VELOCITY, Pool
 from shoal.kernels.storage.rows import has_flag
-from shoal.kernels.storage.runs import first_fiber, next_fiber, pool_of
+from shoal.kernels.storage.runs import behaviour_of, first_fiber, next_fiber, pool_of
 from shoal.kernels.storage.sight import note_jump, seen_at, seen_before
 from shoal.kernels.timeline.playhead import visit
 from shoal.kernels.timeline.runs import put_at
@@ -44,7 +45,7 @@ def _redirect_chases(c: Cursor) -> None:
     """A Chase keeps its own heading, and goes on the way that a wall has sent it."""
     (vx, vy), fiber = bases_of(c, VELOCITY), first_fiber(c)
     while fiber and (vx or vy):
-        if fiber.pool >= 0 and pool_of(c, fiber).behaviour == CHASE:
+        if behaviour_of(c, fiber) == CHASE:
             chase = at(Chase, parameters_in(pool_of(c, fiber), fiber.slot), 0)
             chase.heading_x, chase.heading_y = vx / length(vx, vy), vy / length(vx, vy)
         fiber = next_fiber(c, fiber)
@@ -105,9 +106,11 @@ def _steer_clear(c: Cursor, push_x: float, push_y: float, margin: float) -> None
     speed, push = length(vx, vy), length(push_x, push_y)
     if speed > 0.0:
         stride = speed * c.state.ticks.length * c.state.clocks[free_clock(c)].rate
-        urge = push * min(1.0, 1.0 - (vx * push_x + vy * push_y) / (speed * push))  # it eases off once it is leaving
-        most = math.degrees(_SHARPNESS * urge * stride / margin)
-        vx, vy = turned(vx, vy, clamp(wrapped(direction(push_x, push_y) - direction(vx, vy)), -most, most))
+        ahead, aside = (vx * push_x + vy * push_y) / (speed * push), (vx * push_y - vy * push_x) / (speed * push)
+        urge = push * min(1.0, 1.0 - ahead)  # it eases off once it is leaving
+        tan = min(0.5 * _SHARPNESS * urge * stride / margin, abs(aside) / (1.0 + ahead) if ahead > 0.0 else 1.0)
+        scale = 1.0 / (1.0 + tan * tan)  # that is the tangent of half the turn
+        vx, vy = rotated(vx, vy, -math.copysign(2.0 * tan, aside) * scale, (1.0 - tan * tan) * scale)
         set_pair(c, VELOCITY, vx, vy)
         _redirect_chases(c)
         note_steering(c)
@@ -116,10 +119,10 @@ def _steer_clear(c: Cursor, push_x: float, push_y: float, margin: float) -> None
 @kernel
 def tick_steering_clear(c: Cursor, pool: Pool) -> None:
     for slot in range(pool.count):
-        bounds = at(Bounded, parameters_in(pool, slot), 0)
-        c.row = c.chunk.first + track_at(pool, slot)[0].row
+        track, bounds = track_at(pool, slot)[0], at(Bounded, parameters_in(pool, slot), 0)
+        c.row = c.chunk.first + track.row
         width, height, seen = bounds.right - bounds.left, bounds.top - bounds.bottom, seen_at(c, c.row)
         margin = max(_MARGIN * min(width, height), 1e-9)
         x, y = _push(seen.x, bounds.left, bounds.right, margin), _push(seen.y, bounds.bottom, bounds.top, margin)
-        if (x or y) and has_flag(c, FREE):
+        if (x or y) and has_flag(c, FREE) and not is_outranked(c, track.fiber):
             _steer_clear(c, x, y, margin)

@@ -8,13 +8,28 @@ from shoal.kernels.evaluate.records import SHAPE
 from shoal.kernels.evaluate.scalar import select_track
 from shoal.kernels.jit.compiler import inline, kernel
 from shoal.kernels.jit.intrinsics import invoke
-from shoal.kernels.math.elementary import wrapped
+from shoal.kernels.math.elementary import INF, wrapped
 from shoal.kernels.reactive.reactions import note_steering
+from shoal.kernels.reactive.records import FACE_TRAVEL, TRAIL, TURN
 from shoal.kernels.storage.clocks import reading
 from shoal.kernels.storage.columns import show
 from shoal.kernels.storage.pools import track_at
-from shoal.kernels.storage.records import ANGLE, DUE, POSITION, RATE, Fiber
-from shoal.kernels.storage.runs import pool_of, run_of, schedule, update_biases
+from shoal.kernels.storage.records import ANGLE, DUE, NO_CHANNEL, POSITION, RATE, Fiber
+from shoal.kernels.storage.runs import (
+    behaviour_of,
+    channel_of,
+    fiber_at,
+    first_fiber,
+    next_fiber,
+    offset_of,
+    park,
+    pool_of,
+    run_of,
+    schedule,
+    update_biases,
+)
+from shoal.kernels.timeline.endings import cut_short
+from shoal.kernels.timeline.programs import track_op_of
 from shoal.kernels.world import Cursor
 
 
@@ -23,6 +38,26 @@ def progress_rate(c: Cursor, fiber: Fiber) -> float:
     """How far a fiber's track progresses in a second of the world's."""
     pool = pool_of(c, fiber)
     return track_at(pool, fiber.slot)[1][RATE] * c.state.clocks[pool.clock].rate
+
+
+@inline
+def _ruled_channel(c: Cursor, fiber: Fiber) -> int:
+    """The channel that a fiber's Face or TrailBehind decides outright."""
+    behaviour = behaviour_of(c, fiber)
+    return ANGLE if behaviour in (FACE_TRAVEL, TURN) else channel_of(c, fiber) if behaviour == TRAIL else NO_CHANNEL
+
+
+@kernel
+def silence_rivals(c: Cursor, offset: int) -> None:
+    """A Face or a TrailBehind has begun. Any other that decides the same channel only waits from now on."""
+    channel, fiber = _ruled_channel(c, fiber_at(c, offset)), first_fiber(c)
+    while fiber:
+        if _ruled_channel(c, fiber) == channel and offset_of(c, fiber) != offset:
+            size = track_op_of(c, fiber).size
+            cut_short(c, fiber)
+            fiber.pc, fiber.time = fiber.pc + size, INF
+            park(c, fiber)
+        fiber = next_fiber(c, fiber)
 
 
 @kernel

@@ -17,7 +17,7 @@ from shoal.kernels.storage.columns import show
 from shoal.kernels.storage.pools import parameters_in
 from shoal.kernels.storage.records import ANGLE, IN_HIERARCHY, VELOCITY
 from shoal.kernels.storage.rows import has_flag
-from shoal.kernels.storage.runs import fiber_at, pool_of, tracks_on, update_biases
+from shoal.kernels.storage.runs import behaviour_of, fiber_at, next_fiber, pool_of, tracks_on, update_biases
 from shoal.kernels.world import Cursor
 
 
@@ -25,6 +25,15 @@ from shoal.kernels.world import Cursor
 def parameters_of(c: Cursor, fiber: int) -> int:
     """The address of the parameters of the track of the fiber at some offset."""
     return parameters_in(pool_of(c, fiber_at(c, fiber)), fiber_at(c, fiber).slot)
+
+
+@kernel
+def is_outranked(c: Cursor, offset: int) -> bool:
+    """Whether the entity is running a newer track with the same behaviour as the fiber at some offset."""
+    behaviour, fiber = behaviour_of(c, fiber_at(c, offset)), next_fiber(c, fiber_at(c, offset))
+    while fiber and not (behaviour_of(c, fiber) == behaviour and c.state.clocks[pool_of(c, fiber).clock].rate > 0.0):
+        fiber = next_fiber(c, fiber)
+    return bool(fiber)
 
 
 @inline

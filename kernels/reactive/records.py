@@ -48,8 +48,9 @@ class Chase(Targeted, spacing=PLANE):
     turn: f64
     reach: f64
     leads: f64
+    has_rivals: i64  # whether the entity has had another Chase beside it
     # What it has last decided:
-    heading_x: f64  # a unit vector
+    heading_x: f64  # a unit vector; or 0, while a newer Chase decides
     heading_y: f64
     since: f64  # the moment
     from_x: f64  # where it was

@@ -103,6 +103,12 @@ def channel_of(c: Cursor, fiber: Fiber) -> int:
     return pool_of(c, fiber).channel if fiber.pool >= 0 else NO_CHANNEL
 
 
+@inline
+def behaviour_of(c: Cursor, fiber: Fiber) -> int:
+    """That of a fiber's track; 0 if it has none."""
+    return pool_of(c, fiber).behaviour if fiber.pool >= 0 else 0
+
+
 @kernel
 def tracks_on(c: Cursor, channel: int) -> tuple[int, int]:
     """How many tracks the entity has on a channel, and all their flags."""

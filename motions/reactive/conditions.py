@@ -12,30 +12,37 @@ from shoal.motions.motion import Condition, Motion, waiting_for
 from shoal.motions.reactive.reaction import Reaction
 from shoal.motions.reactive.targets import Entities, Ids, Target, as_ids, is_group, read_target
 from shoal.motions.values import checks
-from shoal.motions.values.checks import NumberLike, RectangleLike
+from shoal.motions.values.checks import Number, NumberLike, RectangleLike
 from shoal.motions.values.spelling import quoted
 from shoal.motions.values.tables import Table, as_operand
 
 
-def sides_of(rectangle: RectangleLike) -> dict[str, float]:
-    """A rectangle as the parameters of `kernels.reactive.records.Bounded`."""
-    return dict(zip(records.Bounded.layout.fields, checks.rectangle("rect", rectangle), strict=True))
+def read_rectangle(rect: RectangleLike) -> tuple[Any, dict[str, Number]]:
+    """A rectangle, or an (n, 4) array of them: as a motion prints it, and as `kernels.reactive.records.Bounded`."""
+    if isinstance(rect, np.ndarray | list) and np.ndim(rect) == 2 and np.shape(rect)[1] == 4:
+        shown = checks.frozen(checks.in_range("rect", checks.floats("rect", rect, "an (n, 4) array").copy()))
+        for backwards in shown[(shown[:, 2:] < shown[:, :2]).any(axis=1)][:1]:
+            checks.rectangle("rect", backwards)  # which says what is wrong
+        sides = list(map(checks.frozen, shown.T))
+    else:
+        shown = sides = checks.rectangle("rect", rect)  # type: ignore[assignment]
+    return shown, dict(zip(records.Bounded.layout.fields, sides, strict=True))
 
 
 class _WaitUntilOutside(Reaction):
     _behaviour, _record = records.OUTSIDE, records.Bounded
 
-    def __init__(self, sides: dict[str, float]) -> None:
-        self._react(None, {}, sides)
+    def __init__(self, shown: Any, sides: dict[str, Number]) -> None:
+        self._react(None, {"rect": shown}, sides)
         self._traits = self._traits._replace(reacts="Outside")
 
 
 class Outside(Condition):
-    """The entity's centre is outside a rectangle at a tick."""
+    """The entity's centre is outside a rectangle at a tick. An (n, 4) array gives each member its own."""
 
     def __init__(self, rect: RectangleLike) -> None:
-        sides = sides_of(rect)
-        super().__init__(_WaitUntilOutside(sides), tuple(sides.values()))
+        shown, sides = read_rectangle(rect)
+        super().__init__(_WaitUntilOutside(shown, sides), shown)
 
 
 def _any_of(group: Entities | Sequence[Entities]) -> Target:

@@ -114,3 +114,34 @@ def test_the_first_reaction_may_start_in_a_callback(fps):
 def test_a_target_of_another_world_is_refused():
     with pytest.raises(ValueError, match="another world"):
         World().spawn().do(Chase(World().spawn(), 1))
+
+
+def test_the_newest_chase_decides_and_the_older_takes_over_when_it_ends():
+    world = World()
+    group = world.spawn(9)
+    group.do(Chase((1e4, 0), 100))
+    group[::2].do(Chase((0, 100), 200))
+    world.step(1.5)
+    assert points(group[1::2]) == pytest.approx(np.array([[150, 0]] * 4), abs=1e-2)
+    assert points(group[::2]) == pytest.approx(np.array([[100, 99]] * 5), abs=3.5)
+
+
+def test_a_crowd_in_scattered_rows_chases_as_each_would_alone():
+    random = np.random.default_rng(0)
+    columns = {
+        "angle": random.uniform(-180, 180, 21),
+        "forward": random.choice([0, 90], 21),
+        "drag": np.arange(21) == 4,
+    }
+    goals, speeds = random.uniform(-400, 400, (21, 2)), random.uniform(50, 400, 21)
+    worlds = World(), World()
+    groups = [world.spawn(21, **columns, clock="own") for world in worlds]
+    groups[0].do(Chase(goals, speeds, 200))
+    for i in random.permutation(21):
+        groups[1][i].do(Chase(goals[i], speeds[i], 200))
+    for world in worlds:
+        world.step(1.5)
+    assert (points(groups[0]) == points(groups[1])).all()
+    assert (groups[0].angle == groups[1].angle).all()
+    flying = groups[0][groups[0].vx != 0]
+    assert np.cos(np.radians(flying.angle + flying.forward) + np.arctan2(flying.vy, flying.vx)) == pytest.approx(1)

@@ -137,3 +137,13 @@ def test_bad_input_is_refused():
         Confine(BOX, "bounds")
     with pytest.raises(ValueError, match="restitution must be at most 1"):
         Confine(BOX, restitution=2)
+
+
+def test_each_member_may_have_its_own_rectangle_and_a_map_moves_them():
+    world = World()
+    group = world.spawn(2, x=30, vx=250)
+    group.do(Confine([BOX, (0, 0, 200, 60)], restitution=[1, 0.5]).mapped([[1, 0, 10], [0, 1, 0]]))
+    world.step(1)
+    assert group.x == pytest.approx([80, 175])
+    with pytest.raises(ValueError, match="right must be at least"):
+        Confine([BOX, (5, 0, 4, 1)])

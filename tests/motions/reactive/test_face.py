@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from shoal import Chase, Circle, Confine, Face, MoveBy, World
+from shoal import Chase, Circle, Confine, Face, MoveBy, TrailBehind, World
 from tests.motions.reactive.playing import FRAME_RATES, play, points
 
 
@@ -77,3 +77,16 @@ def test_a_turn_waits_while_it_is_paused():
     run.resume()
     world.step(0.29)
     assert one.angle[0] == pytest.approx(30, abs=1e-2)
+
+
+@pytest.mark.parametrize("older", [Face(), Face((-9, 0), turn=500), TrailBehind("nobody", 5)])
+def test_it_takes_the_angle_over_from_an_older_one(older):
+    world = World()
+    one = world.spawn(vy=1e-3)
+    one.do(older)
+    world.step(1)
+    start = one.angle[0] % 360
+    one.do(Face((1e3, 1e3), turn=10))
+    for _ in range(20):
+        world.step(0.007)
+        assert abs((one.angle[0] - start + 180) % 360 - 180) == pytest.approx(10 * (world.time - 1), abs=1e-2)

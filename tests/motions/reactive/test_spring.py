@@ -25,9 +25,9 @@ def test_a_critical_spring_after_a_tenth_of_a_second(fps):
 
 
 @pytest.mark.parametrize("bounces", [[0, 1e-4, 0.3, 0.9], [-0.9, -0.3, -1e-4, 0, 0.5]])
-@pytest.mark.parametrize("tangents", ["analytic", "finite"])
+@pytest.mark.parametrize("tangents", ["exact", "finite"])
 def test_it_takes_over_free_motion_and_ends_exactly_on_its_goal(bounces, tangents):
-    world = World(**({"tangents": tangents} if tangents == "finite" else {}))
+    world = World(tangents=tangents)
     group = world.spawn(len(bounces), x=20, y=7, vx=-300, vy=900, ay=-50)
     motion = Spring(0.4, (420.1, 7), bounces)
     run = group.do(motion)
