@@ -17,6 +17,7 @@ USUAL = {
     "language": [[]],
     "paths": [[]],
     "spatial": [["--pinned"]],
+    "saves": [[]],
     "groups": [["--pinned"]],
     "reacting": [["--pinned"]],
     "resources": [[]],

@@ -1,8 +1,10 @@
-"""A server, and a client that joins late and sits opposite. They agree, and no position is ever sent.
+"""A server, and a client that joins late and sits opposite. They agree, and no position is sent after the first save.
 
-A wave is its seed and its start time. Each side builds the same motion from those.
+The client starts from a save. After that a wave is only its seed and its start time, from which each side builds the
+same motion. The opposite seat is a matter of drawing: the client turns its picture half round.
 """
 
+import io
 import json
 
 import numpy as np
@@ -10,8 +12,6 @@ import numpy as np
 from shoal import Bezier, MoveBy, Place, Remove, World
 
 WIDTH, HEIGHT, FISH = 1280, 720, 50
-SAME_SEAT = [[1, 0, 0], [0, 1, 0]]
-OPPOSITE_SEAT = [[-1, 0, WIDTH], [0, -1, HEIGHT]]
 
 
 def swim(seed):
@@ -25,48 +25,61 @@ def swim(seed):
 class Table:
     """One side's view of the game."""
 
-    def __init__(self, seat, time=0.0):
-        self.world, self.seat, self.joined, self.waves = World(), seat, time, {}
+    def __init__(self, opposite=False):
+        self.world, self.opposite = World(), opposite
+        self.world.add_column("number")  # by which both sides know a fish
 
-    @property
-    def time(self):
-        return self.joined + self.world.time
+    def save(self):
+        file = io.BytesIO()
+        self.world.save(file)
+        return file.getvalue()
+
+    def join(self, save):
+        """A save runs no code, so it is safe to take from a server."""
+        self.world.load(io.BytesIO(save))
 
     def hear(self, text):
         message = json.loads(text)
         if "caught" in message:
-            self.waves[message["wave"]][message["caught"]].remove()
+            fish = self.world.everyone
+            fish[np.isin(fish.number, message["caught"])].remove()
         else:
-            self.waves[message["wave"]] = fish = self.world.spawn(FISH)
-            fish.do(swim(message["wave"]).mapped(self.seat), elapsed=self.time - message["start"])
+            fish = self.world.spawn(FISH, number=message["wave"] * FISH + np.arange(FISH))
+            fish.do(swim(message["wave"]), elapsed=self.world.time - message["start"])
+
+    def picture(self):
+        """Where this side draws the fish."""
+        points = self.world.everyone.position
+        return (WIDTH, HEIGHT) - points if self.opposite else points
 
 
 def play():
-    server, history = Table(SAME_SEAT), []
+    server, client, unheard = Table(), Table(opposite=True), []
 
     def announce(**message):
-        history.append(json.dumps(message))
-        server.hear(history[-1])
+        unheard.append(json.dumps(message))
+        server.hear(unheard[-1])
 
-    for frame in range(600):
+    for frame in range(720):
         if frame % 180 == 0:
-            announce(wave=frame, start=server.time)
-        if frame == 400:
-            announce(wave=180, caught=[3, 7])
+            announce(wave=frame // 180, start=server.world.time)
+        if frame in (400, 600):
+            announce(caught=[frame // 8, frame // 8 + 3])
+        if frame == 480:
+            save = server.save()
+            unheard.clear()
         server.world.step(1 / 60)
 
-    client = Table(OPPOSITE_SEAT, server.time)
-    for text in history:
+    client.join(save)
+    for _ in range(4 * 25):  # it catches up at its own frame rate, and hears the news late
+        client.world.step(1 / 25)
+    for text in unheard:
         client.hear(text)
-
-    for table, rate in (server, 60), (client, 25):
-        for _ in range(2 * rate):
-            table.world.step(1 / rate)
-    return server, client, history
+    return server, client, save, unheard
 
 
 if __name__ == "__main__":
-    server, client, history = play()
-    here, there = server.world.everyone, client.world.everyone
-    gap = np.hypot(WIDTH - there.x - here.x, HEIGHT - there.y - here.y).max()
-    print(f"{len(here)} fish agree within {gap:.4f} pixels after {sum(map(len, history))} bytes")
+    server, client, save, news = play()
+    gap = abs((WIDTH, HEIGHT) - client.picture() - server.picture()).max()
+    print(f"{len(server.world)} fish agree within {gap:.4f} pixels", end=" ")
+    print(f"after a save of {len(save):,} bytes and {sum(map(len, news))} bytes of news")

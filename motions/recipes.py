@@ -18,10 +18,11 @@ TYPES: dict[str, Any] = {name: getattr(combinators, name) for name in _WRAPPERS}
     for name in set(motions.__all__) - {"Motion", "Path", "Condition"}
     if isinstance(kind := getattr(motions, name), type) and issubclass(kind, Motion | Condition)
 }
+MAKERS = TYPES | {"Flock": motions.Flock._numbered}
 
 
 class Recipe(NamedTuple):
-    """`TYPES[name](*arguments, **keywords)`."""
+    """`MAKERS[name](*arguments, **keywords)`."""
 
     name: str
     arguments: list[Any]
@@ -31,7 +32,7 @@ class Recipe(NamedTuple):
 @functools.lru_cache(maxsize=256)
 def _form_of(kind: Any) -> tuple[str, tuple[str, ...]]:
     """The built-in type that a class is or derives from; and its parameters up to any that takes many arguments."""
-    name = next((base.__name__ for base in kind.__mro__ if TYPES.get(base.__name__) is base), "")
+    name = next((name for base in kind.__mro__ for name, known in TYPES.items() if known is base), "")
     parameters = list(inspect.signature(TYPES[name]).parameters.values()) if name else []
     many = [index for index, each in enumerate(parameters) if each.kind is each.VAR_POSITIONAL]
     return name, tuple(each.name for each in parameters[: many[0] + 1]) if many else ()
@@ -65,6 +66,8 @@ def recipe_of(motion: Any) -> Recipe | None:
             keywords.setdefault(key.partition("[")[0], []).append(_as_given(value))
         else:
             keywords[key] = _as_given(value)
+    if isinstance(motion, motions.Flock):
+        keywords["number"] = motion._number
     if isinstance(motion, Trace):
         keywords |= {key: np.asarray(keywords[key]).astype(kind)[()] for key, kind in motion._types.items()}
     arguments = [*map(keywords.pop, positional[:-1]), *keywords.pop(positional[-1], ())] if positional else []

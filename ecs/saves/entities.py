@@ -22,7 +22,7 @@ from shoal.kernels.storage.records import FIRST_NAMED_CLOCK, FIRST_TAGS, ROW_BIT
 
 LATEST = 1e30
 """No time or clock reading is larger."""
-_HUGE = 3e38
+_HUGE = 2.0**127
 _MOST_ID = (1 << 62) - 1
 _WORDS: dict[str, tuple[int, Any, float, float]] = {
     "free_since": (records.EPOCH, np.float64, -LATEST, LATEST),
@@ -82,7 +82,10 @@ def write_entities(storage: Storage, writer: Writer) -> dict[str, Any]:
         "vacated": writer.array(np.sort(np.frombuffer(containers.contents(storage.state.log.vacated, 4), np.int32))),
         "columns": {name: column for name, column in columns.items() if column},
         "tags": tags,
-        **{name: writer.table(np.nan_to_num(word) if word.ndim == 2 else word) for name, word in words.items()},
+        **{
+            name: writer.table(np.nan_to_num(word).clip(-_HUGE, _HUGE) if word.ndim == 2 else word)
+            for name, word in words.items()
+        },
         "followers": _write_followers(storage, writer),
     }
 

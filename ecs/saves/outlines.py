@@ -189,7 +189,7 @@ class Outline:
         return fields
 
     def _memory(self, start: int) -> dict[str, Field]:
-        found: dict[str, dict[int, None]] = {name: {} for name in ("to", "yoyo", "spring", "oriented", "loop")}
+        found: dict[str, dict[int, None]] = {name: {} for name in ("to", "yoyo", "spring", "oriented", "fire", "loop")}
         for index, (op, _, *given) in enumerate(self._steps):
             flags = self._kinds[index].flags if index in self._kinds else 0
             if flags & records.ABSOLUTE:
@@ -200,15 +200,16 @@ class Outline:
                 found["spring"][start + given[1]] = None
             if flags & records.LOOPING and given[2]:
                 found["loop"][start + given[1]] = None
-            if op in (bytecode.LOOP, bytecode.FIRE, bytecode.ORIENT):
-                found["oriented" if op == bytecode.ORIENT else "loop"][start + given[0]] = None
-        to, yoyo, spring, oriented, loop = (np.array(list(offsets), np.int64) for offsets in found.values())
+            if name := {bytecode.LOOP: "loop", bytecode.FIRE: "fire", bytecode.ORIENT: "oriented"}.get(op):
+                found[name][start + given[0]] = None
+        to, yoyo, spring, oriented, fire, loop = (np.array(list(offsets), np.int64) for offsets in found.values())
         fields = {
             "to.lost": _field(np.int32, to + _offset(Recall, "lost"), 0, records.BOTH_AXES),
             "yoyo.inherited": _pairs(yoyo + _offset(YoyoRecall, "inherited"), _HUGE),
             "yoyo.owed": _pairs(yoyo + _offset(YoyoRecall, "owed"), _HUGE),
             "spring.tangent": _pairs(spring + _offset(SpringRecall, "tangent"), _HUGE),
-            "loop.played": _field(np.float64, loop + _offset(Passes, "played"), 0, 1e18),
+            "loop.played": _field(np.float64, loop + _offset(Passes, "played"), 0, 1e100),
+            "fire.fired": _field(np.float64, fire + _offset(Passes, "played"), 0, 1e18),
             "loop.began": _field(np.float64, loop + _offset(Passes, "began"), -LATEST, LATEST),
         }
         for name, offsets, high in ("to", to, _HUGE), ("oriented", oriented, 1.001):

@@ -19,6 +19,12 @@ STATES: dict[int, tuple[Any, dict[str, tuple[float, float]]]] = {
         {"heading_x": _UNIT, "heading_y": _UNIT, "since": _SIZE, "from_x": _ANY, "from_y": _ANY, "quarry": _COUNT}
         | {"has_rivals": _COUNT},
     ),
+    records.FLOCK: (
+        records.Flock,
+        {"number": _COUNT, "detour": _ANY, "course_x": _UNIT, "course_y": _UNIT, "leeway": _ANY},
+    ),
+    **dict.fromkeys((records.SEEK, records.FLEE, records.WANDER), (records.Steering, {"number": _COUNT})),
+    records.TOUCH: (records.Touch, {"since": _SIZE, "offset_x": _ANY, "offset_y": _ANY}),
     records.SPRING: (records.Spring, {"anchor_x": _ANY, "anchor_y": _ANY}),
     records.TRAIL: (
         records.Rider,

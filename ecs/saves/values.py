@@ -22,7 +22,7 @@ from shoal.ecs.run import Run
 from shoal.ecs.saves.container import Reader, SaveError, Writer, is_storable, require, whole
 from shoal.motions.motion import MAX_STEPS, Condition, Motion
 from shoal.motions.reactive.targets import Ids
-from shoal.motions.recipes import TYPES, recipe_of
+from shoal.motions.recipes import MAKERS, recipe_of
 from shoal.motions.values import eases
 from shoal.motions.values.spelling import quoted
 
@@ -280,7 +280,7 @@ class Decoder:
             )
         self.objects = [object.__new__(self.named_class(name)) for name, *_ in document["objects"]]
         for name, arguments, keywords in document["motions"]:
-            make = eases.from_parts if name == "Ease" else TYPES[name]
+            make = eases.from_parts if name == "Ease" else MAKERS[name]
             self.motions.append(make(*map(self, arguments), **{key: self(value) for key, value in keywords.items()}))
             if name in ("Faster", "Mapped"):  # which plan the whole motion as they are made
                 self.count_steps(self.motions[-1])

@@ -43,7 +43,12 @@ class Saving:
                 "tangents": "finite" if state.finite else "exact",
                 "tick": ticks.length,
                 "ticks": [ticks.previous, ticks.latest, ticks.next] if ticks.is_ticking else None,
-                "counts": {"entities": state.rows.serial, "seeds": state.rows.seeds, "batches": storage.batches.serial},
+                "counts": {
+                    "entities": state.rows.serial,
+                    "seeds": state.rows.seeds,
+                    "steerings": ticks.steerings,
+                    "batches": storage.batches.serial,
+                },
                 "clocks": self._clocks(),
                 "entities": entities.write_entities(storage, self._writer),
                 **runs.write_runs(storage, encode),
@@ -126,6 +131,7 @@ class Loading:
             counts["seeds"],
             counts["batches"],
         )
+        state.ticks.steerings = counts["steerings"]
         state.steps = storage.state.steps
         for name in storage.clocks:
             draft.clock(name)
@@ -152,7 +158,7 @@ class Loading:
         if saved is not None:
             ticks.previous, ticks.latest, ticks.next = (real(moment, 0, LATEST) for moment in saved)
             require(ticks.latest <= time < ticks.next <= ticks.latest + 2 * ticks.length, "its ticks are out of order")
-            ticks.ever = ticks.is_ticking = ticks.sight_version = 1
+            ticks.ever = ticks.is_ticking = 1
         if saved is not None or draft.reports_ticks:
             draft.need_ticks()
 
@@ -185,7 +191,6 @@ class Loading:
         """Put the draft in the world's place, and tell the host."""
         storage, draft, old_arrays = self._world._storage, self._draft, self._world._storage.arrays
         draft.state.rows.serial = max(draft.state.rows.serial, storage.state.rows.serial)  # so newer handles stay dead
-        draft.state.ticks.sight_version += storage.state.ticks.sight_version
         draft.batches.succeed(storage.batches)
         draft.publish(draft.arrays, draft.specs)
         storage.guard(list(draft.python_paths))

@@ -307,6 +307,8 @@ def resume_track(c: Cursor, fiber: Fiber, rate: float) -> bool:
             if kind.flags & RETRACES:
                 x, y = x - recall.inherited[0], y - recall.inherited[1]
         dx, dy, _, _, seconds = _open_track(c, fiber, op, True, x, y)
+        if kind.channel == ANGLE and kind.flags & ABSOLUTE and rate * seconds > run.speed:  # see `headings`
+            seconds, rate = run.speed / rate, min(rate, 1e9 * run.speed)
         left = time - (reading(c, run.clock) - run.epoch) * run.speed
         most = 1e18 * seconds if kind.flags & LOOPING else seconds
         if fiber.pool < 0 or not left <= most + 1e-6 * (1.0 + seconds) + 1e-12 * abs(time) < INF:

@@ -1,8 +1,11 @@
 """Flocking, seeking, fleeing and wandering. All that an entity runs of these blend into one smooth velocity."""
 
+import itertools
 import math
-import os
+import zlib
 from typing import Any
+
+import numpy as np
 
 from shoal.kernels.reactive import records
 from shoal.kernels.storage.records import DRIVES
@@ -19,9 +22,18 @@ def _amounts(**given: NumberLike) -> dict[str, Any]:
     return {name: checks.number(name, value, 0) for name, value in given.items()}
 
 
-def _new_flock() -> int:
-    """A number for one flock, of 37 bits and above any tag's. It is random, so that a loaded world's do not clash."""
-    return 1 << 36 | int.from_bytes(os.urandom(5), "little") >> 4
+_FIRST_FLOCK = 1 << 36
+"""A flock's number has 37 bits, so it is above any tag's."""
+_flocks_made = [itertools.count() for _ in range(4096)]
+
+
+def _new_flock(numbers: dict[str, Any]) -> int:
+    """It depends on the arguments, and on how many such flocks there have been.
+
+    So when a game is run again, its `Flock` is the one in its saves, and newcomers join the loaded members.
+    """
+    digest = zlib.crc32(repr([checks.sizes(value) for value in numbers.values()]).encode())
+    return _FIRST_FLOCK | ((digest << 4) + next(_flocks_made[digest % len(_flocks_made)]) * 0x9E3779B1) % _FIRST_FLOCK
 
 
 class Flock(Reaction):
@@ -47,8 +59,21 @@ class Flock(Reaction):
             raise TypeError(f"mates must be a tag or None, not {quoted(mates)}")
         numbers = {"radius": checks.positive("radius", radius)}
         numbers |= _amounts(speed=speed, separation=separation, alignment=alignment, cohesion=cohesion, weight=weight)
-        who = {"flock": as_operand(_new_flock())} if mates is None else {"target_tag": Tag(mates)}
+        who = {"flock": as_operand(_new_flock(numbers))} if mates is None else {"target_tag": Tag(mates)}
         self._react(math.inf, {**numbers, "mates": mates}, {**numbers, **who})
+
+    @property
+    def _number(self) -> int | None:
+        """Which flock it is, if it has no tag for mates."""
+        return int(np.float64(self._parameters["flock"]).view(np.int64)) if "flock" in self._parameters else None
+
+    @classmethod
+    def _numbered(cls, number: int | None, **arguments: Any) -> "Flock":
+        """A flock from a save."""
+        flock = cls(**arguments)
+        if number is not None and "flock" in flock._parameters:
+            flock._parameters["flock"] = as_operand(_FIRST_FLOCK | number % _FIRST_FLOCK)
+        return flock
 
 
 class Seek(Reaction):

@@ -68,10 +68,8 @@ def test_the_bullet_patterns_loop_runs_until_it_is_closed(monkeypatch):
 
 
 def test_a_late_mirrored_client_agrees_with_the_server():
-    server, client, history = load("late_join.py")["play"]()
-    here, there = server.world.everyone, client.world.everyone
-    assert 150 < len(here) == len(there) < 198
-    assert there.x == pytest.approx(1280 - here.x, abs=0.01)
-    assert there.y == pytest.approx(720 - here.y, abs=0.01)
-    assert (there.angle - here.angle) % 360 == pytest.approx(180, abs=0.02)
+    server, client, save, history = load("late_join.py")["play"]()
+    assert 150 < len(server.world) == len(client.world) < 198
+    assert client.picture() == pytest.approx((1280, 720) - server.picture(), abs=0.01)
+    assert save.startswith(b"PK")
     assert {key for text in history for key in json.loads(text)} == {"wave", "start", "caught"}

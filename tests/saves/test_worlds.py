@@ -34,6 +34,8 @@ def random_command(rng, seed):
 
     def start(world, runs):
         group = some(world, first)
+        if "TrailBehind" in text:  # riders that trail one another are flung away
+            group.untag("fish")
         if len(group) and not (world.time > 3 and "Fire" in text):
             runs.append(
                 group.do(motion_trees.for_shoal(text, len(group)), stagger=0.1 * (number > 1.5), clock=clock, name=name)
@@ -228,3 +230,14 @@ def test_a_failed_write_leaves_the_old_file(tmp_path, monkeypatch):
 def test_an_empty_world():
     assert len(copy_of(World(tick=0.5))) == 0
     assert copy_of(World(tick=0.5)).tick == 0.5
+
+
+def test_a_flock_plays_on_and_takes_in_newcomers():
+    world, swim, rng = World(), shoal.Flock(30, 60) | shoal.Face(), np.random.default_rng(0)
+    world.spawn(300, position=rng.uniform(0, 200, (300, 2))).do(swim)
+    world.step(0.51)
+    loaded = copy_of(world)
+    for each in world, loaded:
+        each.spawn(x=100, y=100).do(swim)
+        each.step(3)
+    assert_same(loaded, world)

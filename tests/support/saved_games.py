@@ -24,6 +24,9 @@ AUTHORED = [
     "RotateBy(0.1, 9) * 40 | TintBy(2, (-9, 0, 0)) | FadeOut(2) + FadeIn(1)",
 ]
 REACTIONS = [
+    "Flock(80, 60) | Flee((100, 20), 70, 120) | Wander(30, seed=2) | Face()",
+    "(Seek('fish', 70) | Flock(50, 40, mates='fish')).until(1.5) + Wander(50)",
+    "(MoveBy(3, (200, 30)).until(Touching('fish')) + Emit('hit') + Place((-30, 0)) + Wait(0.1)).forever()",
     "Confine((-50, -50, 220, 90), restitution=0.8) | Face() | Sine(2, (500, 90), 30)",
     "Confine((0, 0, 200, 60), 'wrap') | Confine((0, 0, 150, 50), 'steer') | Face('fish', 90)",
     "MoveTo(2, (0, 90)).until(0.4) + (Spring(0.5, (90, 0), 0.4) | Spring(1, 2, -0.3, 'scale'))",
