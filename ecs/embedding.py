@@ -19,9 +19,9 @@ from shoal.ecs.specs import ColumnSpec
 from shoal.ecs.storage import Ids
 from shoal.kernels.commands import control, reading, writing
 from shoal.kernels.jit.compiler import compiled_of
-from shoal.kernels.storage.records import DRAG, HIDDEN, MARK, SUSPENDED, VELOCITY
+from shoal.kernels.storage.records import DRAG, EPOCH, HIDDEN, MARK, SUSPENDED, VELOCITY
 from shoal.motions.motion import Motion
-from shoal.motions.values.checks import Floats
+from shoal.motions.values.checks import Floats, NumberLike
 
 if TYPE_CHECKING:
     from shoal.ecs.world import World
@@ -216,6 +216,20 @@ def motion_from_key(world: World, key: RunKey) -> Motion | None:
     """A run's motion, unless the world has let go of the run."""
     batches = world._storage.batches
     return batches.motions[key[0]] if batches.is_open(*key) else None
+
+
+def join_late(group: Group, motion: Motion, elapsed: NumberLike, clock: str | None) -> Run:
+    """`Group.do` with `elapsed`, for any motion. An `Aim` in the past is skipped, and any other reaction begins now."""
+    return group._start(motion, group._each("elapsed", elapsed), 0, clock, None)
+
+
+def set_off(group: Group, elapsed: NumberLike) -> None:
+    """Have the free motion of new entities be so many seconds old. Where that is negative, they wait."""
+    storage, seconds = group.world._storage, np.asarray(elapsed, np.float64)
+    with storage.lock:
+        storage.word(EPOCH).view(np.float64)[group.rows] -= np.maximum(seconds, 0)
+        group.drag = group.drag  # which has the motion so far reckoned into their columns
+        storage.word(EPOCH).view(np.float64)[group.rows] -= np.minimum(seconds, 0)
 
 
 def start_count(world: World) -> int:

@@ -237,16 +237,21 @@ class Group:
         """
         if not isinstance(motion, Motion):
             raise TypeError(f"motion must be a Motion, not {quoted(motion)}")
+        time = checks.each("elapsed", elapsed, len(self._ids), 0, LONGEST)
+        if motion._traits.reacts and np.any(time):
+            need_a_future(motion, "started with elapsed")
+        return self._start(motion, time, stagger, clock, name)
+
+    def _start(
+        self, motion: Motion, time: checks.Number, stagger: NumberLike, clock: str | None, name: str | None
+    ) -> Run:
         ids, world = self._ids, self.world
         count, storage, events = len(ids), world._storage, world._events
         if (members := motion._members) and members[0] != count:
             raise ValueError(f"{members[1]} has {members[0]} values, but the group has {count} members")
         number = _number_of(name)
-        time = checks.each("elapsed", elapsed, count, 0, LONGEST)
         if motion._traits.worlds and motion._traits.worlds - {world._origin}:
             raise ValueError("the motion's target belongs to another world")
-        if motion._traits.reacts and np.any(time):
-            need_a_future(motion, "started with elapsed")
         if type(stagger) not in checks.SCALARS or stagger:
             delay = self._each("stagger", stagger)
             time = time - (delay * np.arange(count) if isinstance(delay, float) else delay)

@@ -109,7 +109,7 @@ def _restart(c: Cursor, clocks: Clock, members: Array[i32], count: int) -> None:
             own: list[Any] = [clocks[numbers[row + lane]].now for lane in range(WIDTH * has_clocks)]
             reading: Any = joined(own) if has_clocks else now
             is_chosen, epoch = chosen[row] != 0, epochs[row].bits(DOUBLE)
-            left, first, second = responses(drags[row], reading - epoch)
+            left, first, second = responses(drags[row], np.fmax(reading - epoch, 0.0))
             for axis in range(2):
                 p, v, a = positions[axis][row], velocities[axis][row], accelerations[axis][row]
                 positions[axis][row] = np.where(is_chosen, clamp(p + (v * first + a * second), -LARGEST, LARGEST), p)

@@ -125,7 +125,7 @@ def _read_velocities(c: Cursor, axis: int, width: int, ids: Array[i64], count: i
             visit(c, row, c.state.time)
             vx, vy = free_velocity(c)
         elif flags[row] & FREE:
-            since = c.state.clocks[clocks[row] if clocks else WORLD_CLOCK].now - epochs[row]
+            since = max(c.state.clocks[clocks[row] if clocks else WORLD_CLOCK].now - epochs[row], 0.0)
             if drags[row] != drag or since != t:
                 drag, t, responses = drags[row], since, responses_after(drags[row], since)
             _, _, vx, vy = drift_after(responses, vxs[row], vys[row], axs[row], ays[row])

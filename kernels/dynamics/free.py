@@ -70,7 +70,7 @@ def drift(c: Cursor) -> tuple[float, float, float, float]:
     t, drag = reading(c, free_clock(c)) - epochs_of(c)[c.row], c.store.columns[2 * DRAG].bases[c.row]
     if c.playhead.mode == SAMPLING:  # in any other replay, only the one run goes back in time
         t -= c.lag
-    return drift_after(responses_after(drag, t), vx, vy, ax, ay)
+    return drift_after(responses_after(drag, greater(t, 0.0)), vx, vy, ax, ay)
 
 
 @kernel

@@ -50,7 +50,7 @@ def _move(c: Cursor, sums: Sums, clocks: Clock, count: int) -> None:
                 own: list[Any] = [clocks[numbers[row + lane]] for lane in range(WIDTH * has_clocks)]
                 reading = joined([clock.now for clock in own]) if has_clocks else now
                 left, by_velocity, by_acceleration = responses(
-                    drags[row], (reading - epochs[row].bits(DOUBLE)).to(SINGLE)
+                    drags[row], greater((reading - epochs[row].bits(DOUBLE)).to(SINGLE), 0.0)
                 )
                 is_free = (bytes_at(flags, row) & FREE) != 0
                 rate = greater(joined([clock.rate for clock in own]), STILL_RATE) if has_clocks and summing else 1.0

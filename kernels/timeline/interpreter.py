@@ -226,6 +226,10 @@ def _execute(c: Cursor, fiber: Fiber, only_one_due: bool) -> bool:
             break
         elif op == ORIENT:
             orient(c, fiber, at(OrientOp, instruction, 0))
+        elif op == REACT and playhead.mode == JOINING_LATE and c.lag > REACHED:
+            if not at(TrackOp, instruction, 0).kind.flags & INSTANT:  # it cannot react in the past, so it begins now
+                fiber.time, after = fiber.time + c.lag * run.speed, fiber.pc
+                park(c, fiber)
         elif op == REACT:
             if playhead.mode != PREDICTING:
                 return False
