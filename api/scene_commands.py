@@ -47,6 +47,9 @@ def plot(
     output: Annotated[Path, typer.Option("-o", "--output", help="The picture to write.")] = Path("plot.png"),
     members: Annotated[int, typer.Option(min=1, max=100, help="Paths to draw for each wave.")] = 3,
     seed: Annotated[int | None, typer.Option(min=0, help="Replaces the scene's seed.")] = None,
+    seconds: Annotated[
+        float, typer.Option(min=0.1, max=600, help="How long to play the waves that react or fire.")
+    ] = 20,
     width: Annotated[int, typer.Option(min=200, max=4096, help="The picture's width in pixels.")] = 1280,
 ) -> None:
     """Draw the paths of a scene or a formula, with their tangents, to a picture. Needs no OpenGL.
@@ -61,7 +64,7 @@ def plot(
         raise typer.BadParameter(f"the extension must be one of {' '.join(_PICTURE_TYPES)}", param_hint="-o")
     if scene is not None and x is None and y is None and not param:
         loaded = load_scene(scene)
-        picture = plot_trails(scene_trails(loaded, members, seed), loaded, width)
+        picture = plot_trails(scene_trails(loaded, members, seed, seconds), loaded, width)
     elif scene is None and x is not None and y is not None:
         picture = plot_trails([_formula_trail(x, y, dict(map(_parameter, param or [])))], width=width)
     else:

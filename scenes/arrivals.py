@@ -30,15 +30,21 @@ def first_needed(scene: Scene, timetable: Timetable, request: CycleRequest, time
     return first
 
 
+def leaves_a_trace(scene: Scene, wave: int, timetable: Timetable) -> bool:
+    """Whether a wave's pass matters even if it begins and ends inside one step."""
+    return timetable.emits or timetable.fires or wave in scene.interacting
+
+
 def check_step(scene: Scene, steps: Mapping[int, tuple[Timetable, float, float]]) -> None:
-    """Refuse a step that holds too many emitting passes. `steps` has each wave's timetable, start and end."""
+    """Refuse a step that holds too many passes that leave a trace. `steps` has each wave's timetable, start and end."""
     passes = {
         wave: timetable.cycles(end).stop - timetable.cycles(now).stop
         for wave, (timetable, now, end) in steps.items()
-        if timetable.emits
+        if leaves_a_trace(scene, wave, timetable)
     }
     entities = {wave: count * steps[wave][0].members for wave, count in passes.items()}
     for what, limit, amounts in (("passes", MAX_PASSES_IN_AN_UPDATE, passes), ("entities", MOST_ENTITIES, entities)):
         if (total := sum(amounts.values())) > limit:
-            cause = f"{total:,} {what} that emit start in this step, and the limit is {limit:,}; take shorter steps"
+            starting = f"{total:,} {what} that emit, fire or react start in this step"
+            cause = f"{starting}, and the limit is {limit:,}; take shorter steps"
             raise SceneError([(f"waves[{max(amounts, key=amounts.__getitem__)}]", cause)], scene.name)

@@ -9,16 +9,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from shoal.kernels.timeline.bytecode import CALL, EMIT
+from shoal.kernels.timeline.bytecode import CALL, EMIT, FIRE
 from shoal.motions import Motion, formations
 from shoal.motions.compile import plans
 from shoal.scenes.errors import SceneError, blame, mistake
-from shoal.scenes.motion_building import MotionBuilder
+from shoal.scenes.motion_building import Building, MotionBuilder
 from shoal.scenes.random_streams import Numbers, RandomStream
-from shoal.scenes.schema import Formation, Members, SceneFile
+from shoal.scenes.schema import Followers, Formation, Members, SceneFile
 
-_BUILT_IN_COLUMNS = ("scale", "angle", "alpha", "forward", "color")
-_NOT_STARTING_COLUMNS = {"x": "set x with at", "y": "set y with at", "self": "a column cannot be called self"}
 _REHEARSED_FORMATION = 1_000
 
 
@@ -30,7 +28,9 @@ class CycleRequest:
         wave: The wave's index in the file.
         cycle: The cycle, 0 at the wave's `start`.
         sample: Draw only this many members, evenly spread from the first to the last.
-        outline: Build motions as `MotionBuilder.build` does for outlines.
+        outline: As for `Building`.
+        fires: As for `Building`.
+        opposite: It will be seen from the opposite seat.
         rehearsal: The cycle is only being checked, so a large formation is cut short.
         quantile: As for `RandomStream`.
     """
@@ -41,6 +41,8 @@ class CycleRequest:
     density: float = 1
     sample: int | None = None
     outline: bool = False
+    fires: bool = True
+    opposite: bool = False
     rehearsal: bool = False
     quantile: float | None = None
 
@@ -76,10 +78,19 @@ class Cycle:
         return float(np.max(self.ends))
 
     @property
+    def reacts(self) -> bool:
+        """Whether its own motion is reactive."""
+        return bool(self.motion._traits.reacts)
+
+    @property
     def emits(self) -> bool:
-        """Whether it or a follower has an `Emit` or, through a registered path, a `Call`."""
-        leaves = (leaf for part in self.walk() for leaf in plans.leaves(part.motion._plan()))
-        return any(isinstance(leaf, plans.Beat) and leaf.op in (EMIT, CALL) for leaf in leaves)
+        """Whether it, a follower or a shot has an `Emit` or, through a registered path, a `Call`."""
+        return any(beat.op in (EMIT, CALL) for part in self.walk() for beat in _beats(part.motion))
+
+    @property
+    def fires(self) -> bool:
+        """Whether it or a follower has a `Fire`."""
+        return any(beat.op == FIRE for part in self.walk() for beat in _beats(part.motion))
 
     def walk(self) -> Iterator["Cycle"]:
         """This cycle and those of all its followers."""
@@ -133,7 +144,12 @@ class CycleMaker:
         for name, value in table.vars.items():
             stream.variables[name] = stream.evaluate(value, f"vars.{name}")
 
-        motion = self._builder.build(table.motion, stream, "motion", request.outline)
+        # From the opposite seat a follower's offsets are only negated, which must also put its world points right.
+        width, height = self._file.size
+        shift = (-width, -height) if request.opposite and isinstance(table, Followers) else (0, 0)
+        how = Building(table.species, request.outline, request.fires, shift)
+        motion = self._builder.build(table.motion, stream, "motion", how)
+        values = table.starting_values(self._file.species, key)
         stagger, phase = stream.evaluate(table.stagger, "stagger"), stream.evaluate(table.phase, "phase")
         if np.min(stagger) < 0:
             raise mistake(f"{key}.stagger", f"must be 0 or more, not {np.min(stagger):g}")
@@ -145,7 +161,7 @@ class CycleMaker:
             key=key,
             count=count,
             at=offsets + stream.evaluate(table.at, "at"),
-            columns=self._columns(table, stream),
+            columns={name: stream.evaluate(*written) for name, written in values.items()},
             motion=motion,
             begins=begins,
             deadline=deadline,
@@ -154,7 +170,7 @@ class CycleMaker:
         )
         if not table.followers:
             return made
-        if motion.duration is None and math.isinf(deadline) and not table.keep:
+        if motion.duration is None and math.isinf(deadline) and not (table.keep or made.reacts):
             raise mistake(f"{key}.lifetime", "a leader needs this key when its motion's duration is not known")
         handed = {name: float(np.ravel(stream.variables[name])[0]) for name in (*inherited, *table.vars)}
         followers = [
@@ -163,17 +179,13 @@ class CycleMaker:
         ]
         return replace(made, followers=tuple(filter(None, followers)))
 
-    def _columns(self, table: Members, stream: RandomStream) -> dict[str, Any]:
-        values: dict[str, tuple[Any, str]] = {}
-        species = self._file.species[table.species]
-        for source, key in ((species, f"species > species.{table.species}."), (table, "")):
-            given = source.model_fields_set.intersection(_BUILT_IN_COLUMNS)
-            values |= {name: (getattr(source, name), key + name) for name in sorted(given)}
-            values |= {name: (value, f"{key}columns.{name}") for name, value in source.columns.items()}
-        for name, cause in _NOT_STARTING_COLUMNS.items():
-            if name in values:
-                raise mistake(f"{stream.key}.{values[name][1]}", cause)
-        return {name: stream.evaluate(value, key) for name, (value, key) in values.items()}
+
+def _beats(motion: Motion) -> Iterator[plans.Beat]:
+    for leaf in plans.leaves(motion._plan()):
+        if isinstance(leaf, plans.Beat):
+            yield leaf
+            if leaf.op == FIRE and leaf.payload.motion is not None:
+                yield from _beats(leaf.payload.motion)
 
 
 def _spread(count: int, sample: int) -> NDArray[np.int64]:

@@ -1,7 +1,9 @@
 """Building Shoal's motions from a scene's motion trees."""
 
+import math
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,17 +12,53 @@ from shoal.motions import Motion
 from shoal.motions.svg.reading import Pieces, read_path_data, read_svg_file
 from shoal.motions.values.eases import as_ease
 from shoal.motions.values.spelling import quoted, unknown_name
+from shoal.scenes.columns import Entities, own_column
 from shoal.scenes.errors import blame, mistake
-from shoal.scenes.motion_schema import Combination, MotionTable, MotionTree, PathTable
-from shoal.scenes.random_streams import RandomStream
+from shoal.scenes.motion_schema import (
+    MAX_PERIOD,
+    Combination,
+    Condition,
+    MotionTable,
+    MotionTree,
+    PathTable,
+    TagName,
+    Volley,
+)
+from shoal.scenes.random_streams import Numbers, RandomStream
+from shoal.scenes.schema import SceneFile
 
 MAX_MOTIONS = 20_000
 MAX_DEPTH = 32
 
 _CHARACTERS_PER_MOTION = 200
 _PIECES_PER_MOTION = 10
+_SHOTS_PER_MOTION = 100
 _MOTIONS_PER_FORMULA = 100
 _NUMBERS_PER_PIECE = 50
+_WITH_WORLD_POINTS = "confine", "face", "aim", "chase", "seek", "flee"
+_LEAST_SHOTS_DRAWN = 256
+"""A fire draws random values for at least this many shots, and then repeats them."""
+
+
+class Building(NamedTuple):
+    """How to build a motion.
+
+    Attributes:
+        species: That of the entities that will play it.
+        outline: Play loops once and remove nothing.
+        fires: If false, a fire does nothing.
+        shift: Added to the world points of reactions and fires.
+    """
+
+    species: str
+    outline: bool = False
+    fires: bool = True
+    shift: tuple[float, float] = (0, 0)
+
+
+def removed_at_its_end(motion: Motion) -> Motion:
+    """The motion, and then a `Remove` if it ever ends."""
+    return motion + motions.Remove() if motion.duration is None or np.isfinite(motion.duration).all() else motion
 
 
 class MotionBuilder:
@@ -28,21 +66,35 @@ class MotionBuilder:
 
     Attributes:
         files: The SVG files that the surveyed trees use.
-        tweened: The columns that they tween.
+        columns: The columns that the surveyed tables and trees set, move or read by name.
+        given: The tags that their entities have.
+        wanted: The tags that they react to, each with the key of its first use.
+        fired_tag: The tag of everything that they fire.
     """
 
-    def __init__(self, named: dict[str, MotionTree], folder: Path) -> None:
+    def __init__(self, file: SceneFile, name: str, folder: Path) -> None:
         self.files: dict[Path, None] = {}
-        self.tweened: dict[str, None] = {}
-        self._named = named
+        self.columns: dict[str, None] = {}
+        self.given: set[str] = set()
+        self.wanted: dict[str, str] = {}
+        self.fired_tag = f"fired in {file.title or Path(name).stem}"
+        self._named, self._species, self._stage = file.motions, file.species, (0, 0, *file.size)
         self._folder = folder
         self._size = 0
         self._drawings: dict[tuple[str | None, ...], Pieces] = {}
-        self._constants: dict[tuple[str, bool], Motion] = {}
+        self._constants: dict[tuple[str, Building], Motion] = {}
 
     def __getstate__(self) -> dict[str, Any]:
         """Built motions are left behind, since a registered path's function may not pickle."""
         return vars(self) | {"_constants": {}}
+
+    def survey_entities(self, table: Entities, key: str) -> None:
+        """Check a table's species, and note its columns and tags."""
+        if table.species not in self._species:
+            raise mistake(f"{key}.species", unknown_name("species", table.species, self._species))
+        self.weigh(self._species[table.species].model_copy(update={"look": {}}), key)
+        self.columns |= dict.fromkeys(map(own_column, table.columns))
+        self.given.update(table.all_tags(self._species))
 
     def survey(self, tree: MotionTree, key: str, within: tuple[str, ...] = (), depth: int = 0) -> None:
         """Check a tree's names and its size with them expanded, and read its drawings."""
@@ -58,8 +110,19 @@ class MotionBuilder:
             self.weigh("", key)
             for part, part_key in _parts(tree, key):
                 self.survey(part, part_key, within, depth + 1)
+        elif isinstance(tree, Volley):
+            self.weigh(tree.model_copy(update={"motion": None}), key, extra=_shots_drawn(tree) // _SHOTS_PER_MOTION)
+            self.survey_entities(tree, key)
+            self.columns |= dict.fromkeys(tree.inherit)
+            if tree.motion is not None:
+                self.survey(tree.motion, f"{key}.motion", within, depth + 1)
         else:
             self._survey_leaf(tree, key)
+        if isinstance(tree, MotionTable):
+            until = {"until.touching": tree.until.touching} if isinstance(tree.until, Condition) else {}
+            for name, value in (tree.arguments() | until).items():
+                if isinstance(value, TagName):
+                    self.wanted.setdefault(str.__str__(value), f"{key}.{name}")
 
     def weigh(self, content: object, key: str, extra: int = 0) -> None:
         """Count something that every pass will draw towards `MAX_MOTIONS`, by its length."""
@@ -67,37 +130,81 @@ class MotionBuilder:
         if self._size > MAX_MOTIONS:
             raise mistake(key, f"with names expanded, the scene is larger than {MAX_MOTIONS:,} motions")
 
-    def build(self, tree: MotionTree, stream: RandomStream, key: str, outline: bool = False) -> Motion:
-        """The motion for the members that `stream` draws. An `outline` plays loops once and removes nothing."""
+    def build(self, tree: MotionTree, stream: RandomStream, key: str, how: Building) -> Motion:
+        """The motion for the members that `stream` draws."""
         full_key = f"{stream.key}.{key}"
-        if (full_key, outline) in self._constants:
-            return self._constants[full_key, outline]
+        if (full_key, how) in self._constants:
+            return self._constants[full_key, how]
         if isinstance(tree, str):
-            return self.build(self._named[tree], stream, _named_key(key, tree), outline)
+            return self.build(self._named[tree], stream, _named_key(key, tree), how)
         varying = stream.varying
         motion: Motion
         with blame(full_key):
             if isinstance(tree, list | Combination):
-                parts = [self.build(part, stream, part_key, outline) for part, part_key in _parts(tree, key)]
+                parts = [self.build(part, stream, part_key, how) for part, part_key in _parts(tree, key)]
                 together = isinstance(tree, Combination) and tree.type == "parallel"
                 motion = motions.Parallel(*parts) if together else motions.Sequence(*parts)
-            elif outline and tree.type == "remove":
+            elif (how.outline and tree.type == "remove") or (not how.fires and tree.type == "fire"):
                 motion = motions.Wait(0)
+            elif isinstance(tree, Volley):
+                motion = _shifted(self._fire(tree, stream, key), how)
+            elif isinstance(tree, Condition):
+                motion = motions.WaitUntil(_condition(tree, stream, key, how))
             else:
                 arguments = stream.evaluate(tree.arguments(), key)
                 stream.varying += _own_pieces(tree.type, arguments) * _NUMBERS_PER_PIECE
-                motion = self._leaf(tree, arguments)
+                defaults = {"confine": {"rect": self._stage}, "flock": {"mates": how.species}}.get(tree.type, {})
+                motion = self._leaf(tree, defaults | arguments)
+                if tree.type in _WITH_WORLD_POINTS:
+                    motion = _shifted(motion, how)
         if not isinstance(tree, list):
-            motion = _modified(motion, tree, stream, key, outline)
+            motion = _modified(motion, tree, stream, key, how)
         if stream.varying == varying:
-            self._constants[full_key, outline] = motion
+            self._constants[full_key, how] = motion
         return motion
+
+    def _fire(self, table: Volley, firers: RandomStream, key: str) -> Motion:
+        """Its values are drawn for the shots, and all who fire share them."""
+        period, shots = _period(table), np.arange(_shots_drawn(table))
+        shared = {
+            name: float(np.ravel(value)[0])
+            for name, value in firers.variables.items()
+            if firers.count == 1 or np.ndim(value) == 0
+        }
+        variables: dict[str, Numbers] = {**shared, "i": (shots % period).astype(np.float64), "n": period}
+        stream = replace(
+            firers,
+            name=f"{firers.name} {key}",
+            key=f"{firers.key}.{key}",
+            count=period,
+            members=shots,
+            variables=variables,
+        )
+        for name, value in table.vars.items():
+            stream.variables[name] = stream.evaluate(value, f"vars.{name}")
+        values = table.starting_values(self._species, stream.key)
+        for name in {*table.inherit} - table.model_fields_set - {"velocity"}:  # a velocity adds to the inherited one
+            values.pop(name, None)
+        columns = {name: stream.evaluate(*written) for name, written in values.items()}
+        columns |= {name: stream.evaluate(table.at[k], f"at[{k}]") for k, name in enumerate("xy")}
+        motion = None if table.motion is None else self.build(table.motion, stream, "motion", Building(table.species))
+        if not table.keep and table.lifetime is None and (motion is None or motion._traits.endless):
+            raise mistake(f"{stream.key}.lifetime", "shots whose motion never ends need this key, or keep = true")
+        if motion is not None and not table.keep:
+            motion = removed_at_its_end(motion)
+        if table.lifetime is not None:
+            deadline = motions.Wait(table.lifetime) + motions.Remove()
+            motion = deadline if motion is None else motion | deadline
+        firers.varying += stream.varying > firers.varying
+        tags = *table.all_tags(self._species), self.fired_tag
+        return motions.Fire(table.count, motion, tags=tags, inherit=table.inherit, shuffle=table.shuffle, **columns)
 
     def _survey_leaf(self, leaf: MotionTable, key: str) -> None:
         arguments = leaf.arguments()
-        if leaf.type == "tween":
-            self.tweened[arguments["column"]] = None
-        self.weigh((arguments, leaf.faster), key, extra=_MOTIONS_PER_FORMULA * (leaf.type == "formula"))
+        if "column" in arguments:
+            self.columns[own_column(arguments["column"]) if leaf.type == "tween" else arguments["column"]] = None
+        self.columns |= dict.fromkeys(arguments.get("columns", ()))
+        self.weigh((arguments, leaf.faster, leaf.until), key, extra=_MOTIONS_PER_FORMULA * (leaf.type == "formula"))
         if leaf.type == "svg":
             with blame(f"{key}.{'file' if 'file' in arguments else 'data'}"):
                 pieces = self._drawing(arguments)
@@ -130,8 +237,36 @@ class MotionBuilder:
             return motions.named_path(arguments.pop("name"), *leading, **arguments, **params)
         if leaf.type == "bezier":
             leading += arguments.pop("points")
+        if leaf.type == "emit":
+            leading += [arguments.pop("tag"), *arguments.pop("columns", ())]
+        if leaf.type == "tween":
+            arguments["column"] = own_column(arguments["column"])
+        arguments = {
+            name: str.__str__(value) if isinstance(value, TagName) else value for name, value in arguments.items()
+        }
         built: Motion = getattr(motions, leaf.type.title().replace("_", ""))(*leading, **arguments, **params)
         return built
+
+
+def _period(table: Volley) -> int:
+    return table.period or min(table.count, MAX_PERIOD)
+
+
+def _shots_drawn(table: Volley) -> int:
+    return _period(table) * math.ceil(_LEAST_SHOTS_DRAWN / _period(table))
+
+
+def _shifted(motion: Motion, how: Building) -> Motion:
+    return motion.mapped([[1, 0, how.shift[0]], [0, 1, how.shift[1]]]) if any(how.shift) else motion
+
+
+def _condition(table: Condition, stream: RandomStream, key: str, how: Building) -> motions.Outside | motions.Touching:
+    if table.touching is not None:
+        return motions.Touching(str.__str__(table.touching))
+    sides = stream.evaluate(table.outside, f"{key}.outside")
+    if np.ndim(sides) > 1 and stream.count > 1:
+        raise ValueError('a rectangle is the same for all members; give its random values per = "wave"')
+    return motions.Outside(np.ravel(sides)[:4] + 2 * how.shift)
 
 
 def _own_pieces(kind: str, arguments: dict[str, Any]) -> int:
@@ -142,7 +277,7 @@ def _own_pieces(kind: str, arguments: dict[str, Any]) -> int:
     return (len(points) - 1) // 3 if kind == "bezier" else len(points)
 
 
-def _modified(motion: Motion, table: MotionTable, stream: RandomStream, key: str, outline: bool) -> Motion:
+def _modified(motion: Motion, table: MotionTable, stream: RandomStream, key: str, how: Building) -> Motion:
     def at(modifier: str) -> Any:
         return blame(f"{stream.key}.{key}.{modifier}")
 
@@ -164,8 +299,16 @@ def _modified(motion: Motion, table: MotionTable, stream: RandomStream, key: str
             motion = motion.mapped(table.mapped)
     with at("repeat"):
         if isinstance(table.repeat, int):
-            return motion * table.repeat
-        return motion.forever() if table.repeat and not outline else motion
+            motion = motion * table.repeat
+        elif table.repeat and not (how.outline and table.until is None):
+            motion = motion.forever()
+    if table.oriented:
+        with at("oriented"):
+            motion = motion.oriented()
+    with at("until"):
+        if isinstance(table.until, Condition):
+            return motion.until(_condition(table.until, stream, f"{key}.until", how))
+        return motion if table.until is None else motion.until(stream.evaluate(table.until, f"{key}.until"))
 
 
 def _parts(tree: list[MotionTree] | Combination, key: str) -> list[tuple[MotionTree, str]]:

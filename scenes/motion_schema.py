@@ -2,13 +2,15 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, PlainValidator, TypeAdapter, create_model, model_validator
+from pydantic import Field, PlainValidator, TypeAdapter, ValidationInfo, create_model, field_validator, model_validator
 
 from shoal.motions.values.spelling import quoted
-from shoal.scenes.tables import Count, Name, Number, Table, Whole, exactly, typed_table
+from shoal.scenes.columns import Entities, Names
+from shoal.scenes.tables import Count, Name, Number, Positive, Table, Whole, exactly, typed_table
 from shoal.scenes.values import Color, Point, Value, ValueOrPair
 
 MAX_POINTS = 10_000
+MAX_PERIOD = 10_000
 
 _BEZIER_EASE: TypeAdapter[list[float]] = TypeAdapter(list[Number])
 _COUNT: TypeAdapter[int] = TypeAdapter(Count)
@@ -29,6 +31,52 @@ def _repeat(value: Any) -> Any:
 
 
 _Row = Annotated[tuple[Number, Number, Number], exactly(3, "a row of three numbers")]
+_Rectangle = Annotated[tuple[Value, Value, Value, Value], exactly(4, "a rectangle, [left, bottom, right, top]")]
+_VALUE_OR_PAIR: TypeAdapter[Any] = TypeAdapter(ValueOrPair)
+_COLOR: TypeAdapter[Any] = TypeAdapter(Color)
+
+
+class TagName(str):
+    """A tag that a motion reacts to."""
+
+    __slots__ = ()
+
+
+def _tag(value: Any) -> TagName:
+    if not isinstance(value, str):
+        raise ValueError(f"expected a species or another tag, not {quoted(value)}")
+    return TagName(value)
+
+
+def _target(value: Any) -> Any:
+    if not isinstance(value, str | list):
+        raise ValueError(f"expected a tag or a point, [x, y], not {quoted(value)}")
+    return _tag(value) if isinstance(value, str) else _VALUE_OR_PAIR.validate_python(value)
+
+
+_Tag = Annotated[str, PlainValidator(_tag)]
+_Target = Annotated[str | tuple[Value, Value], PlainValidator(_target)]
+
+
+class Condition(Table):
+    """What `until` and `wait_until` wait for."""
+
+    outside: _Rectangle | None = None
+    touching: _Tag | None = None
+
+    @model_validator(mode="after")
+    def _check_condition(self) -> Self:
+        if (self.outside is None) == (self.touching is None):
+            raise ValueError("give outside or touching, and not both")
+        return self
+
+
+def _until(value: Any) -> Any:
+    if isinstance(value, dict) and not value.keys() & {"min", "max", "choose", "from", "to"}:
+        return Condition.model_validate(value)
+    if isinstance(value, list | bool):
+        raise ValueError(f'expected seconds, {{ outside = [...] }} or {{ touching = "tag" }}, not {quoted(value)}')
+    return _VALUE_OR_PAIR.validate_python(value)
 
 
 class MotionTable(Table):
@@ -41,6 +89,8 @@ class MotionTable(Table):
     faster: Value | None = None
     mapped: Annotated[tuple[_Row, _Row], exactly(2, "two rows, [[a, b, x], [c, d, y]]")] | None = None
     repeat: Annotated[int | Literal["forever"], PlainValidator(_repeat)] | None = None
+    oriented: bool = False
+    until: Annotated[Value | Condition, PlainValidator(_until)] | None = None
 
     @classmethod
     def why_unknown(cls, key: str) -> str:
@@ -109,6 +159,38 @@ class _Svg(PathTable):
         return self
 
 
+class _WaitUntil(MotionTable, Condition):
+    pass
+
+
+class _Spring(_Timed):
+    column: Name = "position"
+    to: Any
+    bounce: Value = 0
+
+    @field_validator("to")
+    @classmethod
+    def _read_goal(cls, to: Any, given: ValidationInfo) -> Any:
+        """Text is a tag for the position, a colour for the colour, and otherwise a formula."""
+        column = given.data.get("column")
+        return (
+            _target(to)
+            if column == "position"
+            else (_COLOR if column == "color" else _VALUE_OR_PAIR).validate_python(to)
+        )
+
+
+class Volley(MotionTable, Entities):
+    """A fire: who is fired, and how they move."""
+
+    count: Count = 1
+    period: Annotated[Count, Field(le=MAX_PERIOD)] | None = None
+    motion: MotionTree | None = None
+    lifetime: Positive | None = None
+    inherit: Names = Field(default_factory=list)
+    shuffle: bool = False
+
+
 def _optional(kind: Any) -> tuple[Any, None]:
     return kind, None
 
@@ -152,8 +234,27 @@ _KEYS: dict[str, tuple[type[MotionTable], dict[str, Any]]] = {
     "place": (MotionTable, {"at": Point}),
     "show": (MotionTable, {}),
     "hide": (MotionTable, {}),
-    "emit": (MotionTable, {"tag": Name}),
+    "emit": (MotionTable, {"tag": Name, "columns": _optional(Names)}),
     "remove": (MotionTable, {}),
+    "fire": (Volley, {}),
+    "wait_until": (_WaitUntil, {}),
+    "confine": (
+        MotionTable,
+        {"rect": _optional(_Rectangle), "mode": _optional(str), "restitution": _VALUE},
+    ),
+    "face": (MotionTable, {"target": _optional(_Target), "turn": _VALUE}),
+    "aim": (MotionTable, {"target": _Target, "lead": _VALUE}),
+    "chase": (MotionTable, {"target": _Target, "speed": Value, "turn": _VALUE, "reach": _VALUE, "lead": _FLAG}),
+    "spring": (_Spring, {}),
+    "flock": (
+        MotionTable,
+        {"radius": Value, "speed": Value, "mates": _optional(_Tag)}
+        | dict.fromkeys(("separation", "alignment", "cohesion", "weight"), _VALUE),
+    ),
+    "seek": (MotionTable, {"target": _Target, "speed": Value, "weight": _VALUE}),
+    "flee": (MotionTable, {"threat": _Target, "radius": Value, "speed": Value, "weight": _VALUE}),
+    "wander": (MotionTable, {"speed": Value, "seed": _optional(Whole), "weight": _VALUE}),
+    "trail_behind": (MotionTable, {"leader": _Tag, "spacing": Value}),
     "sequence": (Combination, {}),
     "parallel": (Combination, {}),
 }

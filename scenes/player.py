@@ -10,10 +10,12 @@ from shoal.ecs import World, embedding
 from shoal.ecs.interrupts import is_interrupt, protected
 from shoal.motions.values.checks import flag, scalar
 from shoal.motions.values.spelling import quoted
-from shoal.scenes.arrivals import check_step, first_needed
+from shoal.scenes.arrivals import check_step, first_needed, leaves_a_trace
 from shoal.scenes.cohorts import Cohort, Stage
-from shoal.scenes.cycles import CycleRequest
+from shoal.scenes.cycles import Cycle, CycleRequest
+from shoal.scenes.outcomes import Outcome
 from shoal.scenes.playback import Playback, PlaybackState
+from shoal.scenes.replay import catch_up
 from shoal.scenes.scene import Scene
 from shoal.scenes.schema import MAX_ENTITIES, Label
 from shoal.scenes.timetable import TOLERANCE, Timetable
@@ -131,7 +133,7 @@ class ScenePlayer:
 
         Raises:
             SceneError: A value drawn for a pass is refused. The next update goes on without that pass.
-                Or the step holds too many passes that emit, and none is spawned.
+                Or the step holds too many passes that emit, fire or react, and none is spawned.
         """
         dt = scalar("dt", dt, 0)
         times = self._times()
@@ -145,33 +147,46 @@ class ScenePlayer:
         }
         if due:
             check_step(self.scene, due)
+        outcomes = {}
+        if self.scene.reacts and not state.next_cycles:
+            request, stage = CycleRequest(0, 0, self.seed, state.density), self._stages[self.opposite]
+            outcomes = catch_up(self.scene, request, self._timetables(state.density), times[self.clock], stage)
         for wave, (timetable, now, end) in due.items():
-            needed_at = now if timetable.emits else end  # a pass that is over by the end matters only if it emits
+            needed_at = now if leaves_a_trace(self.scene, wave, timetable) else end
             request = CycleRequest(wave, 0, self.seed, state.density)
             unspawned, _ = state.next_cycles.get(wave, _NONE_SPAWNED)
             first = first_needed(self.scene, timetable, request, needed_at, unspawned)
             for cycle in range(first, timetable.cycles(end).stop):
-                made = self._launch(replace(request, cycle=cycle), timetable, now, needed_at)
+                made = self._launch(replace(request, cycle=cycle), timetable, now, needed_at, outcomes)
                 if self.on_spawn is not None:
                     for cohort in made:
                         self.on_spawn(cohort)
 
     def seek(self, time: float) -> None:
-        """Replace the scene's entities by those alive at `time`, earlier or later. Nothing is emitted."""
+        """Replace the scene's entities by those alive at `time`, earlier or later. Nothing is emitted or fired.
+
+        Reactive passes are put where a replay of the seconds before leaves them.
+        """
         self._playback.state.origins = self._origins(scalar("time", time))
         self._respawn()
 
     def clear(self) -> None:
-        """Remove the scene's entities. Later passes still come if `update` is called."""
+        """Remove the scene's entities, and those they have fired. Later passes still come if `update` is called."""
         for live in self._playback.state.live:
             for cohort in self._playback.cohorts(live):
                 cohort.group.remove()
+        self.world.tagged(self.scene.fired_tag).remove()
         self._playback.keep([])
 
     def trails(self, members: int = 3, points: int = 200) -> list[Trail]:
-        """The whole paths of a few members of each cohort on stage. Each is worked out once."""
+        """The whole paths of a few members of each pass on stage that does not react. Each is worked out once."""
         self._forget_the_dead(self._times())
-        wanted = [(live.request, members, points, self.opposite) for live in self._playback.state.live]
+        timetables, cycles = self._timetables(self.density), self._playback.state.live
+        wanted = [
+            (live.request, members, points, self.opposite)
+            for live in cycles
+            if not timetables[live.request.wave].reacts
+        ]
         known = self._trails
         self._trails = {key: known[key] if key in known else trace_pass(self.scene, *key) for key in wanted}
         return [trail for trails in self._trails.values() for trail in trails]
@@ -191,18 +206,30 @@ class ScenePlayer:
         self._playback.state.next_cycles.clear()
         self.update()
 
-    def _launch(self, request: CycleRequest, timetable: Timetable, now: float, needed_at: float) -> list[Cohort]:
+    def _launch(
+        self,
+        request: CycleRequest,
+        timetable: Timetable,
+        now: float,
+        needed_at: float,
+        outcomes: dict[tuple[str, int], Outcome],
+    ) -> list[Cohort]:
         """Spawn a pass and count it. One that is refused is counted too; one cut short by Ctrl-C is taken back."""
         start, following = timetable.start(request.cycle), request.cycle + 1
         after = following, timetable.start(following) if following < timetable.passes else math.inf
         state = self._playback.state
         count, before = len(state.live), dict(state.next_cycles)
 
+        def is_over(made: Cycle) -> bool:
+            if (outcome := outcomes.get((made.key, request.cycle))) is not None:
+                return not outcome.alive.any()
+            return start < needed_at - TOLERANCE and start + made.end < needed_at + TOLERANCE
+
         def spawn() -> list[Cohort]:
-            made, cohorts = self.scene.draw(request), []
-            if made is not None and not (start < needed_at - TOLERANCE and start + made.end < needed_at + TOLERANCE):
+            made, cohorts = self.scene.draw(replace(request, opposite=self.opposite)), []
+            if made is not None and not is_over(made):
                 cohorts = self._stages[self.opposite].launch(
-                    made, request.cycle, now - start, self._clocks[request.wave]
+                    made, request.cycle, now - start, self._clocks[request.wave], outcomes
                 )
                 self._playback.add(
                     request, cohorts, check_at=start if made.motion.duration is None else start + made.end

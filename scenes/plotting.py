@@ -10,6 +10,7 @@ from PIL import Image, ImageDraw
 
 from shoal.scenes.cycles import CycleRequest
 from shoal.scenes.lettering import lettering
+from shoal.scenes.recording import PLAYED_SECONDS, played_trails
 from shoal.scenes.scene import Scene
 from shoal.scenes.trails import Trail, trace_pass
 
@@ -24,14 +25,18 @@ _MOST_IN_LEGEND = 24
 _WATER, _STAGE, _GRID, _TEXT = "#0a1622", "#10263a", "#22405a", "#a9c3d6"
 
 
-def scene_trails(scene: Scene, members: int = 3, seed: int | None = None) -> list[Trail]:
-    """Trails for a few members of each wave's first pass."""
+def scene_trails(
+    scene: Scene, members: int = 3, seed: int | None = None, seconds: float = PLAYED_SECONDS
+) -> list[Trail]:
+    """Trails for a few members of each wave's first pass. What reacts or is fired is played, for some `seconds`."""
     seed = scene.seed if seed is None else seed
-    return [
+    known = [
         trail
-        for k in range(len(scene.waves))
+        for k, timetable in enumerate(scene.timetables())
+        if not timetable.reacts
         for trail in trace_pass(scene, CycleRequest(k, 0, seed), members, _POINTS)
     ]
+    return known + played_trails(scene, members, seed, seconds)
 
 
 def plot_trails(trails: Sequence[Trail], scene: Scene | None = None, width: int = 1280) -> Image.Image:

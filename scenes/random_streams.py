@@ -28,7 +28,7 @@ class RandomStream:
         name: Tells this scene seed, wave and cycle from any other.
         key: The wave's key in the file, for errors.
         count: Members in the whole cycle.
-        members: The indices of those being drawn.
+        members: The indices of those being drawn. Past `count` they go round again, with other random values.
         variables: What formulas may use.
         quantile: If set, every random value lies this far (0 or 1) along its range, to try the extremes.
         varying: How many values drawn so far were not plain constants, and numbers derived from them.
@@ -70,7 +70,7 @@ class RandomStream:
             with blame(f"{self.key}.{key}"):
                 return self._compute(value.text)
         if isinstance(value, Spread):
-            return value.first + (value.to - value.first) * self.members / max(self.count - 1, 1)
+            return value.first + (value.to - value.first) * (self.members % self.count) / max(self.count - 1, 1)
         share = self._uniform(key, value.per)
         if isinstance(value, Range):
             return value.min + (value.max - value.min) * share

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from shoal.motions.values.checks import scalar
 from shoal.motions.values.spelling import quoted, unknown_name
+from shoal.scenes.columns import own_column
 from shoal.scenes.cycles import Cycle, CycleMaker, CycleRequest
 from shoal.scenes.errors import SceneError, blame, mistake
 from shoal.scenes.motion_building import MotionBuilder
@@ -32,7 +33,12 @@ class Scene:
         waves: The waves' tables.
         labels: Text to show.
         files: The scene's file, if it has one, and the SVG files that it uses.
-        columns: The columns that the scene sets under `columns` or tweens.
+        columns: The columns that the scene sets under `columns`, or that its motions name.
+        targets: The tags that the scene reacts to and that the game gives.
+        fired_tag: The tag of everything that the scene fires.
+        reacts: Whether any of its waves or followers has a reactive motion.
+        fires: Whether any fires.
+        interacting: The indices of the waves that react or are reacted to.
         emits: Whether any of its motions emits.
         population: About how many entities are alive at once, at density 1.
     """
@@ -52,12 +58,23 @@ class Scene:
         for k, wave in enumerate(self.waves):
             self._survey(wave, f"waves[{k}]", builder, surveyed)
         self.files = (*([file] if file else []), *builder.files)
-        given = [name for table in (*self.species.values(), *surveyed) for name in table.columns]
-        self.columns = tuple(dict.fromkeys([*given, *builder.tweened]))
+        given = [own_column(name) for species in self.species.values() for name in species.columns]
+        self.columns = tuple(dict.fromkeys([*given, *builder.columns]))
+        self.targets, self.fired_tag = tuple(tables.targets), builder.fired_tag
+        known = builder.given.union(self.targets, self.species, *(species.tags for species in self.species.values()))
+        for tag, key in builder.wanted.items():
+            if tag not in known:
+                raise mistake(key, f"{unknown_name('tag', tag, known)} (list the game's own tags in targets)")
 
         self._maker = CycleMaker(tables, builder)
         self._timetables = self._rehearse(density=1)
         self.emits = any(each.emits for each in self._timetables)
+        self.reacts = any(each.reacts for each in self._timetables)
+        self.fires = any(each.fires for each in self._timetables)
+        wanted = {*builder.wanted, *(each.wave.species for each in self._timetables if each.reacts)}
+        self.interacting = frozenset(
+            k for k, each in enumerate(self._timetables) if each.reacts or not wanted.isdisjoint(self._tags(each.wave))
+        )
         together = busiest(self._timetables)
         self._fixed = sum(each.fixed for each in together)
         self._scaling = sum(each.scaling for each in together)
@@ -90,12 +107,13 @@ class Scene:
         surveyed.append(table)
         if len(surveyed) > MAX_WAVES:
             raise mistake(key, f"there are more than {MAX_WAVES:,} waves and groups of followers")
-        if table.species not in self.species:
-            raise mistake(f"{key}.species", unknown_name("species", table.species, self.species))
-        builder.weigh(self.species[table.species].model_copy(update={"look": {}}), key)
+        builder.survey_entities(table, key)
         builder.survey(table.motion, f"{key}.motion")
         for k, follower in enumerate(table.followers):
             self._survey(follower, f"{key}.followers[{k}]", builder, surveyed)
+
+    def _tags(self, table: Members) -> set[str]:
+        return set(table.all_tags(self.species)).union(*map(self._tags, table.followers))
 
     def _rehearse(self, density: float) -> list[Timetable]:
         timetables, problems = [], []
@@ -138,7 +156,7 @@ def _load(text: Callable[[], str], name: str, folder: Path, file: Path | None = 
     try:
         with blame(file=name):
             tables = read_tables(text())
-            builder = MotionBuilder(tables.motions, folder)
+            builder = MotionBuilder(tables, name, folder)
             return Scene(tables, name, builder, file)
     except SceneError as error:
         error.files = (*([file] if file else []), *(builder.files if builder else []))

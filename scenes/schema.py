@@ -1,26 +1,18 @@
 """The tables of a scene file, version 1."""
 
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Field, PlainValidator, create_model, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, create_model, model_validator
 
 from shoal.motions.values.spelling import quoted
+from shoal.scenes.columns import Entities, Names, Species, listed
 from shoal.scenes.motion_schema import MotionTree
 from shoal.scenes.tables import Count, Name, Number, Positive, Table, Whole, exactly, refusal, typed_table
-from shoal.scenes.values import Color, Point, Value
+from shoal.scenes.values import Value
 
 VERSION = 1
 MAX_ENTITIES = 10_000_000
 MAX_WAVES = 1_000
-
-GIVEN_VARIABLES = ("i", "n", "cycle", "width", "height", "fx", "fy")
-
-
-def _check_variables(variables: dict[str, Value]) -> dict[str, Value]:
-    if bad := [name for name in variables if name in (*GIVEN_VARIABLES, "t") or not name.isidentifier()]:
-        taken = ", ".join(GIVEN_VARIABLES)
-        raise refusal({bad[0]: f"a variable's name is letters, digits and _, and not {taken} or t"})
-    return variables
 
 
 def _check_count(count: int) -> int:
@@ -52,38 +44,17 @@ def _formation(value: Any) -> Formation:
     return typed_table("formation", value, _FORMATION_TYPES)
 
 
-class Columns(Table):
-    """The values that members start with."""
-
-    scale: Value | None = None
-    angle: Value | None = None
-    alpha: Value | None = None
-    forward: Value | None = None
-    color: Color | None = None
-    columns: dict[str, Value] = Field(default_factory=dict, max_length=64)
-
-
-class Species(Columns):
-    """A kind of entity. `look` is whatever the file says, for the game to read."""
-
-    look: dict[str, Any] = Field(default_factory=dict)
-
-
-class Members(Columns):
+class Members(Entities):
     """What waves and followers have in common: who they are and how they move."""
 
-    species: str
     motion: MotionTree
     name: Name | None = None
     count: Annotated[Count, AfterValidator(_check_count)] = 1
     fixed: bool = False
-    at: Point = (0, 0)
     formation: Annotated[Formation, PlainValidator(_formation)] | None = None
     stagger: Value = 0
     phase: Value = 0
-    keep: bool = False
     lifetime: Positive | None = None
-    vars: Annotated[dict[str, Value], Field(max_length=64), AfterValidator(_check_variables)] = {}  # noqa: RUF012
     followers: list["Followers"] = Field(default_factory=list, fail_fast=True)
 
     @property
@@ -102,6 +73,7 @@ class Followers(Members):
     """Members that are carried by a leader."""
 
     turn: bool = False
+    inherit: Annotated[list[Literal["scale", "alpha", "visible", "life"]], BeforeValidator(listed)] = []  # noqa: RUF012
 
 
 class Wave(Members):
@@ -138,6 +110,7 @@ class SceneFile(Table):
     size: Annotated[tuple[Positive, Positive], exactly(2, "[width, height]")] = (1280, 720)
     seed: Whole = 0
     clock: Name | None = None
+    targets: Names = Field(default_factory=list)
     look: dict[str, Any] = Field(default_factory=dict)
     species: dict[str, Species] = Field(default_factory=dict)
     motions: dict[str, MotionTree] = Field(default_factory=dict)

@@ -26,7 +26,9 @@ class Timetable:
         most: Entities alive at once, at worst.
         numbers: Per-member values held at once, at worst.
         members: Entities in one pass, with its followers.
-        emits: Whether a pass leaves a trace even if it begins and ends inside one step.
+        emits: Whether a pass emits.
+        fires: Whether it fires.
+        reacts: Whether it reacts.
     """
 
     wave: Wave
@@ -37,6 +39,8 @@ class Timetable:
     numbers: float = 0
     members: int = 0
     emits: bool = False
+    fires: bool = False
+    reacts: bool = False
 
     @property
     def passes(self) -> float:
@@ -96,6 +100,8 @@ def rehearse(wave: Wave, maker: CycleMaker, request: CycleRequest) -> Timetable:
         numbers=crowd * sum(part.count * part.varying for part in typical[0].walk()),
         members=members,
         emits=typical[0].emits,
+        fires=typical[0].fires,
+        reacts=any(part.reacts for part in typical[0].walk()),
     )
 
 

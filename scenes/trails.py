@@ -15,6 +15,8 @@ from shoal.scenes.errors import SceneError, blame
 from shoal.scenes.scene import Scene
 
 _SECONDS_IF_UNKNOWN = 30
+_SECONDS_TRIED = 1.0
+"""Of a pass that reacts or fires. Any other is played to its end."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,8 +49,8 @@ def trace_pass(scene: Scene, request: CycleRequest, members: int, points: int, o
     """Trails for up to `members` of a pass, and as many of each group of its followers."""
     if members < 1 or points < 2:
         raise ValueError(f"members must be 1 or more and points 2 or more, not {members} and {points}")
-    made = scene.draw(replace(request, sample=members))
-    once = scene.draw(replace(request, sample=members, outline=True))
+    request = replace(request, sample=members, fires=False)
+    made, once = scene.draw(request), scene.draw(replace(request, outline=True))
     if made is None or once is None:
         return []
     seconds = max(_seconds(*pair) for pair in zip(made.walk(), once.walk(), strict=True))
@@ -76,15 +78,21 @@ def trace_pass(scene: Scene, request: CycleRequest, members: int, points: int, o
 
 
 def dry_run(scene: Scene) -> None:
-    """Play a few members of each wave to their end. Raises `SceneError` for what only a world refuses."""
-    for k in range(len(scene.waves)):
+    """Play a few members of each wave. Raises `SceneError` for what only a world refuses."""
+    for k, timetable in enumerate(scene.timetables()):
+        request = CycleRequest(k, 0, scene.seed, sample=3, rehearsal=True)
         with blame(f"waves[{k}]", scene.name):
-            trace_pass(scene, CycleRequest(k, 0, scene.seed, rehearsal=True), members=3, points=16)
+            if not timetable.reacts:
+                trace_pass(scene, request, members=3, points=16)
+            if (timetable.reacts or timetable.fires) and (made := scene.draw(request)):
+                world = World(threads=1)
+                Stage(scene, world).launch(made, 0, 0, None)
+                world.step(_SECONDS_TRIED)
 
 
 def _duration(made: Cycle) -> float:
     duration = made.motion.duration
-    return _SECONDS_IF_UNKNOWN if duration is None else float(np.max(duration))
+    return _SECONDS_IF_UNKNOWN if duration is None or np.isinf(duration).any() else float(np.max(duration))
 
 
 def _seconds(made: Cycle, once: Cycle) -> float:

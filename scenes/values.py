@@ -99,6 +99,12 @@ def _value_or_pair(value: Any) -> Any:
     return _POINT.validate_python(value) if isinstance(value, list) else _value(value)
 
 
+def _flag(value: Any) -> Any:
+    return int(value) if isinstance(value, bool) else _value(value)
+
+
+Flag = Annotated[Value, PlainValidator(_flag)]
+"""True or false, or a value that is false where it is 0."""
 ValueOrPair = Annotated[Value | tuple[Value, Value], PlainValidator(_value_or_pair)]
 """One value for both axes, or [x, y]."""
 Color = Annotated[tuple[Value, ...] | ColorChoice, PlainValidator(_color)]

@@ -41,6 +41,7 @@ TIMED = {
     "blink": ("times = 3", shoal.Blink(2, 3)),
     "shake": ("amplitude = 3, seed = 4", shoal.Shake(2, 3, seed=4)),
     "tween": ('column = "alpha", by = -9', shoal.Tween(2, "alpha", by=-9)),
+    "spring": ("to = [30, 40], bounce = 0.3", shoal.Spring(2, (30, 40), 0.3)),
     "wait": ("repeat = 2", shoal.Wait(4)),
 }
 UNTIMED = {
@@ -49,6 +50,17 @@ UNTIMED = {
     "show": ("yoyo = false", shoal.Show()),
     "emit": ('tag = "bite"', shoal.Emit("bite")),
     "remove": ("yoyo = false", shoal.Remove()),
+    "wait_until": ("outside = [0, 0, 9, 9]", shoal.WaitUntil(shoal.Outside((0, 0, 9, 9)))),
+    "fire": ('species = "cod", lifetime = 1', shoal.Wait(0)),
+    "confine": ('rect = [5, 5, 9, 9], mode = "clamp"', shoal.Confine((5, 5, 9, 9), "clamp")),
+    "face": ("target = [1, 50], turn = 30", shoal.Face((1, 50), 30)),
+    "aim": ("target = [50, 50]", shoal.Aim((50, 50))),
+    "chase": ("target = [0, 90], speed = 40, turn = 90, reach = 3", shoal.Chase((0, 90), 40, 90, 3)),
+    "flock": ("radius = 9, speed = 40, cohesion = 2", shoal.Flock(9, 40, cohesion=2)),
+    "seek": ("target = [0, 90], speed = 40, until = 1", shoal.Seek((0, 90), 40).until(1)),
+    "flee": ("threat = [0, 0], radius = 50, speed = 40", shoal.Flee((0, 0), 50, 40)),
+    "wander": ("speed = 0, seed = 3", shoal.Wander(0, 3)),
+    "trail_behind": ('leader = "cod", spacing = 5', shoal.Wait(0)),
     "sequence": (
         f"of = [{MOVE_TABLE}], ease = 'quad_in', reversed = true, yoyo = true, faster = 9, repeat = 3",
         MOVE.eased("quad_in").reversed().yoyo().faster(9) * 3,
@@ -72,6 +84,9 @@ def test_each_type_moves_as_its_python_form(kind):
     ("kind", "keys", "motion"),
     [
         ("spline", f"{LISTED}, alpha = 0.5", shoal.Spline(2, POINTS, alpha=0.5)),
+        ("spring", 'column = "alpha", to = "i + 9"', shoal.Spring(2, 9, column="alpha")),
+        ("spring", 'column = "color", to = "#010203"', shoal.Spring(2, (1, 2, 3), column="color")),
+        ("move_by", "by = [30, 0], until = { min = 1, max = 1 }", shoal.MoveBy(1, (15, 0))),
         ("scale_to", "scale = [2, 3]", shoal.ScaleTo(2, 2, 3)),
         ("scale_by", 'factor = [2, "i + 3"]', shoal.ScaleBy(2, 2, 3)),
         ("shake", "amplitude = [3, 1], shakes = 7", shoal.Shake(2, (3, 1), 7)),
