@@ -4,10 +4,13 @@ import numpy as np
 
 from shoal.ecs.storage import Ids, Storage
 from shoal.kernels.commands import listing
+from shoal.kernels.spatial.shapes import RARE
 from shoal.kernels.storage.records import HIDDEN, ROW_BITS
 
 _STALE = 32
 """The kept order is brought up to date once one entity in so many has come or gone."""
+_FEW_ROWS = 512
+"""With more, a rare tag is found sooner by its rows than in the kept order."""
 
 
 def _select(storage: Storage, tag: int, ids: Ids) -> Ids:
@@ -48,7 +51,12 @@ def tagged(storage: Storage, name: str) -> Ids:
     """Those of `everyone` that have a tag. An order that is nearly up to date is used as it is, which saves a pass."""
     if name not in storage.tags:
         return np.empty(0, np.int64)
-    tag, (ids, serial, _), (born, removed) = storage.tag(name), storage.spawn_order, _changes(storage)
+    tag, rows = storage.tag(name), storage.state.rows.top
+    if rows > _FEW_ROWS:
+        ids = np.empty(rows // RARE, np.int64)
+        if (count := storage.call(listing.select_rare, tag, ids)) >= 0:
+            return np.sort(ids[:count])
+    (ids, serial, _), (born, removed) = storage.spawn_order, _changes(storage)
     if born + removed > len(ids) // _STALE:
         return _select(storage, tag, everyone(storage))
     ids = _select(storage, tag, ids)

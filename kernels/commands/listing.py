@@ -2,7 +2,8 @@
 
 from shoal.kernels.jit.compiler import entry
 from shoal.kernels.jit.structs import Array, i64
-from shoal.kernels.storage.records import FIRST_TAGS, NO_ROW, ROW_MASK
+from shoal.kernels.spatial.shapes import find_few_tagged_rows
+from shoal.kernels.storage.records import FIRST_TAGS, HIDDEN, NO_ROW, ROW_MASK
 from shoal.kernels.storage.rows import row_of
 from shoal.kernels.world import Cursor
 
@@ -36,6 +37,18 @@ def select(c: Cursor, tag: int, ids: Array[i64], count: int, chosen: Array[i64])
             found += row != NO_ROW and words[row] & bits != 0
         else:  # with no branch that depends on the entity
             found += (present[row] == entity) & (words[row] & bits != 0)
+    return found
+
+
+@entry
+def select_rare(c: Cursor, tag: int, chosen: Array[i64]) -> int:
+    """Fill `chosen`, in any order, with a tag's members that are not hidden. Gives how many; -1 if it is not rare."""
+    rows, found = c.spatial.second.rows, 0
+    if not find_few_tagged_rows(c, tag, rows):
+        return -1
+    for i in range(rows.count):
+        chosen[found] = c.store.ids[rows[i]]
+        found += c.store.flags[rows[i]] & HIDDEN == 0
     return found
 
 

@@ -11,7 +11,7 @@ from shoal.kernels.storage.columns import show
 from shoal.kernels.storage.records import FOLLOWS, HIDDEN, NO_ROW, UNSHOWN, VISIBLE
 from shoal.kernels.storage.rows import has_flag, move_to, next_flagged, row_of, rows_in_chunk
 from shoal.kernels.timeline.fallbacks import mark_shown, settle_fallbacks, settle_leftovers
-from shoal.kernels.timeline.ordering import show_entity
+from shoal.kernels.timeline.ordering import show_entity, show_moving
 from shoal.kernels.timeline.playhead import visit
 from shoal.kernels.world import Cursor
 
@@ -29,7 +29,7 @@ def _show_new_tracks(c: Cursor) -> None:
         row = next_flagged(c, chunk.first, UNSHOWN)
         while row != NO_ROW:
             visit(c, row, c.state.time)
-            show_entity(c)
+            show_moving(c)
             row = next_flagged(c, row + 1, UNSHOWN)
     if chunk.unshown:
         mark_shown(c)

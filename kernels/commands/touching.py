@@ -74,7 +74,7 @@ def _find_members(c: Cursor, ids: Array[i64], count: int, tag: int, side: Side) 
 def _find_near_members(c: Cursor, ids: Array[i64], count: int, tag: int, side: Side, few: Side) -> None:
     """`_find_members` for much of the world, leaving out most of those that are far from a few."""
     refresh(c)
-    find_near_rows(c, few.circles, side.rows)
+    find_near_rows(c, few.circles, side.rows, False)
     rows, top, kept = side.rows.data, c.state.rows.top, 0
     if tag >= 0:
         for i in range(side.rows.count):

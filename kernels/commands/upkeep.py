@@ -32,7 +32,10 @@ def add_clocks(c: Cursor, count: int) -> None:
 @entry
 def set_clock(c: Cursor, index: int, speed: float, paused: bool) -> None:
     """Set a named clock's speed. In a callback, that takes effect at the step's end."""
-    c.state.clocks[index].speed, c.state.clocks[index].paused = speed, paused
+    clock = c.state.clocks[index]
+    if clock.speed == speed and (clock.paused != 0) == paused:
+        return
+    clock.speed, clock.paused = speed, paused
     if in_callback(c):
         c.state.clocks_changed = 1
     else:

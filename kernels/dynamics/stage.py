@@ -1,5 +1,6 @@
 """Free motion for a whole chunk, a tile of neighbouring rows at a time."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from shoal.kernels.evaluate.stage import mark_channel
 from shoal.kernels.evaluate.sums import sums_of
 from shoal.kernels.evaluate.tiles import by_tile
 from shoal.kernels.jit.compiler import kernel
-from shoal.kernels.jit.simd import DOUBLE, SINGLE, WIDTH, joined
+from shoal.kernels.jit.simd import DOUBLE, SINGLE, WIDTH, as_bits, joined
 from shoal.kernels.jit.structs import at
 from shoal.kernels.jit.tracing import bytes_at, either, repeat, traced
 from shoal.kernels.limits import LARGEST
@@ -32,6 +33,15 @@ from shoal.kernels.storage.rows import rows_in_chunk
 from shoal.kernels.world import Cursor
 
 
+def _tiles_with_free_rows(flags: Any, first: Any, count: Any) -> Iterator[tuple[Any, Any]]:
+    """Loop over the tiles that have a FREE row: each one's place after the first row, and which of its rows are."""
+    for tile in repeat(count + (WIDTH - 1) >> 3):
+        is_free = (bytes_at(flags, first + tile * WIDTH) & FREE) != 0
+        for has_any in either(as_bits(is_free) != 0):
+            if has_any:
+                yield tile * WIDTH, is_free
+
+
 @traced
 def _move(c: Cursor, sums: Sums, clocks: Clock, count: int) -> None:
     store, first = c.store, c.chunk.first
@@ -45,14 +55,13 @@ def _move(c: Cursor, sums: Sums, clocks: Clock, count: int) -> None:
     flags, numbers, now = store.flags, store.words[FREE_CLOCK].values, clocks[WORLD_CLOCK].now
     for summing in either(sums.exists()):  # type: ignore[attr-defined]
         for has_clocks in either(numbers.exists()):  # type: ignore[attr-defined]
-            for tile in repeat(count + (WIDTH - 1) >> 3):
-                place, row = tile * WIDTH, first + tile * WIDTH
+            for place, is_free in _tiles_with_free_rows(flags, first, count):
+                row = first + place
                 own: list[Any] = [clocks[numbers[row + lane]] for lane in range(WIDTH * has_clocks)]
                 reading = joined([clock.now for clock in own]) if has_clocks else now
                 left, by_velocity, by_acceleration = responses(
                     drags[row], greater((reading - epochs[row].bits(DOUBLE)).to(SINGLE), 0.0)
                 )
-                is_free = (bytes_at(flags, row) & FREE) != 0
                 rate = greater(joined([clock.rate for clock in own]), STILL_RATE) if has_clocks and summing else 1.0
                 for axis in range(2):
                     v, a = velocity[axis][row], acceleration[axis][row]

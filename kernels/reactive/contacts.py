@@ -14,6 +14,7 @@ from shoal.kernels.math.elementary import NAN, greater, length, lesser
 from shoal.kernels.reactive.indexes import add_index_of_group, find_index_of_group, index_of_tag, indexes_of
 from shoal.kernels.reactive.reactions import log_verdict, parameters_of
 from shoal.kernels.reactive.records import Index, Sweep, Touch
+from shoal.kernels.reactive.sifting import add_swept_circle
 from shoal.kernels.reactive.targets import first_approach
 from shoal.kernels.spatial.shapes import Capsule, bounding_radius, capsule_of, gap_between
 from shoal.kernels.spatial.tree import EXHAUSTED, NOBODY, begin_sweep, next_candidate, precedes
@@ -36,9 +37,27 @@ def start_touch(c: Cursor, fiber: int) -> None:
     touch.members, touch.since, touch.offset_x, touch.offset_y = 0, c.moment, pose.x - seen.x, pose.y - seen.y
 
 
+@inline
+def _sweep_of(c: Cursor, row: int, sweep: Sweep) -> None:
+    before, seen = seen_before(c, row), seen_at(c, row)
+    sweep.x, sweep.y, sweep.dx, sweep.dy = before.x, before.y, seen.x - before.x, seen.y - before.y
+    sweep.since, sweep.radius = seen_since(c, row), bounding_radius(c.store, row)
+
+
+@inline
+def _own_sweep(c: Cursor, row: int, touch: Touch) -> Sweep:
+    """The travel of a row since the tick before, or since its wait began."""
+    own = c.reactive.sweep
+    _sweep_of(c, row, own)
+    if touch.since > own.since + TIE:
+        own.x, own.y, own.since = own.x + touch.offset_x, own.y + touch.offset_y, touch.since
+        own.dx, own.dy = own.dx - touch.offset_x, own.dy - touch.offset_y
+    return own
+
+
 @kernel
 def expect_sweeps(c: Cursor, pool: Pool) -> None:
-    """On one thread: count a pool's waits in the indexes that they will search. It has no holes."""
+    """On one thread: list a pool's waits in the indexes that they will search. It has no holes."""
     index, tag, group = at(Index, 0, 0), 0, 0
     for slot in range(pool.count):
         touch = at(Touch, parameters_in(pool, slot), 0)
@@ -49,7 +68,9 @@ def expect_sweeps(c: Cursor, pool: Pool) -> None:
                 op = track_op_of(c, fiber_at(c, track_at(pool, slot)[0].fiber))
                 index = add_index_of_group(c, group, longs(bits_of(extra_of(op, op.kind.parameters + _MEMBERS, 0)), 0))
         if index:
-            index.sweepers += 1
+            row = c.chunk.first + track_at(pool, slot)[0].row
+            own = _own_sweep(c, row, touch)
+            add_swept_circle(index.sweepers, row, own.x, own.y, own.dx, own.dy, own.radius)
 
 
 @inline
@@ -79,13 +100,6 @@ def first_contact(a: Capsule, b: Capsule, wx: float, wy: float) -> float:
         corner_x, corner_y = corner_x + half_x, corner_y + half_y
         half_x, half_y, next_x, next_y = next_x, next_y, -half_x, -half_y
     return share
-
-
-@inline
-def _sweep_of(c: Cursor, row: int, sweep: Sweep) -> None:
-    before, seen = seen_before(c, row), seen_at(c, row)
-    sweep.x, sweep.y, sweep.dx, sweep.dy = before.x, before.y, seen.x - before.x, seen.y - before.y
-    sweep.since, sweep.radius = seen_since(c, row), bounding_radius(c.store, row)
 
 
 @inline
@@ -119,11 +133,7 @@ def _share_at_contact(c: Cursor, row: int, best: float) -> float:
 @kernel
 def _sweep(c: Cursor, touch: Touch, fiber: int, index: Index) -> None:
     """Log the first contact of the cursor's entity with the members of an index, or else with its one target."""
-    own, search, share, other = c.reactive.sweep, c.spatial.search, NAN, touch.target
-    _sweep_of(c, c.row, own)
-    if touch.since > own.since + TIE:
-        own.x, own.y, own.since = own.x + touch.offset_x, own.y + touch.offset_y, touch.since
-        own.dx, own.dy = own.dx - touch.offset_x, own.dy - touch.offset_y
+    own, search, share, other = _own_sweep(c, c.row, touch), c.spatial.search, NAN, touch.target
     if index:
         begin_sweep(search, index.sweeps, own.x, own.y, own.dx, own.dy, own.radius)
         row = next_candidate(search)
@@ -150,4 +160,5 @@ def tick_touches(c: Cursor, pool: Pool) -> None:
             tag, group = touch.target_tag, touch.group
             index = indexes_of(c).tags[tag - 1] if tag else find_index_of_group(c, group)
         c.row = c.chunk.first + track.row
-        _sweep(c, touch, track.fiber, index)
+        if not index or indexes_of(c).may_touch[c.row]:
+            _sweep(c, touch, track.fiber, index)

@@ -6,10 +6,11 @@ caches: a search gives what a scan of every row would.
 
 from shoal.kernels.jit.compiler import inline, kernel
 from shoal.kernels.jit.containers import push, reserve, resize
-from shoal.kernels.jit.structs import Array, at, floats, i64
+from shoal.kernels.jit.structs import Array, Vec, at, floats, i64
 from shoal.kernels.math.elementary import greater, lesser
 from shoal.kernels.reactive.records import Index, Indexes
 from shoal.kernels.scheduler.workers import owner_of
+from shoal.kernels.spatial.records import Entry, Node
 from shoal.kernels.spatial.shapes import bounding_radius, find_tagged_rows
 from shoal.kernels.spatial.tree import begin_tree, finish_tree, set_box, sort_by_place
 from shoal.kernels.storage.records import NO_ROW
@@ -35,7 +36,7 @@ def present_version(c: Cursor) -> int:
 @inline
 def _renew(c: Cursor, index: Index) -> None:
     index.version, index.has_points = present_version(c), 0
-    index.searches = index.sweepers = index.has_members = 0
+    index.searches = index.sweepers.count = index.has_members = 0
 
 
 @kernel
@@ -74,7 +75,7 @@ def _keep_rows(c: Cursor, index: Index) -> None:
     for i in range(rows.count):
         members[count].value = row = rows[i]
         count += seen_at(c, row).x + seen_at(c, row).y == seen_at(c, row).x + seen_at(c, row).y
-    index.members.count, index.has_members, index.is_sorted = count, 1, 0
+    index.members.count, index.has_members = count, 1
 
 
 @kernel
@@ -98,18 +99,12 @@ def add_index_of_group(c: Cursor, key: int, ids: Array[i64]) -> Index:
 
 
 @kernel
-def build_tree(c: Cursor, index: Index, tag: int, is_swept: bool) -> None:
-    """Build an index's `points`; or at a tick, its `sweeps`. Its members are those of a tag, if it has none yet."""
-    if not index.has_members:
-        find_tagged_rows(c, tag, c.reactive.indexes.rows)
-        _keep_rows(c, index)
-    if not index.is_sorted and index.searches + index.sweepers > FEW_SEARCHES:
-        sort_by_place(c.spatial.sorter, index.members, floats(seen_at(c, 0), 0))
-        index.is_sorted = 1
-    members, tree, ids = index.members.data, index.sweeps if is_swept else index.points, c.store.ids
-    begin_tree(tree, index.members.count)
-    nodes = tree.data[0]
-    for i in range(index.members.count):
+def _build_tree(c: Cursor, tree: Vec[Node], members: Vec[Entry], searches: int, is_swept: bool) -> None:
+    if searches > FEW_SEARCHES:
+        sort_by_place(c.spatial.sorter, members, floats(seen_at(c, 0), 0))
+    begin_tree(tree, members.count)
+    nodes, ids = tree.data[0], c.store.ids
+    for i in range(members.count):
         row = members[i].value
         left = right = seen_at(c, row).x
         bottom = top = seen_at(c, row).y
@@ -119,5 +114,20 @@ def build_tree(c: Cursor, index: Index, tag: int, is_swept: bool) -> None:
             left, bottom = lesser(left, x) - radius, lesser(bottom, y) - radius
             right, top = greater(right, x) + radius, greater(top, y) + radius
         set_box(nodes, i, ~row, ids[row], left, bottom, right, top)
-    finish_tree(tree, index.members.count)
-    index.has_points |= not is_swept
+    finish_tree(tree, members.count)
+
+
+@inline
+def build_points(c: Cursor, index: Index, tag: int) -> None:
+    """Build an index's `points`. Its members are those of a tag, if it has none yet."""
+    if not index.has_members:
+        find_tagged_rows(c, tag, c.reactive.indexes.rows)
+        _keep_rows(c, index)
+    _build_tree(c, index.points, index.members, index.searches, False)
+    index.has_points = 1
+
+
+@inline
+def build_sweeps(c: Cursor, index: Index, members: Vec[Entry]) -> None:
+    """At a tick: build an index's `sweeps` from some of its members."""
+    _build_tree(c, index.sweeps, members, index.sweepers.count, True)

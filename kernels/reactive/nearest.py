@@ -2,7 +2,7 @@
 
 from shoal.kernels.jit.compiler import inline, kernel
 from shoal.kernels.jit.structs import floats
-from shoal.kernels.reactive.indexes import FEW_SEARCHES, build_tree, index_of_tag, indexes_of, present_version
+from shoal.kernels.reactive.indexes import FEW_SEARCHES, build_points, index_of_tag, indexes_of, present_version
 from shoal.kernels.spatial.tree import EXHAUSTED, NOBODY, begin_search, next_candidate, precedes, rank_of_point
 from shoal.kernels.storage.records import FIRST_TAGS, NO_ROW
 from shoal.kernels.storage.sight import seen_at
@@ -15,7 +15,7 @@ def expect_searches(c: Cursor, tag: int, count: int) -> None:
     index = index_of_tag(c, tag)
     index.searches += count
     if index.searches > FEW_SEARCHES and not index.has_points:
-        build_tree(c, index, tag, False)
+        build_points(c, index, tag)
 
 
 @inline

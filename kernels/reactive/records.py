@@ -190,13 +190,12 @@ class Index(Struct):
     version: i64
     key: i64  # a group's `Touch.group`
     searches: i64  # how often the nearest has been asked for
-    sweepers: i64  # how many wait to touch a member
+    sweepers: Vec[Circle]  # round the travel of each that waits to touch a member; the key is its row
     has_members: i64
-    is_sorted: i64
     has_points: i64
     members: Vec[Entry]  # each value is a row
     points: Vec[Node]  # a tree of their positions
-    sweeps: Vec[Node]  # one of all that their shapes have covered since the tick before
+    sweeps: Vec[Node]  # one of all that the shapes of those near a sweeper have covered since the tick before
 
 
 class Indexes(Struct):
@@ -204,6 +203,9 @@ class Indexes(Struct):
     tags: Vec[Index]  # by number
     groups: Vec[Index]  # those that are up to date come first
     rows: Vec[i32]  # of the members in hand
+    near: Vec[Entry]  # each value is the row of one of those that a sweeper comes near
+    may_touch: Vec[i8]  # by row, at a tick
+    may_be_touched: Vec[i8]
 
 
 class Sweep(Struct):

@@ -4,12 +4,14 @@ Nothing here changes an entity, so contacts are found before any behaviour has t
 """
 
 from shoal.kernels.jit.compiler import address_of, inline, kernel
+from shoal.kernels.jit.containers import resize
 from shoal.kernels.jit.structs import at
 from shoal.kernels.reactive.contacts import expect_sweeps, tick_touches
 from shoal.kernels.reactive.flocking import add_up_flocks
-from shoal.kernels.reactive.indexes import build_tree, present_version
+from shoal.kernels.reactive.indexes import present_version
 from shoal.kernels.reactive.nearest import expect_searches
 from shoal.kernels.reactive.records import FLOCK, TOUCH, Targeted
+from shoal.kernels.reactive.sifting import prepare_sweeps
 from shoal.kernels.scheduler.jobs import for_each_chunk
 from shoal.kernels.storage.pools import close_holes, parameters_in
 from shoal.kernels.storage.records import SEARCHES, Pool
@@ -65,8 +67,11 @@ def sense(c: Cursor) -> None:
     if has_flocks:
         add_up_flocks(c)
     if has_waits:
+        for marks in (c.reactive.indexes.may_touch, c.reactive.indexes.may_be_touched):
+            marks.count = 0
+            resize(marks, c.state.rows.top)
         for indexes in (c.reactive.indexes.tags, c.reactive.indexes.groups):
             for i in range(indexes.count):
-                if indexes[i].sweepers and indexes[i].version == present_version(c):
-                    build_tree(c, indexes[i], i, True)
+                if indexes[i].sweepers.count and indexes[i].version == present_version(c):
+                    prepare_sweeps(c, indexes[i], i)
         for_each_chunk(c, address_of(_sweep_chunk))

@@ -7,7 +7,7 @@ import numpy as np
 from shoal.kernels.jit.compiler import inline, kernel
 from shoal.kernels.jit.containers import reserve
 from shoal.kernels.jit.simd import SINGLE, Number, Real, constant, fused
-from shoal.kernels.jit.structs import Vec, i32
+from shoal.kernels.jit.structs import Vec, i32, longs
 from shoal.kernels.jit.tracing import Ref, Variable, either, repeat, traced
 from shoal.kernels.limits import LARGEST
 from shoal.kernels.math.elementary import clamp, greater, length, lesser, turned
@@ -18,6 +18,8 @@ from shoal.kernels.world import Cursor
 
 _HALF_AND_MARGIN = 0.5001
 """The share of a length that bounds a segment from its middle, with room for rounding."""
+RARE, _BLOCK = 64, 16
+"""A tag is rare if no more than one row in so many has it; and rows are skipped so many at a time."""
 
 
 class Capsule(NamedTuple):
@@ -92,6 +94,28 @@ def find_tagged_rows(c: Cursor, tag: int, rows: Vec[i32]) -> None:
         found[count] = row
         count += has_tag(c, tag, row)
     rows.count = count
+
+
+@kernel
+def find_few_tagged_rows(c: Cursor, tag: int, rows: Vec[i32]) -> bool:
+    """`find_tagged_rows` for a rare tag, which skips whole blocks of rows. False, soon, if the tag is not rare."""
+    top, bit, words = c.state.rows.top, 1 << (tag & 63), c.store.words[FIRST_TAGS + (tag >> 6)].values
+    reserve(rows, top // RARE + _BLOCK)
+    found, count = rows.data, 0
+    for first in range(0, top, _BLOCK):
+        tags, block = -1, longs(words, 8 * first)
+        if first + _BLOCK <= top:
+            tags = 0
+            for i in range(_BLOCK):
+                tags |= block[i]
+        if tags & bit:
+            for row in range(first, min(first + _BLOCK, top)):
+                if words[row] & bit and c.store.ids[row]:
+                    found[count], count = row, count + 1
+            if count > top // RARE:
+                return False
+    rows.count = count
+    return True
 
 
 def bounding_radii(store: Store, row: Real, width: int) -> Real:

@@ -11,7 +11,7 @@ from shoal.kernels.jit.compiler import inline, kernel
 from shoal.kernels.jit.containers import reserve
 from shoal.kernels.jit.intrinsics import as_single, zero
 from shoal.kernels.jit.simd import INDEX, WIDTH, Real, fused
-from shoal.kernels.jit.structs import Array, Vec, address, i32, longs
+from shoal.kernels.jit.structs import Array, Vec, address, floats, i32, longs
 from shoal.kernels.jit.tracing import repeat, traced
 from shoal.kernels.limits import LARGEST
 from shoal.kernels.math.elementary import clamp, greater, lesser
@@ -19,12 +19,15 @@ from shoal.kernels.spatial.grid import bucket_of, density_for, size_for, stride_
 from shoal.kernels.spatial.records import Circle
 from shoal.kernels.spatial.shapes import bounding_radii, bounding_radius, radius_range
 from shoal.kernels.storage.records import Store
+from shoal.kernels.storage.sight import seen_at, seen_before
 from shoal.kernels.world import Cursor
 
 LOPSIDED = 4
 """Sifting pays when one list is so many times as long as the other."""
 _BITS_EACH, _FEWEST_BITS = 256, 1 << 15
 _SAMPLES = 32
+_TRAVEL_MARGIN = 0.2
+"""Cells are wider by this share for rows that are swept."""
 _BLOCK = 1024
 """Rows that are hashed at a time."""
 _ROUNDER, _ROUNDER_BITS, _MOST_CELLS = 1.5 * 2**23, 0x4B400000, 2.0**21
@@ -80,6 +83,17 @@ def _hash_rows(
         buckets.shifted(width=WIDTH)[WIDTH * i] = np.where(is_far | is_large, beyond, bucket)
 
 
+@kernel
+def _pass_travellers(c: Cursor, first: int, count: int, margin: float, size: int, buckets: Array[i32]) -> None:
+    """Give the bucket `size` to those of some rows that have been seen further than a margin from where they show."""
+    xs, ys = floats(c.store.columns[0].values, 4 * first), floats(c.store.columns[1].values, 4 * first)
+    seen, before, most = seen_at(c, first), seen_before(c, first), as_single(margin)
+    for i in range(count):
+        x, y = xs[i], ys[i]
+        travel = abs(seen[i].x - x) + abs(seen[i].y - y) + abs(before[i].x - x) + abs(before[i].y - y)
+        buckets[i] = size if travel > most else buckets[i]
+
+
 @inline
 def _usual_radius(c: Cursor) -> float:
     """A bounding radius that few rows exceed: a little more than the second largest in a sample."""
@@ -91,16 +105,19 @@ def _usual_radius(c: Cursor) -> float:
 
 
 @kernel
-def find_near_rows(c: Cursor, few: Vec[Circle], rows: Vec[i32]) -> None:
+def find_near_rows(c: Cursor, few: Vec[Circle], rows: Vec[i32], is_swept: bool) -> None:
     """List, lowest first, every row whose bounding circle meets one of a few, along with some others, free or not.
 
     It reads whole columns, a vector at a time, which is several times as quick as fetching each row's circle.
+    If it `is_swept`, at a tick, a row counts wherever it has been since the tick before.
     """
     rows.count = 0
     if not few.count:
         return
     usual, top, kept = _usual_radius(c), c.state.rows.top, 0
-    density = as_single(clamp(density_for(usual + radius_range(few.data[0], few.count)[1]), 0.0, LARGEST))
+    reach = usual + radius_range(few.data[0], few.count)[1]
+    margin = _TRAVEL_MARGIN * reach if is_swept else 0.0
+    density = as_single(clamp(density_for(reach + margin), 0.0, LARGEST))
     size = _mark(c, few.data[0], few.count, density)
     reserve(rows, top + WIDTH)
     reserve(c.spatial.grid.buckets, _BLOCK)
@@ -108,6 +125,8 @@ def find_near_rows(c: Cursor, few: Vec[Circle], rows: Vec[i32]) -> None:
     for first in range(0, top, _BLOCK):
         vectors = (min(top - first, _BLOCK) + WIDTH - 1) // WIDTH
         _hash_rows(c.store, first, vectors, usual, density, size, stride_of(size), buckets)
+        if is_swept:
+            _pass_travellers(c, first, min(top - first, _BLOCK), margin, size, buckets)
         for vector in range(vectors):
             for lane in range(WIDTH):
                 bucket, found[kept] = buckets[WIDTH * vector + lane], first + WIDTH * vector + lane

@@ -12,9 +12,9 @@ from shoal.kernels.jit.containers import push
 from shoal.kernels.jit.structs import at
 from shoal.kernels.limits import MOST_PASSES, REACHED, TIE
 from shoal.kernels.math.elementary import lesser
-from shoal.kernels.storage.records import FOLLOWS, LEADS, NO_ROW, QUEUED, Fiber
+from shoal.kernels.storage.records import FOLLOWS, LEADS, NO_CHANNEL, NO_ROW, POSITION, QUEUED, Fiber
 from shoal.kernels.storage.rows import has_flag, row_of
-from shoal.kernels.storage.runs import first_fiber, next_fiber, run_of, schedule
+from shoal.kernels.storage.runs import channel_of, first_fiber, next_fiber, run_of, schedule
 from shoal.kernels.timeline.boundaries import list_due_tracks
 from shoal.kernels.timeline.bytecode import CallOp
 from shoal.kernels.timeline.interpreter import advance, full_budget
@@ -69,6 +69,21 @@ def show_entity(c: Cursor) -> None:
 
 
 @kernel
+def show_moving(c: Cursor) -> None:
+    """`show_entity` for one that is settled, and so already shows the channels that nothing moves."""
+    if has_flag(c, FOLLOWS):
+        show_entity(c)
+        return
+    moving, fiber = 1 << POSITION, first_fiber(c)
+    while fiber:
+        if channel_of(c, fiber) != NO_CHANNEL:
+            moving |= 1 << channel_of(c, fiber)
+        fiber = next_fiber(c, fiber)
+    show_local(c, moving)
+    c.fault = 0
+
+
+@kernel
 def show_played(c: Cursor) -> None:
     """Show again the entities that have been played since the world was shown at this moment."""
     timeline = c.state.timeline
@@ -76,7 +91,7 @@ def show_played(c: Cursor) -> None:
         row = timeline.played[i]
         if row != NO_ROW and c.store.ids[row]:
             visit(c, row, c.state.time)
-            show_entity(c)
+            show_moving(c)
     timeline.previewed = timeline.played.count = 0
 
 

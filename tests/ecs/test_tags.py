@@ -2,6 +2,7 @@
 
 import operator
 import pickle
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -172,3 +173,19 @@ def test_a_large_write_equals_many_small_ones(name):
         return now, getattr(group, name), group.y
 
     np.testing.assert_allclose(written(False), written(True), atol=1e-3)
+
+
+@pytest.mark.parametrize("share", [0, 0.002, 0.015, 0.017, 0.5])
+def test_a_tag_is_in_spawn_order_however_rare_it_is_in_a_churned_world(share):
+    rng, world = np.random.default_rng(0), World()
+    world.bind(SimpleNamespace(x=0, y=0)).tag("fish")  # which is hidden
+    members = set()
+    for _ in range(4):
+        new = world.spawn(3001)
+        chosen = new[rng.random(len(new)) < share]
+        chosen.tag("fish")
+        gone = world.everyone[rng.random(len(world)) < 0.4]
+        gone.remove()
+        members = (members | set(chosen.ids)) - set(gone.ids)
+        assert world.tagged("fish").ids.tolist() == sorted(members)
+        world.step(0.1)

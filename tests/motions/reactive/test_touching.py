@@ -183,3 +183,29 @@ def test_only_groups_and_tags_can_be_touched():
         Touching((1, 2))
     with pytest.raises(ValueError, match="world"):
         World().spawn().do(on_touching(World().spawn(2)))
+
+
+@pytest.mark.parametrize("crowding", [1, 400])
+@pytest.mark.parametrize("by_tag", [False, True])
+def test_a_few_shots_in_a_great_crowd_touch_what_they_would_one_pair_at_a_time(by_tag, crowding):
+    """Some fish are giants, and some cross many cells in a tick."""
+    rng, world, n, few = np.random.default_rng(3), World(), 6000, 300
+    side = 6000 / crowding**0.5
+    place, radius = rng.uniform(0, side, (n, 2)), rng.choice([3, 8, 150], n, p=[0.6, 0.398, 0.002])
+    velocity = rng.normal(0, 1, (n, 2)) * rng.choice([60, 900, 30_000], (n, 1), p=[0.6, 0.39, 0.01])
+    everyone = world.spawn(n, position=place, velocity=velocity, radius=radius)
+    shots, fish = everyone[:few], everyone[few:-500]
+    fish.tag("fish")
+    shots.do(on_touching("fish" if by_tag else fish))
+    found = hits(world, TICK)
+
+    p, w = (values[:few, None] - values[few:-500] for values in (place, velocity * TICK))
+    closing, gaps, speeds = (
+        (p * w).sum(2),
+        (p * p).sum(2) - (radius[:few, None] + radius[few:-500]) ** 2,
+        (w * w).sum(2),
+    )
+    roots = closing**2 - speeds * gaps
+    shares = np.where(gaps <= 0, 0, np.where((roots >= 0) & (closing < 0), (-closing - abs(roots) ** 0.5) / speeds, 2))
+    expected = {shots.ids[i]: fish.ids[shares[i].argmin()] for i in np.flatnonzero(shares.min(axis=1) <= 1)}
+    assert len(expected) > 20 and {shot: hit[0] for shot, hit in found.items()} == expected
