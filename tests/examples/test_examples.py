@@ -73,3 +73,40 @@ def test_a_late_mirrored_client_agrees_with_the_server():
     assert client.picture() == pytest.approx((1280, 720) - server.picture(), abs=0.01)
     assert save.startswith(b"PK")
     assert {key for text in history for key in json.loads(text)} == {"wave", "start", "caught"}
+
+
+def test_the_bullet_hell_keeps_over_20_000_shots_on_the_screen_and_draws_them():
+    example = load("bullet_hell.py")
+    game, screen = example["Game"](), pygame.Surface((1280, 800), depth=32)
+    game.world.step(16)
+    for _ in range(6):
+        game.world.step(0.5)
+        assert 20_000 < game.draw(screen) < 30_000
+    assert not len(game.world.outside(example["SCREEN"]))
+    shots = game.world.tagged("shots").outside(560, 180, 760, 360).outside(600, 680, 680, 760)  # the boss and the ship
+    drawn = pygame.surfarray.array2d(screen)[shots.x.astype(int), shots.y.astype(int)]
+    colors = np.array([screen.map_rgb(pygame.Color(name)) for name in example["COLORS"]])
+    assert np.isin(drawn, colors).all() and (drawn == colors[shots.look.astype(int)]).mean() > 0.8
+
+
+def test_a_shot_that_hits_the_ship_counts_once_and_clears_the_air():
+    game = load("bullet_hell.py")["Game"]()
+    shots = game.world.spawn(3, x=np.add(game.ship.x, [4, 50, 200]), y=game.ship.y, radius=1.5, tags="shots")
+    game.world.step(0.1)
+    assert game.hits == 0
+    game.ship.x += 1
+    game.world.step(0.1)
+    assert (game.hits, shots.alive.tolist()) == (1, [False, False, True])
+    game.ship.position = shots[2].position
+    game.world.step(1)
+    assert game.hits == 1
+
+
+def test_the_bullet_hells_ship_follows_the_mouse_until_escape(monkeypatch):
+    monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
+    move, escape = pygame.Event(pygame.MOUSEMOTION, pos=(90, 600)), pygame.Event(pygame.KEYDOWN, key=pygame.K_ESCAPE)
+    events = iter([[], [move], [escape]])
+    monkeypatch.setattr(pygame.event, "get", lambda: next(events))
+    load("bullet_hell.py")["main"]()
+    assert pygame.display.get_surface().get_at((90, 600)) == pygame.Color("white")
+    pygame.quit()
