@@ -38,7 +38,7 @@ def _check_output(path: Path | None, option: str, *suffixes: str) -> None:
 def tank(
     scene: Annotated[
         str,
-        typer.Argument(help="reef, gallery, stress, or a scene file, which is reloaded when it is saved."),
+        typer.Argument(help="reef, gallery, stress, the game fishing, or a scene file, reloaded when it is saved."),
     ] = "reef",
     fish: Annotated[
         int | None, typer.Option(min=1, max=MOST_FISH, metavar="N", help="About how many fish to have.")
@@ -81,6 +81,10 @@ def tank(
     if record and seconds > longest:
         raise typer.BadParameter(f"at this size a recording is at most {longest} s", param_hint="--seconds")
 
+    if scene == "fishing":
+        from shoal.fishtank.fishing.launch import run
+
+        return run(fish, seed, at, pixels, screenshot, record, seconds)
     playing = Tank(SceneFile(scene), fish, seed, at)
     if screenshot:
         launch.screenshot(playing, pixels, screenshot)

@@ -1,0 +1,1 @@
+"""The fishing game. `game.Game` is its whole simulation, and needs no window."""
