@@ -20,6 +20,7 @@ USUAL = {
     "saves": [[]],
     "groups": [["--pinned"]],
     "reacting": [["--pinned"]],
+    "fishing": [[], ["--pinned"]],
     "resources": [[]],
     "embedding": [[]],
     "tank": [[]],
