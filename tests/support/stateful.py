@@ -283,14 +283,18 @@ class Game:
         surely, perhaps = (set(map(tuple, group.ids[np.argwhere(np.triu(gaps <= most, 1))])) for most in (-1e-3, 1e-3))
         assert surely <= found <= perhaps, self.log
 
+    def _keeper(self):
+        """What takes the snapshots."""
+        return self.world
+
     def save(self):
         entities = {number: twin(entity) for number, entity in self.entities.items()}
-        self.saved = self.world.snapshot(), entities, self.clock.speed, list(self.handles), self.followers
+        self.saved = self._keeper().snapshot(), entities, self.clock.speed, list(self.handles), self.followers
 
     def restore(self):
         if self.saved:
             snapshot, entities, self.clock.speed, handles, self.followers = self.saved
-            self.world.restore(snapshot)
+            self._keeper().restore(snapshot)
             self.paced = True
             for entity in self.entities.values():
                 entity.alive = False
@@ -367,4 +371,7 @@ class EsperGame(Game):
         self.system.sync()
         entities[0].alive = False
 
-    save = restore = repickle = remove  # a snapshot does not hold esper's entities
+    def _keeper(self):
+        return self.system
+
+    repickle = remove  # a pickle does not hold esper's entities
