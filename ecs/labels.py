@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shoal.ecs.storage import Ids
-from shoal.kernels.storage.records import FIRST_TAGS, FREE_CLOCK, OWN_CLOCK
+from shoal.kernels.commands import control
+from shoal.kernels.storage.records import FIRST_TAGS, OWN_CLOCK, SUSPENDED
 
 if TYPE_CHECKING:
     from collections.abc import Mapping
@@ -53,9 +54,10 @@ def set_tags(group: "Group", tags: Sequence[frozenset[str]]) -> None:
 
 
 def set_clock(group: "Group", name: str | None) -> None:
-    """Give members that have no free motion another clock of their own."""
+    """Give the members another clock of their own. What was running on the old one goes on from where it is."""
     storage = group.world._storage
     with storage.lock:
-        number, rows = 0 if name is None else storage.clock(name), group.living.rows
-        for word in FREE_CLOCK, OWN_CLOCK:
-            storage.word(word)[rows] = number
+        number, clocks = 0 if name is None else storage.clock(name), storage.word(OWN_CLOCK)
+        group._control(control.HALT, control.ANY, SUSPENDED)
+        clocks[group.living.rows] = number
+        group._control(control.RELEASE, control.ANY, SUSPENDED)  # which looks up each one's clock afresh

@@ -18,8 +18,6 @@ from shoal.systems.esper.errors import DeferredErrors
 from shoal.systems.esper.latest_runs import LatestRuns
 from shoal.systems.esper.tables import Table
 
-FREE_MOTION = "vx", "vy", "ax", "ay"
-
 
 class EntityMap:
     """An esper entity has a row exactly while it has a `Transform`. A row is named by its id in the world.
@@ -58,9 +56,7 @@ class EntityMap:
     def _spawn_for(self, transforms: list[Transform]) -> Group:
         """Make rows with the values that some unbound transforms hold."""
         columns = self._columns(transforms)
-        if LABELS.keys().isdisjoint(columns):
-            return self.spawn(len(transforms), columns)
-        later = {name: columns.pop(name) for name in (*LABELS, *FREE_MOTION) if name in columns}
+        later = {name: columns.pop(name) for name in LABELS if name in columns}
         self._errors.attempt(_write, group := self.spawn(len(transforms), columns), later)
         return group
 
@@ -183,8 +179,6 @@ class EntityMap:
                 del columns[name]
             elif name == "tags":
                 group.untag(frozenset[str]().union(*old))
-        if "clock" in columns and self.world.has_column("vx"):
-            group.velocity = group.acceleration = 0, 0
         self._errors.attempt(_write, group, columns)
 
     def recall(self, rows: Iterable[int]) -> None:
@@ -247,7 +241,7 @@ class EntityMap:
 
 
 def _write(group: Group, columns: dict[str, list[Any]]) -> None:
-    """Write columns and labels. Clocks come before free motion, which is reckoned on them."""
+    """Write columns and labels."""
     clocks = columns.get("clock", [])
     for clock in dict.fromkeys(clocks):
         labels.set_clock(group[np.array([own == clock for own in clocks])], clock)

@@ -16,7 +16,6 @@ from shoal.ecs.storage import Ids
 from shoal.motions.values import checks
 from shoal.motions.values.checks import NumberLike
 from shoal.motions.values.columns import COMPOUND
-from shoal.systems.esper.entity_map import FREE_MOTION
 from shoal.systems.esper.sync import EsperSync
 
 P = TypeVar("P", bound=Prefab)
@@ -95,7 +94,7 @@ def _rows_for(sync: EsperSync, recipe: Recipe, n: int | Group, given: Mapping[st
             setattr(n, name, values[name])
         n.tag(tags)
         return n
-    if not values.keys().isdisjoint(["velocity", "acceleration", *FREE_MOTION]):
+    if not values.keys().isdisjoint(["velocity", "vx", "vy", "acceleration", "ax", "ay"]):
         values.setdefault("clock", recipe.kind.clock)
     return sync.map.spawn(n, values)
 

@@ -77,6 +77,16 @@ def test_a_replacement_brings_its_own_tags_clock_and_velocity(motion):
     assert (transform_of(entity).position, transform_of(entity).tags) == ((0, 20), set())
 
 
+def test_a_replacements_clock_takes_over_the_running_motions(motion):
+    motion.world.clock("slow").speed = 0.5
+    entity = esper.create_entity(Transform(clock="slow"), Action(MoveBy(10, (100, 0))))
+    action_of(entity).do(MoveBy(10, (0, 100))).pause()
+    esper.process(2)
+    esper.add_component(entity, Transform(10, 0))
+    esper.process(2)
+    assert transform_of(entity).position == pytest.approx((30, 0), abs=1e-4)
+
+
 def test_tag_and_untag(motion):
     transform = Transform()
     transform.tag(["a", "b"])
