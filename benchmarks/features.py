@@ -1,5 +1,6 @@
 """The features that the wide sweep times: motions in Python and in a scene file, and commands on a group."""
 
+import io
 import math
 from collections.abc import Callable
 from typing import NamedTuple
@@ -10,11 +11,17 @@ from shoal import (
     Bezier,
     Blink,
     Call,
+    Chase,
     Circle,
+    Confine,
     Cycloid,
     Ellipse,
     Emit,
+    Face,
     FadeTo,
+    Fire,
+    Flee,
+    Flock,
     Formula,
     JumpBy,
     Motion,
@@ -22,16 +29,22 @@ from shoal import (
     MoveTo,
     Place,
     Polyline,
+    Remove,
     RotateBy,
     ScaleTo,
+    Seek,
     Shake,
     Sine,
     Spline,
+    Spring,
     Svg,
     TintTo,
+    Touching,
     Trace,
+    TrailBehind,
     Tween,
     Wait,
+    Wander,
     cubic_bezier,
 )
 
@@ -142,6 +155,36 @@ MOTIONS = {
     "call": Feature(lambda d, r, p: MoveBy(d, p, face=True) + Call(id), None),
 }
 
+LEADER, SIDE = "leader", 1000
+"""Reactive motions have one entity with this tag as their target. Their world is SIDE wide for each 4,000 entities."""
+_AFTER = f'target = "{LEADER}", speed = "r"'
+REACTIONS = {
+    "chase": Feature(lambda d, r, p: (Chase(LEADER, r, turn=180) + Wait(d)).forever(), None),
+    "seek and flee": Feature(
+        lambda d, r, p: Seek(LEADER, r) | Flee(LEADER, 100, r),
+        _both(
+            "parallel",
+            f'{{ type = "seek", {_AFTER} }}',
+            f'{{ type = "flee", threat = "{LEADER}", radius = 100, speed = "r" }}',
+        ),
+    ),
+    "wander and face": Feature(
+        lambda d, r, p: Wander(r) | Face(), _both("parallel", '{ type = "wander", speed = "r" }', '{ type = "face" }')
+    ),
+    "flock": Feature(lambda d, r, p: Flock(40, 60), '{ type = "flock", radius = 40, speed = 60 }'),
+    "face a target": Feature(
+        lambda d, r, p: Face(LEADER, 180), f'{{ type = "face", target = "{LEADER}", turn = 180 }}'
+    ),
+    "spring after": Feature(lambda d, r, p: Spring(d, LEADER), _table("spring", f'to = "{LEADER}"')),
+    "trail behind": Feature(
+        lambda d, r, p: TrailBehind(LEADER, 0.01), f'{{ type = "trail_behind", leader = "{LEADER}", spacing = 0.01 }}'
+    ),
+    "bounce": Feature(lambda d, r, p: MoveBy(d, p).forever() | Confine((0, 0, 1e4, 1e4)), None),
+    "until touching": Feature(lambda d, r, p: (MoveBy(d, p).until(Touching(LEADER)) + Wait(0.1)).forever(), None),
+    "fire": Feature(lambda d, r, p: (Wait(d) + Fire(1, Wait(0.5) + Remove(), vx=100)).forever(), None),
+}
+"""Endless motions that cannot be joined late."""
+
 
 def _shift(group, run):
     group.x += 1
@@ -157,7 +200,7 @@ def _pause_and_resume(group, run):
     run.resume()
 
 
-ONCE = {"following": _follow}
+ONCE = {"following": _follow, "free motion and a path": lambda group, run: setattr(group, "velocity", (3, 4))}
 """Commands given once, to a group that is on Beziers."""
 
 EACH_FRAME = {
@@ -170,6 +213,8 @@ EACH_FRAME = {
     "seek 1%": lambda group, run: run[::100].seek(1.0),
     "pause and resume 1%": lambda group, run: _pause_and_resume(group, run[::100]),
     "clone and remove 1%": lambda group, run: group[::100].clone().remove(),
+    "touching 1%": lambda group, run: group[::100].touching(group),
+    "save": lambda group, run: group.world.save(io.BytesIO()),
     "snapshot": lambda group, run: group.world.snapshot(),
 }
 """Commands given before every step."""

@@ -11,6 +11,7 @@ from harness import RECORDS, Row
 
 from shoal.bench import machine
 
+SLOWEST = 10
 PEERS = "jax", "arcade-actions", "panda3d"
 
 
@@ -40,9 +41,10 @@ def _lines(*rows):
 
 
 def table(rows):
-    """A sweep has a column for each size. Anything else has a target and a verdict."""
+    """A sweep has its slowest features, with a column for each size. Anything else has a target and a verdict."""
     if sizes := rows[0].data.get("cells"):
-        return _lines(["Feature", *sizes], *([row.measure, *row.data["cells"].values()] for row in rows))
+        slowest = sorted(rows, key=lambda row: -row.data.get("seconds", 0))[:SLOWEST]
+        return _lines(["Slowest features", *sizes], *([row.measure, *row.data["cells"].values()] for row in slowest))
     cells = ([row.measure, row.target, row.result, row.verdict.lower(), row.detail] for row in rows)
     return _lines(["Measure", "Target", "Result", "Verdict", "Detail"], *cells)
 

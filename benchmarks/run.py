@@ -1,4 +1,4 @@
-"""Run the benchmark scripts, each in a process of its own, then write the report and draw the chart."""
+"""Run the headline benchmarks, each in a process of its own, then write the report and draw the chart."""
 
 import argparse
 import shutil
@@ -10,23 +10,20 @@ from chart import draw
 from harness import RECORDS, ROOT
 from report import markdown, read_records
 
-USUAL = {
-    "curves": [[], ["--pinned"]],
-    "engines": [[]],
-    "irregular": [[]],
-    "language": [[]],
-    "paths": [[]],
-    "spatial": [["--pinned"]],
-    "saves": [[]],
-    "groups": [["--pinned"]],
-    "reacting": [["--pinned"]],
-    "fishing": [[], ["--pinned"]],
-    "resources": [[]],
-    "embedding": [[]],
-    "tank": [[]],
-    "wide": [["world", "processors", "sprites", "scenes", "samples", "--sizes", "10", "1000", "100000"]],
+HEADLINES = {
+    "curves": [["mix"], ["--pinned"]],
+    "engines": [["engines"]],
+    "fishing": [[]],
+    "flocking": [["flock", "bullets", "--pinned"]],
+    "reacting": [["chase", "fountain", "--pinned"]],
+    "spatial": [["hits", "--pinned"]],
+    "wide": [["world", "--sizes", "1000", "100000"]],
 }
-"""Each script's runs, as their arguments."""
+"""The runs that the performance page reports: each script's, as their arguments."""
+OTHERS = "irregular", "language", "paths", "groups", "saves", "resources", "embedding", "tank"
+EVERY_CASE = {script: [[]] for script in (*HEADLINES, *OTHERS)} | {
+    "wide": [["world", "processors", "sprites", "scenes", "samples", "--sizes", "10", "1000", "100000"]]
+}
 
 RESULTS = "## Results\n\n"
 """The report replaces all that follows this heading."""
@@ -35,22 +32,30 @@ LONG = "wide", "growth", "soak"
 REPORT, CHART = ROOT / "docs" / "performance.md", ROOT / "docs" / "images" / "throughput.png"
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    choice = parser.add_mutually_exclusive_group()
-    choice.add_argument("--long", action="store_true", help=f"run {', '.join(LONG)} in full instead")
-    choice.add_argument("--report", action="store_true", help="run nothing; report what is recorded")
-    arguments = parser.parse_args()
-    plan = {} if arguments.report else {script: [[]] for script in LONG} if arguments.long else USUAL
-    if plan is USUAL:
-        shutil.rmtree(RECORDS, ignore_errors=True)
-    failed = [
+def run(plan, *options):
+    """Gives the scripts that failed."""
+    return [
         script
         for script, runs in plan.items()
         for words in runs
-        if subprocess.call([sys.executable, Path(__file__).with_name(f"{script}.py"), *words, "--record"])
+        if subprocess.call([sys.executable, Path(__file__).with_name(f"{script}.py"), *words, *options])
     ]
-    records = read_records([*USUAL, *LONG])
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    choice = parser.add_mutually_exclusive_group()
+    choice.add_argument("--all", action="store_true", help="print every usual case instead, and write nothing")
+    choice.add_argument("--long", action="store_true", help=f"the same for {', '.join(LONG)} in full")
+    choice.add_argument("--report", action="store_true", help="run nothing; report what is recorded")
+    arguments = parser.parse_args()
+    if arguments.all or arguments.long:
+        failed = run(EVERY_CASE if arguments.all else {script: [[]] for script in LONG})
+        sys.exit(f"Failed: {', '.join(failed)}" if failed else 0)
+    if not arguments.report:
+        shutil.rmtree(RECORDS, ignore_errors=True)
+    failed = run({} if arguments.report else HEADLINES, "--record")
+    records = read_records(HEADLINES)
     if not records:
         sys.exit("Nothing is recorded. Run without --report, or run a script with --record.")
     prose = REPORT.read_text(encoding="utf-8").partition(RESULTS)[0]

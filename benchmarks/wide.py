@@ -1,4 +1,4 @@
-"""Every feature through every interface, at 10, 1k, 100k and 1M entities: median / 99th-percentile frame."""
+"""Every feature through every interface, at 10, 1k, 100k and 1M entities: median / worst frame."""
 
 import subprocess
 import sys
@@ -8,11 +8,11 @@ from pathlib import Path
 
 import esper
 import numpy as np
-from features import COLUMN, EACH_FRAME, MOTIONS, ONCE
+from features import COLUMN, EACH_FRAME, LEADER, MOTIONS, ONCE, REACTIONS, SIDE
 from harness import Row, count, main, span
 
 import shoal
-from shoal import Action, MotionSystem, Transform, World
+from shoal import Action, Circle, MotionSystem, Transform, World
 from shoal.scenes import ScenePlayer, parse_scene
 from shoal.workload import DT, time_frames
 
@@ -29,6 +29,20 @@ at = [{{ min = 0, max = 1280 }}, {{ min = 0, max = 720 }}]
 phase = {{ min = 0, max = 20 }}
 vars = {{ d = {{ min = 1, max = 7 }}, r = {{ min = 20, max = 200 }} }}
 motion = {{ type = "sequence", of = [{table}], repeat = "forever" }}
+"""
+REACTIVE_SCENE = """
+version = 1
+[species.fish]
+[species.{leader}]
+[[waves]]
+species = "{leader}"
+motion = {{ type = "circle", duration = 5, center = [100, 0], repeat = "forever" }}
+[[waves]]
+species = "fish"
+count = {n}
+at = [{{ min = 0, max = {side} }}, {{ min = 0, max = {side} }}]
+vars = {{ d = {{ min = 1, max = 7 }}, r = {{ min = 20, max = 200 }} }}
+motion = {table}
 """
 
 
@@ -49,7 +63,15 @@ def frame_of(name, group, step):
         group.world.add_column(COLUMN)
     group.stop()
     group.unfollow()
-    group.x, group.y, elapsed, *_ = _numbers(len(group))
+    (group.world.everyone - group).remove()
+    group.x, group.y, elapsed, d, r = _numbers(len(group))
+    if name in REACTIONS:
+        side = SIDE * (len(group) / 4000) ** 0.5
+        group.x, group.y = group.x * side / 1280, group.y * side / 720
+        group.world.spawn(x=side / 2, y=side / 2, radius=20, tags=LEADER).do(Circle(5, (100, 0)).forever())
+        group.do(REACTIONS[name].motion(d, r, np.column_stack([r, r / 2])))
+        step(1.0)
+        return partial(step, DT)
     run = group.do(_motion(name if name in MOTIONS else "bezier", len(group)), elapsed=elapsed)
     if name in ONCE:
         ONCE[name](group, run)
@@ -59,6 +81,8 @@ def frame_of(name, group, step):
 
 
 def scene_text(name, n):
+    if name in REACTIONS:
+        return REACTIVE_SCENE.format(n=n, side=SIDE * (n / 4000) ** 0.5, leader=LEADER, table=REACTIONS[name].table)
     return SCENE.format(column=COLUMN, n=n, table=MOTIONS[name].table)
 
 
@@ -76,17 +100,17 @@ def _sweep(options, names, make_frame, sizes=SIZES, least=10):
             for n in options.each(*sizes):
                 frame = make_frame(name, n)
                 frame()
-                median, slow = np.percentile(time_frames(frame, options.seconds / 10, least), [50, 99])
+                median, slow = np.percentile(time_frames(frame, options.seconds / 10, least), [50, 100])
                 cells[count(n)] = f"{span(median)} / {span(slow)}"
             detail = "; ".join(f"{size}: {cell}" for size, cell in cells.items())
-            yield Row(name, span(median / n), detail=detail, data={"cells": cells})
+            yield Row(name, span(median / n), detail=detail, data={"cells": cells, "seconds": median})
 
 
-EVERYTHING = *MOTIONS, *ONCE, *EACH_FRAME
+EVERYTHING = *MOTIONS, *REACTIONS, *ONCE, *EACH_FRAME
 
 
 def world(options):
-    """`World.step`: median / 99th-percentile frame."""
+    """`World.step`: median / worst frame."""
 
     def make_frame(name, n):
         group = World().spawn(n)
@@ -104,7 +128,7 @@ def _esper_group(n):
 
 
 def processors(options):
-    """`esper.process` with a `MotionSystem`: median / 99th-percentile frame."""
+    """`esper.process` with a `MotionSystem`: median / worst frame."""
 
     def make_frame(name, n):
         esper.switch_world(str(n))
@@ -123,13 +147,13 @@ def _sprite_group(n):
 
 
 def sprites(options):
-    """A step and `SpriteSync.update` on arcade sprites: median / 99th-percentile frame."""
+    """A step and `SpriteSync.update` on arcade sprites: median / worst frame."""
     return _sweep(options, EVERYTHING, lambda name, n: frame_of(name, *_sprite_group(n)), SIZES[:3], least=3)
 
 
 def scenes(options):
-    """`ScenePlayer.update` and a step: median / 99th-percentile frame."""
-    return _sweep(options, [name for name, feature in MOTIONS.items() if feature.table], scene_frame)
+    """`ScenePlayer.update` and a step: median / worst frame."""
+    return _sweep(options, [name for name, feature in (MOTIONS | REACTIONS).items() if feature.table], scene_frame)
 
 
 def sample_frame(name, n):
@@ -138,7 +162,7 @@ def sample_frame(name, n):
 
 
 def samples(options):
-    """`sample` of one entity's motion at that many times: median / 99th-percentile call."""
+    """`sample` of one entity's motion at that many times: median / worst call."""
     return _sweep(options, MOTIONS, sample_frame, least=1)
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 import wide
-from features import COLUMN, MOTIONS
+from features import COLUMN, MOTIONS, REACTIONS
 
 from shoal import World, sample
 from shoal.scenes import ScenePlayer, parse_scene
@@ -19,13 +19,13 @@ def state(group):
 def test_each_feature_keeps_moving(name):
     group = World().spawn(200)
     frame = wide.frame_of(name, group, group.world.step)
-    group.world.step(60.0)
+    group.world.step(1.0 if name in REACTIONS else 60.0)
     before = state(group)
     for _ in range(5):
         frame()
-    assert len(group.world) == 200
+    assert group.alive.all()
     assert np.isfinite(state(group)).all()
-    assert (state(group) != before).any()
+    assert (state(group) != before).any() or (name == "fire" and len(group.world) > 201)
 
 
 @pytest.mark.parametrize("name", [name for name, feature in MOTIONS.items() if feature.table])
@@ -38,3 +38,13 @@ def test_a_scene_has_the_same_motion_as_python(name):
     expected = sample(MOTIONS[name].motion(3.0, 90.0, (90, 45)).forever(), [7.7])
     for column in COLUMNS:
         np.testing.assert_allclose(getattr(world.everyone, column), expected[column], atol=0.01)
+
+
+@pytest.mark.parametrize("name", [name for name, feature in REACTIONS.items() if feature.table])
+def test_a_reactive_scene_moves(name):
+    player = ScenePlayer(parse_scene(wide.scene_text(name, 50)), World())
+    fish = player.world.tagged("fish")
+    player.world.step(0.5)
+    before = np.column_stack([fish.position, fish.angle])
+    player.world.step(0.1)
+    assert (np.column_stack([fish.position, fish.angle]) != before).any()
