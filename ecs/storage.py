@@ -18,6 +18,7 @@ from shoal.kernels.jit import containers
 from shoal.kernels.jit.compiler import prepare
 from shoal.kernels.jit.simd import WIDTH
 from shoal.kernels.limits import MOST_ENTITIES, CapacityError
+from shoal.kernels.reactive.records import MOST_TAGS
 from shoal.kernels.scheduler.records import WorkerPool
 from shoal.kernels.storage import records
 from shoal.kernels.storage.records import FIRST_NAMED_CLOCK, NO_ROW
@@ -30,7 +31,6 @@ from shoal.motions.values.columns import COMPOUND
 from shoal.motions.values.spelling import unknown_name
 
 MAX_CLOCKS = 10_000
-MAX_TAGS = 64 * (records.WORDS - records.FIRST_TAGS)
 _FREE_MOTION = 1 << records.VELOCITY | 1 << records.ACCELERATION | 1 << records.DRAG
 
 Ids = NDArray[np.int64]
@@ -229,16 +229,16 @@ class Storage:
         """
         if not isinstance(name, str):
             raise TypeError(f"a tag must be a string, not {name!r}")
-        if name not in self.tags and len(self.tags) >= MAX_TAGS:
-            raise ValueError(f"a world has at most {MAX_TAGS:,} tags")
+        if name not in self.tags and len(self.tags) >= MOST_TAGS:
+            raise ValueError(f"a world has at most {MOST_TAGS:,} tags")
         number = self.tags.setdefault(name, len(self.tags))
         self.word(records.FIRST_TAGS + number // 64)
         return number
 
     def tag_numbers(self, names: Sequence[str]) -> list[int]:
         """Several tags' numbers. If that would make too many tags, none is made."""
-        if len(self.tags) + len(names) > MAX_TAGS and len(self.tags.keys() | names) > MAX_TAGS:
-            raise ValueError(f"a world has at most {MAX_TAGS:,} tags")
+        if len(self.tags) + len(names) > MOST_TAGS and len(self.tags.keys() | names) > MOST_TAGS:
+            raise ValueError(f"a world has at most {MOST_TAGS:,} tags")
         return [self.tag(name) for name in names]
 
     def clock_record(self, number: int) -> Any:

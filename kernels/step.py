@@ -96,6 +96,7 @@ def _step_chunks(c: Cursor, sees: bool) -> None:
 def start_ticking(c: Cursor) -> None:
     """See everybody as they are shown, and stop at the ticks from now on. The words that ticks need must exist."""
     _see_chunks(c)
+    _see_chunks(c)  # so that nobody seems to have travelled
     finish_seeing(c)
     c.state.ticks.is_ticking = 1
 

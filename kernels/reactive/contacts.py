@@ -1,54 +1,76 @@
 """Touching: sweeping each waiting entity, and what it waits for, from one tick to the next.
 
-Both travel straight, with the shapes that they have at the tick.
+Both travel straight, with the shapes that they have at the end. A race that is about to end by itself between ticks
+first comes to a *last sweep*, an INSTANT track of the same behaviour, which sweeps its run's waits up to that moment.
 """
-
-import math
 
 from shoal.kernels.hierarchy.poses import world_pose
 from shoal.kernels.jit.compiler import inline, kernel
-from shoal.kernels.jit.intrinsics import as_single, bits_of
-from shoal.kernels.jit.structs import at, longs
+from shoal.kernels.jit.intrinsics import as_single, bits_of, copy
+from shoal.kernels.jit.structs import address, at, longs
 from shoal.kernels.limits import TIE
-from shoal.kernels.math.elementary import NAN, greater, length, lesser
-from shoal.kernels.reactive.indexes import add_index_of_group, find_index_of_group, index_of_tag, indexes_of
+from shoal.kernels.math.elementary import INF, NAN, greater
+from shoal.kernels.reactive.impacts import share_at_impact
+from shoal.kernels.reactive.indexes import (
+    FEW_SEARCHES,
+    RANGES,
+    SWEEPS,
+    build_tree,
+    find_index,
+    has_index,
+    indexes_of,
+    list_members,
+    open_index,
+)
 from shoal.kernels.reactive.reactions import log_verdict, parameters_of
-from shoal.kernels.reactive.records import Index, Sweep, Touch
-from shoal.kernels.reactive.sifting import add_swept_circle
-from shoal.kernels.reactive.targets import first_approach
-from shoal.kernels.spatial.shapes import Capsule, bounding_radius, capsule_of, gap_between
-from shoal.kernels.spatial.tree import EXHAUSTED, NOBODY, begin_sweep, next_candidate, precedes
+from shoal.kernels.reactive.records import TOUCH, Index, Sweep, Touch
+from shoal.kernels.reactive.sifting import add_swept_circle, sweep_if_few
+from shoal.kernels.spatial.shapes import bounding_radius
+from shoal.kernels.spatial.tree import EXHAUSTED, begin_sweep, bounds_of, next_candidate, precedes
 from shoal.kernels.storage.pools import parameters_in, track_at
-from shoal.kernels.storage.records import NO_ROW, Pool
-from shoal.kernels.storage.rows import row_of
-from shoal.kernels.storage.runs import fiber_at
-from shoal.kernels.storage.sight import seen_at, seen_before, seen_since
+from shoal.kernels.storage.records import INSTANT, NO_ROW, OTHER, Pool
+from shoal.kernels.storage.rows import move_to, row_of
+from shoal.kernels.storage.runs import fiber_at, fibers_of, offset_of, pool_of, run_of, schedule
+from shoal.kernels.storage.sight import born_at, seen_at, seen_before, seen_since
+from shoal.kernels.timeline.ordering import catch_up, note_played, show_entity
 from shoal.kernels.timeline.programs import track_op_of
+from shoal.kernels.timeline.records import Playhead
+from shoal.kernels.timeline.runs import put_at
 from shoal.kernels.timeline.shaping import extra_of
 from shoal.kernels.world import Cursor
 
-_MEMBERS = list(Touch.layout.fields).index("members")
+_IDS = list(Touch.layout.fields).index("ids")
+_PLAYHEAD_SIZE = Playhead.layout.size
 
 
 @kernel
-def start_touch(c: Cursor, fiber: int) -> None:
-    pose, seen = world_pose(c), seen_at(c, c.row)
-    touch = at(Touch, parameters_of(c, fiber), 0)
-    touch.members, touch.since, touch.offset_x, touch.offset_y = 0, c.moment, pose.x - seen.x, pose.y - seen.y
+def _index_for(c: Cursor, fiber: int) -> Index:
+    """`open_index` for the wait of the fiber at some offset; null if it is for one entity or none."""
+    key, op = at(Touch, parameters_of(c, fiber), 0).key, track_op_of(c, fiber_at(c, fiber))
+    if not has_index(key):
+        return at(Index, 0, 0)
+    index = open_index(c, key)
+    index.ids = longs(bits_of(extra_of(op, op.kind.parameters + _IDS, 0)), 0)
+    return index
+
+
+@kernel
+def _find_sweep(c: Cursor, row: int, sweep: Sweep, is_last: bool) -> None:
+    """A row's travel up to this tick; or for a last sweep, from the latest tick to what it shows."""
+    seen, before, columns = seen_at(c, row), seen_before(c, row), c.store.columns
+    x, y, to_x, to_y, since = before.x, before.y, seen.x, seen.y, seen_since(c, row)
+    if is_last:
+        x, y, to_x, to_y = seen.x, seen.y, columns[0].values[row], columns[1].values[row]
+        since = greater(c.state.ticks.latest, born_at(c, row))
+    sweep.row, sweep.since, sweep.radius = row, since, bounding_radius(c.store, row)
+    sweep.x, sweep.y, sweep.dx, sweep.dy = x, y, to_x - x, to_y - y
 
 
 @inline
-def _sweep_of(c: Cursor, row: int, sweep: Sweep) -> None:
-    before, seen = seen_before(c, row), seen_at(c, row)
-    sweep.x, sweep.y, sweep.dx, sweep.dy = before.x, before.y, seen.x - before.x, seen.y - before.y
-    sweep.since, sweep.radius = seen_since(c, row), bounding_radius(c.store, row)
-
-
-@inline
-def _own_sweep(c: Cursor, row: int, touch: Touch) -> Sweep:
-    """The travel of a row since the tick before, or since its wait began."""
+def _find_own_sweep(c: Cursor, row: int, touch: Touch, is_last: bool) -> Sweep:
+    """A waiting row's travel, which begins no sooner than its wait."""
     own = c.reactive.sweep
-    _sweep_of(c, row, own)
+    _find_sweep(c, row, own, is_last)
     if touch.since > own.since + TIE:
         own.x, own.y, own.since = own.x + touch.offset_x, own.y + touch.offset_y, touch.since
         own.dx, own.dy = own.dx - touch.offset_x, own.dy - touch.offset_y
@@ -57,108 +79,138 @@ def _own_sweep(c: Cursor, row: int, touch: Touch) -> Sweep:
 
 @kernel
 def expect_sweeps(c: Cursor, pool: Pool) -> None:
-    """On one thread: list a pool's waits in the indexes that they will search. It has no holes."""
-    index, tag, group = at(Index, 0, 0), 0, 0
+    """On one thread: open the indexes that a pool's waits will search, and list those in a crowd's. It has no holes."""
+    crowd, key = at(Index, 0, 0), 0
     for slot in range(pool.count):
-        touch = at(Touch, parameters_in(pool, slot), 0)
-        if touch.target_tag != tag or touch.group != group:
-            tag, group = touch.target_tag, touch.group
-            index = index_of_tag(c, tag - 1) if tag else find_index_of_group(c, group)
-            if group and not index:
-                op = track_op_of(c, fiber_at(c, track_at(pool, slot)[0].fiber))
-                index = add_index_of_group(c, group, longs(bits_of(extra_of(op, op.kind.parameters + _MEMBERS, 0)), 0))
-        if index:
-            row = c.chunk.first + track_at(pool, slot)[0].row
-            own = _own_sweep(c, row, touch)
-            add_swept_circle(index.sweepers, row, own.x, own.y, own.dx, own.dy, own.radius)
-
-
-@inline
-def _side_crossing(x: float, y: float, wx: float, wy: float, half_x: float, half_y: float, radius: float) -> float:
-    """The share of a travel w at which a point enters a straight side of a capsule at the origin; or NaN."""
-    size, aside, closing = length(half_x, half_y), x * half_y - y * half_x, wy * half_x - wx * half_y
-    share = (aside - math.copysign(radius * size, aside)) / closing if aside * closing > 0.0 else NAN
-    along = (x + wx * share) * half_x + (y + wy * share) * half_y
-    return share if 0.0 <= share <= 1.0 and abs(along) <= size * size else NAN
+        track, touch = track_at(pool, slot)[0], at(Touch, parameters_in(pool, slot), 0)
+        if touch.key != key:
+            key, crowd = touch.key, _index_for(c, track.fiber) if has_index(touch.key) else at(Index, 0, 0)
+            if crowd and not (crowd.sweepers.count or crowd.built >> SWEEPS & 1):
+                sweep_if_few(c, crowd)
+            if crowd and crowd.built >> SWEEPS & 1:
+                crowd = at(Index, 0, 0)
+        if crowd:
+            own = _find_own_sweep(c, c.chunk.first + track.row, touch, False)
+            add_swept_circle(crowd.sweepers, own.row, own.x, own.y, own.dx, own.dy, own.radius)
 
 
 @kernel
-def first_contact(a: Capsule, b: Capsule, wx: float, wy: float) -> float:
-    """The share of its travel w at which one capsule first meets another that is still; NaN if it never does.
-
-    The one's centre must enter a rounded parallelogram, whose outline is four corners and four sides.
-    """
-    if gap_between(a, b) <= 0.0:
-        return 0.0
-    x, y, radius, share = a.x - b.x, a.y - b.y, a.radius + b.radius, NAN
-    corner_x, corner_y = a.half_x + b.half_x, a.half_y + b.half_y
-    half_x, half_y, next_x, next_y = -a.half_x, -a.half_y, -b.half_x, -b.half_y
-    for _ in range(4):
-        share = lesser(share, first_approach(x - corner_x, y - corner_y, wx, wy, radius, 0.0))
-        corner_x, corner_y = corner_x + half_x, corner_y + half_y
-        share = lesser(share, _side_crossing(x - corner_x, y - corner_y, wx, wy, half_x, half_y, radius))
-        corner_x, corner_y = corner_x + half_x, corner_y + half_y
-        half_x, half_y, next_x, next_y = next_x, next_y, -half_x, -half_y
-    return share
-
-
-@inline
-def _shorten(sweep: Sweep, since: float, until: float) -> float:
-    """Have a sweep begin no sooner than some moment. Gives the share of it that is left out."""
-    if since <= sweep.since + TIE:
-        return 0.0
-    share: float = lesser((since - sweep.since) / (until - sweep.since), 1.0)
-    sweep.x, sweep.y, sweep.since = sweep.x + share * sweep.dx, sweep.y + share * sweep.dy, since
-    sweep.dx, sweep.dy = (1.0 - share) * sweep.dx, (1.0 - share) * sweep.dy
-    return share
+def _show_now(c: Cursor, row: int) -> bool:
+    """Between ticks: show another entity as it is at the cursor's moment. False if it is gone by then."""
+    own_row, moment = c.row, c.moment
+    copy(address(c.reactive.playhead), address(c.playhead), _PLAYHEAD_SIZE)
+    is_alive = row != own_row and c.store.ids[row] != 0 and catch_up(c, row, moment)
+    if is_alive:
+        note_played(c)
+        show_entity(c)
+    copy(address(c.playhead), address(c.reactive.playhead), _PLAYHEAD_SIZE)
+    move_to(c, own_row)
+    c.moment = moment
+    return is_alive
 
 
 @kernel
-def _share_at_contact(c: Cursor, row: int, best: float) -> float:
-    """How far along `Scratch.sweep` the cursor's entity first touches a row; NaN if not by the best share so far."""
-    own, other = c.reactive.sweep, c.reactive.other_sweep
-    _sweep_of(c, row, other)
-    _shorten(other, own.since, c.moment)
-    unborn = lesser((other.since - own.since) / (c.moment - own.since), 1.0) if other.since > own.since + TIE else 0.0
-    x, y = own.x + unborn * own.dx, own.y + unborn * own.dy
-    wx, wy = (1.0 - unborn) * own.dx - other.dx, (1.0 - unborn) * own.dy - other.dy
-    soonest = first_approach(x - other.x, y - other.y, wx, wy, 1.0001 * (own.radius + other.radius), 0.0)
-    if row == c.row or not as_single(unborn + (1.0 - unborn) * soonest) <= best:
-        return NAN
-    a, b = capsule_of(c, c.row), capsule_of(c, row)
-    a, b = Capsule(x, y, a.half_x, a.half_y, a.radius), Capsule(other.x, other.y, b.half_x, b.half_y, b.radius)
-    return unborn + (1.0 - unborn) * first_contact(a, b, wx, wy)
-
-
-@kernel
-def _sweep(c: Cursor, touch: Touch, fiber: int, index: Index) -> None:
-    """Log the first contact of the cursor's entity with the members of an index, or else with its one target."""
-    own, search, share, other = _own_sweep(c, c.row, touch), c.spatial.search, NAN, touch.target
+def _first_touched(c: Cursor, own: Sweep, index: Index, entity: int, is_last: bool) -> tuple[int, float]:
+    """Which of an index's members, or else whether one entity, a sweep touches first, and how far along; or 0."""
+    search, other, best, share = c.spatial.search, c.reactive.other_sweep, 0, NAN
     if index:
-        begin_sweep(search, index.sweeps, own.x, own.y, own.dx, own.dy, own.radius)
-        row = next_candidate(search)
-        while row != EXHAUSTED:
-            found = _share_at_contact(c, row, search.rank)
-            if precedes(as_single(found), c.store.ids[row], search.rank, search.oldest):
-                share, search.rank, search.oldest = found, found, c.store.ids[row]
-            row = next_candidate(search)
-        other = search.oldest
-    elif row_of(c, other) != NO_ROW:
-        share = _share_at_contact(c, row_of(c, other), 1.0)
-    if share == share and other != NOBODY:
-        moment = own.since + share * greater(c.moment - own.since, 0.0)
-        log_verdict(c, fiber, moment, own.x + share * own.dx, own.y + share * own.dy, other)
+        begin_sweep(search, index.trees[RANGES if is_last else SWEEPS].nodes, own.x, own.y, own.dx, own.dy, own.radius)
+    row = next_candidate(search) if index else row_of(c, entity)
+    while row != (EXHAUSTED if index else NO_ROW):
+        if not is_last or _show_now(c, row):
+            _find_sweep(c, row, other, is_last)
+            found = share_at_impact(c, own, other, search.rank if index else 1.0)
+            if precedes(as_single(found), c.store.ids[row], search.rank if index else INF, search.oldest):
+                best, share, search.rank, search.oldest = c.store.ids[row], found, found, c.store.ids[row]
+        row = next_candidate(search) if index else NO_ROW
+    return best, share
+
+
+@kernel
+def _bounds_of_target(c: Cursor, index: Index, entity: int) -> tuple[float, float, float, float]:
+    """A rectangle round all that a wait's target has covered since the tick before."""
+    if index:
+        return bounds_of(index.trees[SWEEPS].nodes)
+    if row_of(c, entity) == NO_ROW:
+        return INF, INF, -INF, -INF
+    other = c.reactive.other_sweep
+    _find_sweep(c, row_of(c, entity), other, False)
+    x, y = other.x + 0.5 * other.dx, other.y + 0.5 * other.dy
+    width, height = 0.5 * abs(other.dx) + 1.0001 * other.radius, 0.5 * abs(other.dy) + 1.0001 * other.radius
+    return x - width, y - height, x + width, y + height
 
 
 @kernel
 def tick_touches(c: Cursor, pool: Pool) -> None:
     """End the wait of each entity that has touched its target since the tick before."""
-    index, tag, group = at(Index, 0, 0), 0, 0
+    index, key, left, bottom, right, top = at(Index, 0, 0), 0, INF, INF, -INF, -INF
+    store, first, previous, seens, befores = (
+        c.store,
+        c.chunk.first,
+        c.state.ticks.previous,
+        seen_at(c, 0),
+        seen_before(c, 0),
+    )
     for slot in range(pool.count):
         track, touch = track_at(pool, slot)[0], at(Touch, parameters_in(pool, slot), 0)
-        if touch.target_tag != tag or touch.group != group:
-            tag, group = touch.target_tag, touch.group
-            index = indexes_of(c).tags[tag - 1] if tag else find_index_of_group(c, group)
-        c.row = c.chunk.first + track.row
-        if not index or indexes_of(c).may_touch[c.row]:
-            _sweep(c, touch, track.fiber, index)
+        if touch.key != key:
+            key = touch.key
+            index = find_index(c, key) if has_index(key) else at(Index, 0, 0)
+            if index and not index.built >> SWEEPS & 1:  # none of its sweepers is anywhere
+                index = at(Index, 0, 0)
+            left, bottom, right, top = _bounds_of_target(c, index, key)
+        row = first + track.row
+        x, y, before = seens[row].x, seens[row].y, befores[row]
+        gap = greater(greater(left - x, x - right), greater(bottom - y, y - top))
+        if (
+            gap <= 1.0001 * bounding_radius(store, row) + abs(x - before.x) + abs(y - before.y)
+            or touch.since > previous
+        ):
+            if index and index.sweepers.count and not indexes_of(c).may_touch[row]:
+                continue
+            c.row, own = row, _find_own_sweep(c, row, touch, False)
+            other, share = _first_touched(c, own, index, key, False)
+            if other:
+                moment = own.since + share * greater(c.moment - own.since, 0.0)
+                log_verdict(c, track.fiber, moment, own.x + share * own.dx, own.y + share * own.dy, other)
+
+
+@inline
+def _index_of_ranges(c: Cursor, fiber: int) -> Index:
+    """`_index_for` a last sweep. Its tree is sorted once it has been searched often."""
+    index = _index_for(c, fiber)
+    if index:
+        index.ranges_searched = index.ranges_searched + 1 if index.built >> RANGES & 1 else 0
+        if index.ranges_searched in (0, FEW_SEARCHES):
+            build_tree(c, index, RANGES, list_members(c, index), index.ranges_searched > 0)
+    return index
+
+
+@kernel
+def _sweep_last(c: Cursor, offset: int) -> None:
+    """Sweep the waits in a fiber's run up to now, and end the one that has been touched first."""
+    first, earliest, x, y, touched, ended = offset_of(c, fibers_of(run_of(fiber_at(c, offset)))), INF, 0.0, 0.0, 0, 0
+    for place in range(run_of(fiber_at(c, offset)).fibers):
+        fiber = fiber_at(c, first)[place]
+        if fiber.pool >= 0 and pool_of(c, fiber).behaviour == TOUCH and fiber.time == INF:
+            wait, touch = offset_of(c, fiber), at(Touch, parameters_in(pool_of(c, fiber), fiber.slot), 0)
+            note_played(c)
+            show_entity(c)
+            key, own = touch.key, _find_own_sweep(c, c.row, touch, True)
+            other, share = _first_touched(c, own, _index_of_ranges(c, wait), key, True)
+            moment = own.since + share * (c.moment - own.since)
+            if other and moment < earliest:
+                earliest, x, y, touched, ended = moment, own.x + share * own.dx, own.y + share * own.dy, other, wait
+    if touched:
+        put_at(c, x, y)
+        c.store.words[OTHER].values[c.row], fiber_at(c, ended).time = touched, fiber_at(c, offset).time
+        schedule(c, fiber_at(c, ended))
+
+
+@kernel
+def start_touch(c: Cursor, fiber: int) -> None:
+    if not pool_of(c, fiber_at(c, fiber)).kind.flags & INSTANT:
+        pose, seen, touch = world_pose(c), seen_at(c, c.row), at(Touch, parameters_of(c, fiber), 0)
+        touch.ids, touch.since, touch.offset_x, touch.offset_y = 0, c.moment, pose.x - seen.x, pose.y - seen.y
+    elif c.moment > c.state.ticks.latest + TIE:
+        _sweep_last(c, fiber)

@@ -13,13 +13,13 @@ from shoal.kernels.jit.simd import INDEX, SINGLE, WIDTH, constant, counting, tot
 from shoal.kernels.jit.structs import Array, Vec, address, at, f32, floats, i32
 from shoal.kernels.jit.tracing import Variable, repeat, traced
 from shoal.kernels.math.elementary import greater
-from shoal.kernels.reactive.records import FLOCK, Flock, Flocks, Neighbours
+from shoal.kernels.reactive.records import FLOCK, Flock, Flocks, Neighbours, Seen
 from shoal.kernels.reactive.targets import sight_of
 from shoal.kernels.scheduler.jobs import for_each_chunk
 from shoal.kernels.scheduler.workers import owner_of
 from shoal.kernels.spatial.grid import bucket_of, fill_grid, stretch_at
 from shoal.kernels.spatial.records import Circle, Entry
-from shoal.kernels.spatial.shapes import find_tagged_rows
+from shoal.kernels.spatial.shapes import find_tagged_rows, has_tag
 from shoal.kernels.spatial.sorting import sort_entries
 from shoal.kernels.storage.pools import parameters_in, track_at
 from shoal.kernels.storage.records import CHUNK, ROW_BITS, ROW_MASK
@@ -67,7 +67,7 @@ def _add_pass(flocks: Flocks, stretches: Array[i32], skip: int, shift: int, own:
 @kernel
 def _add_up(c: Cursor, first: int, last: int) -> None:
     """Find the `Neighbours` of some members of the flock in hand. If they are the mates, in the grid's order."""
-    flocks, stretches = flocks_of(c), c.reactive.stretches
+    flocks, stretches, velocities = flocks_of(c), c.reactive.stretches, flocks_of(c).velocities.data
     grid, members, neighbours = flocks.grid, flocks.members.data, flocks.neighbours.data[flocks.first]
     for i in range(first, last):
         place = i if flocks.has_tag else grid.keys.data[i]
@@ -82,6 +82,9 @@ def _add_up(c: Cursor, first: int, last: int) -> None:
             _add_pass(flocks, stretches, WIDTH * (place + turn & (1 << spread) - 1), spread + 3, own, floats(sums, 0))
             if sums.weight > _ENOUGH:
                 break
+        itself, velocity = 1.0 if own.key >= 0 else 0.0, velocities[place]
+        sums.vx, sums.vy = sums.vx - sums.weight * velocity.x, sums.vy - sums.weight * velocity.y
+        sums.weight, sums.stacked = greater(sums.weight - itself, 0.0), sums.stacked - itself
 
 
 @kernel
@@ -98,9 +101,8 @@ def _age_key(c: Cursor, row: int) -> int:
 
 
 @kernel
-def _list_circles(c: Cursor, entries: Entry, count: int, circles: Vec[Circle]) -> None:
-    """Note where some entities are seen, and in `Flocks.velocities` how they move."""
-    velocities = c.reactive.flocks.velocities
+def _list_circles(c: Cursor, entries: Entry, count: int, circles: Vec[Circle], velocities: Vec[Seen]) -> None:
+    """Note where some entities are seen, and how they move."""
     reserve(circles, count)
     reserve(velocities, count)
     circles.count = count
@@ -117,7 +119,7 @@ def _list_tagged_mates(c: Cursor, tag: int) -> None:
     for i in range(rows.count):
         flocks.tagged.data[i].key = _age_key(c, rows[i])
     sort_entries(c.spatial.sorter, flocks.tagged.data[0], rows.count, ROW_BITS)
-    _list_circles(c, flocks.tagged.data[0], rows.count, flocks.mates)
+    _list_circles(c, flocks.tagged.data[0], rows.count, flocks.mates, flocks.mate_velocities)
 
 
 @kernel
@@ -127,18 +129,21 @@ def _add_up_flock(c: Cursor, first: int, count: int) -> None:
     tracks, grid = flocks.tracks.data[first], flocks.grid
     tag = at(Flock, tracks.value, 0).target_tag
     flocks.first, flocks.has_tag = first, tag
-    _list_circles(c, tracks, count, flocks.members)
+    _list_circles(c, tracks, count, flocks.members, flocks.velocities)
     for i in range(count):
         flock = at(Flock, tracks[i].value, 0)
         flocks.members[i].radius, flock.place, reach = flock.radius, first + i, greater(reach, flock.radius)
+        if tag and not has_tag(c, tag - 1, tracks[i].key & ROW_MASK):
+            flocks.members[i].key = -1  # it is not among its own mates
     if tag:
         _list_tagged_mates(c, tag - 1)
     mates = flocks.mates if tag else flocks.members
+    velocities = flocks.mate_velocities.data if tag else flocks.velocities.data
     fill_grid(grid, mates.data[0], mates.count, reach)
     slots = grid.starts.data[grid.size + 2]
     reserve(flocks.vxs, slots + WIDTH)
     reserve(flocks.vys, slots + WIDTH)
-    vxs, vys, velocities, keys = flocks.vxs.data, flocks.vys.data, flocks.velocities.data, grid.keys.data
+    vxs, vys, keys = flocks.vxs.data, flocks.vys.data, grid.keys.data
     for slot in range(slots):
         vxs[slot], vys[slot] = velocities[keys[slot]].x, velocities[keys[slot]].y
     for numbers in (grid.xs, grid.ys, flocks.vxs, flocks.vys):  # spare lanes weigh nothing, but must be numbers

@@ -6,20 +6,22 @@ caches: a search gives what a scan of every row would.
 
 from shoal.kernels.jit.compiler import inline, kernel
 from shoal.kernels.jit.containers import push, reserve, resize
-from shoal.kernels.jit.structs import Array, Vec, at, floats, i64
+from shoal.kernels.jit.structs import Vec, at, floats, i32
 from shoal.kernels.math.elementary import greater, lesser
-from shoal.kernels.reactive.records import Index, Indexes
+from shoal.kernels.reactive.records import GROUP_KEY, MOST_TAGS, Index, Indexes
 from shoal.kernels.scheduler.workers import owner_of
-from shoal.kernels.spatial.records import Entry, Node
 from shoal.kernels.spatial.shapes import bounding_radius, find_tagged_rows
 from shoal.kernels.spatial.tree import begin_tree, finish_tree, set_box, sort_by_place
-from shoal.kernels.storage.records import NO_ROW
+from shoal.kernels.storage.records import NO_ROW, VELOCITY
 from shoal.kernels.storage.rows import row_of
 from shoal.kernels.storage.sight import seen_at, seen_before
 from shoal.kernels.world import Cursor
 
 FEW_SEARCHES = 24
 """So many scans of the members cost about as much as sorting them."""
+POINTS, SWEEPS, RANGES = range(3)
+"""An index's trees. Their boxes hold each member's position; all that its shape has covered since the tick before; and
+all that its shape is likely to cover before the next."""
 
 
 @inline
@@ -34,30 +36,17 @@ def present_version(c: Cursor) -> int:
 
 
 @inline
-def _renew(c: Cursor, index: Index) -> None:
-    index.version, index.has_points = present_version(c), 0
-    index.searches = index.sweepers.count = index.has_members = 0
+def has_index(key: int) -> bool:
+    """Whether a `Touch.key` stands for a tag or a group, and not for one entity or none."""
+    return 0 < key <= MOST_TAGS or key >= GROUP_KEY
 
 
 @kernel
-def index_of_tag(c: Cursor, tag: int) -> Index:
-    """A tag's index, emptied if it was out of date. It is for one thread, and other indexes may move."""
-    tags, changed = c.reactive.indexes.tags, c.state.ticks.changed_tags
-    if tags.count <= tag:
-        resize(tags, tag + 1)
-    if changed[tag & 63]:
-        changed[tag & 63] = 0
-        for other in range(tag & 63, tags.count, 64):
-            tags[other].version = 0
-    if tags[tag].version != present_version(c):
-        _renew(c, tags[tag])
-    return tags[tag]
-
-
-@kernel
-def find_index_of_group(c: Cursor, key: int) -> Index:
-    """The up-to-date index of the group with some key; null if it has none."""
-    groups, version = indexes_of(c).groups, present_version(c)
+def find_index(c: Cursor, key: int) -> Index:
+    """The up-to-date index with some key; null if there is none."""
+    tags, groups, version = indexes_of(c).tags, indexes_of(c).groups, present_version(c)
+    if key <= MOST_TAGS:
+        return tags[key - 1] if key <= tags.count and tags[key - 1].version == version else at(Index, 0, 0)
     for i in range(groups.count):
         if groups[i].version != version:
             break
@@ -66,68 +55,80 @@ def find_index_of_group(c: Cursor, key: int) -> Index:
     return at(Index, 0, 0)
 
 
-@inline
-def _keep_rows(c: Cursor, index: Index) -> None:
-    """Have an index's members be those of `Indexes.rows` that are somewhere."""
-    rows, count = c.reactive.indexes.rows, 0
-    reserve(index.members, rows.count)
-    members = index.members.data
-    for i in range(rows.count):
-        members[count].value = row = rows[i]
-        count += seen_at(c, row).x + seen_at(c, row).y == seen_at(c, row).x + seen_at(c, row).y
-    index.members.count, index.has_members = count, 1
+@kernel
+def open_index(c: Cursor, key: int) -> Index:
+    """`find_index`, or else a new one with no trees. It is for one thread, and other indexes may move."""
+    tags, groups, changed = c.reactive.indexes.tags, c.reactive.indexes.groups, c.state.ticks.changed_tags
+    if key <= MOST_TAGS and changed[key - 1 & 63]:
+        changed[key - 1 & 63] = 0
+        for tag in range(key - 1 & 63, tags.count, 64):
+            tags[tag].version = 0
+    index, place = find_index(c, key), 0
+    if index:
+        return index
+    if key <= MOST_TAGS:
+        resize(tags, max(key, tags.count))
+        index = tags[key - 1]
+    else:
+        while place < groups.count and groups[place].version == present_version(c):
+            place += 1
+        if place == groups.count:
+            push(groups)
+        index = groups[place]
+    index.key, index.version = key, present_version(c)
+    index.searches = index.sweepers.count = index.built = 0
+    return index
 
 
 @kernel
-def add_index_of_group(c: Cursor, key: int, ids: Array[i64]) -> Index:
-    """Index the living members of a group, whose ids end with a 0. Other indexes may move."""
-    groups, rows, place, count = c.reactive.indexes.groups, c.reactive.indexes.rows, 0, 0
-    while place < groups.count and groups[place].version == present_version(c):
-        place += 1
-    if place == groups.count:
-        push(groups)
-    while ids[count]:
+def list_members(c: Cursor, index: Index) -> Vec[i32]:
+    """The rows of an index's living members."""
+    rows, count = c.reactive.indexes.rows, 0
+    if index.key <= MOST_TAGS:
+        find_tagged_rows(c, index.key - 1, rows)
+        return rows
+    while index.ids[count]:
         count += 1
     reserve(rows, count)
-    rows.count, groups[place].key = 0, key
+    rows.count = 0
     for i in range(count):
-        rows.data[rows.count] = row = row_of(c, ids[i])
+        rows.data[rows.count] = row = row_of(c, index.ids[i])
         rows.count += row != NO_ROW
-    _renew(c, groups[place])
-    _keep_rows(c, groups[place])
-    return groups[place]
+    return rows
+
+
+@inline
+def _likely_travel(c: Cursor, row: int) -> float:
+    """More than a row travels by the next tick, unless it suddenly goes much faster."""
+    seen, before, velocity = seen_at(c, row), seen_before(c, row), c.store.columns[2 * VELOCITY]
+    speed = abs(velocity.bases[row]) + abs(velocity[1].bases[row]) if velocity.bases else 0.0
+    return 2.0 * (abs(seen.x - before.x) + abs(seen.y - before.y) + speed * c.state.ticks.length)
 
 
 @kernel
-def _build_tree(c: Cursor, tree: Vec[Node], members: Vec[Entry], searches: int, is_swept: bool) -> None:
-    if searches > FEW_SEARCHES:
+def build_tree(c: Cursor, index: Index, which: int, rows: Vec[i32], is_sorted: bool) -> None:
+    """Build one of an index's trees over some rows. Unless it `is_sorted`, a search of it is no better than a scan."""
+    members, tree, ids, count = c.reactive.indexes.members, index.trees[which].nodes, c.store.ids, 0
+    reserve(members, rows.count)
+    entries = members.data
+    for i in range(rows.count):
+        entries[count].value = row = rows.data[i]
+        count += seen_at(c, row).x + seen_at(c, row).y == seen_at(c, row).x + seen_at(c, row).y
+    members.count = count
+    if is_sorted:
         sort_by_place(c.spatial.sorter, members, floats(seen_at(c, 0), 0))
-    begin_tree(tree, members.count)
-    nodes, ids = tree.data[0], c.store.ids
-    for i in range(members.count):
-        row = members[i].value
+    begin_tree(tree, count)
+    nodes = tree.data[0]
+    for i in range(count):
+        row = entries[i].value
         left = right = seen_at(c, row).x
         bottom = top = seen_at(c, row).y
-        if is_swept:
+        if which != POINTS:
             x, y, radius = seen_before(c, row).x, seen_before(c, row).y, bounding_radius(c.store, row)
             radius += 1e-6 * (radius + abs(x) + abs(y) + abs(left) + abs(bottom))  # the box is rounded
+            radius += _likely_travel(c, row) if which == RANGES else 0.0
             left, bottom = lesser(left, x) - radius, lesser(bottom, y) - radius
             right, top = greater(right, x) + radius, greater(top, y) + radius
         set_box(nodes, i, ~row, ids[row], left, bottom, right, top)
-    finish_tree(tree, members.count)
-
-
-@inline
-def build_points(c: Cursor, index: Index, tag: int) -> None:
-    """Build an index's `points`. Its members are those of a tag, if it has none yet."""
-    if not index.has_members:
-        find_tagged_rows(c, tag, c.reactive.indexes.rows)
-        _keep_rows(c, index)
-    _build_tree(c, index.points, index.members, index.searches, False)
-    index.has_points = 1
-
-
-@inline
-def build_sweeps(c: Cursor, index: Index, members: Vec[Entry]) -> None:
-    """At a tick: build an index's `sweeps` from some of its members."""
-    _build_tree(c, index.sweeps, members, index.sweepers.count, True)
+    finish_tree(tree, count)
+    index.built |= 1 << which

@@ -2,7 +2,7 @@
 
 from shoal.kernels.jit.compiler import inline, kernel
 from shoal.kernels.jit.structs import floats
-from shoal.kernels.reactive.indexes import FEW_SEARCHES, build_points, index_of_tag, indexes_of, present_version
+from shoal.kernels.reactive.indexes import FEW_SEARCHES, POINTS, build_tree, find_index, list_members, open_index
 from shoal.kernels.spatial.tree import EXHAUSTED, NOBODY, begin_search, next_candidate, precedes, rank_of_point
 from shoal.kernels.storage.records import FIRST_TAGS, NO_ROW
 from shoal.kernels.storage.sight import seen_at
@@ -12,10 +12,10 @@ from shoal.kernels.world import Cursor
 @kernel
 def expect_searches(c: Cursor, tag: int, count: int) -> None:
     """On one thread, before `nearest_with_tag` is asked so many times. The tag is indexed once that pays."""
-    index = index_of_tag(c, tag)
+    index = open_index(c, tag + 1)
     index.searches += count
-    if index.searches > FEW_SEARCHES and not index.has_points:
-        build_points(c, index, tag)
+    if index.searches > FEW_SEARCHES and not index.built >> POINTS & 1:
+        build_tree(c, index, POINTS, list_members(c, index), True)
 
 
 @inline
@@ -38,10 +38,10 @@ def nearest_with_tag(c: Cursor, tag: int, x: float, y: float, radius: float) -> 
 
     It looks no further than a radius. Of two that are equally near, the older is taken.
     """
-    tags, search, best = indexes_of(c).tags, c.spatial.search, NO_ROW
-    if tag >= tags.count or tags[tag].version != present_version(c) or not tags[tag].has_points:
+    index, search, best = find_index(c, tag + 1), c.spatial.search, NO_ROW
+    if not (index and index.built >> POINTS & 1):
         return _scan(c, tag, x, y, radius * radius)
-    begin_search(search, tags[tag].points, x, y, radius * radius)
+    begin_search(search, index.trees[POINTS].nodes, x, y, radius * radius)
     while True:
         row = next_candidate(search)
         if row == EXHAUSTED:

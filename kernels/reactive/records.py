@@ -5,7 +5,7 @@ from typing import Annotated
 from shoal.kernels.jit.simd import WIDTH
 from shoal.kernels.jit.structs import Array, Inline, Struct, Vec, f32, f64, i8, i32, i64
 from shoal.kernels.spatial.records import Circle, Entry, Grid, Node
-from shoal.kernels.storage.records import CHUNK
+from shoal.kernels.storage.records import CHUNK, FIRST_TAGS, WORDS
 from shoal.kernels.timeline.records import Playhead
 
 AIM, CHASE, OUTSIDE = range(1, 4)
@@ -25,6 +25,10 @@ MOST_FOOTPRINTS = 8192
 """About the most that a trail keeps, however slowly its leader goes."""
 HORIZON = 65536.0
 """The seconds that the track of a behaviour with a curve lasts; see `courses`."""
+
+MOST_TAGS = 64 * (WORDS - FIRST_TAGS)
+GROUP_KEY = 1 << 62
+"""This is greater than any id."""
 
 PLANE = 8 * WIDTH
 """The spacing of a record that is a view of a track's wide planes."""
@@ -75,11 +79,12 @@ class Flock(Steering, spacing=PLANE):
     cohesion: f64
     flock: i64
     place: i64  # in `Flocks.neighbours`; each tick sets it before it is read
-    # While it is being made to flee, and for a while after:
+    # While a threat that it flees is near, and for a while after:
     detour: f64  # how much further it will swim before it forgets its course; or 0
     course_x: f64  # a unit vector: the way that it was going
     course_y: f64
     leeway: f64  # how far it is to the left of that line
+    lag: f64  # how far behind where it would have been
 
 
 class Flee(Steering, spacing=PLANE):
@@ -93,10 +98,8 @@ class Wander(Steering, spacing=PLANE):
 class Touch(Struct, spacing=PLANE):
     """A wait for an entity, a tag or a group."""
 
-    target: i64  # the id of an entity, or 0
-    target_tag: i64  # one more than the number of a tag, or 0
-    group: i64  # a hash of a group's ids, or 0
-    members: i64  # 0; but its operand is the address of the group's ids, which end with a 0
+    key: i64  # one more than the number of a tag; an entity's id; a hash of a group's ids, with GROUP_KEY; or 0
+    ids: i64  # 0; but its operand is the address of a group's ids, which end with a 0
     # Its start:
     since: f64  # the moment
     offset_x: f64  # from where the entity had last been seen
@@ -184,18 +187,21 @@ class Ticks(Struct):
     trails: Vec[Trail]
 
 
+class Tree(Struct):
+    nodes: Vec[Node]
+
+
 class Index(Struct):
     """The members of a tag or a group, by where they are seen; see `indexes`."""
 
     version: i64
-    key: i64  # a group's `Touch.group`
+    key: i64  # as a `Touch`'s
+    ids: Array[i64]  # a group's
     searches: i64  # how often the nearest has been asked for
-    sweepers: Vec[Circle]  # round the travel of each that waits to touch a member; the key is its row
-    has_members: i64
-    has_points: i64
-    members: Vec[Entry]  # each value is a row
-    points: Vec[Node]  # a tree of their positions
-    sweeps: Vec[Node]  # one of all that the shapes of those near a sweeper have covered since the tick before
+    sweepers: Vec[Circle]  # if it is a crowd: round the travel of each that waits to touch a member; keyed by row
+    ranges_searched: i64  # how many last sweeps there have been, after the first
+    built: i64  # a bit for each of the trees
+    trees: Annotated[Tree, Inline(3)]
 
 
 class Indexes(Struct):
@@ -203,14 +209,15 @@ class Indexes(Struct):
     tags: Vec[Index]  # by number
     groups: Vec[Index]  # those that are up to date come first
     rows: Vec[i32]  # of the members in hand
-    near: Vec[Entry]  # each value is the row of one of those that a sweeper comes near
+    members: Vec[Entry]  # each value is one of those
     may_touch: Vec[i8]  # by row, at a tick
     may_be_touched: Vec[i8]
 
 
 class Sweep(Struct):
-    """An entity's straight travel up to a tick."""
+    """An entity's straight travel up to a moment."""
 
+    row: i64
     since: f64
     x: f64
     y: f64
@@ -220,12 +227,12 @@ class Sweep(Struct):
 
 
 class Neighbours(Struct):
-    """Sums over the mates of one member of a flock, which may count itself. Each weighs 1 - (distance / radius)²."""
+    """Sums over the mates of one member of a flock. Each weighs 1 - (distance / radius)²."""
 
     weight: f32
     x: f32  # of weighted offsets
     y: f32
-    vx: f32  # of weighted velocities
+    vx: f32  # of weighted velocities, less the member's own
     vy: f32
     push_x: f32  # of offsets, weighted steeply towards the nearest
     push_y: f32
@@ -241,7 +248,8 @@ class Flocks(Struct):
     members: Vec[Circle]
     tagged: Vec[Entry]
     mates: Vec[Circle]
-    velocities: Vec[Seen]  # the mates'
+    velocities: Vec[Seen]  # the members'
+    mate_velocities: Vec[Seen]
     grid: Annotated[Grid, Inline()]
     vxs: Vec[f32]  # the same by the grid's slots
     vys: Vec[f32]

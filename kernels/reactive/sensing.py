@@ -34,6 +34,17 @@ def _expect_searches_by(c: Cursor, pool: Pool) -> None:
             first, tag = slot, following
 
 
+@inline
+def _sift_crowds(c: Cursor) -> None:
+    for marks in (c.reactive.indexes.may_touch, c.reactive.indexes.may_be_touched):
+        marks.count = 0
+        resize(marks, c.state.rows.top)
+    for indexes in (c.reactive.indexes.tags, c.reactive.indexes.groups):
+        for i in range(indexes.count):
+            if indexes[i].sweepers.count and indexes[i].version == present_version(c):
+                prepare_sweeps(c, indexes[i])
+
+
 @kernel
 def _sweep_chunk(c: Cursor) -> None:
     pools = c.chunk.pools
@@ -67,11 +78,5 @@ def sense(c: Cursor) -> None:
     if has_flocks:
         add_up_flocks(c)
     if has_waits:
-        for marks in (c.reactive.indexes.may_touch, c.reactive.indexes.may_be_touched):
-            marks.count = 0
-            resize(marks, c.state.rows.top)
-        for indexes in (c.reactive.indexes.tags, c.reactive.indexes.groups):
-            for i in range(indexes.count):
-                if indexes[i].sweepers.count and indexes[i].version == present_version(c):
-                    prepare_sweeps(c, indexes[i], i)
+        _sift_crowds(c)
         for_each_chunk(c, address_of(_sweep_chunk))

@@ -4,12 +4,12 @@ In a great crowd those are few. So the tree that is searched is small, and most 
 """
 
 from shoal.kernels.jit.compiler import address_of, inline, kernel
-from shoal.kernels.jit.containers import push, reserve, resize
+from shoal.kernels.jit.containers import push, reserve
 from shoal.kernels.jit.structs import Vec
 from shoal.kernels.limits import LARGEST
 from shoal.kernels.math.elementary import length, lesser
-from shoal.kernels.reactive.indexes import build_sweeps
-from shoal.kernels.reactive.records import Index
+from shoal.kernels.reactive.indexes import FEW_SEARCHES, SWEEPS, build_tree, list_members
+from shoal.kernels.reactive.records import MOST_TAGS, Index
 from shoal.kernels.spatial.broad_phase import pair_between
 from shoal.kernels.spatial.records import Circle
 from shoal.kernels.spatial.shapes import bounding_radius, find_few_tagged_rows, find_tagged_rows, has_tag
@@ -37,13 +37,23 @@ def add_swept_circle(circles: Vec[Circle], row: int, x: float, y: float, dx: flo
 
 
 @kernel
-def _find_candidates(c: Cursor, index: Index, tag: int) -> None:
+def sweep_if_few(c: Cursor, index: Index) -> None:
+    """Build an index's SWEEPS now, if it has too few members to be worth sifting."""
+    rows = c.reactive.indexes.rows
+    if index.key > MOST_TAGS:
+        list_members(c, index)
+    elif not find_few_tagged_rows(c, index.key - 1, rows):
+        return
+    if rows.count <= _FEW_MEMBERS:
+        build_tree(c, index, SWEEPS, rows, True)
+
+
+@kernel
+def _find_candidates(c: Cursor, index: Index) -> None:
     """Fill `Indexes.rows` with the members of an index, less some that are far from all its sweepers."""
-    rows, hidden, kept = c.reactive.indexes.rows, c.state.rows.hidden, 0
-    if index.has_members:
-        resize(rows, index.members.count)
-        for i in range(rows.count):
-            rows[i] = index.members[i].value
+    rows, hidden, kept, tag = c.reactive.indexes.rows, c.state.rows.hidden, 0, index.key - 1
+    if index.key > MOST_TAGS:
+        list_members(c, index)
     elif LOPSIDED * index.sweepers.count > c.state.rows.top:
         find_tagged_rows(c, tag, rows)
     elif not find_few_tagged_rows(c, tag, rows):
@@ -65,11 +75,11 @@ def _note_pairs(c: Cursor) -> None:
 
 
 @kernel
-def prepare_sweeps(c: Cursor, index: Index, tag: int) -> None:
-    """Build an index's `sweeps`, and set `Indexes.may_touch` for those of its sweepers that have to search them."""
+def prepare_sweeps(c: Cursor, index: Index) -> None:
+    """Build a crowd's SWEEPS, and set `Indexes.may_touch` for those of its sweepers that have to search them."""
     indexes, circles, sweepers = c.reactive.indexes, c.spatial.second.circles, index.sweepers
-    _find_candidates(c, index, tag)
-    circles.count = indexes.near.count = 0
+    _find_candidates(c, index)
+    circles.count = 0
     for i in range(indexes.rows.count):
         row = indexes.rows[i]
         before, seen = seen_before(c, row), seen_at(c, row)
@@ -80,9 +90,10 @@ def prepare_sweeps(c: Cursor, index: Index, tag: int) -> None:
     if not is_sifted:
         for i in range(sweepers.count):
             indexes.may_touch[sweepers[i].key] = 1
+    indexes.rows.count = 0
     for i in range(circles.count):
         row = circles[i].key
         if indexes.may_be_touched[row] or not is_sifted:
-            place = push(indexes.near)
-            indexes.near[place].value, indexes.may_be_touched[row] = row, 0
-    build_sweeps(c, index, indexes.near)
+            place = push(indexes.rows)
+            indexes.rows[place], indexes.may_be_touched[row] = row, 0
+    build_tree(c, index, SWEEPS, indexes.rows, sweepers.count > FEW_SEARCHES)

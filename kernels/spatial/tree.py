@@ -10,7 +10,7 @@ import numpy as np
 from shoal.kernels.jit.compiler import inline, kernel
 from shoal.kernels.jit.containers import push, reserve
 from shoal.kernels.jit.intrinsics import low_bit, top_bit
-from shoal.kernels.jit.simd import WIDTH, Real, as_bits, fused
+from shoal.kernels.jit.simd import DOUBLE, WIDTH, Real, as_bits, counting, fused, least
 from shoal.kernels.jit.structs import Array, Vec, f32
 from shoal.kernels.jit.tracing import either, traced
 from shoal.kernels.math.elementary import INF, greater, lesser
@@ -88,16 +88,30 @@ def set_box(
     node.children[lane], node.oldest[lane], node.count = child, oldest, lane + 1
 
 
+@traced
+def _bounds_of_node(node: Node) -> tuple[float, float, float, float]:
+    def lowest(side: Real, sign: float) -> Real:
+        values = sign * side.shifted(width=WIDTH)[0].to(DOUBLE)
+        return sign * least(np.where(counting() < node.count, values, INF))
+
+    return lowest(node.lefts, 1.0), lowest(node.bottoms, 1.0), lowest(node.rights, -1.0), lowest(node.tops, -1.0)
+
+
+@inline
+def bounds_of(nodes: Vec[Node]) -> tuple[float, float, float, float]:
+    """The left, bottom, right and top of all that a tree holds."""
+    return _bounds_of_node(nodes[nodes.count - 1]) if nodes.count else (INF, INF, -INF, -INF)
+
+
 @kernel
 def finish_tree(nodes: Vec[Node], count: int) -> None:
     """Add the levels above so many members. The root comes last."""
     first, size = 0, count + WIDTH - 1 >> 3
     while size > 1:
         for place in range(size):
-            node, left, bottom, right, top, oldest = nodes.data[first + place], INF, INF, -INF, -INF, NOBODY
+            node, oldest = nodes.data[first + place], NOBODY
+            left, bottom, right, top = _bounds_of_node(node)
             for lane in range(node.count):
-                left, bottom = lesser(left, node.lefts[lane]), lesser(bottom, node.bottoms[lane])
-                right, top = greater(right, node.rights[lane]), greater(top, node.tops[lane])
                 oldest = min(oldest, node.oldest[lane])
             set_box(nodes.data[first + size], place, first + place, oldest, left, bottom, right, top)
         first, size = first + size, size + WIDTH - 1 >> 3

@@ -26,9 +26,15 @@ def seen_before(c: Cursor, row: int) -> Seen:
 
 
 @inline
+def born_at(c: Cursor, row: int) -> float:
+    """The moment of a row's birth; or 0, if there were no ticks then."""
+    return doubles(c.store.words[BORN].values, 0)[row]
+
+
+@inline
 def seen_since(c: Cursor, row: int) -> float:
     """At a tick: the moment of the tick before, or of the row's birth if that came later."""
-    return max(c.state.ticks.previous, doubles(c.store.words[BORN].values, 0)[row])
+    return max(c.state.ticks.previous, born_at(c, row))
 
 
 @kernel
@@ -47,14 +53,15 @@ def note_birth(c: Cursor, row: int, moment: float) -> None:
     if c.state.ticks.is_ticking:
         seen, doubles(c.store.words[BORN].values, 0)[row] = seen_at(c, row), moment
         seen.x, seen.y = c.store.columns[0].values[row], c.store.columns[1].values[row]
+        seen_before(c, row).x, seen_before(c, row).y = seen.x, seen.y
 
 
 @inline
 def note_jump(c: Cursor, row: int, dx: float, dy: float) -> None:
     """A row's position has changed in no time."""
     if c.state.ticks.is_ticking:
-        seen = seen_at(c, row)
-        seen.x, seen.y = seen.x + dx, seen.y + dy
+        seen, before = seen_at(c, row), seen_before(c, row)
+        seen.x, seen.y, before.x, before.y = seen.x + dx, seen.y + dy, before.x + dx, before.y + dy
         note_tags_changed(c, row)
 
 

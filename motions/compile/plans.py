@@ -9,14 +9,17 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
+from shoal.kernels.reactive.records import TOUCH, Touch
 from shoal.kernels.storage.records import (
     ABSOLUTE,
     ANGLE,
     FACE,
+    INSTANT,
     LOOPING,
     MANY_TURNS,
     MARGINS,
     MIRROR,
+    NO_CHANNEL,
     OWN_TABLE,
     POSITION,
     RETRACES,
@@ -159,8 +162,18 @@ def sooner(first: Number, second: Number) -> Number:
 
 
 def race(plan: Plan, wait: Plan) -> Plan:
-    """A plan, until it or a wait ends."""
-    return Race([plan, wait], sooner(plan.duration, wait.duration))
+    """A plan, until it or a wait ends.
+
+    If it waits for a touch, a side that may end between ticks ends with a last sweep; see `kernels.reactive.contacts`.
+    """
+    parts = [plan, wait]
+    if any(track.behaviour == TOUCH for part in parts for track in tracks(part)):
+        sweep = Track(
+            None, NO_CHANNEL, INSTANT, 0.0, 1.0, (), behaviour=TOUCH, parameters=dict.fromkeys(Touch.layout.fields, 0.0)
+        )
+        parts = [plan if np.all(plan.duration == math.inf) else chain([plan, sweep])]
+        parts.append(chain([wait, sweep]) if isinstance(wait, Beat) else wait)
+    return Race(parts, sooner(plan.duration, wait.duration))
 
 
 def nodes(plan: Plan) -> Iterator[Plan]:

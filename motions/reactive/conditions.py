@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from shoal.kernels.reactive import records
-from shoal.motions.compile.plans import Plan
+from shoal.motions.compile.plans import Plan, Tag
 from shoal.motions.motion import Condition, Motion, waiting_for
 from shoal.motions.reactive.reaction import Reaction
-from shoal.motions.reactive.targets import Entities, Ids, Target, as_ids, is_group, read_target
+from shoal.motions.reactive.targets import Entities, Ids, Target, as_ids, is_group
 from shoal.motions.values import checks
 from shoal.motions.values.checks import Number, NumberLike, RectangleLike
 from shoal.motions.values.spelling import quoted
@@ -49,10 +49,10 @@ def _any_of(group: Entities | Sequence[Entities]) -> Target:
     """A group, as the parameters of `kernels.reactive.records.Touch`."""
     world, ids = as_ids("other", group)
     members = np.unique(ids[ids > 0]).astype(np.int64)
-    parameters: dict[str, Any] = {"target": as_operand(members[0])} if len(members) == 1 else {}
+    parameters: dict[str, Any] = {"key": as_operand(members[0])} if len(members) == 1 else {}
     if len(members) > 1:
-        key = int.from_bytes(hashlib.blake2b(members.tobytes(), digest_size=8).digest(), "little") >> 2 | 1
-        parameters = {"group": as_operand(key), "members": Table(np.append(members, 0))}
+        key = int.from_bytes(hashlib.blake2b(members.tobytes(), digest_size=8).digest(), "little") >> 3
+        parameters = {"key": as_operand(key | records.GROUP_KEY), "ids": Table(np.append(members, 0))}
     return Target(Ids(world, ids), parameters, None, frozenset([world]))
 
 
@@ -74,7 +74,7 @@ class Touching(Condition):
     def __init__(self, other: Entities | Sequence[Entities] | str) -> None:
         if not (isinstance(other, str) or is_group(other)):
             raise TypeError(f"other must be a group or a tag, not {quoted(other)}")
-        target = read_target("other", other) if isinstance(other, str) else _any_of(other)
+        target = Target(other, {"key": Tag(other)}) if isinstance(other, str) else _any_of(other)
         super().__init__(_WaitUntilTouching(target), target.shown)
 
 

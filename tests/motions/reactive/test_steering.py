@@ -127,6 +127,22 @@ def test_the_blend_is_smooth_and_no_faster_than_the_greatest_speed():
     assert np.linalg.norm(np.diff(velocities, axis=0), axis=-1).max() < 60
 
 
+@pytest.mark.parametrize("radius", [1, 40, 500])
+def test_a_school_flows_round_a_predator_and_closes_behind_it(radius):
+    world = World()
+    fish = scatter(world, 300, 6 * radius, vx=2 * radius)
+    fish.do(Flock(radius, 2 * radius) | Flee("shark", 2 * radius, 5 * radius))
+    world.step(3)
+    x, y = points(fish).mean(0)
+    shark, width = world.spawn(x=x + 7 * radius, y=y, tags="shark"), fish.y.std()
+    places, _ = record(world, fish, 720)
+    assert np.linalg.norm(places - points(shark), axis=-1).min() > radius
+    assert 0.25 < (places[300, :, 1] > y).mean() < 0.75
+    assert fish.x.min() > shark.x[0]
+    assert np.diff(np.sort(fish.y)).max() < radius
+    assert fish.y.std() < 1.5 * width
+
+
 def test_a_clone_wanders_its_own_way():
     world = World()
     one = world.spawn()

@@ -139,6 +139,38 @@ def test_what_is_born_between_ticks_is_swept_from_its_birth(fps, birth, touches)
     assert len(hits(world, 0.1, fps)) == touches
 
 
+@pytest.mark.parametrize("fps", FRAME_RATES)
+@pytest.mark.parametrize("seconds", [0.01, TICK, 0.04])
+@pytest.mark.parametrize("by_tag", [False, True])
+def test_a_flight_that_ends_between_ticks_is_swept_to_its_end(fps, seconds, by_tag):
+    world = World()
+    walls = world.spawn(2, x=[290 + 400 * seconds, 2000], vx=-400, radius=1, length=900, angle=90, tags="walls")
+    shots, until = world.spawn(60, y=np.linspace(-400, 400, 60), radius=2), Touching("walls" if by_tag else walls[0])
+    shots[:20].do(MoveBy(seconds, (300, 0)).until(until) + Emit("hit"))
+    shots[20:40].do((MoveBy(2 * seconds, (600, 0)).until(until) + Emit("hit")).until(seconds))
+    shots[40:].do(MoveBy(seconds, (286, 0)).until(until) + Emit("hit"))
+    found = hits(world, 0.1, fps)
+    assert [found[shot][0] for shot in shots.ids[:40]] == [walls.ids[0]] * 40
+    assert not {found[shot][0] for shot in shots.ids[40:]} & set(walls.ids)
+    assert shots.x == pytest.approx([300 * (287 + 400 * seconds) / (300 + 400 * seconds)] * 40 + [286] * 20, abs=1e-3)
+
+
+@pytest.mark.parametrize("by_tag", [False, True])
+def test_a_few_find_among_many_just_what_each_finds_in_a_crowd(by_tag):
+    def run(bystanders):
+        rng, world = np.random.default_rng(0), World()
+        spread = {"position": rng.uniform(0, 3000, (4000, 2)), "velocity": rng.normal(0, 900, (4000, 2))}
+        everyone = world.spawn(4000, radius=rng.choice([2, 60], 4000, p=[0.99, 0.01]), length=10, **spread)
+        everyone[200:].tag("fish")
+        wait = on_touching("fish" if by_tag else everyone[200:])
+        everyone[:200].do(wait)
+        world.spawn(bystanders, x=1e6).do(wait)
+        return hits(world, 0.1)
+
+    assert len(run(1)) > 50
+    assert run(1) == run(2000)
+
+
 def test_jumps_are_not_swept():
     world = World()
     post = world.spawn(x=50, y=0, radius=5, tags="post")
