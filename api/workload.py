@@ -1,4 +1,4 @@
-"""The standard workload: an even mix of five looping, facing curves, each entity with its own parameters."""
+"""The standard workloads. The main one is an even mix of five looping, facing curves, with parameters by entity."""
 
 import time
 from collections.abc import Callable
@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from shoal import Bezier, Circle, Cycloid, Ellipse, Group, Path, Sine, World
+from shoal import Bezier, Circle, Cycloid, Ellipse, Flock, Group, Path, Sine, World
 
 DT = 1 / 60
 """Seconds in a frame."""
@@ -73,6 +73,22 @@ def populated(swarms: list[Swarm], **options: Any) -> World:
     for swarm in swarms:
         swarm.start(world)
     return world
+
+
+def school(n: int, **options: Any) -> Group:
+    """A flock in a new `World(**options)`, in which each has about 20 neighbours."""
+    random, radius, speed = np.random.default_rng(0), 40, 90
+    positions, headings = random.uniform(0, radius * (np.pi * n / 20) ** 0.5, (n, 2)), random.uniform(0, 2 * np.pi, n)
+    fish = World(**options).spawn(n, position=positions, vx=speed * np.cos(headings), vy=speed * np.sin(headings))
+    fish.do(Flock(radius, speed))
+    return fish
+
+
+def shots_and_fish(n: int, **options: Any) -> tuple[Group, Group]:
+    """n fish of mixed radii in a new `World(**options)`, and a shot among them for every 25."""
+    random, world, side, shots = np.random.default_rng(0), World(**options), 40 * n**0.5, n // 25 + 1
+    fish = world.spawn(n, position=random.uniform(0, side, (n, 2)), radius=random.uniform(4, 16, n))
+    return world.spawn(shots, position=random.uniform(0, side, (shots, 2)), radius=3), fish
 
 
 def time_frames(frame: Callable[[], object], seconds: float, least: int = 1) -> Floats:

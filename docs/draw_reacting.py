@@ -29,10 +29,10 @@ class Picture:
     def dot(self, x, y, color=OTHER):
         self.pen.circle(tuple(self.place(x, y)), 10, color)
 
-    def pointers(self, group, color=POINTER):
+    def pointers(self, group, color=POINTER, size=15):
         for x, y, angle in zip(group.x, group.y, np.radians(group.angle), strict=True):
             corners = angle + np.array([0, 2.5, -2.5])
-            outline = self.place(x, y) + 15 * np.column_stack([np.cos(corners), np.sin(corners)])
+            outline = self.place(x, y) + size * np.column_stack([np.cos(corners), np.sin(corners)])
             self.pen.polygon(outline.ravel().tolist(), color)
 
     def play(self, seconds, every=None, tracks=True):
@@ -94,6 +94,45 @@ def until(p):
     p.pointers(shots)
 
 
+def touching(p):
+    p.pen.line([*p.place(420, 15), *p.place(480, 155)], OTHER, 6)
+    p.pen.circle(tuple(p.place(300, 100)), 25 * SHARPNESS, OTHER)
+    wall = {"length": np.hypot(60, 140), "angle": -np.degrees(np.arctan2(140, 60))}
+    p.spawn(2, x=[450, 300], y=[85, 100], radius=[1, 25], length=[wall["length"], 0], angle=wall["angle"], tags="other")
+    shots = p.spawn(9, x=20, y=85, angle=np.linspace(-8, 8, 9), radius=5)
+    shots.do(s.MoveBy(1, (3000, 0)).oriented().until(s.Touching("other")))
+    p.play(0.5)
+    p.world.step(0.1)
+    p.pointers(shots)
+
+
+def flock(p):
+    p.dot(330, 85)
+    fish = p.spawn(900, position=np.random.default_rng(0).uniform((-170, 25), (230, 145), (900, 2)), vx=36)
+    fish.do(s.Flock(18, 36) | s.Flee((330, 85), 32, 80) | s.Face())
+    p.world.step(8)
+    p.pointers(fish, TRACK, 8)
+
+
+def seek(p):
+    p.dot(500, 85)
+    p.spawn(2, x=[40, 200], y=[30, 140], vx=[0, -200], vy=[250, 0]).do(s.Seek((500, 85), 220) | s.Face())
+    p.play(3.5, 0.2)
+
+
+def flee(p):
+    p.pen.circle(tuple(p.place(300, 85)), 60 * SHARPNESS, outline=WALL, width=4)
+    p.dot(300, 85)
+    ring = 300 + 85j + 15 * np.exp(2j * np.pi * np.arange(7) / 7)
+    p.spawn(7, x=ring.real, y=ring.imag).do(s.Flee((300, 85), 60, 90) | s.Face())
+    p.play(1.5, 0.3)
+
+
+def wander(p):
+    p.spawn(5, x=np.linspace(100, 500, 5), y=85).do(s.Wander(40) | s.Confine((0, 0, *SIZE)) | s.Face())
+    p.play(6, 1)
+
+
 def confine(p):
     for left, mode in zip(range(10, 600, 148), ("bounce", "wrap", "clamp", "steer"), strict=True):
         walls = s.Confine(p.box(left, 12, left + 136, 158), mode)
@@ -123,7 +162,7 @@ def trail(p):
 if __name__ == "__main__":
     folder = Path(__file__).parent / "images" / "reacting"
     folder.mkdir(exist_ok=True)
-    for draw in chase, aim, face, fire, oriented, until, confine, spring, trail:
+    for draw in chase, aim, face, fire, oriented, until, touching, flock, seek, flee, wander, confine, spring, trail:
         picture = Picture()
         draw(picture)
         small = picture.image.resize(SIZE, Image.Resampling.LANCZOS).quantize(64)

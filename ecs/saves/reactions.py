@@ -21,7 +21,7 @@ STATES: dict[int, tuple[Any, dict[str, tuple[float, float]]]] = {
     ),
     records.FLOCK: (
         records.Flock,
-        {"number": _COUNT, "detour": _ANY, "course_x": _UNIT, "course_y": _UNIT, "leeway": _ANY},
+        {"number": _COUNT, "detour": _ANY, "course_x": _UNIT, "course_y": _UNIT, "leeway": _ANY, "lag": _ANY},
     ),
     **dict.fromkeys((records.SEEK, records.FLEE, records.WANDER), (records.Steering, {"number": _COUNT})),
     records.TOUCH: (records.Touch, {"since": _SIZE, "offset_x": _ANY, "offset_y": _ANY}),

@@ -8,7 +8,7 @@ import numpy as np
 
 from shoal.kernels.jit.compiler import address_of, inline, kernel
 from shoal.kernels.jit.containers import reserve
-from shoal.kernels.jit.intrinsics import top_bit, zero
+from shoal.kernels.jit.intrinsics import prefetch_address, top_bit, zero
 from shoal.kernels.jit.simd import INDEX, SINGLE, WIDTH, constant, counting, totals
 from shoal.kernels.jit.structs import Array, Vec, address, at, f32, floats, i32
 from shoal.kernels.jit.tracing import Variable, repeat, traced
@@ -29,8 +29,10 @@ _ENOUGH = 64.0
 """A sample is complete once its weight passes this. No neighbour weighs more than 1."""
 _SAMPLE_BITS = 8
 """With more candidates than two to this power, a member takes them in passes, each spread over them all."""
-_STACKED = 1e-8
-"""Mates are on one spot if the square of their distance, in radii, is less."""
+_SOFTNESS = 1e-3
+"""It is added to the square of a mate's distance, in radii, so that the push of one on the same spot is finite."""
+_AHEAD = 8
+"""How many members' data is on its way into the cache."""
 _LOAD = 60
 """One member's sums cost about as much as evaluating this many tracks."""
 _NEIGHBOURS_SIZE = Neighbours.layout.size
@@ -53,13 +55,12 @@ def _add_pass(flocks: Flocks, stretches: Array[i32], skip: int, shift: int, own:
         for i in repeat(end - first + step - 1 >> shift):
             slot = first + (i << shift)
             dx, dy = xs[slot] - x, ys[slot] - y
-            square = (dx * dx + dy * dy) * scale
             is_mate = counting() < (end - slot).to(INDEX)
-            weight = np.where(is_mate, np.fmax(1 - square, 0.0), 0.0)
+            weight = np.where(is_mate, np.fmax(1 - (dx * dx + dy * dy) * scale, 0.0), 0.0)
             squared = weight * weight
-            push = squared * squared / (square + 1e-3)
+            push = squared * squared / (1 + _SOFTNESS - weight)
             terms = weight, weight * dx, weight * dy, weight * vxs[slot], weight * vys[slot], push * dx, push * dy
-            for total, term in zip(running, (*terms, np.where(square < _STACKED, weight, 0.0)), strict=True):
+            for total, term in zip(running, (*terms, push * push), strict=True):
                 total.set(total.get() + term)
     sums.shifted(width=WIDTH)[0] += totals([total.get() for total in running])
 
@@ -70,7 +71,12 @@ def _add_up(c: Cursor, first: int, last: int) -> None:
     flocks, stretches, velocities = flocks_of(c), c.reactive.stretches, flocks_of(c).velocities.data
     grid, members, neighbours = flocks.grid, flocks.members.data, flocks.neighbours.data[flocks.first]
     for i in range(first, last):
-        place = i if flocks.has_tag else grid.keys.data[i]
+        place = later = i
+        if not flocks.has_tag:
+            place, later = grid.keys.data[i], grid.keys.data[min(i + _AHEAD, last - 1)]
+        prefetch_address(address(members[later]))
+        prefetch_address(address(neighbours[later]))
+        prefetch_address(address(velocities[later]))
         own, sums, candidates = members[place], neighbours[place], 0
         bucket = bucket_of(own.x, own.y, grid.density, grid.size)
         for row in range(3):
@@ -84,7 +90,7 @@ def _add_up(c: Cursor, first: int, last: int) -> None:
                 break
         itself, velocity = 1.0 if own.key >= 0 else 0.0, velocities[place]
         sums.vx, sums.vy = sums.vx - sums.weight * velocity.x, sums.vy - sums.weight * velocity.y
-        sums.weight, sums.stacked = greater(sums.weight - itself, 0.0), sums.stacked - itself
+        sums.weight, sums.stacked = greater(sums.weight - itself, 0.0), sums.stacked * _SOFTNESS**2 - itself
 
 
 @kernel

@@ -236,7 +236,7 @@ class Neighbours(Struct):
     vy: f32
     push_x: f32  # of offsets, weighted steeply towards the nearest
     push_y: f32
-    stacked: f32  # how many are on the member's own spot
+    stacked: f32  # about how many are on the member's own spot
 
 
 class Flocks(Struct):

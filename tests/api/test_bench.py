@@ -37,6 +37,14 @@ def test_the_figures_follow_from_the_frame_times(monkeypatch):
     assert "500 2.000 ms 50.000 ms 4000.0 ns 0.2 M" in " ".join(run("--sizes", "500").stdout.split())
 
 
+def test_contacts_and_flocking_are_reported_up_to_a_size(monkeypatch):
+    monkeypatch.setattr(bench, "MOST_CROWDED", 300)
+    report = json.loads(run("--sizes", "1,300,301", "--json").stdout)
+    for key in "contacts", "flocking":
+        assert [result["entities"] for result in report[key]] == [1, 300]
+    assert "Flocking" in run("--sizes", "300").stdout
+
+
 def test_options_reach_the_world_and_the_json(monkeypatch):
     seen = []
     monkeypatch.setattr(bench, "populated", lambda swarms, **o: seen.append(o) or populated(swarms, **o))

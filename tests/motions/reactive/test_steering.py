@@ -3,7 +3,7 @@ import pickle
 import numpy as np
 import pytest
 
-from shoal import Circle, Emit, Fire, Flee, Flock, Remove, Seek, Touching, Wait, Wander, World
+from shoal import Aim, Chase, Circle, Emit, Face, Fire, Flee, Flock, Remove, Seek, Touching, Wait, Wander, World
 from tests.motions.reactive.playing import FRAME_RATES, play, points
 
 
@@ -130,9 +130,9 @@ def test_the_blend_is_smooth_and_no_faster_than_the_greatest_speed():
 @pytest.mark.parametrize("radius", [1, 40, 500])
 def test_a_school_flows_round_a_predator_and_closes_behind_it(radius):
     world = World()
-    fish = scatter(world, 300, 6 * radius, vx=2 * radius)
+    fish = scatter(world, 300, 7 * radius, vx=2 * radius)
     fish.do(Flock(radius, 2 * radius) | Flee("shark", 2 * radius, 5 * radius))
-    world.step(3)
+    world.step(10)
     x, y = points(fish).mean(0)
     shark, width = world.spawn(x=x + 7 * radius, y=y, tags="shark"), fish.y.std()
     places, _ = record(world, fish, 720)
@@ -263,3 +263,22 @@ def test_they_print_as_written():
     assert repr(Flock(40, 90, mates="fish") | Flee("shark", 80, 200, weight=2) | Wander(5)) == (
         "Flock(40, 90, mates='fish') | Flee('shark', 80, 200, weight=2) | Wander(5)"
     )
+
+
+def test_a_game_of_fish_and_homing_shots():
+    world = World()
+    world.add_column("health", 3)
+    xs, ys = np.random.default_rng(0).uniform(0, 4000, (2, 50_000))
+    fish = world.spawn(50_000, x=xs, y=ys, radius=6, length=20, tags="fish")
+    fish.do(Flock(40, 90) | Flee("shots", 80, 200) | Face())
+
+    shot = Chase("fish", speed=600, turn=360).until(Touching("fish")) + Emit("hit") + Remove()
+    gun = world.spawn(x=2000, y=0)
+    gun.do((Aim("fish") + Fire(3, shot, angle=[-10, 0, 10], radius=3, tags="shots") + Wait(0.2)).forever())
+
+    for _ in range(10):
+        world.step(1 / 60)
+        world.emitted("hit").other.add("health", -1)
+    assert (3 - fish.health).sum() == 3
+    assert not len(world.tagged("shots"))
+    assert abs((fish.angle + np.degrees(np.arctan2(fish.vy, fish.vx)) + 180) % 360 - 180).max() < 0.01
