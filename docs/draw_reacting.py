@@ -101,13 +101,14 @@ def touching(p):
     p.spawn(2, x=[450, 300], y=[85, 100], radius=[1, 25], length=[wall["length"], 0], angle=wall["angle"], tags="other")
     shots = p.spawn(9, x=20, y=85, angle=np.linspace(-8, 8, 9), radius=5)
     shots.do(s.MoveBy(1, (3000, 0)).oriented().until(s.Touching("other")))
-    p.play(0.5)
-    p.world.step(0.1)
+    p.world.step(1)
+    for x, y in shots.position:
+        p.pen.line([*p.place(20, 85), *p.place(x, y)], TRACK, 3)
     p.pointers(shots)
 
 
 def flock(p):
-    p.dot(330, 85)
+    p.pen.circle(tuple(p.place(330, 85)), 14 * SHARPNESS, OTHER)
     fish = p.spawn(900, position=np.random.default_rng(0).uniform((-170, 25), (230, 145), (900, 2)), vx=36)
     fish.do(s.Flock(18, 36) | s.Flee((330, 85), 32, 80) | s.Face())
     p.world.step(8)

@@ -122,7 +122,7 @@ def urge_to_flock(c: Cursor, own: Flock, body: Body, pace: float, rate: float) -
     pull, push = _COHESION * gain * own.cohesion * per_mate, _SEPARATION * gain * own.separation
     match *= per_mate / rate
     x, y = pull * sums.x - push * sums.push_x + match * sums.vx, pull * sums.y - push * sums.push_y + match * sums.vy
-    if sums.stacked > 0.5 and push:
+    if sums.stacked > 0.98 and push:
         apart_x, apart_y = _own_direction(own.number, 0)
         x, y = x + speed * apart_x, y + speed * apart_y
     if own.detour > 0.0:
