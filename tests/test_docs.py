@@ -30,6 +30,18 @@ def test_code_runs(page, tmp_path):
     assert "Traceback" not in result.stderr
 
 
+def test_the_tutorial_can_be_played(monkeypatch):
+    monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
+    game = {"__name__": "reef"}
+    exec(code_of(ROOT / "docs/tutorial.md"), game)
+    pygame, world = game["pygame"], game["world"]
+    inputs = [pygame.MOUSEBUTTONDOWN, pygame.QUIT]  # one after each frame
+    monkeypatch.setattr(pygame.display, "flip", lambda: pygame.event.post(pygame.event.Event(inputs.pop(0))))
+    game["play"]()
+    pygame.display.quit()
+    assert not inputs and len(world.tagged("shots")) == 3
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     for path, anchor in re.findall(r"\]\((?!\w+://)([^)#\s]*)#?([^)\s]*)\)", page.read_text(encoding="utf-8")):
