@@ -9,10 +9,9 @@ from shoal.components.component import checked_name
 from shoal.ecs.columns import Reading
 from shoal.ecs.group import Group
 from shoal.ecs.run import FASTEST, Run
-from shoal.motions.motion import Motion
+from shoal.motions.motion import Motion, need_a_motion
 from shoal.motions.values import checks
 from shoal.motions.values.checks import LONGEST, NumberLike
-from shoal.motions.values.spelling import quoted
 
 
 class Order:
@@ -59,8 +58,7 @@ class Order:
 
 def checked_order(motion: Motion, elapsed: float, clock: str | None, name: str | None) -> Order:
     """An order, if the arguments are sound."""
-    if not isinstance(motion, Motion):
-        raise TypeError(f"motion must be a Motion, not {quoted(motion)}")
+    need_a_motion(motion)
     if members := motion._members:
         count, argument = members[:2]
         raise ValueError(f"{argument} has {count} values, but an Action moves one entity; use a group")

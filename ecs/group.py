@@ -15,7 +15,7 @@ from shoal.kernels.hierarchy.records import LIFE, OPACITY, SIZE, TURN, VISIBILIT
 from shoal.kernels.storage.records import ALPHA, NODE, OWN_CLOCKS, PAUSED, SCALE, VISIBLE
 from shoal.kernels.timeline.records import JOINING_LATE
 from shoal.motions.instants import tag_number
-from shoal.motions.motion import Motion, need_a_future
+from shoal.motions.motion import Motion, need_a_future, need_a_motion
 from shoal.motions.values import checks
 from shoal.motions.values.checks import LONGEST, ColumnLike, Floats, NumberLike, RectangleLike
 from shoal.motions.values.columns import COMPOUND
@@ -235,8 +235,7 @@ class Group:
         i by i times that, and an array gives each member its own delay. `clock` names the `World.clock` it runs on,
         in place of each member's own. With a `name`, it replaces the member's run of that name.
         """
-        if not isinstance(motion, Motion):
-            raise TypeError(f"motion must be a Motion, not {quoted(motion)}")
+        need_a_motion(motion)
         time = checks.each("elapsed", elapsed, len(self._ids), 0, LONGEST)
         if motion._traits.reacts and np.any(time):
             need_a_future(motion, "started with elapsed")

@@ -52,6 +52,8 @@ class Passes:
         if self._world is None:
             raise AttributeError(f"these entries were copied without their world, so they have no {name}")
         specs, parts = self._world._storage.specs, COMPOUND.get(name, (name,))
+        if parts[0] not in specs and hasattr(type(self.group), name):
+            raise AttributeError(f"these entries have no {name}; their entities are a group, so write .group.{name}")
         if parts[0] not in specs or (len(self) and any(specs[part].place not in self._recorded for part in parts)):
             raise AttributeError(f"these entries have no {name}; to record a column, write Emit(tag, {name!r})")
         table = [self._recorded[specs[part].place] if len(self) else np.empty(0) for part in parts]

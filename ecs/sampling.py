@@ -12,11 +12,10 @@ from shoal.ecs.world import World
 from shoal.kernels.commands import starting
 from shoal.kernels.storage.records import EPOCH
 from shoal.kernels.timeline.records import SAMPLING
-from shoal.motions.motion import Motion, need_a_future
+from shoal.motions.motion import Motion, need_a_future, need_a_motion
 from shoal.motions.values import checks
 from shoal.motions.values.checks import ColumnLike, NumberLike
 from shoal.motions.values.columns import COMPOUND, split
-from shoal.motions.values.spelling import quoted
 
 _NAMES: tuple[str, ...] = ("x", "y", "angle", "scale", "scale_x", "scale_y", "alpha", "visible", "color", "forward")
 _NAMES += ("position", "velocity", "radius", "length", "flip_x", "flip_y")
@@ -35,8 +34,7 @@ def sample(motion: Motion, times: ArrayLike, x: NumberLike = 0, y: NumberLike = 
     Each result has the shape of `times`, and a further axis of n if the motion or the start is for n
     members. Other keywords set other starting columns. Call, Emit, Fire and Remove do nothing.
     """
-    if not isinstance(motion, Motion):
-        raise TypeError(f"motion must be a Motion, not {quoted(motion)}")
+    need_a_motion(motion)
     need_a_future(motion, "sampled")
     moments = checks.in_range("times", checks.floats("times", times, "numbers"), 0, checks.LONGEST)
     start = {

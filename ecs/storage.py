@@ -28,7 +28,7 @@ from shoal.motions.compile.plans import Tag
 from shoal.motions.compile.programs import Program
 from shoal.motions.motion import Motion
 from shoal.motions.values.columns import COMPOUND
-from shoal.motions.values.spelling import unknown_name
+from shoal.motions.values.spelling import nearest_name, quoted, unknown_name
 
 MAX_CLOCKS = 10_000
 _FREE_MOTION = 1 << records.VELOCITY | 1 << records.ACCELERATION | 1 << records.DRAG
@@ -208,7 +208,13 @@ class Storage:
     def spec(self, name: str) -> ColumnSpec:
         """A column by name."""
         if name not in self.specs:
-            raise ValueError(unknown_name("column", str(name), [*self.specs, *COMPOUND]))
+            known = [*self.specs, *COMPOUND]
+            problem = unknown_name("column", str(name), known)
+            if name in ("tag", "tags"):
+                problem = f"unknown column {name!r}; tags are given with tags= or group.tag(name)"
+            elif not nearest_name(str(name), known):
+                problem += f". To add it, call world.add_column({quoted(name)})"
+            raise ValueError(problem)
         return self.specs[name]
 
     def clock(self, name: str) -> int:

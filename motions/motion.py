@@ -4,7 +4,7 @@ import functools
 import inspect
 import math
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -475,6 +475,31 @@ class Condition:
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({show(self._shown)})"
+
+    def _refuse_to_combine(self, other: object) -> NoReturn:
+        if isinstance(other, Condition):
+            raise TypeError(f"conditions do not combine; to end on either, write m.until({self!r}).until({other!r})")
+        raise TypeError(f"only motions combine; {_wait_for(self)}")
+
+    __add__ = __radd__ = __or__ = __ror__ = _refuse_to_combine
+
+
+def _wait_for(condition: Condition) -> str:
+    return f"to wait for a condition, write WaitUntil({condition!r}) or m.until({condition!r})"
+
+
+def need_a_motion(motion: object) -> None:
+    """Refuse anything else, and say how to make a motion of it."""
+    if isinstance(motion, Motion):
+        return
+    advice = ""
+    if isinstance(motion, Condition):
+        advice = f"; {_wait_for(motion)}"
+    elif isinstance(motion, list | tuple):
+        advice = "; join motions with + to play them in turn, or with | to play them together"
+    elif isinstance(motion, type) and issubclass(motion, Motion):
+        advice = f"; make one with {motion.__name__}(...)"
+    raise TypeError(f"motion must be a Motion, not {quoted(motion)}{advice}")
 
 
 class _Seconds(Motion):

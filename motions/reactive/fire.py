@@ -39,6 +39,10 @@ class Fire(Motion):
     ) -> None:
         if not isinstance(motion, Motion | None):
             raise TypeError(f"motion must be a Motion or None, not {quoted(motion)}")
+        if isinstance(n, Motion):
+            raise TypeError("Fire takes how many to make and then their motion, as in Fire(1, motion)")
+        if isinstance(columns.get("clock"), str):
+            raise TypeError("Fire takes no clock: what it makes is on the clock of the run that fires")
         count, tags, inherit = (
             checks.whole("n", n, MOST_FIRED),
             tuple(checks.names("tags", tags)),
