@@ -151,7 +151,7 @@ def test_control_codes_in_a_scene_are_spelled_out_in_errors(run, tmp_path, text)
 @pytest.mark.usefixtures("own_esper_world")
 def test_a_full_disk_leaves_the_old_picture_whole(run, tmp_path, monkeypatch, words):
     resource = pytest.importorskip("resource")
-    monkeypatch.setattr("shoal.fishtank.launch._open_window", lambda size, visible: None)  # the tests' own will do
+    monkeypatch.setattr("shoal.fishtank.launch.open_window", lambda size, visible: None)  # the tests' own will do
     assert run(*words)[0] == 0
     old, limits = (tmp_path / words[-1]).read_bytes(), resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (len(old) // 2, limits[1]))
