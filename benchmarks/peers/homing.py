@@ -24,7 +24,7 @@ def with_numpy(state, targets, stride, sin, cos):
 
 
 def _with_numba(state, targets, stride, sin, cos):
-    x, y, across, up, angle = state[0], state[1], state[2], state[3], state[4]
+    x, y, across, up = state[0], state[1], state[2], state[3]
     for i in numba.prange(len(x)):
         x[i] += stride * across[i]
         y[i] += stride * up[i]
@@ -35,7 +35,7 @@ def _with_numba(state, targets, stride, sin, cos):
         else:
             turn = np.copysign(sin, across[i] * dy - up[i] * dx)
             across[i], up[i] = across[i] * cos - up[i] * turn, up[i] * cos + across[i] * turn
-        angle[i] = np.arctan2(up[i], across[i]) * DEGREES
+        state[4, i] = np.arctan2(up[i], across[i]) * DEGREES
 
 
 PEERS = {

@@ -26,10 +26,10 @@ from shoal.kernels.jit.simd import (
     tracing,
 )
 from shoal.kernels.jit.structs import WORD, Array, at, f64
-from shoal.kernels.jit.tracing import Variable, either, traced
+from shoal.kernels.jit.tracing import Variable, either, prefetch, traced
 from shoal.kernels.math.elementary import direction, greater, length, less_forward, sincos, turned
 from shoal.kernels.reactive.reactions import is_outranked, log_verdict, parameters_of, point_along, set_velocity
-from shoal.kernels.reactive.records import CHASE, Aim, Chase, Targeted
+from shoal.kernels.reactive.records import CHASE, PLANE, Aim, Chase, Targeted
 from shoal.kernels.reactive.targets import (
     Sight,
     first_approach,
@@ -235,10 +235,11 @@ def _set_course(c: Any, track: Any, chosen: Real, now: Real, velocity: list[Real
 
 
 @traced
-def _steer_tile(c: Cursor, clock: Clock, number: int, track: Track, wide: Array[f64], chase: Chase) -> int:
+def _steer_tile(c: Cursor, clock: Clock, number: int, track: Track, wide: Array[f64], chase: Chase, ahead: int) -> int:
     """`_decide`, in float32, for the lanes of a tile that are plain and too far off to have arrived.
 
     Gives a bit for each of those. Which way a track goes depends on itself alone, so its tile cannot change its bits.
+    The tile so many bytes `ahead` is fetched meanwhile.
     """
     track, wide, chase = by_tile(track, wide, chase)
     x, y, travel, forward, plain = _look(c, track, number)
@@ -247,10 +248,14 @@ def _steer_tile(c: Cursor, clock: Clock, number: int, track: Track, wide: Array[
     near = chase.reach + 2.0 * speed * seconds + travel + 1e-6 * (abs(x) + abs(y))
     chosen = (np.fmax(abs(dx), abs(dy)) > _FAR * near) & (plain != 0)
     chosen &= (chase.since <= c.state.ticks.previous) & (chase.has_rivals == 0)
+    for plane in range(list(Chase.layout.fields).index("since") + 2):
+        prefetch(chase.shifted(ahead + PLANE * plane))  # type: ignore[attr-defined]
     with tracing(exact=False):
         across, up = _turn_towards(chase, dx, dy, seconds)
     chase.heading_x = np.where(chosen, across.to(DOUBLE), chase.heading_x)
     chase.heading_y = np.where(chosen, up.to(DOUBLE), chase.heading_y)
+    for planes in track, wide:
+        prefetch(planes.shifted(ahead))  # type: ignore[attr-defined]
     velocity = [across * (speed * pace), up * (speed * pace)]
     _set_course(c, track, chosen, clock.now, velocity, less_forward(direction(across, up), forward))
     return as_bits(chosen)  # type: ignore[return-value]
@@ -264,26 +269,26 @@ def _has_only_points(chase: Chase) -> Truth:
 
 
 @kernel
-def _locate_targets(c: Cursor, pool: Pool) -> None:
-    for first in range(0, pool.count, WIDTH):
-        if not _has_only_points(at(Chase, parameters_in(pool, first), 0)):
-            for slot in range(first, min(first + WIDTH, pool.count)):
-                chase = at(Chase, parameters_in(pool, slot), 0)
-                if chase.target | chase.target_tag:
-                    _locate_target(c, chase, c.chunk.first + track_at(pool, slot)[0].row)
+def _locate_targets(c: Cursor, pool: Pool, first: int, last: int) -> None:
+    for slot in range(first, last):
+        chase = at(Chase, parameters_in(pool, slot), 0)
+        if chase.target | chase.target_tag:
+            _locate_target(c, chase, c.chunk.first + track_at(pool, slot)[0].row)
 
 
 @kernel
 def tick_chases(c: Cursor, pool: Pool) -> None:
-    if c.reactive.angles_rest:
-        _locate_targets(c, pool)
-        pool.padded = 0
-        pad(pool)
-        mark_channel(c, ANGLE)
+    mark_channel(c, ANGLE)
     for first in range(0, pool.count, WIDTH):
-        (track, wide), chase, done = track_at(pool, first), at(Chase, parameters_in(pool, first), 0), 0
+        (track, wide), chase = track_at(pool, first), at(Chase, parameters_in(pool, first), 0)
+        last, done = min(first + WIDTH, pool.count), 0
         if c.reactive.angles_rest:
-            done = _steer_tile(c, c.state.clocks[pool.clock], pool.clock, track, wide, chase)
-        for lane in range(0 if done == (1 << WIDTH) - 1 else min(WIDTH, pool.count - first)):
-            if not done >> lane & 1:
-                _decide(c, pool, first + lane)
+            if last == pool.count or not _has_only_points(chase):
+                _locate_targets(c, pool, first, last)
+            if last == pool.count:  # the spare lanes must repeat the last track as it is now
+                pool.padded = 0
+                pad(pool)
+            done = _steer_tile(c, c.state.clocks[pool.clock], pool.clock, track, wide, chase, 2 * pool.kind.stride)
+        for slot in range(first, first if done == (1 << WIDTH) - 1 else last):
+            if not done >> (slot - first) & 1:
+                _decide(c, pool, slot)

@@ -11,7 +11,7 @@ from shoal.kernels.reactive.behaviours import tick_pool
 from shoal.kernels.reactive.confinement import see_wraps
 from shoal.kernels.reactive.sensing import sense
 from shoal.kernels.reactive.steering import steer_chunk
-from shoal.kernels.reactive.trails import extend_trails
+from shoal.kernels.reactive.trails import extend_trails, see_riders
 from shoal.kernels.scheduler.jobs import for_each_chunk
 from shoal.kernels.storage.records import ANGLE, NO_ROW, OTHER, REACTIVE
 from shoal.kernels.storage.rows import row_of, rows_in_chunk
@@ -131,6 +131,8 @@ def decide(c: Cursor) -> None:
     sense(c)
     for_each_chunk(c, address_of(_decide_chunk))
     state.load += c.worker.load
+    if state.ticks.trails.count:
+        see_riders(c)
     state.hierarchy.version += state.hierarchy.stale
     state.timeline.previewed = 1
     if state.log.verdicts.count:

@@ -17,10 +17,10 @@ from shoal.kernels.reactive.records import MOST_FOOTPRINTS, TRAIL, Rider, Target
 from shoal.kernels.reactive.targets import target_at_start
 from shoal.kernels.storage.columns import show
 from shoal.kernels.storage.pools import is_hole, parameters_in, track_at
-from shoal.kernels.storage.records import ANGLE, CONFINED, NO_ROW, POSITION, Pool
+from shoal.kernels.storage.records import ANGLE, CONFINED, HIDDEN, NO_ROW, POSITION, Pool
 from shoal.kernels.storage.rows import has_flag, move_to, row_of
 from shoal.kernels.storage.runs import fiber_at, pool_of, run_of
-from shoal.kernels.storage.sight import note_jump
+from shoal.kernels.storage.sight import note_jump, seen_at
 from shoal.kernels.timeline.playhead import visit
 from shoal.kernels.world import Cursor
 
@@ -162,7 +162,7 @@ def _trail_of(c: Cursor, leader: int) -> int:
     """The index of a leader's trail. It gets a new one, unless it has one that has been kept up."""
     trails, free = c.state.ticks.trails, -1
     for i in range(trails.count - 1, -1, -1):
-        if trails[i].leader == leader and trails[i].moment >= c.moment - c.state.ticks.length:
+        if trails[i].leader == leader and trails[i].moment > c.moment - 1.5 * c.state.ticks.length:
             return i
         free = free if trails[i].leader else i
     free = push(trails) if free < 0 else free
@@ -201,3 +201,17 @@ def tick_riders(c: Cursor, pool: Pool) -> None:
         c.row = c.chunk.first + track.row
         if at(Rider, parameters_in(pool, slot), 0).trail:
             _ride(c, track.fiber, c.store.columns[2 * ANGLE].values[c.row])
+
+
+@kernel
+def see_riders(c: Cursor) -> None:
+    """Once all have decided: where a tick has put a rider is a jump, and no travel to be swept."""
+    xs, ys = c.store.columns[0].values, c.store.columns[1].values
+    for number in range(c.state.chunks.count):
+        chunk = c.state.chunks[number]
+        for index in range(chunk.pools.count):
+            pool = chunk.pools[index]
+            for slot in range(pool.count if pool.behaviour == TRAIL and pool.channel == POSITION else 0):
+                row = chunk.first + track_at(pool, slot)[0].row
+                if not c.store.flags[row] & HIDDEN:
+                    note_jump(c, row, float(xs[row]) - seen_at(c, row).x, float(ys[row]) - seen_at(c, row).y)

@@ -3,7 +3,7 @@ import pickle
 import numpy as np
 import pytest
 
-from shoal import Circle, Confine, MoveBy, TrailBehind, World
+from shoal import Circle, Confine, MoveBy, Touching, TrailBehind, Wait, WaitUntil, World
 from shoal.kernels.reactive import records
 from tests.motions.reactive.playing import FRAME_RATES, play, points
 
@@ -67,7 +67,11 @@ def test_the_body_wraps_where_its_head_does(is_confined):
     head, body = world.spawn(x=50, y=5, vx=100), world.spawn(3, x=50, y=5)
     head.do(walls)
     body.do(TrailBehind(head, 20) | walls if is_confined else TrailBehind(head, 20))
-    world.step(2.75)
+    world.spawn(x=50, y=5, radius=1, tags="post")
+    run = body[2].do(Wait(0.8) + WaitUntil(Touching("post")).until(0.75))
+    world.step(1.5)
+    assert not run.done.any(), "its wrap has been swept"
+    world.step(1.25)
     assert body.x == pytest.approx([5, 85, 65], abs=1e-3)
 
 
