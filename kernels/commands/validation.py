@@ -114,13 +114,14 @@ def _validate_chunk(c: Cursor, uses: Array[i64]) -> int:
     for row in range(chunk.first, chunk.first + rows_in_chunk(c)):
         move_to(c, row)
         is_free = row >> 6 < rows.free.count and rows.free[row >> 6] >> (row & 63) & 1 != 0
-        check(is_free == (c.store.ids[row] == 0), "a row is free if and only if it is empty")
-        check(not is_free or not (c.store.heads[row] or c.store.flags[row]), "a free row has runs or flags")
-        check(is_free or row_of(c, c.store.ids[row]) == row, "an id does not lead to its row")
+        is_empty = c.store.ids[row] == 0
+        check(is_empty or not is_free, "a free row has an entity")
+        check(not is_empty or not (c.store.heads[row] or c.store.flags[row]), "an empty row has runs or flags")
+        check(is_empty or row_of(c, c.store.ids[row]) == row, "an id does not lead to its row")
         check(not has_flag(c, QUEUED), "an entity is queued between steps")
         blocks += _validate_runs(c, uses)
         _validate_node(c)
-        empty, free_movers = empty + is_free, free_movers + has_flag(c, FREE)
+        empty, free_movers = empty + is_empty, free_movers + has_flag(c, FREE)
         followers, unshown = followers + has_flag(c, FOLLOWS), unshown + has_flag(c, UNSHOWN)
     check(blocks == chunk.runs.live, "a chunk's heap holds something that no entity has")
     check(
@@ -145,7 +146,7 @@ def _validate(c: Cursor, uses: Array[i64], batches: int) -> None:
         c.chunk = c.state.chunks[index]
         empty += _validate_chunk(c, uses)
         followers += c.chunk.followers
-    check(empty == c.state.rows.free_count, "the free rows have been miscounted")
+    check(empty == c.state.rows.free_count + c.state.log.vacated.count, "an empty row is neither free nor vacated")
     check(followers == c.state.hierarchy.follower_count, "the followers have been miscounted")
     check(c.state.timeline.queue.count == 0 and c.state.timeline.observers == 0, "the queue is not empty between steps")
     for batch in range(batches):

@@ -31,13 +31,10 @@ def _forget_old_footprints(trail: Trail) -> None:
     prints = trail.footprints
     old = prints.count >> 1
     if old and prints[old].distance < prints[prints.count - 1].distance - trail.reach:
+        for i in range(prints.count - old):
+            kept = prints[old + i]
+            prints[i].x, prints[i].y, prints[i].distance = kept.x, kept.y, kept.distance
         prints.count -= old
-        for i in range(prints.count):
-            prints[i].x, prints[i].y, prints[i].distance = (
-                prints[old + i].x,
-                prints[old + i].y,
-                prints[old + i].distance,
-            )
 
 
 @kernel
