@@ -249,13 +249,13 @@ def _steer_tile(c: Cursor, clock: Clock, number: int, track: Track, wide: Array[
     chosen = (np.fmax(abs(dx), abs(dy)) > _FAR * near) & (plain != 0)
     chosen &= (chase.since <= c.state.ticks.previous) & (chase.has_rivals == 0)
     for plane in range(list(Chase.layout.fields).index("since") + 2):
-        prefetch(chase.shifted(ahead + PLANE * plane))  # type: ignore[attr-defined]
+        prefetch(chase.shifted(ahead + PLANE * plane))
     with tracing(exact=False):
         across, up = _turn_towards(chase, dx, dy, seconds)
     chase.heading_x = np.where(chosen, across.to(DOUBLE), chase.heading_x)
     chase.heading_y = np.where(chosen, up.to(DOUBLE), chase.heading_y)
     for planes in track, wide:
-        prefetch(planes.shifted(ahead))  # type: ignore[attr-defined]
+        prefetch(planes.shifted(ahead))
     velocity = [across * (speed * pace), up * (speed * pace)]
     _set_course(c, track, chosen, clock.now, velocity, less_forward(direction(across, up), forward))
     return as_bits(chosen)  # type: ignore[return-value]
