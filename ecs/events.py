@@ -313,7 +313,10 @@ class Events:
 
     def _tell_listeners(self) -> None:
         if self.removals:
-            removed, self.removals = in_order(cast("World", self._world()), np.concatenate(self.removals)), []
+            seen = (
+                np.concatenate(self.removals) if len(self.removals) > 1 else self.removals[0]
+            )  # joining records is slow
+            removed, self.removals = in_order(cast("World", self._world()), seen), []
             for listener in list(self.listeners):
                 self.attempt(listener, removed)
         if self.proxies:

@@ -97,7 +97,7 @@ def _order(world: "World", seen: NDArray[Any]) -> Ids:
 
 def in_order(world: "World", seen: NDArray[Any]) -> Passes:
     """Some `Sighting`s of the last step, in order of time, and then of spawning."""
-    return passes_of(world, seen[_order(world, seen)])
+    return passes_of(world, seen.take(_order(world, seen)))
 
 
 def emitted(world: "World", tag: int) -> Passes:
@@ -106,12 +106,12 @@ def emitted(world: "World", tag: int) -> Passes:
     seen = records_in(log.emitted, Sighting)
     chosen = np.flatnonzero(seen["tag"] == tag)
     if len(chosen) > 1:
-        chosen = chosen[_order(world, seen[chosen])]
+        chosen = chosen[_order(world, seen.take(chosen))]
     if len(chosen) and log.recordings.count:
         recordings, entries = records_in(log.recordings, Recording), np.full(len(seen), -1)
         entries[chosen] = np.arange(len(chosen))
-        recordings = recordings[entries[recordings["emission"]] >= 0]
+        recordings = recordings.compress(entries[recordings["emission"]] >= 0)
         for place in np.flatnonzero(np.bincount(recordings["column"])).tolist():
-            own, recorded[place] = recordings[recordings["column"] == place], np.full(len(chosen), np.nan)
+            own, recorded[place] = recordings.compress(recordings["column"] == place), np.full(len(chosen), np.nan)
             recorded[place][entries[own["emission"]]] = own["value"]
-    return passes_of(world, seen[chosen], recorded)
+    return passes_of(world, seen.take(chosen), recorded)

@@ -38,7 +38,7 @@ def spawn(c: Cursor, ids: Array[i64], count: int, xs: Array[f64], x_stride: int,
     """Fill `ids` with new entities at some points. False if the arrays have no room."""
     if not has_room(c, count):
         return False
-    add_entities(c, ids, count)
+    add_entities(c, ids, count, False)
     for axis in range(2):
         column, given, stride = c.store.columns[axis], ys if axis else xs, y_stride if axis else x_stride
         values, bases, column.changed = column.values, column.bases, 1

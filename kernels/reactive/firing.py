@@ -147,7 +147,7 @@ def fire(c: Cursor, fiber: Fiber) -> bool:
     settle(c, False)
     if ids.count < count:
         resize(ids, count)
-    add_entities(c, ids.data, count)
+    add_entities(c, ids.data, count, op.is_brief != 0)
     if op.has_motion:
         count_use(c, batch, count)
     for i in range(count):

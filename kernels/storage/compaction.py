@@ -46,7 +46,7 @@ def _begin(c: Cursor) -> None:
 @inline
 def _move(c: Cursor, source: int) -> int:
     """Move an entity to the lowest free row, and give that."""
-    store, chunk, row = c.store, c.state.chunks[source >> CHUNK_BITS], take_free_row(c)
+    store, chunk, row = c.store, c.state.chunks[source >> CHUNK_BITS], take_free_row(c, False)
     move_to(c, row)
     store.ids[row] = store.ids[source]
     copy_row(c, c, source, -1)

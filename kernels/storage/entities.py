@@ -40,7 +40,7 @@ def has_room(c: Cursor, count: int) -> bool:
 
 
 @kernel
-def add_entities(c: Cursor, ids: Array[i64], count: int) -> None:
+def add_entities(c: Cursor, ids: Array[i64], count: int, are_brief: bool) -> None:
     """Fill `ids` with new entities, for which there must be room. They have every default, but no position yet."""
     rows, store, chunks = c.state.rows, c.store, c.state.chunks
     reused = count if count < rows.free_count else rows.free_count
@@ -49,7 +49,7 @@ def add_entities(c: Cursor, ids: Array[i64], count: int) -> None:
         chunks[index].first = index << CHUNK_BITS
     first_new = rows.top
     for i in range(count):
-        row = take_free_row(c) if i < reused else first_new + i - reused
+        row = take_free_row(c, are_brief) if i < reused else first_new + i - reused
         store.ids[row] = ids[i] = (rows.serial + 1 + i) << ROW_BITS | row
     rows.serial += count
     rows.top += count - reused

@@ -109,6 +109,7 @@ class Rows(Struct):
     seeds: i64  # the last word SEED that was given out
     free_count: i64
     lowest_free: i64  # no word of `free` before this has a bit set
+    highest_free: i64  # nor any after this
     free: Vec[i64]  # a bit for each row
     moved: Vec[i32]  # a hash table from the id of an entity that has been moved to one more than its row
     moved_before: Vec[i32]  # the last compaction's, while another is under way

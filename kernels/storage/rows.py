@@ -105,9 +105,25 @@ def lowest_free_row(c: Cursor) -> int:
 
 
 @inline
-def take_free_row(c: Cursor) -> int:
-    """Take the `lowest_free_row`. So the entities of one spawn stay together."""
-    rows, row = c.state.rows, lowest_free_row(c)
+def _high_free_row(c: Cursor) -> int:
+    """The lowest free row of the last chunk that has any, of which there must be one."""
+    rows = c.state.rows
+    while not rows.free[rows.highest_free]:
+        rows.highest_free -= 1
+    word = max(rows.highest_free & -(1 << CHUNK_BITS - 6), rows.lowest_free)
+    while not rows.free[word]:
+        word += 1
+    return 64 * word + low_bit(rows.free[word])
+
+
+@inline
+def take_free_row(c: Cursor, is_brief: bool) -> int:
+    """Take the `lowest_free_row`, so that the entities of one spawn stay together; or for a brief one, a high row.
+
+    Shots and sparks then come and go in a few chunks, which stay in the cache, and leave the others undisturbed.
+    """
+    rows = c.state.rows
+    row = _high_free_row(c) if is_brief and not rows.compaction.end else lowest_free_row(c)
     rows.free[row >> 6] ^= 1 << (row & 63)
     rows.free_count -= 1
     return row
@@ -122,8 +138,7 @@ def free_row(c: Cursor, row: int) -> None:
         resize(free, rows.top + 63 >> 6)
     free[row >> 6] |= 1 << (row & 63)
     rows.free_count += 1
-    if row >> 6 < rows.lowest_free:
-        rows.lowest_free = row >> 6
+    rows.lowest_free, rows.highest_free = min(rows.lowest_free, row >> 6), max(rows.highest_free, row >> 6)
     while rows.top and free[rows.top - 1 >> 6] >> (rows.top - 1 & 63) & 1:
         rows.top -= 1
         rows.free_count -= 1

@@ -117,6 +117,7 @@ class FireOp(Instruction):
     shuffles: i32
     setting_count: i32
     tag_count: i32
+    is_brief: i64  # whether what it fires is likely to be gone soon
     period: i64
     count: Operand
     x: Operand

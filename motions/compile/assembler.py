@@ -187,6 +187,7 @@ class Assembler:
             setting_count=len(volley.inherited) + len(own),
             tag_count=len(volley.tags),
             period=volley.period,
+            is_brief=bool(volley.is_brief),
         )
         self.children += [volley.motion] if volley.motion else []
         self.traits |= records.ORDERED

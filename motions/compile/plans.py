@@ -78,6 +78,10 @@ class Tag(NamedTuple):
     name: str
 
 
+_BRIEF = 5.0
+"""Seconds."""
+
+
 class Volley(NamedTuple):
     """What a FIRE beat makes."""
 
@@ -89,6 +93,11 @@ class Volley(NamedTuple):
     tags: tuple[str, ...]
     shuffles: bool
     memory: object  # shared by the beats that count what they fire together
+
+    @property
+    def is_brief(self) -> bool:
+        """Whether what it makes is likely to be gone soon: its motion is short, or waits for something to happen."""
+        return self.motion is not None and (self.motion.duration is None or np.max(self.motion.duration) < _BRIEF)
 
 
 class Beat(NamedTuple):

@@ -132,3 +132,23 @@ def test_firing_without_bound_is_stopped():
 def test_bad_arguments(make, cause):
     with pytest.raises((TypeError, ValueError), match=cause):
         make()
+
+
+def test_short_lived_entities_take_high_rows_and_long_lived_ones_low_rows():
+    world = World()
+    crowd = world.spawn(10_000)
+    crowd[[100, 101, 5000, 9000, 9001]].remove()
+    world.step(0.1)
+    crowd[0].do(Fire(2, Wait(1) + Remove(), tags="sparks") + Fire(2, Wait(60) + Remove(), tags="fish"))
+    world.step(0.1)
+    assert (world.tagged("sparks").rows.tolist(), world.tagged("fish").rows.tolist()) == ([9000, 9001], [100, 101])
+
+
+def test_a_world_that_keeps_firing_shrinks_when_its_crowd_has_gone():
+    world = World()
+    gun, crowd = world.spawn(), world.spawn(40_000)
+    gun.do((Fire(5, Wait(0.5) + Remove()) + Wait(0.01)).forever())
+    world.step(1)
+    crowd.remove()
+    world.step(2)
+    assert len(world.column("x")) < 2 * len(world) < 600
