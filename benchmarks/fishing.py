@@ -15,9 +15,9 @@ from shoal.fishtank.fishing.game import FISH, STAGE, Game
 from shoal.workload import DT
 
 FISH_FOR_EACH_CANNON = 150
-STOCKED, ROOM = 1.34, 2.05
+STOCKED, ROOM = 1.54, 1.72
 """So many times the fish are let in, to make up for the catch; and each has so many times the tank's room."""
-SETTLING, TURN = 360, 20
+SETTLING, TURN = 1200, 20
 """Frames before any is timed; and frames that each side plays in its turn."""
 
 

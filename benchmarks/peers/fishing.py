@@ -160,7 +160,7 @@ class NumpyFishing:
     def __init__(self, count, sea, places, angles, delays):
         self.sea, self.now, self.frame, self.score, self.shown = sea, fish.LIFE, 0, 0, 0.0
         self.places, self.angles, self.next_shots = places.T, angles, delays + fish.LIFE
-        self.coming, self.risen = _all_fish(count, sea, fish.LIFE + 30), 0
+        self.coming, self.risen = _all_fish(count, sea, fish.LIFE + 45), 0
         names = "born x0 y0 ux uy sway heading x y speed half radius bound health worth look scale flash"
         self.fish = Queue(3 * count + 1000, fish.LIFE, names + " old_x old_y angle alpha")
         self.shots = Queue(60 * len(angles), np.inf, "born x y vx vy angle")
@@ -175,6 +175,7 @@ class NumpyFishing:
         self.links, self.found, self.hit = np.empty((3, 3 * count + 1000), np.int32)
         self.scratch, self.random = np.empty((3, 3 * count + 1000), F), np.random.default_rng(2)
         self.flashing, self.flash_times = np.zeros(0, np.int64), np.zeros(0, F)
+        self.fish.table[-1] = 255  # only those that are fading have their alpha worked out
         self._swim()
 
     def outcome(self):

@@ -127,4 +127,5 @@ def parade(world: World, sea: Size) -> None:
             count, x=sea[0] + 350, y=sea[1] / 2, angle=angles, tags=kind.tags, clock="swim", **kind.columns
         )
         wheel = MoveBy(0, (radius, 0)) + Circle(9, center=(-radius, 0), face=True).forever()
-        ring.do(crossing | wheel.oriented() if radius else crossing)
+        ring.do(wheel.oriented())  # first, while they still point all round
+        ring.do(crossing)

@@ -94,7 +94,7 @@ class Game(esper.Processor):
         )
         esper.create_entity(table)
         table.sight.do(_ROAMING | (Wait(5) + Call(self._cue)).forever(), name="demo")
-        table.purse.do((Wait(TIDE_INTERVAL) + Call(self._turn_tide)).forever(), clock="swim")
+        table.purse.do((Wait(TIDE_INTERVAL) + Call(self._turn_tide)).forever())
         self._arm()
         world.on_tick(self._apply_rules)
 
@@ -119,7 +119,9 @@ class Game(esper.Processor):
         if table.is_demo:
             table.is_demo, table.is_firing, table.score = False, False, 0
             table.sight.stop("demo")
-            (self.world.tagged("shots") | self.world.tagged("coins")).remove()
+            everyone = self.world.everyone
+            winnings = everyone[everyone.worth > 0] - self.world.tagged("fish")  # coins, and fish that will give them
+            (winnings | self.world.tagged("shots")).remove()
             self._unlock()
 
     def lock(self) -> None:
@@ -201,12 +203,12 @@ class Game(esper.Processor):
         self.table.reticle = self.table.reticle.living
         self._arm()
 
-    def _cue(self, sight: Group) -> None:
+    def _cue(self, _: object) -> None:
         """Make the demonstration's next move: of every five, two are lock-ons and one is a freeze."""
         moves = self.lock, self._unlock, self.freeze, self.lock, self._unlock
         moves[round((self.world.time - fish.LIFE) / 5 - 1) % len(moves)]()
 
-    def _turn_tide(self, purse: Group) -> None:
+    def _turn_tide(self, _: object) -> None:
         """Send a wave across that sweeps the schools away. A parade follows it, and any boss that was caught."""
         (width, height), table = self.sea, self.table
         table.tide = self.world.spawn(x=width + 60, y=height / 2, angle=90, look=LOOKS["foam"], clock="swim")

@@ -197,9 +197,10 @@ def test_the_tide_sweeps_the_schools_away_and_brings_a_parade_and_the_bosses(emp
     manta, ring = (everyone[everyone.look == LOOKS[art]] for art in ("manta", "tang"))
     assert 0 < manta.x[0] < 1280
     assert np.linalg.norm(ring.position - manta.position, axis=1) == pytest.approx([195] * 20, abs=0.01)
+    assert ring.position.mean(axis=0) == pytest.approx(manta.position[0], abs=0.01)
 
 
-@pytest.mark.parametrize("moment", [6, 16, 51])
+@pytest.mark.parametrize("moment", [6, 16, 46])
 def test_a_loaded_game_goes_on_as_the_saved_one_did(tmp_path, moment):
     """At these moments it is locked on, frozen, and in the tide."""
     game, path = Game(), tmp_path / "game.save"
