@@ -150,5 +150,6 @@ def test_a_world_that_keeps_firing_shrinks_when_its_crowd_has_gone():
     gun.do((Fire(5, Wait(0.5) + Remove()) + Wait(0.01)).forever())
     world.step(1)
     crowd.remove()
-    world.step(2)
+    for _ in range(120):
+        world.step(1 / 60)
     assert len(world.column("x")) < 2 * len(world) < 600
