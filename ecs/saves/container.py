@@ -104,8 +104,10 @@ def _stream(file: Any, method: str) -> BinaryIO:
 
 def _members(stream: BinaryIO) -> dict[str, bytes]:
     """The document and the arrays, with their checksums checked."""
-    start, head, size = stream.tell(), stream.read(4), stream.seek(0, os.SEEK_END)
-    if size - start > MOST_BYTES + MOST_TEXT:
+    start, size = stream.tell(), stream.seek(0, os.SEEK_END)
+    stream.seek(start if start < size else 0)  # one that has just been written is at its end
+    head = stream.read(4)
+    if size > MOST_BYTES + MOST_TEXT:
         raise SaveError(f"the file is larger than the {MOST_BYTES >> 30} GiB that a save may be")
     if head != b"PK\x03\x04":
         raise SaveError("the file is not a Shoal save" if head else "the file is empty, so it is not a Shoal save")

@@ -108,7 +108,6 @@ def test_loading_into_a_running_world_keeps_its_listeners_and_old_handles():
     world.add_column("later", 4)
     newer = world.spawn()
     world.step(1)
-    file.seek(0)
     world.load(file)
     assert (one.x[0], one.later[0], run.time[0], newer.alive[0], world.time) == (5, 4, 0.5, False, 0.5)
     world.step(1)
