@@ -1,6 +1,5 @@
 """The features that the wide sweep times: motions in Python and in a scene file, and commands on a group."""
 
-import io
 import math
 from collections.abc import Callable
 from typing import NamedTuple
@@ -11,17 +10,11 @@ from shoal import (
     Bezier,
     Blink,
     Call,
-    Chase,
     Circle,
-    Confine,
     Cycloid,
     Ellipse,
     Emit,
-    Face,
     FadeTo,
-    Fire,
-    Flee,
-    Flock,
     Formula,
     JumpBy,
     Motion,
@@ -29,22 +22,16 @@ from shoal import (
     MoveTo,
     Place,
     Polyline,
-    Remove,
     RotateBy,
     ScaleTo,
-    Seek,
     Shake,
     Sine,
     Spline,
-    Spring,
     Svg,
     TintTo,
-    Touching,
     Trace,
-    TrailBehind,
     Tween,
     Wait,
-    Wander,
     cubic_bezier,
 )
 
@@ -64,12 +51,12 @@ def _spiral(u, r):
     return r * u * math.cos(19 * u), r * u * math.sin(19 * u)
 
 
-def _table(kind, keys="", face=False):
+def table_of(kind, keys="", face=False):
     parts = f'type = "{kind}"', 'duration = "d"', keys, "face = true" * face
     return "{ " + ", ".join(filter(None, parts)) + " }"
 
 
-def _both(kind, *tables):
+def combined(kind, *tables):
     return f'{{ type = "{kind}", of = [{", ".join(tables)}] }}'
 
 
@@ -79,12 +66,12 @@ def _bezier(d, p, **options):
 
 _P = '["r", "r / 2"]'
 _BEZIER = f"points = [{_P}, [200, -120], [380, 40]]"
-_LINE = _table("move_by", f"by = {_P}", True)
-_FADE = _table("fade_to", "alpha = 40, yoyo = true")
+_LINE = table_of("move_by", f"by = {_P}", True)
+_FADE = table_of("fade_to", "alpha = 40, yoyo = true")
 
 
 def _path(kind, keys):
-    return _table(kind, keys, True)
+    return table_of(kind, keys, True)
 
 
 MOTIONS = {
@@ -125,65 +112,35 @@ MOTIONS = {
         lambda d, r, p: Formula(d, "300*t", "a*sin(tau*t)^3", a=r, face=True),
         _path("formula", 'x = "300*t", y = "a*sin(tau*t)^3", params = { a = "r" }'),
     ),
-    "jump": Feature(lambda d, r, p: JumpBy(d, p, r, 3), _table("jump_by", f'by = {_P}, height = "r", jumps = 3')),
-    "shake": Feature(lambda d, r, p: Shake(d, r), _table("shake", 'amplitude = "r"')),
-    "rotate": Feature(lambda d, r, p: RotateBy(d, r), _table("rotate_by", 'degrees = "r"')),
-    "scale": Feature(lambda d, r, p: ScaleTo(d, 2).yoyo(), _table("scale_to", "scale = 2, yoyo = true")),
+    "jump": Feature(lambda d, r, p: JumpBy(d, p, r, 3), table_of("jump_by", f'by = {_P}, height = "r", jumps = 3')),
+    "shake": Feature(lambda d, r, p: Shake(d, r), table_of("shake", 'amplitude = "r"')),
+    "rotate": Feature(lambda d, r, p: RotateBy(d, r), table_of("rotate_by", 'degrees = "r"')),
+    "scale": Feature(lambda d, r, p: ScaleTo(d, 2).yoyo(), table_of("scale_to", "scale = 2, yoyo = true")),
     "fade": Feature(lambda d, r, p: FadeTo(d, 40).yoyo(), _FADE),
     "tint": Feature(
         lambda d, r, p: TintTo(d, (200, 60, 20)).yoyo(),
-        _table("tint_to", "color = [200, 60, 20], yoyo = true"),
+        table_of("tint_to", "color = [200, 60, 20], yoyo = true"),
     ),
-    "blink": Feature(lambda d, r, p: Blink(d, 4), _table("blink", "times = 4")),
-    "tween": Feature(lambda d, r, p: Tween(d, COLUMN, by=r), _table("tween", f'column = "{COLUMN}", by = "r"')),
+    "blink": Feature(lambda d, r, p: Blink(d, 4), table_of("blink", "times = 4")),
+    "tween": Feature(lambda d, r, p: Tween(d, COLUMN, by=r), table_of("tween", f'column = "{COLUMN}", by = "r"')),
     "sequence": Feature(
         lambda d, r, p: _bezier(d, p) + Wait(d) + MoveBy(d, p, face=True) + Place((0, 0)),
-        _both("sequence", _path("bezier", _BEZIER), _table("wait"), _LINE, '{ type = "place", at = [0, 0] }'),
+        combined("sequence", _path("bezier", _BEZIER), table_of("wait"), _LINE, '{ type = "place", at = [0, 0] }'),
     ),
     "eased sequence": Feature(
         lambda d, r, p: (_bezier(d, p) + MoveBy(d, p, face=True)).eased("sine_in_out"),
-        _both("sequence", _path("bezier", _BEZIER), _LINE).replace("of =", 'ease = "sine_in_out", of =', 1),
+        combined("sequence", _path("bezier", _BEZIER), _LINE).replace("of =", 'ease = "sine_in_out", of =', 1),
     ),
     "parallel": Feature(
         lambda d, r, p: _bezier(d, p) | MoveBy(d, p, face=True) | FadeTo(d, 40).yoyo(),
-        _both("parallel", _path("bezier", _BEZIER), _LINE, _FADE),
+        combined("parallel", _path("bezier", _BEZIER), _LINE, _FADE),
     ),
     "emit": Feature(
         lambda d, r, p: MoveBy(d, p, face=True) + Emit("lap"),
-        _both("sequence", _LINE, '{ type = "emit", tag = "lap" }'),
+        combined("sequence", _LINE, '{ type = "emit", tag = "lap" }'),
     ),
     "call": Feature(lambda d, r, p: MoveBy(d, p, face=True) + Call(id), None),
 }
-
-LEADER, SIDE = "leader", 1000
-"""Reactive motions have one entity with this tag as their target. Their world is SIDE wide for each 4,000 entities."""
-_AFTER = f'target = "{LEADER}", speed = "r"'
-REACTIONS = {
-    "chase": Feature(lambda d, r, p: (Chase(LEADER, r, turn=180) + Wait(d)).forever(), None),
-    "seek and flee": Feature(
-        lambda d, r, p: Seek(LEADER, r) | Flee(LEADER, 100, r),
-        _both(
-            "parallel",
-            f'{{ type = "seek", {_AFTER} }}',
-            f'{{ type = "flee", threat = "{LEADER}", radius = 100, speed = "r" }}',
-        ),
-    ),
-    "wander and face": Feature(
-        lambda d, r, p: Wander(r) | Face(), _both("parallel", '{ type = "wander", speed = "r" }', '{ type = "face" }')
-    ),
-    "flock": Feature(lambda d, r, p: Flock(40, 60), '{ type = "flock", radius = 40, speed = 60 }'),
-    "face a target": Feature(
-        lambda d, r, p: Face(LEADER, 180), f'{{ type = "face", target = "{LEADER}", turn = 180 }}'
-    ),
-    "spring after": Feature(lambda d, r, p: Spring(d, LEADER), _table("spring", f'to = "{LEADER}"')),
-    "trail behind": Feature(
-        lambda d, r, p: TrailBehind(LEADER, 0.01), f'{{ type = "trail_behind", leader = "{LEADER}", spacing = 0.01 }}'
-    ),
-    "bounce": Feature(lambda d, r, p: MoveBy(d, p).forever() | Confine((0, 0, 1e4, 1e4)), None),
-    "until touching": Feature(lambda d, r, p: (MoveBy(d, p).until(Touching(LEADER)) + Wait(0.1)).forever(), None),
-    "fire": Feature(lambda d, r, p: (Wait(d) + Fire(1, Wait(0.5) + Remove(), vx=100)).forever(), None),
-}
-"""Endless motions that cannot be joined late."""
 
 
 def _shift(group, run):
@@ -200,7 +157,7 @@ def _pause_and_resume(group, run):
     run.resume()
 
 
-ONCE = {"following": _follow, "free motion and a path": lambda group, run: setattr(group, "velocity", (3, 4))}
+ONCE = {"following": _follow}
 """Commands given once, to a group that is on Beziers."""
 
 EACH_FRAME = {
@@ -213,8 +170,6 @@ EACH_FRAME = {
     "seek 1%": lambda group, run: run[::100].seek(1.0),
     "pause and resume 1%": lambda group, run: _pause_and_resume(group, run[::100]),
     "clone and remove 1%": lambda group, run: group[::100].clone().remove(),
-    "touching 1%": lambda group, run: group[::100].touching(group),
-    "save": lambda group, run: group.world.save(io.BytesIO()),
     "snapshot": lambda group, run: group.world.snapshot(),
 }
 """Commands given before every step."""

@@ -8,7 +8,8 @@ from pathlib import Path
 
 import esper
 import numpy as np
-from features import COLUMN, EACH_FRAME, LEADER, MOTIONS, ONCE, REACTIONS, SIDE
+from features import COLUMN, MOTIONS
+from game_features import EACH_FRAME, LEADER, ONCE, REACTIONS, SIDE
 from harness import Row, count, main, span
 
 import shoal

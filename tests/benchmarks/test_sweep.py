@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 import wide
-from features import COLUMN, MOTIONS, REACTIONS
+from features import COLUMN, MOTIONS
+from game_features import REACTIONS
 
 from shoal import World, sample
 from shoal.scenes import ScenePlayer, parse_scene
