@@ -38,7 +38,7 @@ def _check_output(path: Path | None, option: str, *suffixes: str) -> None:
 def tank(
     scene: Annotated[
         str,
-        typer.Argument(help="reef, gallery, stress, the game fishing, or a scene file, reloaded when it is saved."),
+        typer.Argument(help="reef, gallery, stress, flock, the game fishing, or a scene file, reloaded when saved."),
     ] = "reef",
     fish: Annotated[
         int | None, typer.Option(min=1, max=MOST_FISH, metavar="N", help="About how many fish to have.")

@@ -8,6 +8,8 @@ from shoal.fishtank.catalog import SceneFile
 from shoal.scenes import Cohort, ScenePlayer
 
 NET_RADIUS = 64.0
+POINTER = "pointer"
+"""The tag of an unseen entity at the mouse, to which a scene may react."""
 
 _FLASH = Tween(0.09, "flash", to=0.6).yoyo() * 3
 _CAUGHT = _FLASH + (FadeOut(0.45) | ScaleBy(0.45, 1.5)) + Remove()
@@ -53,6 +55,7 @@ class Tank:
         self.world = motion.world
         self.world.add_column("flash", 0)
         self.world.add_column("netted", 0)
+        self._pointer = self.world.group([])
         self._density = 1.0 if fish is None else self.scene.density_for(fish)
         clock = self.scene.clock or "swim"
         self.player = ScenePlayer(
@@ -66,6 +69,20 @@ class Tank:
         )
         self.clock = self.world.clock(clock)
         install(WaveSystem(self.player), motion, priority=200)
+
+    @property
+    def population(self) -> int:
+        """How many fish there are."""
+        return len(self.world) - int(self._pointer.alive.sum())
+
+    def point_at(self, place: tuple[float, float] | None) -> None:
+        """Put the pointer at a place on the stage, or with None take it out of the water."""
+        if place is None:
+            self._pointer.remove()
+        elif self._pointer.alive.any():
+            self._pointer.position = place
+        else:
+            self._pointer = self.world.spawn(position=place, visible=False, tags=POINTER)
 
     def seek(self, time: float) -> None:
         """Show the scene as it is at `time`, or at 0 if that is earlier."""
@@ -91,7 +108,7 @@ class Tank:
         for group in groups:
             group.stop()
             group.unfollow()
-            group.do(_CAUGHT)
+            group.do(_CAUGHT, clock="net")  # their own clock may be frozen
         count = sum(map(len, groups))
         self.caught += count
         return count

@@ -36,6 +36,7 @@ class TankView(arcade.View):
         ]
         self._last_frame = time.perf_counter()
         self._screenshot_wanted = False
+        self._mouse: tuple[int, int] | None = None
         self._keys: dict[int, Callable[[], None]] = {
             key.F: self._freeze,
             key.SPACE: lambda: setattr(self, "paused", not self.paused),
@@ -61,17 +62,26 @@ class TankView(arcade.View):
         seconds, self._last_frame = began - self._last_frame, began
         painter.overlay.world.step(seconds)
         painter.frost += (tank.clock.paused - painter.frost) * min(8 * seconds, 1)
+        tank.point_at(None if self._mouse is None else painter.camera.unproject(self._mouse).xy)
         self._try(lambda: esper.process(0.0 if self.paused else min(seconds, _LONGEST_FRAME) * self.speed))
         if self._screenshot_wanted:
             self._screenshot_wanted = False
             self._save_screenshot()
-        self.hud.draw(self.window.width, self.window.height, len(tank.world), self._status())
+        self.hud.draw(self.window.width, self.window.height, tank.population, self._status())
         self.window.ctx.finish()
         self.hud.count_frame(seconds, painter.began_drawing - began, time.perf_counter() - painter.began_drawing)
 
     def on_resize(self, width: int, height: int) -> None:
         """Fit the stage to the window."""
         self.painter.fit(max(width, 1), max(height, 1))
+
+    def on_mouse_motion(self, x: int, y: int, dx: int, dy: int) -> None:
+        """Move the pointer. arcade calls this for a drag too."""
+        self._mouse = x, y
+
+    def on_mouse_leave(self, x: int, y: int) -> None:
+        """Take the pointer out of the water."""
+        self._mouse = None
 
     def on_mouse_press(self, x: int, y: int, button: int, modifiers: int) -> None:
         """Cast a net."""

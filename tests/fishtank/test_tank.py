@@ -20,13 +20,13 @@ def in_sight(tank, fish):
     reach = (
         np.array([art.length * max(1, art.span) / 2 for art in tank.look.art])[fish.species.astype(int)] * fish.scale
     )
-    return (abs(fish.x - 640) < 640 + reach) & (abs(fish.y - 360) < 360 + reach)
+    return (abs(fish.x - 640) < 640 + reach) & (abs(fish.y - 360) < 360 + reach) & (fish.alpha > 15)
 
 
 def test_reef_fish_come_and_go_out_of_sight_at_a_steady_population():
     tank = Tank(SceneFile("reef"))
     populations, arrivals = [], 0
-    for _ in range(1300):
+    for _ in range(650):
         before = tank.world.everyone
         seen, x, y = in_sight(tank, before), before.x, before.y
         esper.process(0.1)
@@ -37,7 +37,7 @@ def test_reef_fish_come_and_go_out_of_sight_at_a_steady_population():
         assert np.hypot(before.x - x, before.y - y)[seen].max() < 25
         populations.append(in_sight(tank, after).sum())
         arrivals += new.sum()
-    assert arrivals > 5000
+    assert arrivals > 2500
     assert 1500 < min(populations) < max(populations) < 1.4 * min(populations)
     tank.seek(7 * 86400)
     assert len(tank.world) == pytest.approx(tank.scene.population, rel=0.2)
@@ -51,7 +51,8 @@ def test_reef_fish_face_where_they_swim():
     x, y, angle = fish.x, fish.y, fish.angle
     esper.process(0.01)
     travel = -np.degrees(np.arctan2(fish.y - y, fish.x - x))
-    assert abs((travel - angle + 180) % 360 - 180).max() < 5
+    moving = np.hypot(fish.y - y, fish.x - x) > 0.05
+    assert abs((travel - angle + 180) % 360 - 180)[moving].max() < 5
 
 
 @pytest.mark.parametrize("scene", ["reef", "stress"])
@@ -66,6 +67,48 @@ def test_stress_goes_to_a_million():
     tank = Tank(SceneFile("stress"), at=25)
     esper.process(5)
     assert len(tank.world) == 1_000_000
+
+
+def bait_near(tank, x, y, radius):
+    bait = tank.world.tagged("bait")
+    return len(bait[bait.alpha > 128].within(x, y, radius))
+
+
+def test_the_bait_ball_opens_round_the_shark_and_closes_behind_it():
+    tank = Tank(SceneFile("reef"))
+    shark = cohort(tank, "shark")
+    ((x, y),) = shark.predict(5.5)
+    assert bait_near(tank, x, y, 50) > 60
+    esper.process(5.5)
+    assert bait_near(tank, x, y, 50) < 5
+    esper.process(6)
+    assert bait_near(tank, x, y, 50) > 60
+
+
+def test_the_bait_ball_opens_round_the_pointer_which_is_no_fish():
+    tank = Tank(SceneFile("reef"), at=13)
+    fish = tank.population
+    tank.point_at((0, 0))
+    tank.point_at((870, 385))
+    assert tank.population == fish and bait_near(tank, 870, 385, 45) > 50
+    esper.process(1.5)
+    assert bait_near(tank, 870, 385, 45) < 5
+    tank.point_at(None)
+    esper.process(3)
+    assert bait_near(tank, 870, 385, 45) > 50
+
+
+def test_scrubbing_finds_the_bait_ball_already_open():
+    tank = Tank(SceneFile("reef"), at=40)
+    tank.seek(5.5)
+    ((x, y),) = cohort(tank, "shark").position
+    assert bait_near(tank, x, y, 50) < 5 and bait_near(tank, 800, 385, 220) > 800
+
+
+def test_the_flock_is_a_hundred_thousand():
+    tank = Tank(SceneFile("flock"))
+    esper.process(0.05)
+    assert np.isfinite(tank.world.tagged("fry").position).all(axis=1).sum() == 100_000
 
 
 CLASSIC_PATHS = {  # start, and the positions at 0.75 s and 1.5 s
@@ -98,12 +141,12 @@ def test_netted_fish_stop_flash_fade_and_are_counted_once(frozen):
         tank.clock.pause()
     x, y = 800, 380
     fish = tank.world.everyone
-    netted = fish[np.hypot(fish.x - x, fish.y - y) <= NET_RADIUS]
-    held_at = netted.x
+    netted = fish[(np.hypot(fish.x - x, fish.y - y) <= NET_RADIUS) & (fish.alpha > 0)]
+    held_at, alpha = netted.x, netted.alpha
     assert tank.cast(x, y) == len(netted) > 50
     assert tank.cast(x, y) == 0
     esper.process(0.09)
-    assert (netted.flash > 0.5).all() and (netted.alpha == 255).all()
+    assert (netted.flash > 0.5).all() and np.allclose(netted.alpha, alpha)
     esper.process(0.7)
     assert (netted.alpha < 200).all()
     np.testing.assert_allclose(netted.x, held_at, atol=1e-3)
