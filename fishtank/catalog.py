@@ -6,7 +6,9 @@ from typing import NamedTuple
 from shoal.fishtank.art.species import SPECIES, Species
 from shoal.scenes import Scene, SceneError, load_scene, unknown_name
 
-BUILT_IN = {name: Path(__file__).with_name("scenes") / f"{name}.toml" for name in ("reef", "gallery", "stress", "flock")}
+BUILT_IN = {
+    name: Path(__file__).with_name("scenes") / f"{name}.toml" for name in ("reef", "gallery", "stress", "flock")
+}
 
 _Stamp = tuple[int, int] | None
 """When a file was last written, and its size."""

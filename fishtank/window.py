@@ -62,7 +62,8 @@ class TankView(arcade.View):
         seconds, self._last_frame = began - self._last_frame, began
         painter.overlay.world.step(seconds)
         painter.frost += (tank.clock.paused - painter.frost) * min(8 * seconds, 1)
-        tank.point_at(None if self._mouse is None else painter.camera.unproject(self._mouse).xy)
+        pointer = None if self._mouse is None else painter.camera.unproject(self._mouse)
+        tank.point_at(None if pointer is None else (pointer.x, pointer.y))
         self._try(lambda: esper.process(0.0 if self.paused else min(seconds, _LONGEST_FRAME) * self.speed))
         if self._screenshot_wanted:
             self._screenshot_wanted = False
