@@ -144,6 +144,8 @@ def test_what_the_view_keys_and_resizing_show(player):
 
     player.press("o")
     assert yellow_patch(player.screen())[0] == pytest.approx((480, 270), abs=8)
+    player.xdotool("mousemove", 100, 60)
+    player.until(lambda state: np.allclose(state["pointer"], [(540, 60)], atol=1.5))
 
     player.xdotool("windowsize", player.window, 960, 630)
     player.until(lambda state: state["size"] == [960, 630])
@@ -155,7 +157,7 @@ def test_what_the_view_keys_and_resizing_show(player):
     player.click(*map(int, centre))
     player.until(lambda state: "1 caught" in state["status"])
 
-    assert [player.press("n")["title"] for _ in range(4)] == ["Reef", "Gallery", "Stress", "Pond"]
+    assert [player.press("n")["title"] for _ in range(5)] == ["Reef", "Gallery", "Stress", "Flock", "Pond"]
 
 
 def test_saving_reloads_and_a_bad_edit_keeps_the_old_scene(player):

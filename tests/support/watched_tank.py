@@ -12,12 +12,14 @@ draw, frames = TankView.on_draw, count()
 
 def draw_and_report(view):
     draw(view)
-    fish = view.tank.world.everyone[:4]
+    pointer = view.tank.world.tagged("pointer")
+    fish = (view.tank.world.everyone - pointer)[:4]
     state = {
         "frame": next(frames),
         "title": view.tank.scene.title,
         "time": view.tank.player.time,
-        "fish": len(view.tank.world),
+        "fish": view.tank.population,
+        "pointer": pointer.position.round().tolist(),
         "x": fish.x.tolist(),
         "flash": fish.flash.tolist(),
         "speed": view.speed,
