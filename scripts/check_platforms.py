@@ -37,6 +37,7 @@ OF_THE_DEPENDENCIES = [
     "tests/api/test_cli.py",
     "tests/fishtank/test_command.py",
 ]
+WITHOUT_ARCADE = ["--ignore", "tests/saves/test_kept_esper.py"]
 EMULATED_CPUS = {"linux-x86_64-v3": "Haswell-v4", "linux-x86_64-v2": "Nehalem"}
 
 
@@ -114,7 +115,7 @@ def check(name: str, wheel: Path, work: Path, tests: list[str]) -> bool:
     if platform.tier and platform.tier != runnable_tiers()[0]:
         python = emulated(conda_python(work, platform.python, is_x86=True), EMULATED_CPUS[platform.tier])
     environment = os.environ | {"PYTHONPATH": str(packages), "NUMBA_CACHE_DIR": str(work / "cache")}
-    tests = tests or OF_THE_KERNELS + (OF_THE_DEPENDENCIES if platform.compiles else [])
+    tests = tests or OF_THE_KERNELS + (OF_THE_DEPENDENCIES if platform.compiles else WITHOUT_ARCADE)
     commands = ["-c", DESCRIBE, str(platform.compiles), str(platform.tier)], ["-m", "pytest", "-q", *tests]
     return not any(subprocess.run([python, *words], cwd=ROOT, env=environment).returncode for words in commands)
 
