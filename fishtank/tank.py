@@ -1,5 +1,7 @@
 """The tank's simulation and rules of play. Nothing here needs arcade."""
 
+import math
+
 import esper
 
 from shoal import FadeOut, MotionSystem, Remove, ScaleBy, Tween
@@ -11,6 +13,8 @@ NET_RADIUS = 64.0
 POINTER = "pointer"
 """The tag of an unseen entity at the mouse, to which a scene may react."""
 
+_MOST_SIMULATING = 0.05
+"""Seconds that a frame of a reactive scene may spend on its ticks."""
 _FLASH = Tween(0.09, "flash", to=0.6).yoyo() * 3
 _CAUGHT = _FLASH + (FadeOut(0.45) | ScaleBy(0.45, 1.5)) + Remove()
 
@@ -83,6 +87,16 @@ class Tank:
             self._pointer.position = place
         else:
             self._pointer = self.world.spawn(position=place, visible=False, tags=POINTER)
+
+    def affordable_step(self, dt: float, took: float) -> float:
+        """The longest step for the next frame, given that the last one of `dt` seconds `took` so long.
+
+        Ticks cost in proportion to the step. A flock too large for the machine must slow down, or each frame
+        would be longer than the one before.
+        """
+        if not self.scene.reacts or took <= 0:
+            return math.inf
+        return max(self.world.tick, dt * _MOST_SIMULATING / took)
 
     def seek(self, time: float) -> None:
         """Show the scene as it is at `time`, or at 0 if that is earlier."""

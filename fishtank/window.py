@@ -36,6 +36,7 @@ class TankView(arcade.View):
         ]
         self._last_frame = time.perf_counter()
         self._screenshot_wanted = False
+        self._longest_step = tank.world.tick
         self._mouse: tuple[int, int] | None = None
         self._keys: dict[int, Callable[[], None]] = {
             key.F: self._freeze,
@@ -64,7 +65,9 @@ class TankView(arcade.View):
         painter.frost += (tank.clock.paused - painter.frost) * min(8 * seconds, 1)
         pointer = None if self._mouse is None else painter.camera.unproject(self._mouse)
         tank.point_at(None if pointer is None else (pointer.x, pointer.y))
-        self._try(lambda: esper.process(0.0 if self.paused else min(seconds, _LONGEST_FRAME) * self.speed))
+        dt = 0.0 if self.paused else min(min(seconds, _LONGEST_FRAME) * self.speed, self._longest_step)
+        self._try(lambda: esper.process(dt))
+        self._longest_step = tank.affordable_step(dt, painter.began_drawing - began)
         if self._screenshot_wanted:
             self._screenshot_wanted = False
             self._save_screenshot()

@@ -111,6 +111,13 @@ def test_the_flock_is_a_hundred_thousand():
     assert np.isfinite(tank.world.tagged("fry").position).all(axis=1).sum() == 100_000
 
 
+def test_only_a_reactive_scene_slows_down_when_its_steps_take_too_long():
+    reef = Tank(SceneFile("reef"))
+    assert reef.affordable_step(1, took=0.5) == pytest.approx(0.1)
+    assert reef.affordable_step(0.1, took=9) == reef.world.tick
+    assert Tank(SceneFile("gallery")).affordable_step(1, took=9) == np.inf
+
+
 CLASSIC_PATHS = {  # start, and the positions at 0.75 s and 1.5 s
     "1 bezier": [(200, 300), (225.78125, 314.0625), (293.75, 337.5)],
     "2 line": [(200, 300), (275, 300), (350, 300)],
