@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -33,7 +34,9 @@ from shoal import (
     Tween,
     Wait,
     cubic_bezier,
+    sample,
 )
+from shoal.workload import DT
 
 COLUMN = "depth"
 POINTS = [[90, 140], [260, -30], [410, 95], [330, 280], [120, 310], [-70, 160]]
@@ -173,3 +176,38 @@ EACH_FRAME = {
     "snapshot": lambda group, run: group.world.snapshot(),
 }
 """Commands given before every step."""
+
+
+@cache
+def numbers(n):
+    """x, y, elapsed, d and r for each entity, from the same ranges as `wide.SCENE`."""
+    return np.random.default_rng(7).uniform((0, 0, 0, 1, 20), (1280, 720, 20, 7, 200), (n, 5)).T.copy()
+
+
+def _motion(name, n):
+    *_, d, r = numbers(n)
+    return MOTIONS[name].motion(d, r, np.column_stack([r, r / 2])).forever()
+
+
+def reset(group):
+    if not group.world.has_column(COLUMN):
+        group.world.add_column(COLUMN)
+    group.stop()
+    group.unfollow()
+
+
+def frame_of(name, group, step, once=ONCE, each_frame=EACH_FRAME):
+    """Set a group doing one feature, in place of whatever it was doing, and give its frame."""
+    reset(group)
+    group.x, group.y, elapsed, *_ = numbers(len(group))
+    run = group.do(_motion(name if name in MOTIONS else "bezier", len(group)), elapsed=elapsed)
+    if name in once:
+        once[name](group, run)
+    if name in each_frame:
+        return lambda: (each_frame[name](group, run), step(DT))
+    return partial(step, DT)
+
+
+def sample_frame(name, n):
+    motion = MOTIONS[name].motion(3.0, 100.0, (100, 50)).forever()
+    return partial(sample, motion, np.linspace(0, 20, n))

@@ -10,10 +10,9 @@ from functools import partial
 from itertools import cycle
 
 import numpy as np
-from features import EACH_FRAME, MOTIONS, ONCE
+from features import EACH_FRAME, MOTIONS, ONCE, frame_of, sample_frame
 from irregular import ChurnedWorld, churn_frame, churn_plan, shuffled
 from language import WORLDS, crossing
-from wide import frame_of, sample_frame
 from worlds import followers, started_singly
 
 from shoal import Bezier, Call, FadeOut, MoveBy, MoveTo, Remove, World

@@ -7,8 +7,9 @@ from functools import cache, partial
 from pathlib import Path
 
 import esper
+import features
 import numpy as np
-from features import COLUMN, MOTIONS
+from features import COLUMN, MOTIONS, sample_frame
 from game_features import EACH_FRAME, LEADER, ONCE, REACTIONS, SIDE
 from harness import Row, count, main, span
 
@@ -47,37 +48,17 @@ motion = {table}
 """
 
 
-@cache
-def _numbers(n):
-    """x, y, elapsed, d and r for each entity, from the same ranges as `SCENE`."""
-    return np.random.default_rng(7).uniform((0, 0, 0, 1, 20), (1280, 720, 20, 7, 200), (n, 5)).T.copy()
-
-
-def _motion(name, n):
-    *_, d, r = _numbers(n)
-    return MOTIONS[name].motion(d, r, np.column_stack([r, r / 2])).forever()
-
-
 def frame_of(name, group, step):
     """Set a group doing one feature, in place of whatever it was doing, and give its frame."""
-    if not group.world.has_column(COLUMN):
-        group.world.add_column(COLUMN)
-    group.stop()
-    group.unfollow()
     (group.world.everyone - group).remove()
-    group.x, group.y, elapsed, d, r = _numbers(len(group))
-    if name in REACTIONS:
-        side = SIDE * (len(group) / 4000) ** 0.5
-        group.x, group.y = group.x * side / 1280, group.y * side / 720
-        group.world.spawn(x=side / 2, y=side / 2, radius=20, tags=LEADER).do(Circle(5, (100, 0)).forever())
-        group.do(REACTIONS[name].motion(d, r, np.column_stack([r, r / 2])))
-        step(1.0)
-        return partial(step, DT)
-    run = group.do(_motion(name if name in MOTIONS else "bezier", len(group)), elapsed=elapsed)
-    if name in ONCE:
-        ONCE[name](group, run)
-    if name in EACH_FRAME:
-        return lambda: (EACH_FRAME[name](group, run), step(DT))
+    if name not in REACTIONS:
+        return features.frame_of(name, group, step, ONCE, EACH_FRAME)
+    features.reset(group)
+    (x, y, _, d, r), side = features.numbers(len(group)), SIDE * (len(group) / 4000) ** 0.5
+    group.x, group.y = x * side / 1280, y * side / 720
+    group.world.spawn(x=side / 2, y=side / 2, radius=20, tags=LEADER).do(Circle(5, (100, 0)).forever())
+    group.do(REACTIONS[name].motion(d, r, np.column_stack([r, r / 2])))
+    step(1.0)
     return partial(step, DT)
 
 
@@ -155,11 +136,6 @@ def sprites(options):
 def scenes(options):
     """`ScenePlayer.update` and a step: median / worst frame."""
     return _sweep(options, [name for name, feature in (MOTIONS | REACTIONS).items() if feature.table], scene_frame)
-
-
-def sample_frame(name, n):
-    motion = MOTIONS[name].motion(3.0, 100.0, (100, 50)).forever()
-    return partial(shoal.sample, motion, np.linspace(0, 20, n))
 
 
 def samples(options):
