@@ -51,7 +51,7 @@ def test_a_rerun_replaces_its_own_table_only(run):
     first, second = map(report.section, run("duel", "--record", "--sizes", "100"))
     assert first.startswith("### A duel\n\nWith a note. `benchmarks/script.py duel`\n")
     assert "| close | ≥ 4x | 3.5x | missed | Shoal 20 ns, slow 900 ns, quick 70 ns |" in first
-    assert second.endswith("| Feature | 10 | 1k |\n|---|---|---|\n| line | 1 / 2 | 3 / 4 |\n")
+    assert second.endswith("| Slowest features | 10 | 1k |\n|---|---|---|\n| line | 1 / 2 | 3 / 4 |\n")
 
 
 def test_a_busy_machine_is_reported(run, monkeypatch, capsys):
