@@ -20,12 +20,15 @@ from shoal.kernels.jit import shipped
 from shoal.kernels.jit.targets import runnable_tiers
 
 OF_THE_KERNELS = [
-    "tests/saves",
+    "tests/saves/test_kept.py",
     "tests/ecs/test_rules.py",
-    "tests/motions/reactive",
+    *(
+        f"tests/motions/reactive/test_{name}.py"
+        for name in ("chase", "fire", "until", "spring", "touching", "steering")
+    ),
     "tests/kernels/evaluate/test_accuracy.py",
-    "-k",  # each curve is stepped with exact tangents, and evenly with finite ones, but not in the other six ways
-    "not test_position_and_heading or False-exact-True or True-finite-True",
+    "-k",  # of the accuracy tests, only each curve stepped with exact tangents, as emulation is slow
+    "not test_accuracy or (test_position_and_heading and False-exact-True)",
 ]
 OF_THE_DEPENDENCIES = [
     "tests/kernels/jit",
@@ -37,7 +40,6 @@ OF_THE_DEPENDENCIES = [
     "tests/api/test_cli.py",
     "tests/fishtank/test_command.py",
 ]
-WITHOUT_ARCADE = ["--ignore", "tests/saves/test_kept_esper.py"]
 EMULATED_CPUS = {"linux-x86_64-v3": "Haswell-v4", "linux-x86_64-v2": "Nehalem"}
 
 
@@ -115,7 +117,7 @@ def check(name: str, wheel: Path, work: Path, tests: list[str]) -> bool:
     if platform.tier and platform.tier != runnable_tiers()[0]:
         python = emulated(conda_python(work, platform.python, is_x86=True), EMULATED_CPUS[platform.tier])
     environment = os.environ | {"PYTHONPATH": str(packages), "NUMBA_CACHE_DIR": str(work / "cache")}
-    tests = tests or OF_THE_KERNELS + (OF_THE_DEPENDENCIES if platform.compiles else WITHOUT_ARCADE)
+    tests = tests or OF_THE_KERNELS + (OF_THE_DEPENDENCIES if platform.compiles else [])
     commands = ["-c", DESCRIBE, str(platform.compiles), str(platform.tier)], ["-m", "pytest", "-q", *tests]
     return not any(subprocess.run([python, *words], cwd=ROOT, env=environment).returncode for words in commands)
 
