@@ -12,7 +12,7 @@ from shoal.kernels.jit.targets import runnable_tiers
 from shoal.shipping.machine_code import write_tiers
 
 WINDOWS, MACOS, OWN = "windows-x86_64-v3", "macos-arm64", runnable_tiers()[0]
-C_LIBRARY = {"memcpy", "memmove", "memset", "pow", "atan2", "fmod", "__chkstk"}
+C_LIBRARY = {"memcpy", "memmove", "memset", "pow", "exp", "log", "atan2", "fmod", "__chkstk"}
 
 
 @pytest.fixture(scope="module")
