@@ -132,7 +132,9 @@ def include(compiled: Compiled) -> None:
 
 def announce_compile() -> None:
     """Say why there will be a wait."""
-    print("Shoal is compiling its motion kernels. This takes 10 to 20 s, once.", file=sys.stderr, flush=True)
+    print(
+        "Shoal is compiling its motion kernels. This takes about 20 s on two cores, once.", file=sys.stderr, flush=True
+    )
 
 
 def _announce_on_a_terminal() -> None:
