@@ -3,8 +3,8 @@
 from functools import partial
 
 import numpy as np
+from features import sample_frame
 from harness import at_most, count, listed, main, race
-from wide import sample_frame
 from worlds import age, cost, followers, started_singly, touring
 
 from shoal import FadeOut, FadeTo, RotateBy, ScaleTo, Sine, Wait, World
