@@ -79,7 +79,7 @@ class InlineCode:
     def emit(self, context: Any, builder: Any, arguments: Any) -> Any:
         """Copy it into the function being built."""
         context.add_linking_libs([self._result.library])
-        return context.call_internal(builder, self._result.fndesc, self.signature, arguments)
+        return emit_call(context, builder, self.signature, arguments, self._result.fndesc.llvm_func_name)
 
 
 def host_processor() -> tuple[str, str]:
@@ -128,28 +128,37 @@ def emit_function(context: Any, builder: Any, function: Function, signature: Any
     return context.get_function(function, signature)(builder, arguments)
 
 
-def _emit_attempt(context: Any, builder: Any, signature: Any, arguments: Any, callee: Any, *attributes: str) -> Any:
-    convention = context.call_conv
-    function_type = convention.get_function_type(signature.return_type, signature.args)
+def _function(context: Any, builder: Any, signature: Any, callee: Any) -> Any:
+    function_type = context.call_conv.get_function_type(signature.return_type, signature.args)
     if isinstance(callee, str):
-        function = cgutils.get_or_insert_function(builder.module, function_type, callee)
-    else:
-        function = builder.inttoptr(callee, function_type.as_pointer())
-    return convention.call_function(builder, function, signature.return_type, signature.args, arguments, attributes)
+        return cgutils.get_or_insert_function(builder.module, function_type, callee)
+    return builder.inttoptr(callee, function_type.as_pointer())
+
+
+def _emit_attempt(context: Any, builder: Any, signature: Any, arguments: Any, callee: Any, *attributes: str) -> Any:
+    function, result = _function(context, builder, signature, callee), signature.return_type
+    return context.call_conv.call_function(builder, function, result, signature.args, arguments, attributes)
 
 
 def emit_call(context: Any, builder: Any, signature: Any, arguments: Any, callee: Any) -> Any:
-    """Call the kernel with this symbol or address, and pass on what it raises."""
-    status, result = _emit_attempt(context, builder, signature, arguments, callee)
-    with cgutils.if_unlikely(builder, status.is_error):
-        context.call_conv.return_status_propagate(builder, status)
-    return result
+    """Call the kernel with this symbol or address, and pass on what it raises.
+
+    numba's own call clears a slot for the result and one for the exception, and copies the exception out again. Here
+    the callee is given its caller's slot for that.
+    """
+    with builder.goto_entry_block():
+        result = builder.alloca(context.call_conv.get_return_type(signature.return_type).pointee)
+    exception = context.call_conv._get_excinfo_argument(builder.function)
+    packed = context.get_arg_packer(signature.args).as_arguments(builder, arguments)
+    code = builder.call(_function(context, builder, signature, callee), [result, exception, *packed])
+    with cgutils.if_unlikely(builder, builder.icmp_signed("!=", code, callconv.RETCODE_OK)):
+        builder.ret(code)
+    return context.get_returned_value(builder, signature.return_type, builder.load(result))
 
 
 def emit_address(context: Any, builder: Any, signature: Any, symbol: str) -> Any:
     """The address of the kernel with this symbol."""
-    function_type = context.call_conv.get_function_type(signature.return_type, signature.args)
-    return builder.ptrtoint(cgutils.get_or_insert_function(builder.module, function_type, symbol), _WORD)
+    return builder.ptrtoint(_function(context, builder, signature, symbol), _WORD)
 
 
 def emit_guarded_call(context: Any, builder: Any, signature: Any, arguments: Any, callee: Any) -> Any:
