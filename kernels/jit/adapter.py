@@ -1,6 +1,7 @@
 """Everything that Shoal takes from numba beyond its public API. A new numba should need changes only here."""
 
 import ctypes
+import functools
 import pickle
 from collections.abc import Callable
 from typing import Any, NoReturn
@@ -13,10 +14,10 @@ from numba.core.compiler import CompilerBase, DefaultPassBuilder, Flags, compile
 from numba.core.compiler_lock import global_compiler_lock as compiler_lock
 from numba.core.imputils import lower_getattr_generic, lower_setattr_generic
 from numba.core.registry import cpu_target
-from numba.core.typed_passes import InlineOverloads, NopythonRewrites
+from numba.core.typed_passes import InlineOverloads, IRLegalization, NopythonRewrites
 from numba.core.typing.templates import AbstractTemplate, AttributeTemplate, infer_getattr, infer_global
 from numba.core.untyped_passes import InlineClosureLikes, InlineInlinables, WithLifting
-from numba.extending import lower_builtin
+from numba.extending import lower_builtin, models, register_model
 from numba.misc.appdirs import user_cache_dir
 
 __all__ = ["cgutils", "compiler_lock", "user_cache_dir"]
@@ -39,24 +40,52 @@ class _Library(JITCodeLibrary):  # type: ignore[misc]
         self._finalized = True
 
 
+class _Callee(types.Function):  # type: ignore[misc]
+    """A function's type that remembers its signatures. numba's own tries every overload again at each `a + b`."""
+
+    def get_call_type(self, context: Any, arguments: Any, keywords: Any) -> Any:
+        known, call = self.__dict__.setdefault("signatures", {}), (*arguments, *dict(keywords).items())
+        if call not in known:
+            known[call] = super().get_call_type(context, arguments, keywords)
+        return known[call]
+
+
+register_model(_Callee)(models.OpaqueModel)
+_callee = functools.cache(_Callee)
+
+
+class _Typing(type(cpu_target.typing_context)):  # type: ignore[misc]
+    """A view of numba's typing context in which functions are `_Callee`s. A game's own numba code does not use it."""
+
+    def __init__(self) -> None:
+        self.__dict__ = vars(cpu_target.typing_context)
+
+    def resolve_value_type(self, value: Any) -> Any:
+        found = super().resolve_value_type(value)
+        return _callee(found.templates) if type(found) is types.Function else found
+
+
+_TYPING = _Typing()
+
+
 class _Pipeline(CompilerBase):  # type: ignore[misc]
-    """numba's own, less the passes for arrays and closures, which kernels do not have."""
+    """numba's own, less the passes for arrays, closures and reference counts, which kernels do not have."""
 
     def define_pipelines(self) -> list[Any]:
         manager = DefaultPassBuilder.define_nopython_pipeline(self.state)
-        needless = NopythonRewrites, InlineClosureLikes, InlineOverloads, InlineInlinables, WithLifting
+        needless = NopythonRewrites, InlineClosureLikes, InlineOverloads, InlineInlinables, WithLifting, IRLegalization
         manager.passes = [step for step in manager.passes if step[0] not in needless]
         manager.finalize()
         return [manager]
 
 
 def _translated(function: Function, arguments: tuple[Any, ...], result: Any, *, inlined: bool) -> Any:
-    flags, context = Flags(), cpu_target.target_context
+    flags, context = Flags(), cpu_target.target_context.subtarget(typing_context=_TYPING)
     cpu_target.options.parse_as_flags(flags, _OPTIONS | {"nopython": True, "forceinline": inlined})
     flags.no_compile = True
     library = _Library(context.codegen(), function.__qualname__)
     return compile_extra(
-        cpu_target.typing_context, context, function, arguments, result, flags, {}, library, pipeline_class=_Pipeline
+        context.typing_context, context, function, arguments, result, flags, {}, library, pipeline_class=_Pipeline
     )
 
 
@@ -73,13 +102,13 @@ class InlineCode:
     """A function compiled for some argument types, to be copied into its callers."""
 
     def __init__(self, function: Function, arguments: tuple[Any, ...]) -> None:
-        self._result = _translated(function, arguments, None, inlined=True)
-        self.signature = self._result.signature
+        result = _translated(function, arguments, None, inlined=True)
+        self.signature, self._library, self._symbol = result.signature, result.library, result.fndesc.llvm_func_name
 
     def emit(self, context: Any, builder: Any, arguments: Any) -> Any:
         """Copy it into the function being built."""
-        context.add_linking_libs([self._result.library])
-        return emit_call(context, builder, self.signature, arguments, self._result.fndesc.llvm_func_name)
+        context.add_linking_libs([self._library])
+        return emit_call(context, builder, self.signature, arguments, self._symbol)
 
 
 def host_processor() -> tuple[str, str]:

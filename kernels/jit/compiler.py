@@ -97,6 +97,7 @@ class Compiled:
                 machine_code = bytes(target.machine.emit_object(target.optimised(module)))
                 if cache := cache_for(self.source, target):
                     cache.write(self.symbol, machine_code)
+                gc.collect(0)  # compilers switch the collector off, and would otherwise grow by 200 MB
             objects.append(machine_code)
         return objects
 
@@ -133,7 +134,7 @@ def include(compiled: Compiled) -> None:
 def announce_compile() -> None:
     """Say why there will be a wait."""
     print(
-        "Shoal is compiling its motion kernels. This takes about 20 s on two cores, once.", file=sys.stderr, flush=True
+        "Shoal is compiling its motion kernels. This takes about 18 s on two cores, once.", file=sys.stderr, flush=True
     )
 
 
@@ -163,9 +164,14 @@ def prepare(announce: Callable[[], object] | None = None) -> None:
         if gc.isenabled():
             afterwards.callback(gc.enable)
             gc.disable()  # the compiler's many small objects would make it a sixth slower
-        while pending:
-            pending[0].load(on_first_miss)
-            del pending[0]
+        _load_pending(on_first_miss)
+
+
+def _load_pending(announce: Callable[[], object]) -> None:
+    """A function of its own, so that Ctrl-C in the loop cannot skip the `with` around it."""
+    while pending:
+        pending[0].load(announce)
+        del pending[0]
 
 
 @contextmanager
