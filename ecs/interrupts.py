@@ -5,8 +5,9 @@ assignments is therefore never split, and neither is a kernel. Longer work is pr
 a recovery function runs, and then the exception goes on to the game. The recovery may undo the work, finish it, or note
 that it needs repair. A second Ctrl-C during the recovery is let through, so that a game can always be stopped.
 
-From Python 3.12, Ctrl-C at the end of a `while` loop's body, or of one that ends in an `if`, may skip the `finally` or
-`with` around it. Such a loop goes in a function of its own.
+From Python 3.12, Ctrl-C at the end of some loops' bodies skips the `finally` or `with` around the loop. Such a loop
+goes in a function of its own, and a test finds them in the bytecode. Python 3.14 can also raise between taking a lock
+and entering its `with` (CPython's bug 148874). The interrupted thread can still use that world, but others would wait.
 
 Work that is not interrupted pays for one function call.
 """

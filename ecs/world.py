@@ -115,8 +115,9 @@ class World:
             numbers = () if type(tags) is tuple and not tags else storage.tag_numbers(checks.names("tags", tags))
             own_clock = None if clock is None else storage.clock(clock)
             ids = np.empty(count, np.int64)
-            while not storage.call(entities.spawn, ids, count, *columns.strided(xs), *columns.strided(ys)):
+            if not storage.call(entities.spawn, ids, count, *columns.strided(xs), *columns.strided(ys)):
                 storage.make_room(count)
+                storage.call(entities.spawn, ids, count, *columns.strided(xs), *columns.strided(ys))
             for number in numbers:
                 listing.set_tag(storage.cursor, number, True, ids, count)
             if own_clock is not None:

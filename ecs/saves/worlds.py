@@ -105,7 +105,7 @@ class Loading:
             draft.state.ticks.ever |= bool((table["traits"] & REACTIVE).any())
             draft.state.timeline.has_ordered = bool(table["traits"].any() or draft.state.hierarchy.follower_count)
             draft.state.load = len(ids)
-            draft.batches.close([slot for slot in roots if not table["live"][slot]])
+            draft.batches.close(np.compress(table["live"][roots] == 0, roots).tolist())
             self._read_players()
 
     def _empty_draft(self) -> Storage:
