@@ -21,7 +21,9 @@ from shoal.kernels.jit.targets import runnable_tiers
 
 OF_THE_KERNELS = [
     "tests/saves/test_kept.py",
+    "tests/saves/test_kept_esper.py",
     "tests/ecs/test_rules.py",
+    "tests/ecs/test_protected_work.py",
     *(
         f"tests/motions/reactive/test_{name}.py"
         for name in ("chase", "fire", "until", "spring", "touching", "steering")
