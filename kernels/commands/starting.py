@@ -28,6 +28,7 @@ from shoal.kernels.storage.runs import (
 )
 from shoal.kernels.timeline.bytecode import Program
 from shoal.kernels.timeline.interpreter import advance, advance_alone
+from shoal.kernels.timeline.queue import note_rescheduled
 from shoal.kernels.timeline.records import SAMPLING, Starting
 from shoal.kernels.timeline.runs import add_run, note_jump_from
 from shoal.kernels.world import Cursor
@@ -99,6 +100,7 @@ def _start_part(c: Cursor) -> None:
         if starting.mode == SAMPLING and not starting.shows and _copy_earlier_sample(c, starting, index):
             missed += not c.store.heads[c.row]
             continue
+        note_rescheduled(c)
         member = index if index < starting.members else index % starting.members
         x, y = local_values(c, POSITION) if c.state.ticks.is_ticking else (0.0, 0.0)
         c.replayed = add_run(c, starting.batch, member, starting.times[index * starting.stride])

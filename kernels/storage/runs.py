@@ -143,10 +143,22 @@ def is_shared(c: Cursor, run: Run, channel: int) -> bool:
     return not is_alone(c, run) and tracks_on(c, channel)[0] != 0
 
 
+@kernel
+def _has_watched_run(c: Cursor) -> bool:
+    offset = c.store.heads[c.row]
+    while offset and not c.store.batches[run_at(c, offset).batch].watched:
+        offset = run_at(c, offset).next
+    return offset != 0
+
+
 @inline
 def _traits(c: Cursor, run: Run) -> int:
+    """A run that shares its entity with a watched one is ORDERED too, since its Remove would end that."""
     flags, traits = c.store.flags[c.row], c.store.batches[run.batch].traits
-    return traits | (ORDERED if flags & IN_HIERARCHY else 0) | (LOCAL if flags & FOLLOWS else 0)
+    is_ordered = flags & IN_HIERARCHY != 0 or (
+        c.state.timeline.has_ordered != 0 and not is_alone(c, run) and _has_watched_run(c)
+    )
+    return traits | (ORDERED if is_ordered else 0) | (LOCAL if flags & FOLLOWS else 0)
 
 
 @inline

@@ -2,12 +2,12 @@
 
 from shoal.kernels.hierarchy.nodes import depth_of
 from shoal.kernels.jit.compiler import inline, kernel
-from shoal.kernels.jit.containers import push
+from shoal.kernels.jit.containers import push, resize
 from shoal.kernels.jit.intrinsics import copy
 from shoal.kernels.jit.structs import address
 from shoal.kernels.limits import TIE
 from shoal.kernels.math.elementary import INF, lesser
-from shoal.kernels.storage.records import FOLLOWS, IN_HIERARCHY, NO_ROW, ORDERED, QUEUED
+from shoal.kernels.storage.records import FOLLOWS, IN_HIERARCHY, NO_ROW, ORDERED, QUEUED, Fiber
 from shoal.kernels.storage.rows import has_flag, row_of
 from shoal.kernels.storage.runs import first_fiber, next_fiber, pool_of, run_of
 from shoal.kernels.timeline.interpreter import moment_due
@@ -42,6 +42,20 @@ def _copy_turn(to: Turn, source: Turn) -> None:
     copy(address(to), address(source), _TURN_SIZE)
 
 
+@inline
+def _is_ordered(c: Cursor, fiber: Fiber) -> bool:
+    return fiber.pool >= 0 and pool_of(c, fiber).traits & ORDERED != 0
+
+
+@kernel
+def needs_turn(c: Cursor) -> bool:
+    """Whether the cursor's entity has an ORDERED boundary that its moment has reached."""
+    fiber = first_fiber(c)
+    while fiber and not (_is_ordered(c, fiber) and moment_due(c, fiber, c.moment) < INF):
+        fiber = next_fiber(c, fiber)
+    return bool(fiber)
+
+
 @kernel
 def enqueue(c: Cursor, leaves: bool, urgency: int, budget: int) -> None:
     """Give the cursor's entity a turn, unless it has one, or has no ORDERED boundary in the rest of the step."""
@@ -50,7 +64,8 @@ def enqueue(c: Cursor, leaves: bool, urgency: int, budget: int) -> None:
     while fiber:
         due, program = moment_due(c, fiber, c.state.time), program_of(c, run_of(fiber))
         moment, observes = lesser(moment, due), observes | program.observes | (program.faces & has_flag(c, FOLLOWS))
-        is_ordered |= due < INF and fiber.pool >= 0 and pool_of(c, fiber).traits & ORDERED != 0
+        observes |= c.store.batches[run_of(fiber).batch].watched != 0
+        is_ordered |= due < INF and _is_ordered(c, fiber)
         fiber = next_fiber(c, fiber)
     if not is_ordered or has_flag(c, QUEUED):
         return
@@ -62,7 +77,8 @@ def enqueue(c: Cursor, leaves: bool, urgency: int, budget: int) -> None:
         urgency if moment <= c.moment + TIE else 0,
         observes,
     )
-    turn.depth, turn.entity, turn.budget = _UNKNOWN, c.store.ids[c.row], budget
+    c.timeline.turns += 1
+    turn.depth, turn.entity, turn.budget, turn.serial = _UNKNOWN, c.store.ids[c.row], budget, c.timeline.turns
     while place and _comes_before(turn, queue[place - 1 >> 1]):
         _copy_turn(queue[place], queue[place - 1 >> 1])
         place = place - 1 >> 1
@@ -77,6 +93,37 @@ def enqueue_afresh(c: Cursor, budget: int) -> None:
     """`enqueue` an entity that has had no turn in this step."""
     c.state.timeline.shared_budget += _PASSES_EACH
     enqueue(c, False, 0, budget)
+
+
+@inline
+def is_held(c: Cursor, row: int) -> bool:
+    """Whether an entity is the running callback's, or has been rescheduled by it. It goes on after the callback."""
+    entity, revoked = c.state.timeline.call.entity, c.timeline.revoked
+    return entity != 0 and (c.store.ids[row] == entity or (row < revoked.count and revoked[row] == c.timeline.turns))
+
+
+@kernel
+def _revoke_turn(c: Cursor) -> None:
+    timeline, revoked = c.state.timeline, c.timeline.revoked
+    if revoked.count <= c.row:
+        resize(revoked, c.state.rows.top)
+    revoked[c.row], index = c.timeline.turns, push(timeline.rescheduled)
+    timeline.rescheduled[index] = c.store.ids[c.row]
+    c.store.flags[c.row] &= ~QUEUED
+
+
+@inline
+def note_rescheduled(c: Cursor) -> None:
+    """A command may change when the cursor's entity is due. In a callback, any turn that it has no longer counts."""
+    if c.state.timeline.call.entity and not is_held(c, c.row):
+        _revoke_turn(c)
+
+
+@inline
+def row_for(c: Cursor, turn: Turn) -> int:
+    """The row of a turn's entity; NO_ROW if that has been removed since, or the turn revoked."""
+    row, revoked = row_of(c, turn.entity), c.timeline.revoked
+    return NO_ROW if 0 <= row < revoked.count and turn.serial <= revoked[row] else row
 
 
 @kernel
