@@ -105,7 +105,7 @@ def _start_part(c: Cursor) -> None:
         x, y = local_values(c, POSITION) if c.state.ticks.is_ticking else (0.0, 0.0)
         c.replayed = add_run(c, starting.batch, member, starting.times[index * starting.stride])
         c.playhead.mode = starting.mode
-        if starting.shows or not advance_alone(c, fibers_of(run_at(c, c.replayed))):
+        if starting.shows or not advance_alone(c, run_at(c, c.replayed)):
             advance(c, starting.shows != 0)
         note_jump_from(c, x, y)
         if not starting.shows and c.store.ids[c.row] and not has_flag(c, UNSHOWN):

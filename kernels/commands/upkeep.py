@@ -15,7 +15,7 @@ from shoal.kernels.storage.rows import move_to
 from shoal.kernels.storage.runs import channel_of, first_fiber, next_fiber, pool_of, run_of
 from shoal.kernels.timeline.bytecode import Recall, TrackOp
 from shoal.kernels.timeline.programs import track_op_of, value_for
-from shoal.kernels.timeline.shaping import fill_extra, select_loose_track, shape_track
+from shoal.kernels.timeline.shaping import fill_extra, loose_seat, shape_track
 from shoal.kernels.world import Cursor
 
 
@@ -63,7 +63,7 @@ def relink(c: Cursor) -> None:
                     c.block.wide[(WIDE_PLANES + i) * WIDTH] = value_for(op, op.operands[i], member)
                 for plane in range(kind.table or kind.warp_operands, kind.parameters or kind.wides):
                     if plane != kind.table or not kind.flags & OWN_TABLE:
-                        fill_extra(c, op, plane, member)
+                        fill_extra(c.block.wide, op, plane, member)
             fiber = next_fiber(c, fiber)
 
 
@@ -71,6 +71,5 @@ def relink(c: Cursor) -> None:
 def measure_lengths(c: Cursor, op: TrackOp, count: int, uniform: bool, lengths: Array[f64]) -> None:
     """Each member's length of a relative track. The last one's knots are left in the cursor's scratch space."""
     for member in range(count):
-        select_loose_track(c, op.kind)
-        shape_track(c, op, member, 0.0, 0.0, at(Recall, 0, 0))
+        shape_track(c, loose_seat(c, op.kind), op, member, 0.0, 0.0, at(Recall, 0, 0))
         lengths[member] = c.block.outline.pace if uniform else measure(c.block, c.evaluate.knots)

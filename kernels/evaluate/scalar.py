@@ -14,7 +14,7 @@ from shoal.kernels.jit.structs import floats
 from shoal.kernels.limits import LARGEST, REACHED
 from shoal.kernels.math.elementary import NAN, clamp, direction, floor, greater
 from shoal.kernels.storage.clocks import reading
-from shoal.kernels.storage.pools import track_at
+from shoal.kernels.storage.pools import Seat, seat_at, track_at
 from shoal.kernels.storage.records import (
     DUE,
     LOOPING,
@@ -26,6 +26,7 @@ from shoal.kernels.storage.records import (
     RATE,
     REVERSED,
     Fiber,
+    Kind,
 )
 from shoal.kernels.storage.runs import channel_of, first_fiber, next_fiber, offset_of, pool_of, run_of
 from shoal.kernels.world import Cursor
@@ -53,11 +54,16 @@ def no_tracks() -> Sum:
 
 
 @inline
+def select(c: Cursor, seat: Seat, kind: Kind) -> None:
+    """Make a track the only one in the cursor's block."""
+    block = c.block
+    block.kind, block.first, block.track, block.wide = kind, seat.slot & (WIDTH - 1), seat.track, seat.wide
+
+
+@inline
 def select_track(c: Cursor, fiber: Fiber) -> None:
-    """Make a fiber's track the only one in the cursor's block."""
-    pool, block = pool_of(c, fiber), c.block
-    block.kind, block.first = pool.kind, fiber.slot & (WIDTH - 1)
-    block.track, block.wide = track_at(pool, fiber.slot)
+    """`select` a fiber's track."""
+    select(c, seat_at(pool_of(c, fiber), fiber.slot), pool_of(c, fiber).kind)
 
 
 @inline

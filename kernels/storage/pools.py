@@ -3,6 +3,8 @@
 A track that ends leaves a hole, which the next to begin takes. The holes left over are closed before evaluation.
 """
 
+from typing import NamedTuple
+
 from shoal.kernels.jit.checks import check
 from shoal.kernels.jit.compiler import inline, kernel
 from shoal.kernels.jit.containers import push, reserve, resize
@@ -13,6 +15,15 @@ from shoal.kernels.math.elementary import INF, lesser
 from shoal.kernels.storage.records import DUE, Chunk, Fiber, Kind, Pool, Track
 
 _MOST_POOLS = 32767
+
+
+class Seat(NamedTuple):
+    """Where a track is. Looking this up takes a long chain of loads, so whoever has it hands it on."""
+
+    pool: Pool  # null if it is in none
+    slot: int
+    track: Track
+    wide: Array[f64]
 
 
 @inline
@@ -35,10 +46,16 @@ def is_hole(pool: Pool, slot: int) -> bool:
 
 
 @inline
-def set_due(pool: Pool, slot: int, due: float) -> None:
-    """Note the reading of the pool's clock at which a slot's track ends."""
-    track_at(pool, slot)[1][DUE] = due
-    pool.soonest[slot >> 3] = lesser(pool.soonest[slot >> 3], due)
+def seat_at(pool: Pool, slot: int) -> Seat:
+    track, wide = track_at(pool, slot)
+    return Seat(pool, slot, track, wide)
+
+
+@inline
+def set_due(seat: Seat, due: float) -> None:
+    """Note the reading of its pool's clock at which a track ends."""
+    pool, seat.wide[DUE] = seat.pool, due
+    pool.soonest[seat.slot >> 3] = lesser(pool.soonest[seat.slot >> 3], due)
     pool.earliest = lesser(pool.earliest, due)
     pool.padded = 0
 
@@ -56,7 +73,7 @@ def copy_slot(pool: Pool, slot: int, source: Pool, source_slot: int) -> None:
     while plane != end:
         longs(wide, 0)[plane] = longs(old_wide, 0)[plane]  # as integers, since some planes hold those
         plane += WIDTH
-    set_due(pool, slot, wide[DUE])
+    set_due(Seat(pool, slot, track, wide), wide[DUE])
 
 
 @inline
@@ -134,7 +151,7 @@ def _take_hole(pool: Pool, wanted: int) -> int:
 
 
 @inline
-def take_slot(pool: Pool, row: int, fiber: int) -> int:
+def take_slot(pool: Pool, row: int, fiber: int) -> Seat:
     """A slot for the track of a fiber, at some offset, in some row of the chunk.
 
     It keeps the rows in order if it can.
@@ -144,13 +161,13 @@ def take_slot(pool: Pool, row: int, fiber: int) -> int:
     else:
         slot = pool.count
         _set_count(pool, slot + 1)
-    track = track_at(pool, slot)[0]
-    track.row, track.fiber = row, fiber
+    seat = seat_at(pool, slot)
+    seat.track.row, seat.track.fiber = row, fiber
     if pool.count == 1:
         pool.first_row, pool.in_order = row, 1
     elif row != pool.first_row + slot:
         pool.in_order = 0
-    return slot
+    return seat
 
 
 @kernel

@@ -9,7 +9,7 @@ from shoal.kernels.limits import CapacityError
 from shoal.kernels.math.lookup import Table
 from shoal.kernels.storage.columns import bases_of, displayed
 from shoal.kernels.storage.heap import allocate, free
-from shoal.kernels.storage.pools import copy_slot, make_hole, pool_for, set_due, take_slot, track_at
+from shoal.kernels.storage.pools import Seat, copy_slot, make_hole, pool_for, seat_at, set_due, take_slot, track_at
 from shoal.kernels.storage.records import (
     EVERY_MEMBER,
     FIBER_SIZE,
@@ -162,13 +162,15 @@ def _traits(c: Cursor, run: Run) -> int:
 
 
 @inline
-def claim_slot(c: Cursor, fiber: Fiber, kind: Kind) -> None:
-    """Give a ready fiber a slot among the tracks of a kind on its run's clock."""
-    run, chunk = run_of(fiber), c.chunk
+def claim_slot(c: Cursor, run: Run, fiber: Fiber, kind: Kind) -> Seat:
+    """Give one of a run's ready fibers a slot among the tracks of a kind on its clock."""
+    chunk = c.chunk
     index = pool_for(chunk, kind, run.clock, _traits(c, run))
-    chunk.overlaps[kind.channel] += is_shared(c, run, kind.channel)
-    fiber.slot = take_slot(chunk.pools[index], c.row - chunk.first, offset_of(c, fiber))
-    fiber.pool = index
+    seat = take_slot(chunk.pools[index], c.row - chunk.first, offset_of(c, fiber))
+    if is_shared(c, run, kind.channel):
+        chunk.overlaps[kind.channel] += 1
+    fiber.pool, fiber.slot = index, seat.slot
+    return seat
 
 
 @inline
@@ -193,7 +195,8 @@ def release_slot(c: Cursor, fiber: Fiber) -> None:
         free(tables, offset, at(Table, tables.bytes.data, offset).size)
     make_hole(pool, fiber.slot)
     fiber.pool = READY
-    c.chunk.overlaps[pool.channel] -= is_shared(c, run_of(fiber), pool.channel)
+    if is_shared(c, run_of(fiber), pool.channel):
+        c.chunk.overlaps[pool.channel] -= 1
 
 
 @kernel
@@ -202,7 +205,7 @@ def reseat(c: Cursor, fiber: Fiber) -> None:
     chunk, run, old, old_slot = c.chunk, run_of(fiber), fiber.pool, fiber.slot
     index = pool_for(chunk, chunk.pools[old].kind, run.clock, _traits(c, run))
     if index != old:
-        fiber.pool, fiber.slot = index, take_slot(chunk.pools[index], c.row - chunk.first, offset_of(c, fiber))
+        fiber.pool, fiber.slot = index, take_slot(chunk.pools[index], c.row - chunk.first, offset_of(c, fiber)).slot
         copy_slot(chunk.pools[index], fiber.slot, chunk.pools[old], old_slot)
         make_hole(chunk.pools[old], old_slot)
 
@@ -226,14 +229,14 @@ def due_of(run: Run, time: float) -> float:
 @inline
 def schedule(c: Cursor, fiber: Fiber) -> None:
     """Tell a fiber's pool when it is due."""
-    set_due(pool_of(c, fiber), fiber.slot, due_of(run_of(fiber), fiber.time))
+    set_due(seat_at(pool_of(c, fiber), fiber.slot), due_of(run_of(fiber), fiber.time))
 
 
 @kernel
 def park(c: Cursor, fiber: Fiber) -> None:
     """Have a ready fiber wait, moving nothing, until its time."""
-    claim_slot(c, fiber, c.waits)
-    schedule(c, fiber)
+    run = run_of(fiber)
+    set_due(claim_slot(c, run, fiber, c.waits), due_of(run, fiber.time))
 
 
 @inline
@@ -386,10 +389,8 @@ def _copy_record(c: Cursor, source: Chunk, old_offset: int) -> int:
 
 @inline
 def _copy_track(c: Cursor, fiber: Fiber, source: Chunk, original: Fiber) -> None:
-    claim_slot(c, fiber, source.pools[original.pool].kind)
-    pool = pool_of(c, fiber)
-    copy_slot(pool, fiber.slot, source.pools[original.pool], original.slot)
-    track = track_at(pool, fiber.slot)[0]
+    pool, slot, track, _ = claim_slot(c, run_of(fiber), fiber, source.pools[original.pool].kind)
+    copy_slot(pool, slot, source.pools[original.pool], original.slot)
     track.row, track.fiber = c.row - c.chunk.first, offset_of(c, fiber)
     if pool.kind.flags & OWN_TABLE:
         old_offset = _own_table(pool, fiber.slot).offset

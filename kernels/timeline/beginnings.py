@@ -7,7 +7,7 @@ changes no number, nothing accumulates from frame to frame, and ends are exact.
 from shoal.kernels.dynamics.free import fold_bases, local_sum
 from shoal.kernels.dynamics.walls import is_on_a_path
 from shoal.kernels.evaluate.arclength import measure
-from shoal.kernels.evaluate.scalar import no_tracks, select_track
+from shoal.kernels.evaluate.scalar import no_tracks
 from shoal.kernels.jit.compiler import inline, kernel
 from shoal.kernels.jit.simd import WIDTH
 from shoal.kernels.jit.structs import at, floats
@@ -16,6 +16,7 @@ from shoal.kernels.math.elementary import INF, NAN, clamp, floor, greater, lesse
 from shoal.kernels.math.lookup import table_size, write_table
 from shoal.kernels.storage.clocks import reading
 from shoal.kernels.storage.columns import bases_of
+from shoal.kernels.storage.pools import Seat, set_due, track_at
 from shoal.kernels.storage.records import (
     ABSOLUTE,
     ANGLE,
@@ -43,6 +44,7 @@ from shoal.kernels.storage.records import (
 from shoal.kernels.storage.rows import has_flag
 from shoal.kernels.storage.runs import (
     claim_slot,
+    due_of,
     is_alone,
     is_shared,
     new_own_table,
@@ -62,7 +64,7 @@ from shoal.kernels.timeline.momentum import take_free_velocity, velocity_of_trac
 from shoal.kernels.timeline.playhead import time_limit
 from shoal.kernels.timeline.programs import orientation_of, passes_of, program_of, recall_of, track_op_of, value_for
 from shoal.kernels.timeline.records import REWINDING
-from shoal.kernels.timeline.shaping import extra_of, fill_extra, select_loose_track, shape_track
+from shoal.kernels.timeline.shaping import extra_of, fill_extra, loose_seat, shape_track
 from shoal.kernels.timeline.takeover import axes_left, silenced_axes, take_over
 from shoal.kernels.world import Cursor
 
@@ -72,35 +74,34 @@ _OPEN_PASSES, _CLOSED_PASSES = 16.0, 4096.0
 
 @inline
 def _open_track(
-    c: Cursor, fiber: Fiber, op: TrackOp, moves: bool, x: float, y: float
-) -> tuple[float, float, float, float, float]:
-    """Shape and select a track. It gets a slot if it `moves` anything for any time.
+    c: Cursor, run: Run, fiber: Fiber, op: TrackOp, moves: bool, x: float, y: float
+) -> tuple[Seat, float, float, float, float, float]:
+    """Shape a track. It gets a slot if it `moves` anything for any time.
 
-    Gives what `shape_track` does, and the seconds in a pass.
+    Gives where it is, what `shape_track` does, and the seconds in a pass.
     """
-    kind, member = op.kind, run_of(fiber).member
+    kind, member = op.kind, run.member
     seconds = value_for(op, op.duration, member)
-    if moves and (seconds > 0.0 or kind.flags & (FACE | MAY_FAIL)):
-        claim_slot(c, fiber, kind)
-        select_track(c, fiber)
-    else:
-        select_loose_track(c, kind)
-    dx, dy, goal_x, goal_y = shape_track(c, op, member, x, y, orientation_of(c, run_of(fiber), op))
-    size, knots = c.block.outline.pace, c.evaluate.knots
-    if kind.flags & OWN_TABLE:
-        size = measure(c.block, knots)
-        if fiber.pool >= 0:
-            write_table(new_own_table(c, fiber, table_size(knots.count, False)), knots[0], knots.count, False)
-    return dx, dy, goal_x, goal_y, seconds * size if kind.flags & BY_LENGTH else seconds
+    has_slot = moves and (seconds > 0.0 or kind.flags & (FACE | MAY_FAIL) != 0)
+    seat = claim_slot(c, run, fiber, kind) if has_slot else loose_seat(c, kind)
+    dx, dy, goal_x, goal_y = shape_track(c, seat, op, member, x, y, orientation_of(c, run, op))
+    if kind.flags & (OWN_TABLE | BY_LENGTH):
+        size, knots = c.block.outline.pace, c.evaluate.knots
+        if kind.flags & OWN_TABLE:
+            size = measure(c.block, knots)
+            if has_slot:
+                write_table(new_own_table(c, fiber, table_size(knots.count, False)), knots[0], knots.count, False)
+        seconds *= size if kind.flags & BY_LENGTH else 1.0
+    return seat, dx, dy, goal_x, goal_y, seconds
 
 
 @inline
-def _set_going(c: Cursor, fiber: Fiber, op: TrackOp, seconds: float, passes: float) -> None:
-    """Have the selected track take its time. A fiber whose track has no slot waits that out, if there is any."""
-    fiber.time += passes * seconds
-    if fiber.pool >= 0:
-        c.block.wide[RATE] = run_of(fiber).speed / greater(seconds, 1e-9)
-        schedule(c, fiber)
+def _set_going(c: Cursor, run: Run, fiber: Fiber, op: TrackOp, seat: Seat, seconds: float, passes: float) -> None:
+    """Have a track take its time. A fiber whose track has no slot waits that out, if there is any."""
+    fiber.time = time = fiber.time + passes * seconds
+    if seat.pool:
+        seat.wide[RATE] = run.speed / greater(seconds, 1e-9)
+        set_due(seat, due_of(run, time))
         c.playhead.dirty |= 1 << op.kind.channel
         if op.kind.channel == POSITION:
             c.playhead.heading_kept = NAN
@@ -118,12 +119,12 @@ def _note_if_jump(c: Cursor, channel: int, seconds: float, dx: float, dy: float)
 
 
 @inline
-def _passes_at_a_time(c: Cursor, fiber: Fiber, op: TrackOp, seconds: float, is_closed: bool) -> float:
+def _passes_at_a_time(c: Cursor, run: Run, fiber: Fiber, op: TrackOp, seconds: float, is_closed: bool) -> float:
     """How many passes a LOOPING track plays before it is begun again.
 
     A long step takes a whole multiple of the usual.
     """
-    run, passes = run_of(fiber), _CLOSED_PASSES if is_closed else _OPEN_PASSES
+    passes = _CLOSED_PASSES if is_closed else _OPEN_PASSES
     if seconds == 0.0:
         passes = INF
     elif time_limit(c, run) - fiber.time >= passes * seconds:
@@ -137,23 +138,23 @@ def _passes_at_a_time(c: Cursor, fiber: Fiber, op: TrackOp, seconds: float, is_c
 
 
 @inline
-def _begin_relative(c: Cursor, fiber: Fiber, op: TrackOp) -> None:
-    run, kind, passes = run_of(fiber), op.kind, 1.0
+def _begin_relative(c: Cursor, run: Run, fiber: Fiber, op: TrackOp) -> None:
+    kind, passes = op.kind, 1.0
     if kind.factor:
         multiply(c, run, extra_of(op, kind.factor, run.member), extra_of(op, kind.factor + 1, run.member))
     adds_to_scale = kind.channel == SCALE and not kind.flags & MULTIPLIES
     unit_x, unit_y = take_units(c, run, op) if adds_to_scale else (1.0, 1.0)
-    dx, dy, _, _, seconds = _open_track(c, fiber, op, True, 0.0, 0.0)
+    seat, dx, dy, _, _, seconds = _open_track(c, run, fiber, op, True, 0.0, 0.0)
     if adds_to_scale:
-        stretch(c.block.track, unit_x, unit_y)
+        stretch(seat.track, unit_x, unit_y)
         dx, dy = dx * unit_x, dy * unit_y
     if kind.flags & LOOPING:
-        passes, planes = _passes_at_a_time(c, fiber, op, seconds, dx == 0.0 and dy == 0.0), floats(c.block.track, 0)
+        passes, planes = _passes_at_a_time(c, run, fiber, op, seconds, dx == 0.0 and dy == 0.0), floats(seat.track, 0)
         planes[kind.travel * WIDTH], planes[(kind.travel + 1) * WIDTH] = dx, dy
     x, y = bases_of(c, kind.channel)
     rebase(c, run, kind.channel, x + passes * dx, y + passes * dy, False)
     _note_if_jump(c, kind.channel, seconds, passes * dx, passes * dy)
-    _set_going(c, fiber, op, seconds, passes)
+    _set_going(c, run, fiber, op, seat, seconds, passes)
 
 
 @inline
@@ -190,9 +191,9 @@ def _recall_speed(c: Cursor, op: TrackOp, recall: Recall) -> None:
 
 
 @kernel
-def _begin_absolute(c: Cursor, fiber: Fiber, op: TrackOp) -> None:
+def _begin_absolute(c: Cursor, run: Run, fiber: Fiber, op: TrackOp) -> None:
     """A To-motion is shaped in its own terms: a value v of it stands for origin + v·unit on the base."""
-    run, kind, channel = run_of(fiber), op.kind, op.kind.channel
+    kind, channel = op.kind, op.kind.channel
     recall, axes, debt_x, debt_y = recall_of(c, run, op), axes_left(kind, silenced_axes(c, run, channel)), 0.0, 0.0
     has_rivals = not is_alone(c, run) or newest_retired(c.chunk, c.row) != 0
     keeps_speed = kind.flags & KEEPS_SPEED != 0 and axes != 0 and not _is_replaying(c, fiber, recall)
@@ -219,9 +220,9 @@ def _begin_absolute(c: Cursor, fiber: Fiber, op: TrackOp) -> None:
             recall.inherited[1] = start[1] - clamp(y - debt_y * inverse(unit_y), column.low, column.high)
     recall.lost = kind.axes & ~axes
     _recall_speed(c, op, recall)
-    dx, dy, goal_x, goal_y, seconds = _open_track(c, fiber, op, axes != 0, start[0], start[1])
+    seat, dx, dy, goal_x, goal_y, seconds = _open_track(c, run, fiber, op, axes != 0, start[0], start[1])
     if kind.flags & SEPARABLE:
-        stretch(c.block.track, unit_x if axes & 1 else 0.0, unit_y if axes & 2 else 0.0)
+        stretch(seat.track, unit_x if axes & 1 else 0.0, unit_y if axes & 2 else 0.0)
     if kind.flags & IN_YOYO:
         recall.owed[0] = recall.inherited[0] + dx if axes & 1 else 0.0
         recall.owed[1] = recall.inherited[1] + dy if axes & 2 else 0.0
@@ -229,30 +230,29 @@ def _begin_absolute(c: Cursor, fiber: Fiber, op: TrackOp) -> None:
     y = origin_y + goal_y * unit_y - others_y if axes & 2 else base_y
     rebase(c, run, channel, x, y, True)
     _note_if_jump(c, channel, seconds, x - base_x, y - base_y)
-    _set_going(c, fiber, op, seconds, 1.0)
+    _set_going(c, run, fiber, op, seat, seconds, 1.0)
 
 
 @kernel
-def _retrace(c: Cursor, fiber: Fiber, op: TrackOp) -> None:
+def _retrace(c: Cursor, run: Run, fiber: Fiber, op: TrackOp) -> None:
     """Begin a yoyo's To-motion again, between the home and the goal that it found on its first way out."""
-    run, kind = run_of(fiber), op.kind
-    recall = recall_of(c, run, op)
+    kind, recall = op.kind, recall_of(c, run, op)
     axes = axes_left(kind, silenced_axes(c, run, kind.channel) | recall.lost)
     home_x, home_y = recall.start[0] - recall.inherited[0], recall.start[1] - recall.inherited[1]
     _recall_speed(c, op, recall)
-    dx, dy, _, _, seconds = _open_track(c, fiber, op, axes != 0, home_x, home_y)
+    seat, dx, dy, _, _, seconds = _open_track(c, run, fiber, op, axes != 0, home_x, home_y)
     dx, dy = dx if axes & 1 else 0.0, dy if axes & 2 else 0.0
     unit_x, unit_y = unit_of(c, run, op, 0), unit_of(c, run, op, 1)
     if kind.flags & SEPARABLE:
-        stretch(c.block.track, unit_x if axes & 1 else 0.0, unit_y if axes & 2 else 0.0)
+        stretch(seat.track, unit_x if axes & 1 else 0.0, unit_y if axes & 2 else 0.0)
     recall.owed[0] += dx
     recall.owed[1] += dy
     shift(c, run, kind.channel, dx * unit_x, dy * unit_y, True)
-    _set_going(c, fiber, op, seconds, 1.0)
+    _set_going(c, run, fiber, op, seat, seconds, 1.0)
 
 
 @kernel
-def begin_track(c: Cursor, fiber: Fiber, op: TrackOp) -> None:
+def begin_track(c: Cursor, run: Run, fiber: Fiber, op: TrackOp) -> None:
     """The fiber is left in a pool, or ready to go on if the track took no time."""
     flags = op.kind.flags
     if has_flag(c, CONFINED) and op.kind.channel == POSITION:
@@ -260,13 +260,13 @@ def begin_track(c: Cursor, fiber: Fiber, op: TrackOp) -> None:
         if flags & ABSOLUTE or not (goes_on or is_on_a_path(c)):  # it sets off from where the entity is shown
             fold_bases(c)
     if flags & RETRACES:
-        _retrace(c, fiber, op)
+        _retrace(c, run, fiber, op)
     elif flags & ABSOLUTE:
-        _begin_absolute(c, fiber, op)
-    elif flags & LOOPING and value_for(op, op.count, run_of(fiber).member) == 0.0:
+        _begin_absolute(c, run, fiber, op)
+    elif flags & LOOPING and value_for(op, op.count, run.member) == 0.0:
         fiber.pc += op.size
     else:
-        _begin_relative(c, fiber, op)
+        _begin_relative(c, run, fiber, op)
 
 
 @kernel
@@ -274,18 +274,17 @@ def begin_reaction(c: Cursor, fiber: Fiber, op: TrackOp) -> None:
     """Give a fiber a track with its behaviour's parameters. It lasts until a tick ends it, unless it is INSTANT."""
     kind, run = op.kind, run_of(fiber)
     if kind.curve:
-        begin_track(c, fiber, op)
+        begin_track(c, run, fiber, op)
         if not pool_of(c, fiber).behaviour:  # it has been silenced, and only waits
             fiber.time = INF
             schedule(c, fiber)
         return
-    claim_slot(c, fiber, kind)
-    select_track(c, fiber)
+    seat = claim_slot(c, run, fiber, kind)
     for plane in range(kind.extras, kind.wides):
-        fill_extra(c, op, plane, run.member)
-    c.block.wide[RATE] = run.speed / value_for(op, op.duration, run.member)
+        fill_extra(seat.wide, op, plane, run.member)
+    seat.wide[RATE] = run.speed / value_for(op, op.duration, run.member)
     fiber.time = fiber.time if kind.flags & INSTANT else INF
-    schedule(c, fiber)
+    set_due(seat, due_of(run, fiber.time))
     c.playhead.has_new_driver |= kind.flags & DRIVES
 
 
@@ -306,7 +305,7 @@ def resume_track(c: Cursor, fiber: Fiber, rate: float) -> bool:
             _recall_speed(c, op, recall)
             if kind.flags & RETRACES:
                 x, y = x - recall.inherited[0], y - recall.inherited[1]
-        dx, dy, _, _, seconds = _open_track(c, fiber, op, True, x, y)
+        seat, dx, dy, _, _, seconds = _open_track(c, run, fiber, op, True, x, y)
         if kind.channel == ANGLE and kind.flags & ABSOLUTE and rate * seconds > run.speed:  # see `headings`
             seconds, rate = run.speed / rate, min(rate, 1e9 * run.speed)
         left = time - (reading(c, run.clock) - run.epoch) * run.speed
@@ -314,8 +313,8 @@ def resume_track(c: Cursor, fiber: Fiber, rate: float) -> bool:
         if fiber.pool < 0 or not left <= most + 1e-6 * (1.0 + seconds) + 1e-12 * abs(time) < INF:
             return False
         if kind.flags & LOOPING:
-            planes = floats(c.block.track, 0)
+            planes = floats(seat.track, 0)
             planes[kind.travel * WIDTH], planes[(kind.travel + 1) * WIDTH] = dx, dy
-    fiber.time, c.block.wide[RATE] = time, rate
+    fiber.time, track_at(pool_of(c, fiber), fiber.slot)[1][RATE] = time, rate
     schedule(c, fiber)
     return abs(rate * max(seconds, 1e-9) / run.speed - 1.0) < 1e-3

@@ -9,7 +9,7 @@ from shoal.kernels.limits import REACHED
 from shoal.kernels.math.elementary import INF, lesser
 from shoal.kernels.storage.pools import track_at
 from shoal.kernels.storage.records import CHUNK, DUE, LOOPING, NO_CHANNEL, ORDERED, RUN_SIZE, Pool, Track
-from shoal.kernels.storage.runs import fiber_at, pool_of, run_of
+from shoal.kernels.storage.runs import fiber_at, pool_of, run_at, run_of
 from shoal.kernels.timeline.bytecode import AGAIN, TRACK, AgainOp, Instruction, TrackOp
 from shoal.kernels.timeline.interpreter import advance, advance_alone
 from shoal.kernels.timeline.playhead import visit
@@ -111,6 +111,6 @@ def cross_boundaries(c: Cursor) -> int:
         head = c.store.heads[first + tracks[i].row]
         if head:
             visit(c, first + tracks[i].row, c.state.time)
-            if not advance_alone(c, fiber_at(c, head + RUN_SIZE)):
+            if not advance_alone(c, run_at(c, head)):
                 advance(c, False)
     return tracks.count

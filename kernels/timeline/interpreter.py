@@ -12,7 +12,7 @@ from shoal.kernels.math.elementary import INF, greater, lesser
 from shoal.kernels.storage.clocks import moment_of, reading, reading_at
 from shoal.kernels.storage.columns import bases_of
 from shoal.kernels.storage.pools import track_at
-from shoal.kernels.storage.records import IDLE, INSTANT, JOINING, READY, UNSHOWN, Fiber
+from shoal.kernels.storage.records import IDLE, INSTANT, JOINING, READY, UNSHOWN, Fiber, Run
 from shoal.kernels.storage.rows import has_flag
 from shoal.kernels.storage.runs import (
     due_of,
@@ -173,18 +173,17 @@ def _is_outrun(c: Cursor, fiber: Fiber) -> bool:
 
 
 @inline
-def _execute(c: Cursor, fiber: Fiber, only_one_due: bool) -> bool:
+def _execute(c: Cursor, run: Run, fiber: Fiber, only_one_due: bool) -> bool:
     """Carry out a ready fiber's instructions until it has to wait.
 
     False if it is at one that the interpreter cannot.
     """
-    run, playhead = run_of(fiber), c.playhead
-    program, fibers, first_pc = program_of(c, run), fibers_of(run), fiber.pc
+    playhead, program, fibers, first_pc = c.playhead, program_of(c, run), fibers_of(run), fiber.pc
     while fiber.pool == READY and playhead.budget > 0:
         instruction = at(Instruction, program, fiber.pc)
         op, after = instruction.op, fiber.pc + instruction.size
         if op == TRACK:
-            begin_track(c, fiber, at(TrackOp, instruction, 0))
+            begin_track(c, run, fiber, at(TrackOp, instruction, 0))
             continue
         if op == AGAIN:
             if go_round(c, fiber, at(AgainOp, instruction, 0)):
@@ -277,7 +276,7 @@ def play(c: Cursor) -> Fiber:
             finish(c, fiber, count == 1)
             if count > 1 or c.fault:
                 continue
-        if not _execute(c, fiber, count == 1):
+        if not _execute(c, run_of(fiber), fiber, count == 1):
             break
         if c.playhead.budget <= 0:
             log_fault(c, 0, RUNAWAY)
@@ -289,22 +288,23 @@ def play(c: Cursor) -> Fiber:
 
 
 @inline
-def advance_alone(c: Cursor, fiber: Fiber) -> bool:
+def advance_alone(c: Cursor, run: Run) -> bool:
     """What `advance` comes to for most entities: the only fiber crosses a boundary, and begins a track that lasts.
 
     If it gives False, the entity is not of that sort, and `advance` must take it on from wherever it has got to.
     """
-    run, when = run_of(fiber), _when(c, fiber)
-    if when == INF or not is_alone(c, run) or has_flag(c, ~UNSHOWN) or not c.state.clocks[run.clock].rate > 0.0:
+    fiber, clock = fibers_of(run), c.state.clocks[run.clock]
+    due, now = due_of(run, fiber.time), reading_at(clock, c.playhead.until)
+    if not (due <= now and is_alone(c, run) and fiber.pc != IDLE and clock.rate > 0.0) or has_flag(c, ~UNSHOWN):
         return False
-    _move_to_boundary(c, when)
+    _move_to_boundary(c, due - now if c.replayed else lesser(moment_of(clock, due), c.playhead.until + REACHED))
     if fiber.pool >= 0:
         finish(c, fiber, True)
     c.playhead.budget = full_budget(c)
-    if c.fault or not _execute(c, fiber, True) or c.fault or fiber.pool < 0 or c.playhead.has_spent_runs:
+    if c.fault or not _execute(c, run, fiber, True) or c.fault or fiber.pool < 0 or c.playhead.has_spent_runs:
         return False
     pool = pool_of(c, fiber)
-    if c.playhead.dirty != 1 << pool.channel or _when(c, fiber) < INF:
+    if c.playhead.dirty != 1 << pool.channel or due_of(run, fiber.time) <= now + REACHED:
         return False
     x, y = bases_of(c, pool.channel)
     set_bias(c, track_at(pool, fiber.slot)[0], pool.channel, x, y)

@@ -24,7 +24,7 @@ from shoal.kernels.timeline.bytecode import (
 from shoal.kernels.timeline.playhead import time_limit
 from shoal.kernels.timeline.programs import orientation_of, passes_of, program_of, value_for
 from shoal.kernels.timeline.records import STEPPING
-from shoal.kernels.timeline.shaping import extra_of, select_loose_track, shape_track
+from shoal.kernels.timeline.shaping import extra_of, loose_seat, shape_track
 from shoal.kernels.timeline.takeover import silenced_axes
 from shoal.kernels.world import Cursor
 
@@ -75,8 +75,7 @@ def _leap_track(c: Cursor, fiber: Fiber, again: AgainOp, op: TrackOp, passes: fl
         return 1.0 if kept & 1 else x, 1.0 if kept & 2 else y
     if not kind.flags & MULTIPLIES:
         unit_x, unit_y = take_units(c, run, op) if kind.channel == SCALE else (1.0, 1.0)
-        select_loose_track(c, kind)
-        dx, dy, _, _ = shape_track(c, op, run.member, 0.0, 0.0, orientation_of(c, run, op))
+        dx, dy, _, _ = shape_track(c, loose_seat(c, kind), op, run.member, 0.0, 0.0, orientation_of(c, run, op))
         dx, dy = dx * unit_x, dy * unit_y
         shift(c, run, kind.channel, 0.0 if kept & 1 else passes * dx, 0.0 if kept & 2 else passes * dy, False)
     return 1.0, 1.0

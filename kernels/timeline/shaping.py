@@ -2,28 +2,29 @@
 
 from shoal.kernels.evaluate.geometry import lateral_shift, mapped
 from shoal.kernels.evaluate.records import SHAPE
+from shoal.kernels.evaluate.scalar import select
 from shoal.kernels.hierarchy.frames import rotated
 from shoal.kernels.jit.compiler import inline, kernel
 from shoal.kernels.jit.containers import resize
 from shoal.kernels.jit.intrinsics import bits_of, invoke
 from shoal.kernels.jit.simd import WIDTH
-from shoal.kernels.jit.structs import at, doubles, longs
+from shoal.kernels.jit.structs import Array, at, doubles, f64, longs
 from shoal.kernels.limits import LARGEST
 from shoal.kernels.math.elementary import length, lesser
-from shoal.kernels.storage.records import ABSOLUTE, MULTIPLIES, REVERSED, Kind, Track
+from shoal.kernels.storage.pools import Seat
+from shoal.kernels.storage.records import ABSOLUTE, MULTIPLIES, REVERSED, Kind, Pool, Track
 from shoal.kernels.timeline.bytecode import Recall, TrackOp
 from shoal.kernels.timeline.programs import value_for
 from shoal.kernels.world import Cursor
 
 
 @kernel
-def select_loose_track(c: Cursor, kind: Kind) -> None:
-    """Select a track that is in no pool."""
-    block, tile = c.block, c.evaluate.loose_tile
+def loose_seat(c: Cursor, kind: Kind) -> Seat:
+    """Room for a track that is in no pool."""
+    tile = c.evaluate.loose_tile
     if tile.count < kind.stride:
         resize(tile, kind.stride)
-    block.kind, block.first = kind, 0
-    block.track, block.wide = at(Track, tile.data, 0), doubles(tile.data, 4 * WIDTH * kind.narrows)
+    return Seat(at(Pool, 0, 0), 0, at(Track, tile.data, 0), doubles(tile.data, 4 * WIDTH * kind.narrows))
 
 
 @inline
@@ -33,25 +34,26 @@ def extra_of(op: TrackOp, plane: int, member: int) -> float:
 
 
 @inline
-def fill_extra(c: Cursor, op: TrackOp, plane: int, member: int) -> None:
-    """Give one of the selected track's extra planes its operand: as an integer, since some are read as those."""
-    longs(c.block.wide, 0)[plane * WIDTH] = bits_of(extra_of(op, plane, member))
+def fill_extra(wide: Array[f64], op: TrackOp, plane: int, member: int) -> None:
+    """Give one of a track's extra planes its operand: as an integer, since some are read as those."""
+    longs(wide, 0)[plane * WIDTH] = bits_of(extra_of(op, plane, member))
 
 
 @inline
 def shape_track(
-    c: Cursor, op: TrackOp, member: int, x: float, y: float, orientation: Recall
+    c: Cursor, seat: Seat, op: TrackOp, member: int, x: float, y: float, orientation: Recall
 ) -> tuple[float, float, float, float]:
-    """Fill in the selected track, for an entity at (x, y). The orientation may be null.
+    """Fill in a track and select it, for an entity at (x, y). The orientation may be null.
 
     Gives the travel of one pass, and an absolute track's goal.
     """
     block = c.block
-    kind, track, wide, start, outline = block.kind, block.track, block.wide, block.start, block.outline
+    kind, track, wide, start, outline = op.kind, seat.track, seat.wide, block.start, block.outline
+    select(c, seat, kind)
     for i in range(kind.operands):
         start.operands[i] = value_for(op, op.operands[i], member)
     for plane in range(kind.extras, kind.wides):
-        fill_extra(c, op, plane, member)
+        fill_extra(wide, op, plane, member)
     matrix = doubles(wide, 8 * WIDTH * kind.matrix)
     if orientation:
         for i in (0, WIDTH):
