@@ -66,6 +66,8 @@ def _read(group: Group, name: str, shape: tuple[int, ...]) -> Any:
     parts = COMPOUND.get(name, (name,))
     if len(group) > 1 and not any(map(group.world.has_column, parts)):  # so all are at the default
         values = getattr(group[0], name)[0]
-        return np.full(shape + values.shape, values)
-    values = getattr(group, name)
-    return np.array(values).reshape(shape + values.shape[1:])
+        size = shape + values.shape
+        return np.full(size, values) if values.any() else np.zeros(size, values.dtype)  # which touches no memory
+    values = getattr(group, name).view(np.ndarray)
+    values.flags.writeable = True
+    return values.reshape(shape + values.shape[1:])

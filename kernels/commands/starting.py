@@ -2,6 +2,7 @@
 
 from shoal.kernels.commands.entities import must_go_alone
 from shoal.kernels.commands.present import conclude, enter, enter_shown, in_callback
+from shoal.kernels.commands.ranks import can_join, first_track, member_of, start_rank
 from shoal.kernels.commands.reacting import start_reactions
 from shoal.kernels.dynamics.free import local_values
 from shoal.kernels.jit.compiler import address_of, entry, inline, kernel
@@ -86,33 +87,40 @@ def _copy_earlier_sample(c: Cursor, starting: Starting, index: int) -> bool:
     return True
 
 
+@inline
+def _start_one(c: Cursor, starting: Starting, index: int) -> None:
+    note_rescheduled(c)
+    x, y = local_values(c, POSITION) if c.state.ticks.is_ticking else (0.0, 0.0)
+    c.replayed = add_run(c, starting.batch, member_of(starting, index), starting.times[index * starting.stride])
+    c.playhead.mode = starting.mode
+    if starting.shows or not advance_alone(c, run_at(c, c.replayed)):
+        advance(c, starting.shows != 0)
+    note_jump_from(c, x, y)
+    if not starting.shows and c.store.ids[c.row] and not has_flag(c, UNSHOWN):
+        c.store.flags[c.row] |= UNSHOWN
+        c.chunk.unshown += 1
+
+
 @kernel
 def _start_part(c: Cursor) -> None:
     job, first, last = c.worker.job, c.worker.part.first, c.worker.part.last
-    starting, missed = at(Starting, job.arguments, 0), 0
+    starting, missed, i = at(Starting, job.arguments, 0), 0, first
+    op = first_track(c, at(Program, c.store.batches[starting.batch].program, 0))
     is_large = CHUNK >> 3 <= last - first <= CHUNK
     count_use(c, starting.batch, last - first)
-    for i in range(first, last):
+    while i < last:
         index = job.order[i]
         if not (enter_shown(c, job.ids[index]) if starting.shows else enter(c, job.ids[index])):
             missed += 1
-            continue
-        if starting.mode == SAMPLING and not starting.shows and _copy_earlier_sample(c, starting, index):
+        elif op and i > first and not starting.shows and can_join(c, starting, op, index):
+            i += start_rank(c, starting, op, i, last) - 1
+        elif starting.mode == SAMPLING and not starting.shows and _copy_earlier_sample(c, starting, index):
             missed += not c.store.heads[c.row]
-            continue
-        note_rescheduled(c)
-        member = index if index < starting.members else index % starting.members
-        x, y = local_values(c, POSITION) if c.state.ticks.is_ticking else (0.0, 0.0)
-        c.replayed = add_run(c, starting.batch, member, starting.times[index * starting.stride])
-        c.playhead.mode = starting.mode
-        if starting.shows or not advance_alone(c, run_at(c, c.replayed)):
-            advance(c, starting.shows != 0)
-        note_jump_from(c, x, y)
-        if not starting.shows and c.store.ids[c.row] and not has_flag(c, UNSHOWN):
-            c.store.flags[c.row] |= UNSHOWN
-            c.chunk.unshown += 1
-        if i == first and is_large:
-            _make_room(c, starting.batch, last - first - 1)
+        else:
+            _start_one(c, starting, index)
+            if i == first and is_large:
+                _make_room(c, starting.batch, last - first - 1)
+        i += 1
     count_use(c, starting.batch, -missed)
     if is_large and last - first > missed and starting.mode != SAMPLING:
         _trim(c.chunk)

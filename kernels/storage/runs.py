@@ -152,25 +152,34 @@ def _has_watched_run(c: Cursor) -> bool:
 
 
 @inline
-def _traits(c: Cursor, run: Run) -> int:
-    """A run that shares its entity with a watched one is ORDERED too, since its Remove would end that."""
+def pool_in(c: Cursor, run: Run, kind: Kind) -> int:
+    """The index of the pool for some kind of track in one of the entity's runs. Pointers to pools go stale.
+
+    A run that shares its entity with a watched one is ORDERED too, since its Remove would end that.
+    """
     flags, traits = c.store.flags[c.row], c.store.batches[run.batch].traits
     is_ordered = flags & IN_HIERARCHY != 0 or (
         c.state.timeline.has_ordered != 0 and not is_alone(c, run) and _has_watched_run(c)
     )
-    return traits | (ORDERED if is_ordered else 0) | (LOCAL if flags & FOLLOWS else 0)
+    traits |= (ORDERED if is_ordered else 0) | (LOCAL if flags & FOLLOWS else 0)
+    return pool_for(c.chunk, kind, run.clock, traits)
+
+
+@inline
+def seat_fiber(c: Cursor, fiber: Fiber, pool: int) -> Seat:
+    """Give a fiber a slot in the pool with some index."""
+    seat = take_slot(c.chunk.pools[pool], c.row - c.chunk.first, offset_of(c, fiber))
+    fiber.pool, fiber.slot = pool, seat.slot
+    return seat
 
 
 @inline
 def claim_slot(c: Cursor, run: Run, fiber: Fiber, kind: Kind) -> Seat:
     """Give one of a run's ready fibers a slot among the tracks of a kind on its clock."""
-    chunk = c.chunk
-    index = pool_for(chunk, kind, run.clock, _traits(c, run))
-    seat = take_slot(chunk.pools[index], c.row - chunk.first, offset_of(c, fiber))
+    pool = pool_in(c, run, kind)
     if is_shared(c, run, kind.channel):
-        chunk.overlaps[kind.channel] += 1
-    fiber.pool, fiber.slot = index, seat.slot
-    return seat
+        c.chunk.overlaps[kind.channel] += 1
+    return seat_fiber(c, fiber, pool)
 
 
 @inline
@@ -203,10 +212,9 @@ def release_slot(c: Cursor, fiber: Fiber) -> None:
 def reseat(c: Cursor, fiber: Fiber) -> None:
     """Move a fiber's track to the pool for its run's present clock and its entity's present traits."""
     chunk, run, old, old_slot = c.chunk, run_of(fiber), fiber.pool, fiber.slot
-    index = pool_for(chunk, chunk.pools[old].kind, run.clock, _traits(c, run))
+    index = pool_in(c, run, chunk.pools[old].kind)
     if index != old:
-        fiber.pool, fiber.slot = index, take_slot(chunk.pools[index], c.row - chunk.first, offset_of(c, fiber)).slot
-        copy_slot(chunk.pools[index], fiber.slot, chunk.pools[old], old_slot)
+        copy_slot(chunk.pools[index], seat_fiber(c, fiber, index).slot, chunk.pools[old], old_slot)
         make_hole(chunk.pools[old], old_slot)
 
 

@@ -20,6 +20,7 @@ from shoal.kernels.storage.pools import Seat, set_due, track_at
 from shoal.kernels.storage.records import (
     ABSOLUTE,
     ANGLE,
+    BOTH_AXES,
     BY_LENGTH,
     CONFINED,
     DRIVES,
@@ -38,13 +39,17 @@ from shoal.kernels.storage.records import (
     SCALE,
     SEPARABLE,
     VISIBLE,
+    Column,
     Fiber,
+    Kind,
     Run,
+    Track,
 )
 from shoal.kernels.storage.rows import has_flag
 from shoal.kernels.storage.runs import (
     claim_slot,
     due_of,
+    fibers_of,
     is_alone,
     is_shared,
     new_own_table,
@@ -53,6 +58,8 @@ from shoal.kernels.storage.runs import (
     pool_of,
     run_of,
     schedule,
+    seat_fiber,
+    set_bias,
 )
 from shoal.kernels.storage.sight import note_jump
 from shoal.kernels.timeline.bases import inverse, multiply, rebase, scale_units, shift, stretch, take_units
@@ -70,6 +77,7 @@ from shoal.kernels.world import Cursor
 
 _OPEN_PASSES, _CLOSED_PASSES = 16.0, 4096.0
 """Passes that a LOOPING track plays at a time. An open one multiplies its float32 travel by the count."""
+_NOT_PLAIN = IN_YOYO | KEEPS_SPEED | OWN_TABLE | BY_LENGTH | MAY_FAIL
 
 
 @inline
@@ -138,8 +146,27 @@ def _passes_at_a_time(c: Cursor, run: Run, fiber: Fiber, op: TrackOp, seconds: f
 
 
 @inline
+def _keep_travel(track: Track, kind: Kind, dx: float, dy: float) -> None:
+    """Tell a LOOPING track how far one pass goes."""
+    floats(track, 0)[kind.travel * WIDTH], floats(track, 0)[(kind.travel + 1) * WIDTH] = dx, dy
+
+
+@inline
+def _add_travel(
+    c: Cursor, run: Run, fiber: Fiber, op: TrackOp, track: Track, dx: float, dy: float, seconds: float
+) -> float:
+    """Add to the bases the passes that a relative track is about to play, and give how many those are."""
+    passes, (x, y) = 1.0, bases_of(c, op.kind.channel)
+    if op.kind.flags & LOOPING:
+        passes = _passes_at_a_time(c, run, fiber, op, seconds, dx == 0.0 and dy == 0.0)
+        _keep_travel(track, op.kind, dx, dy)
+    rebase(c, run, op.kind.channel, x + passes * dx, y + passes * dy, False)
+    return passes
+
+
+@inline
 def _begin_relative(c: Cursor, run: Run, fiber: Fiber, op: TrackOp) -> None:
-    kind, passes = op.kind, 1.0
+    kind = op.kind
     if kind.factor:
         multiply(c, run, extra_of(op, kind.factor, run.member), extra_of(op, kind.factor + 1, run.member))
     adds_to_scale = kind.channel == SCALE and not kind.flags & MULTIPLIES
@@ -148,11 +175,7 @@ def _begin_relative(c: Cursor, run: Run, fiber: Fiber, op: TrackOp) -> None:
     if adds_to_scale:
         stretch(seat.track, unit_x, unit_y)
         dx, dy = dx * unit_x, dy * unit_y
-    if kind.flags & LOOPING:
-        passes, planes = _passes_at_a_time(c, run, fiber, op, seconds, dx == 0.0 and dy == 0.0), floats(seat.track, 0)
-        planes[kind.travel * WIDTH], planes[(kind.travel + 1) * WIDTH] = dx, dy
-    x, y = bases_of(c, kind.channel)
-    rebase(c, run, kind.channel, x + passes * dx, y + passes * dy, False)
+    passes = _add_travel(c, run, fiber, op, seat.track, dx, dy, seconds)
     _note_if_jump(c, kind.channel, seconds, passes * dx, passes * dy)
     _set_going(c, run, fiber, op, seat, seconds, passes)
 
@@ -190,6 +213,12 @@ def _recall_speed(c: Cursor, op: TrackOp, recall: Recall) -> None:
         c.block.start.vx, c.block.start.vy = tangent[0], tangent[1]
 
 
+@inline
+def _note_start(recall: Recall, column: Column, fiber: Fiber, x: float, y: float) -> None:
+    recall.start[0], recall.start[1] = clamp(x, column.low, column.high), clamp(y, column.low, column.high)
+    recall.began, recall.has_begun = fiber.time, 1
+
+
 @kernel
 def _begin_absolute(c: Cursor, run: Run, fiber: Fiber, op: TrackOp) -> None:
     """A To-motion is shaped in its own terms: a value v of it stands for origin + v·unit on the base."""
@@ -213,8 +242,7 @@ def _begin_absolute(c: Cursor, run: Run, fiber: Fiber, op: TrackOp) -> None:
         others_x, others_y = origin_x + start[0] * unit_x - base_x, origin_y + start[1] * unit_y - base_y
     else:
         x, y = (base_x + others_x - origin_x) * inverse(unit_x), (base_y + others_y - origin_y) * inverse(unit_y)
-        start[0], start[1] = clamp(x, column.low, column.high), clamp(y, column.low, column.high)
-        recall.began, recall.has_begun = fiber.time, 1
+        _note_start(recall, column, fiber, x, y)
         if kind.flags & IN_YOYO and kind.flags & FIXED_GOAL:
             recall.inherited[0] = start[0] - clamp(x - debt_x * inverse(unit_x), column.low, column.high)
             recall.inherited[1] = start[1] - clamp(y - debt_y * inverse(unit_y), column.low, column.high)
@@ -269,6 +297,34 @@ def begin_track(c: Cursor, run: Run, fiber: Fiber, op: TrackOp) -> None:
         _begin_relative(c, run, fiber, op)
 
 
+@inline
+def is_plain(c: Cursor, op: TrackOp) -> bool:
+    """Whether a track needs none of the care that `begin_plain_track` leaves out."""
+    kind = op.kind
+    all_axes = BOTH_AXES if c.store.columns[2 * kind.channel + 1].bases else 1
+    return not (kind.flags & _NOT_PLAIN or kind.channel == SCALE or kind.axes != all_axes or op.orientation)
+
+
+@inline
+def begin_plain_track(c: Cursor, run: Run, op: TrackOp, pool: int) -> None:
+    """`begin_track` for a new run of an entity that does nothing else, in a known pool. Its passes must take time."""
+    fiber, channel, is_absolute, x, y = fibers_of(run), op.kind.channel, op.kind.flags & ABSOLUTE, 0.0, 0.0
+    seat, recall, passes = seat_fiber(c, fiber, pool), recall_of(c, run, op), 1.0
+    seconds = value_for(op, op.duration, run.member)
+    if is_absolute:
+        x, y = bases_of(c, channel)
+        _note_start(recall, c.store.columns[2 * channel], fiber, x, y)
+        x, y = recall.start[0], recall.start[1]
+    dx, dy, goal_x, goal_y = shape_track(c, seat, op, run.member, x, y, at(Recall, 0, 0))
+    if is_absolute:
+        rebase(c, run, channel, goal_x, goal_y, True)
+    else:
+        passes = _add_travel(c, run, fiber, op, seat.track, dx, dy, seconds)
+    _set_going(c, run, fiber, op, seat, seconds, passes)
+    x, y = bases_of(c, channel)
+    set_bias(c, seat.track, channel, x, y)
+
+
 @kernel
 def begin_reaction(c: Cursor, fiber: Fiber, op: TrackOp) -> None:
     """Give a fiber a track with its behaviour's parameters. It lasts until a tick ends it, unless it is INSTANT."""
@@ -313,8 +369,7 @@ def resume_track(c: Cursor, fiber: Fiber, rate: float) -> bool:
         if fiber.pool < 0 or not left <= most + 1e-6 * (1.0 + seconds) + 1e-12 * abs(time) < INF:
             return False
         if kind.flags & LOOPING:
-            planes = floats(seat.track, 0)
-            planes[kind.travel * WIDTH], planes[(kind.travel + 1) * WIDTH] = dx, dy
+            _keep_travel(seat.track, kind, dx, dy)
     fiber.time, track_at(pool_of(c, fiber), fiber.slot)[1][RATE] = time, rate
     schedule(c, fiber)
     return abs(rate * max(seconds, 1e-9) / run.speed - 1.0) < 1e-3

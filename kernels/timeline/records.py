@@ -90,7 +90,11 @@ class Starting(Struct):
     shows: i64  # whether their values are worked out at once
 
 
+RANK_SIZE = 64
+
+
 class Scratch(Struct):
+    rank: Annotated[Array[i32], Inline(RANK_SIZE)]  # its rows; see `commands.ranks`
     starting: Annotated[Starting, Inline()]
     tiles: Vec[DueTile]
     tracks: Vec[DueTrack]

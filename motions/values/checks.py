@@ -77,10 +77,16 @@ def floats(name: str, value: object, wanted: str) -> Floats:
         raise ValueError(f"{name} must be {wanted} no larger than {BIGGEST:g}") from None
 
 
+def _extremes(array: Floats) -> tuple[float, float]:
+    if array.size > 2000:
+        return array.min().item(), array.max().item()
+    return array.item(array.argmin()), array.item(array.argmax())  # which is quicker for so few
+
+
 def is_within(array: Floats, low: float = -BIGGEST, high: float = BIGGEST) -> bool:
     """Whether all of an array is within bounds, which NaN is not."""
-    # For a short array, argmin and argmax take a fraction of the time of min and max.
-    return not array.size or low <= array.item(array.argmin()) <= array.item(array.argmax()) <= high
+    least, most = _extremes(array) if array.size else (low, high)
+    return low <= least <= most <= high
 
 
 def in_range(name: str, array: Floats, low: float = -BIGGEST, high: float = BIGGEST) -> Floats:
@@ -108,8 +114,7 @@ def sizes(value: Number) -> tuple[float, float]:
     """The smallest and the largest size that any member has."""
     if isinstance(value, float):
         return abs(value), abs(value)
-    size = abs(value)
-    return (size.item(size.argmin()), size.item(size.argmax())) if size.size else (np.inf, 0.0)
+    return _extremes(abs(value)) if value.size else (np.inf, 0.0)
 
 
 def for_all(truth: Any) -> bool:

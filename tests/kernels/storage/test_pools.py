@@ -25,9 +25,9 @@ def find_pool(chunk: Chunk, kind: Kind, clock: int, traits: int) -> int:
 @entry
 def begin(chunk: Chunk, index: int, row: int, due: float) -> int:
     offset, pool = allocate(chunk.runs, FIBER_SIZE), chunk.pools[index]
-    slot = take_slot(pool, row, offset)
-    at(Fiber, chunk.runs.bytes.data, offset).slot = slot
-    set_due(pool, slot, due)
+    seat = take_slot(pool, row, offset)
+    at(Fiber, chunk.runs.bytes.data, offset).slot = seat.slot
+    set_due(seat, due)
     return offset
 
 
