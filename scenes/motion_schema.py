@@ -192,7 +192,7 @@ class Volley(MotionTable, Entities):
 
 
 def _optional(kind: Any) -> tuple[Any, None]:
-    return kind, Field(None)  # pydantic 2.11 would write a bare default into the Field that `kind` shares with others
+    return kind | None, None  # with a bare `kind`, pydantic 2.11 writes the default into a Field that others share
 
 
 _POINTS = Annotated[list[Point], Field(min_length=1, max_length=MAX_POINTS, fail_fast=True)]
