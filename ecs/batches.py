@@ -68,6 +68,9 @@ class Batches:
         self.motions[slot] = motion
         return slot
 
+    def count_use(self, slot: int) -> None:
+        self._words[slot * _WORDS + _LIVE] += 1
+
     def watch(self, slot: int, watched: int) -> None:
         """Set whose run of a batch is logged when it ends. From now on its runs are played in order of time."""
         self._words[slot * _WORDS + _TRAITS] |= ORDERED

@@ -11,7 +11,10 @@ if TYPE_CHECKING:
 
 
 class Clock:
-    """Slows, speeds or stops every run started with `clock=name`, in O(1). Get one from `World.clock`."""
+    """Slows, speeds or stops every run started with `clock=name`, in O(1). Get one from `World.clock`.
+
+    A change made inside a callback takes effect at the end of that step.
+    """
 
     __slots__ = ("name", "world")
 

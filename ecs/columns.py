@@ -2,6 +2,7 @@
 
 import struct
 from collections.abc import Callable
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -50,19 +51,22 @@ for _name in ("add", "sub", "mul", "truediv", "floordiv", "mod", "pow", "and", "
     setattr(Reading, f"__i{_name}__", _copy_on_write(_name))
 
 
-def _read_table(storage: Storage, ids: Ids, place: int, width: int) -> Floats:
+def _read_table(storage: Storage, events: Events, ids: Ids, place: int, width: int) -> Floats:
     """A row for each id from some neighbouring columns, with NaN for the dead."""
     table = np.empty((len(ids), width))
     reading.read(storage.cursor, place, width, ids, len(ids), table)
+    if events.overlay and (waiting := events.waiting(ids)) is not None:
+        for i in np.flatnonzero(waiting):
+            table[i] = [events.overlay.get((int(ids[i]), place + axis), table[i, axis]) for axis in range(width)]
     return table
 
 
-def read_plain(storage: Storage, _: Events, ids: Ids, name: str) -> Floats:
+def read_plain(storage: Storage, events: Events, ids: Ids, name: str) -> Floats:
     """One column's numbers, with NaN for the dead."""
-    return _read_table(storage, ids, storage.spec(name).place, 1)[:, 0]
+    return _read_table(storage, events, ids, storage.spec(name).place, 1)[:, 0]
 
 
-def read(storage: Storage, ids: Ids, name: str) -> Reading:
+def read(storage: Storage, events: Events, ids: Ids, name: str) -> Reading:
     """A column's values for some ids."""
     if name == "world_velocity":
         table = np.empty((len(ids), 2))
@@ -70,7 +74,7 @@ def read(storage: Storage, ids: Ids, name: str) -> Reading:
         return read_only(table)
     parts = COMPOUND.get(name, (name,))
     width = 1 if name == "scale" else len(parts)
-    return read_only(as_read(name, _read_table(storage, ids, storage.spec(parts[0]).place, width)))
+    return read_only(as_read(name, _read_table(storage, events, ids, storage.spec(parts[0]).place, width)))
 
 
 def read_only(values: NDArray[Any]) -> Reading:
@@ -139,16 +143,20 @@ def check_all(storage: Storage, values: dict[str, Any], count: int) -> list[Writ
 
 def write(storage: Storage, events: Events, ids: Ids, writes: list[Write]) -> None:
     """Carry out checked writes."""
-    count = len(ids)
+    count, waiting = len(ids), events.waiting(ids) if events.stepping else None
     is_bulk = count > _FEW and not events.stepping and _FEW * count > storage.state.rows.top
     for place, width, values, stride in writes:
         if not storage.channels >> (place >> 1) & 1:
             storage.use(1 << (place >> 1))
         if is_bulk:
             members = np.zeros(storage.state.rows.top + WIDTH, np.int32)
-            events.command(bulk.write_many, place, width, values, stride, count, ids, members)
-        else:
-            events.command(writing.write, place, width, values, stride, count, ids)
+            events.after_command(storage.call(bulk.write_many, place, width, values, stride, count, ids, members))
+            continue
+        if waiting is not None:
+            values, spec = np.frombuffer(values).copy(), storage.store.columns[place]
+            for i, axis in product(np.flatnonzero(waiting).tolist(), range(width)):
+                events.overlay[int(ids[i]), place + axis] = min(max(values[i * stride + axis], spec.low), spec.high)
+        events.command(writing.write, place, width, values, stride, count, ids)
 
 
 def add(storage: Storage, events: Events, ids: Ids, name: str, value: Any) -> None:
@@ -164,7 +172,7 @@ def add(storage: Storage, events: Events, ids: Ids, name: str, value: Any) -> No
         amounts = [np.bincount(members, np.broadcast_to(amount, members.shape), len(ids)) for amount in amounts]
     writes = []
     for (spec, _), amount in zip(parts, amounts, strict=True):
-        total = _read_table(storage, ids, spec.place, 1)[:, 0] + amount
+        total = _read_table(storage, events, ids, spec.place, 1)[:, 0] + amount
         writes.append((spec.place, 1, np.fmin(np.fmax(total, spec.low), spec.high), 1))
     write(storage, events, ids, writes)
 

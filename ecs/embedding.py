@@ -38,11 +38,6 @@ def origin(world: World) -> int:
     return world._origin
 
 
-def in_callback(world: World) -> bool:
-    """Whether a step has stopped for a `Call`, a timer or an `on_done`, rather than at a tick."""
-    return bool(world._storage.state.timeline.call.entity)
-
-
 def specs(world: World) -> Mapping[str, ColumnSpec]:
     """Every column, built in or added."""
     return world._storage.specs
@@ -61,6 +56,8 @@ def read(world: World, ids: Ids, name: str) -> Floats:
 
 def read_one(world: World, entity: int, name: str) -> float:
     """`read` for one entity and a column that the world has."""
+    if world._events.stepping:
+        return float(read(world, np.array([entity]), name)[0])
     storage = world._storage
     with storage.lock:
         return _read_one.call(storage.cursor, storage.specs[name].place, entity)  # type: ignore[no-any-return]

@@ -13,7 +13,7 @@ from shoal.ecs.interrupts import protected, to_completion
 from shoal.ecs.passes import Passes, in_order, records_in
 from shoal.ecs.storage import Ids
 from shoal.kernels import step
-from shoal.kernels.commands import control
+from shoal.kernels.commands import control, reading, starting
 from shoal.kernels.events.records import OVERFIRED, RUNAWAY, Fault, Sighting
 from shoal.kernels.jit import containers
 from shoal.kernels.limits import LARGEST, MOST_ENTITIES, MOST_PASSES
@@ -64,6 +64,8 @@ class Events:
         self.proxies: Proxies | None = None
         """They are made on first use."""
         self.stepping = False
+        self.overlay: dict[tuple[int, int], float] = {}
+        """Values written to waiting entities, by id and column, which they take at the step's end."""
         self.removals: list[NDArray[Any]] = []
         """The `Sighting`s that listeners have yet to hear of.
 
@@ -71,6 +73,7 @@ class Events:
         """
         self._ended: dict[int, None] = {}
         """The serial numbers of the batches whose watches are to be looked at, in order."""
+        self._deferred: list[tuple[Callable[..., Any], tuple[Any, ...]]] = []
         self._errors: list[BaseException] = []
         self._restarts: dict[int, tuple[int, float]] = {}
         """For each batch that a callback has started: how many callbacks led to that at one instant, and the instant.
@@ -113,8 +116,18 @@ class Events:
             if not self.stepping:
                 self._conclude()
 
+    def waiting(self, ids: Ids) -> NDArray[np.bool_] | None:
+        """In a callback: which entities cannot be brought to the step's end yet. None if there are none."""
+        waiting = np.empty(len(ids), bool)
+        return waiting if reading.find_waiting(self._storage.cursor, ids, len(ids), waiting) else None
+
     def command(self, kernel: Callable[..., Any], *arguments: Any) -> None:
-        """Call a kernel that gives whether it has logged anything."""
+        """Call a kernel whose last argument is ids. Any that are `waiting` are left to the step's end."""
+        waiting = self.waiting(arguments[-1]) if self.stepping else None
+        if waiting is not None:
+            *others, ids = arguments
+            self._deferred.append((kernel, (*others, ids * waiting)))
+            arguments = (*others, ids * ~waiting)
         self.after_command(self._storage.call(kernel, *arguments))
 
     def control(self, ids: Ids, op: int, serial: int, name: int, values: Any, stride: int, before: int = 0) -> None:
@@ -131,15 +144,22 @@ class Events:
         self._ended[serial] = None
         self.after_command(True)
 
-    def _call_watches(self) -> None:
-        """Call the functions whose runs have ended."""
-        for serial in list(self._ended):
+    def _call_watches(self) -> bool:
+        """Call the functions whose runs have ended, and give whether any batch was looked at.
+
+        One that some members have yet to start is left to the step's end.
+        """
+        batches = self._storage.batches
+        unstarted = {batches.serial_in(given[0]) for kernel, given in self._deferred if kernel is starting.start}
+        serials = [serial for serial in self._ended if serial not in unstarted]
+        for serial in serials:
             self._ended.pop(serial, None)
             for watch in watches.due(self._storage, serial):
                 if watch.function is None:
                     self.attempt(cast("Proxies", self.proxies).expire, watch.ids)
                 else:
                     self._call_back(watch.function, watch.ids)
+        return bool(serials)
 
     def _call_back(self, function: Callable[..., object], ids: Ids, *arguments: Any) -> None:
         """`attempt` a function on behalf of some entities. An object that one drives is brought up to date."""
@@ -161,7 +181,7 @@ class Events:
     def note_start(self, batch: int) -> None:
         """A callback has started or rewound a batch, whose first Calls continue this instant's chain."""
         self._urgency = self._depth + 1
-        self._restarts[batch] = self._urgency, self._storage.state.time
+        self._restarts[batch] = self._urgency, self._storage.state.timeline.call.moment
 
     def _run_callbacks(self, deliver: Deliver) -> int:
         """Run callbacks for as long as the step stops for them, and give the reason for its next stop."""
@@ -169,6 +189,7 @@ class Events:
         status = step.AT_PAUSE
         restarts = defaultdict[tuple[int, float], int](int)  # a chain that branches grows wide before it grows deep
         most_restarts, most_calls = MAX_RESTARTS, MAX_CALLS
+        storage.need_sandbox()
         while entity := call.entity:
             if call.function == NO_FUNCTION:
                 self._depth = self._urgency = 0
@@ -198,8 +219,8 @@ class Events:
         storage = self._storage
         if storage.watches:
             self.read_log()
-            while self._ended:
-                self._call_watches()
+            while self._ended and self._call_watches():
+                pass
         with storage.lock:  # which is closed if the callback has broken the world
             return storage.call(step.next_call, self._urgency)
 
@@ -225,7 +246,11 @@ class Events:
             )
 
     def _catch_up(self) -> None:
-        """Read the log, and have the game's objects show the world's time."""
+        """Carry out the commands that have waited for the world to reach this time, and read the log."""
+        while self._deferred:
+            kernel, arguments = self._deferred.pop(0)
+            self._storage.call(kernel, *arguments)
+        self.overlay = {}
         self.read_log()
         if self.proxies:
             self.attempt(self.proxies.sync)
@@ -284,7 +309,7 @@ class Events:
             protected(go_on, give_up)
 
     def _end_step(self) -> None:
-        self._restarts, self.stepping = {}, False
+        self._deferred, self._restarts, self.overlay, self.stepping = [], {}, {}, False
 
     def _tell_listeners(self) -> None:
         if self.removals:

@@ -161,7 +161,7 @@ class Group:
     def _read(self, name: str) -> NDArray[Any]:
         storage = self.world._storage
         with storage.lock:
-            return columns.read(storage, self._ids, name)
+            return columns.read(storage, self.world._events, self._ids, name)
 
     def _write(self, name: str, value: Any) -> None:
         storage, events, ids = self.world._storage, self.world._events, self._ids
@@ -261,6 +261,8 @@ class Group:
             world._helpers.offer_command(count)
             if events.stepping:
                 events.note_start(slot)
+                if events.waiting(ids) is not None:
+                    storage.batches.count_use(slot)  # for the part that is left to the step's end
             events.command(starting.start, slot, count, count, *columns.strided(time), JOINING_LATE, ids)
             if number != control.ANY:  # afterwards, so that a yoyo that takes over from the old run still goes home
                 events.control(ids, control.STOP, control.ANY, number, bytes(8), 0, serial)
@@ -293,14 +295,15 @@ class Group:
         world, ids = self.world, self._ids
         with world._storage.lock:
             world._helpers.offer_command(len(ids))
-            world._events.command(entities.remove, ids, len(ids))
+            world._events.after_command(world._storage.call(entities.remove, ids, len(ids)))
 
     def clone(self) -> "Group":
         """New entities with the members' columns, leaders and motions in flight. A removed member stays so."""
         storage = self.world._storage
         with storage.lock:
             self.world._settle()
-            alive = storage.alive(self._ids)
+            alive = np.empty(len(self), bool)
+            storage.call(entities.find_living, self._ids, len(self), alive)
             sources, ids = self._ids[alive], np.zeros(len(self), np.int64)
             ids[alive] = clones = self.world.spawn(len(sources))._ids
             storage.call(entities.clone, sources, len(sources), clones)

@@ -24,9 +24,9 @@ from shoal.kernels.reactive.records import MOST_BIRTHS, MOST_TICKS
 from shoal.kernels.reactive.stage import decide, finish_seeing, needs_ticks, see_chunk
 from shoal.kernels.reactive.turns import play_in_order
 from shoal.kernels.scheduler.jobs import for_each_chunk
-from shoal.kernels.storage.clocks import set_time
+from shoal.kernels.storage.clocks import apply_speeds, set_time
 from shoal.kernels.storage.compaction import compact, needs_compaction
-from shoal.kernels.storage.records import POSITION
+from shoal.kernels.storage.records import FIRST_NAMED_CLOCK, POSITION
 from shoal.kernels.storage.rows import rows_in_use
 from shoal.kernels.timeline.boundaries import cross_boundaries
 from shoal.kernels.timeline.fallbacks import mark_shown, settle_fallbacks, settle_leftovers
@@ -81,7 +81,7 @@ def _step_chunks(c: Cursor, sees: bool) -> None:
     state, c.state.ticks.is_seeing = c.state, sees
     if state.hierarchy.follower_count:
         find_leader_poses(c)
-    state.hierarchy.stale = state.rows.has_unshown = state.timeline.is_shown = state.timeline.played.count = 0
+    state.hierarchy.stale = state.rows.has_unshown = state.timeline.previewed = state.timeline.played.count = 0
     for_each_chunk(c, address_of(_step_chunk))
     state.load, state.ticks.is_seeing = c.worker.load, 0
     if state.hierarchy.follower_count:
@@ -126,6 +126,9 @@ def _begin_segment(c: Cursor) -> bool:
 def _end_segment(c: Cursor) -> None:
     """While there are ticks, rows are freed and moved only at those, so that no row depends on the frames."""
     state, ticks = c.state, c.state.ticks
+    if state.clocks_changed:
+        state.clocks_changed = 0
+        apply_speeds(c, FIRST_NAMED_CLOCK, state.clocks.count)
     if ticks.is_ticking and ticks.latest == state.time:
         free_vacated_rows(c)
         if needs_compaction(c):

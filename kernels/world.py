@@ -19,7 +19,7 @@ BETWEEN_STEPS, SEGMENT, QUEUE, VERDICTS, EVENTS = range(5)
 class State(Struct):
     """What the kernels own of a world. With its Vecs and the store's arrays, it is the whole of a snapshot."""
 
-    time: f64  # during a step, the end of its present segment; in a callback, its moment
+    time: f64  # during a step, the end of its present segment
     end: f64  # of the step
     time_carry: f64  # what rounding has left out of `time`
     finite: i64  # whether tangents are found by differences
@@ -28,6 +28,7 @@ class State(Struct):
     phase: i64
     has_reduced_angles: i64  # whether any angle has been shown less its whole turns
     clocks: Vec[Clock]
+    clocks_changed: i64  # a clock's speed has been set in a callback, and is yet to take effect
     rows: Annotated[Rows, Inline()]
     chunks: Vec[Chunk]
     timeline: Annotated[timeline.Timeline, Inline()]

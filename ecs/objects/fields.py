@@ -97,7 +97,7 @@ class Fields(Mirror):
             return [rounded(n) if type(owner) in whole else n for owner, n in zip(owners, numbers, strict=True)]
         return numbers
 
-    def pull(self, part: slice = EVERYONE, is_late: bool = False) -> None:
+    def pull(self, part: slice = EVERYONE) -> None:
         if part is EVERYONE:
             self.compact()
         objects, ids = self.objects[part], self.ids[part]
@@ -112,11 +112,7 @@ class Fields(Mirror):
                 self.write({name: bad}, part)
                 errors.append(ValueError(f"{where}{complaint}; it has been set back"))
                 which &= ~bad
-            group, values = Group(self.world, ids[which]), own[column, which]
-            if is_late and name not in BOOLEANS:
-                group.add(name, values - self.shown[column, part][which])
-            else:
-                setattr(group, name, values)
+            setattr(Group(self.world, ids[which]), name, own[column, which])
             seen[column, which] = self.shown[column, part][which] = own[column, which]
         if errors:
             raise first_of(errors)

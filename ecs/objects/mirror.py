@@ -118,11 +118,8 @@ class Mirror:
             self.ids, self.objects = self.ids[kept], objects
             self.shown, self.seen = self.shown[:, kept], self.seen[:, kept]
 
-    def pull(self, part: slice = EVERYONE, is_late: bool = False) -> None:
-        """Carry what the game has written to the objects into the columns, if this is two-way.
-
-        If it `is_late`, the entities have moved on since the objects were shown, and they keep that movement.
-        """
+    def pull(self, part: slice = EVERYONE) -> None:
+        """Carry what the game has written to the objects into the columns, if this is two-way."""
 
     def leave_at(self, removed: Passes) -> None:
         """Put the objects of removed entities where those ended."""

@@ -24,7 +24,6 @@ from shoal.kernels.storage.records import ANGLE, FACE, FOLLOWS, FREE, OWN_CLOCK,
 from shoal.kernels.storage.rows import has_flag, move_to, word_of
 from shoal.kernels.storage.runs import moved_channels, newest_retired, retired_at, run_at, tracks_on
 from shoal.kernels.timeline.interpreter import advance
-from shoal.kernels.timeline.queue import note_rescheduled
 from shoal.kernels.timeline.records import REWINDING, SEEKING
 from shoal.kernels.timeline.retirement import find_retired, forget_retired, is_finished, revive
 from shoal.kernels.timeline.runs import drop_run, note_jump_from, retime, settle, time_of, undo
@@ -181,7 +180,6 @@ def control(
     """
     for i in range(count):
         if enter_shown(c, ids[i]):
-            note_rescheduled(c)
             dormant = _newest_dormant(c, name, before) if serial == ANY and (op != STOP or name != ANY) else 0
             while dormant:
                 _control_entity(c, op, dormant, name, before, values[i * stride])

@@ -1,11 +1,11 @@
 """Spawning, removing and cloning entities."""
 
-from shoal.kernels.commands.present import conclude, enter, in_callback
+from shoal.kernels.commands.present import conclude, in_callback, now_of
 from shoal.kernels.hierarchy.nodes import copy_follower, follower_of
 from shoal.kernels.jit.compiler import address_of, entry, inline, kernel
 from shoal.kernels.jit.containers import push
 from shoal.kernels.jit.intrinsics import touch
-from shoal.kernels.jit.structs import Array, address, at, f64, i64
+from shoal.kernels.jit.structs import Array, address, at, f64, i8, i64
 from shoal.kernels.reactive.steering import renumber_steering
 from shoal.kernels.scheduler.jobs import for_each_entity
 from shoal.kernels.storage.entities import add_entities, copy_row, has_room
@@ -24,10 +24,9 @@ from shoal.kernels.storage.records import (
 from shoal.kernels.storage.rows import has_flag, row_of
 from shoal.kernels.storage.runs import copy_retired, copy_runs, fibers_of
 from shoal.kernels.storage.sight import note_birth, note_tags_changed
-from shoal.kernels.timeline.ordering import show_entity
+from shoal.kernels.timeline.ordering import catch_up, show_entity
 from shoal.kernels.timeline.parting import remove_entity
 from shoal.kernels.timeline.playhead import visit
-from shoal.kernels.timeline.queue import note_rescheduled
 from shoal.kernels.world import Cursor
 
 _FETCHED = 64
@@ -46,7 +45,11 @@ def spawn(c: Cursor, ids: Array[i64], count: int, xs: Array[f64], x_stride: int,
         for i in range(count):
             values[ids[i] & ROW_MASK] = bases[ids[i] & ROW_MASK] = given[i * stride]
     for i in range(count if c.state.ticks.is_ticking else 0):
-        note_birth(c, ids[i] & ROW_MASK, c.state.time)
+        note_birth(c, ids[i] & ROW_MASK, now_of(c))
+    if in_callback(c):
+        for i in range(count):
+            index = push(c.state.timeline.born)
+            c.state.timeline.born[index] = ids[i]
     return True
 
 
@@ -100,24 +103,35 @@ def _remove_part(c: Cursor) -> None:
     for i in range(last - 1, first - 1, -1):  # so that their holes are filled in order
         if (last - 1 - i) % _FETCHED == 0 and i > first:
             _fetch(c, max(first, i + 1 - _FETCHED), i + 1)
-        if enter(c, job.ids[job.order[i]]):
+        row = row_of(c, job.ids[job.order[i]])
+        if row != NO_ROW and (not in_callback(c) or catch_up(c, row, now_of(c))):
+            visit(c, row, now_of(c))
             remove_entity(c, not (in_callback(c) or has_flag(c, UNSHOWN | HIDDEN)))
 
 
 @entry
 def remove(c: Cursor, ids: Array[i64], count: int) -> bool:
-    """Remove entities."""
+    """Remove entities. In a callback, that is at its moment."""
     for_each_entity(c, address_of(_remove_part), 0, ids, count, must_go_alone(c, ids, count))
     return conclude(c)
 
 
 @entry
+def find_living(c: Cursor, ids: Array[i64], count: int, living: Array[i8]) -> None:
+    """Say which of some entities are alive. In a callback, that is at its moment."""
+    for i in range(count):
+        row = row_of(c, ids[i])
+        living[i] = row != NO_ROW and (not in_callback(c) or catch_up(c, row, now_of(c)))
+
+
+@entry
 def clone(c: Cursor, ids: Array[i64], count: int, clones: Array[i64]) -> None:
-    """Copy living entities, which have been played up to the world's time, onto ones just spawned."""
+    """Copy living entities onto ones just spawned. In a callback, that is at its moment."""
     for i in range(count):
         source, row = row_of(c, ids[i]), row_of(c, clones[i])
-        visit(c, row, c.state.time)
-        note_rescheduled(c)
+        if in_callback(c):
+            catch_up(c, source, now_of(c))
+        visit(c, row, now_of(c))
         copy_row(c, c, source, FREE | CONFINED | UNSHOWN)
         note_tags_changed(c, row)
         follower, chunk = follower_of(c, source), c.state.chunks[source >> CHUNK_BITS]

@@ -1,17 +1,19 @@
 """Taking and leaving leaders."""
 
-from shoal.kernels.commands.present import enter
+from shoal.kernels.commands.present import in_callback, in_focus, now_of
 from shoal.kernels.hierarchy.nodes import add_follower, leader_above, leader_in, make_leader
 from shoal.kernels.hierarchy.poses import PLACE, frame_of, leader_pose
 from shoal.kernels.jit.compiler import entry, inline, kernel
 from shoal.kernels.jit.containers import resize
 from shoal.kernels.jit.structs import Array, i64
 from shoal.kernels.storage.records import FOLLOWS, IN_HIERARCHY, NO_ROW
-from shoal.kernels.storage.rows import has_flag, move_to
+from shoal.kernels.storage.rows import has_flag, move_to, row_of
 from shoal.kernels.storage.runs import reseat_all, update_biases
+from shoal.kernels.timeline.interpreter import full_budget
+from shoal.kernels.timeline.ordering import catch_up
 from shoal.kernels.timeline.parting import detach, set_origins
 from shoal.kernels.timeline.playhead import visit
-from shoal.kernels.timeline.queue import note_rescheduled
+from shoal.kernels.timeline.queue import enqueue_afresh
 from shoal.kernels.world import Cursor
 
 _NOBODY = -1
@@ -45,7 +47,8 @@ def join_the_order(c: Cursor) -> None:
     """The cursor's entity has entered the hierarchy, or its run is watched: its boundaries now go in order of time."""
     c.state.timeline.has_ordered = 1
     reseat_all(c)
-    note_rescheduled(c)
+    if in_callback(c) and not in_focus(c, c.row):
+        enqueue_afresh(c, full_budget(c))
 
 
 @kernel
@@ -97,10 +100,11 @@ def follow(c: Cursor, ids: Array[i64], count: int, leaders: Array[i64], stride: 
 
     The ids in both arrays are replaced by rows. The word NODE, and the columns that are inherited, must exist.
     """
-    moment, tree = c.state.time, c.state.hierarchy
+    moment, tree = now_of(c), c.state.hierarchy
     for entities, total in ((ids, count), (leaders, count if stride else 1)):
         for i in range(total):
-            entities[i] = c.row if enter(c, entities[i]) else NO_ROW
+            row = row_of(c, entities[i])
+            entities[i] = row if row != NO_ROW and (not in_callback(c) or catch_up(c, row, moment)) else NO_ROW
     if _makes_cycle(c, ids, count, leaders, stride):
         return False
     tree.inherited |= inherits

@@ -1,5 +1,6 @@
 """Where entities will be, if no callback intervenes."""
 
+from shoal.kernels.commands.present import present_of
 from shoal.kernels.commands.sandbox import copy_in, empty_sandbox, open_sandbox, sandbox_of, set_off
 from shoal.kernels.hierarchy.poses import world_pose
 from shoal.kernels.jit.compiler import entry, kernel
@@ -14,10 +15,18 @@ from shoal.kernels.world import Cursor
 
 
 @kernel
-def _locate(s: Cursor, row: int, moment: float, point: Array[f64]) -> None:
-    """Find where a copy is at a moment, no earlier than the last, unless it has been removed by then."""
+def play_copy(s: Cursor, row: int, moment: float) -> bool:
+    """Leave a sandbox's cursor on a copy at a moment, no earlier than the last.
+
+    False if it has been removed by then.
+    """
     play_in_order(s, moment)
-    if catch_up(s, row, moment):
+    return catch_up(s, row, moment)
+
+
+@kernel
+def _locate(s: Cursor, row: int, moment: float, point: Array[f64]) -> None:
+    if play_copy(s, row, moment):
         pose = world_pose(s)
         point[0], point[1] = pose.x, pose.y
 
@@ -32,7 +41,7 @@ def predict(c: Cursor, ids: Array[i64], count: int, seconds: Array[f64], order: 
     for i in range(count):
         row, points[2 * i], points[2 * i + 1] = row_of(c, ids[i]), NAN, NAN
         if row != NO_ROW:
-            moment = c.state.time + seconds[i]
+            moment = present_of(c, row) + seconds[i]
             if c.store.flags[row] & FOLLOWS:
                 followers, end = followers + 1, greater(end, moment)
             else:
@@ -53,5 +62,5 @@ def predict(c: Cursor, ids: Array[i64], count: int, seconds: Array[f64], order: 
     for place in range(count):
         i = order[place]
         if copies[i] != NO_ROW:
-            _locate(s, copies[i], c.state.time + seconds[i], doubles(points, 16 * i))
+            _locate(s, copies[i], present_of(c, row_of(c, ids[i])) + seconds[i], doubles(points, 16 * i))
     empty_sandbox(s)

@@ -1,12 +1,12 @@
-"""Bringing an entity to the world's time, for a command.
+"""The moment at which a command finds an entity.
 
-Between steps every entity is there already. In a callback the world's time is the callback's moment, and the others
-are played up to that only when a command comes to them.
+That is the world's time. In a callback it is the step's end, except for the entities *in focus*: the callback's own,
+and those that it has spawned, which are at its moment.
 """
 
 from shoal.kernels.events.log import free_vacated_rows, has_news
-from shoal.kernels.jit.compiler import inline
-from shoal.kernels.storage.records import HIDDEN, NO_ROW, UNSHOWN
+from shoal.kernels.jit.compiler import inline, kernel
+from shoal.kernels.storage.records import HIDDEN, IN_HIERARCHY, NO_ROW, QUEUED, ROW_BITS, UNSHOWN
 from shoal.kernels.storage.rows import has_flag, row_of
 from shoal.kernels.timeline.ordering import catch_up, show_entity
 from shoal.kernels.timeline.playhead import visit
@@ -19,25 +19,45 @@ def in_callback(c: Cursor) -> bool:
 
 
 @inline
-def enter_row(c: Cursor, row: int) -> bool:
-    """`visit` a row at the world's time, played up to that. False if it is NO_ROW, or its entity is gone by then."""
-    if row == NO_ROW:
-        return False
-    if in_callback(c):
-        return catch_up(c, row, c.state.time)
-    visit(c, row, c.state.time)
-    return True
+def in_focus(c: Cursor, row: int) -> bool:
+    call, entity = c.state.timeline.call, c.store.ids[row]
+    return call.entity != 0 and (entity == call.entity or entity >> ROW_BITS > call.newest)
+
+
+@inline
+def present_of(c: Cursor, row: int) -> float:
+    return c.state.timeline.call.moment if in_focus(c, row) else c.state.time
+
+
+@inline
+def now_of(c: Cursor) -> float:
+    """The moment of the running callback, or else the world's time."""
+    return c.state.timeline.call.moment if in_callback(c) else c.state.time
+
+
+@inline
+def is_waiting(c: Cursor, row: int) -> bool:
+    """Whether an entity cannot be played to the step's end yet, so that commands on it have to wait for that."""
+    return in_callback(c) and c.store.flags[row] & (QUEUED | IN_HIERARCHY) != 0 and not in_focus(c, row)
+
+
+@kernel
+def _bring_to_the_end(c: Cursor, row: int) -> bool:
+    if catch_up(c, row, c.state.time):
+        show_entity(c)
+    return c.store.ids[row] != 0
 
 
 @inline
 def enter(c: Cursor, entity: int) -> bool:
-    return enter_row(c, row_of(c, entity))
-
-
-@inline
-def may_be_unshown(c: Cursor) -> bool:
-    """Whether the values of the cursor's entity may be other than those at the world's time."""
-    return has_flag(c, UNSHOWN | HIDDEN) or (in_callback(c) and c.store.heads[c.row] | c.store.flags[c.row] != 0)
+    """`visit` an entity at its present, played up to that unless it `is_waiting`. False if it is not alive then."""
+    row = row_of(c, entity)
+    if row == NO_ROW:
+        return False
+    if in_callback(c) and not (in_focus(c, row) or is_waiting(c, row)):
+        return _bring_to_the_end(c, row)
+    visit(c, row, present_of(c, row))
+    return True
 
 
 @inline
@@ -45,7 +65,7 @@ def enter_shown(c: Cursor, entity: int) -> bool:
     """`enter`, for a command that looks at the values that the entity shows."""
     if not enter(c, entity):
         return False
-    if may_be_unshown(c):
+    if has_flag(c, UNSHOWN | HIDDEN):
         show_entity(c)
     return True
 

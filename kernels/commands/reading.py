@@ -1,7 +1,10 @@
 """Reading entities' rows and columns."""
 
-from shoal.kernels.commands.present import enter, enter_row, in_callback
+from shoal.kernels.commands.prediction import play_copy
+from shoal.kernels.commands.present import in_callback, in_focus, is_waiting, present_of
+from shoal.kernels.commands.preview import has_boundary_left
 from shoal.kernels.commands.refresh import needs_care, refresh, refresh_entity
+from shoal.kernels.commands.sandbox import copy_in, empty_sandbox, open_sandbox, set_off
 from shoal.kernels.dynamics.free import (
     drift_after,
     epochs_of,
@@ -14,7 +17,7 @@ from shoal.kernels.hierarchy.stage import carried_channels
 from shoal.kernels.hierarchy.velocity import velocity_in_world
 from shoal.kernels.jit.compiler import entry, inline, kernel
 from shoal.kernels.jit.intrinsics import as_single
-from shoal.kernels.jit.structs import Array, doubles, f64, i64
+from shoal.kernels.jit.structs import Array, doubles, f64, i8, i64
 from shoal.kernels.math.elementary import NAN
 from shoal.kernels.storage.records import (
     ACCELERATION,
@@ -22,6 +25,7 @@ from shoal.kernels.storage.records import (
     CONFINED,
     DRAG,
     FACE,
+    FOLLOWS,
     FREE,
     FREE_CLOCK,
     NO_ROW,
@@ -74,7 +78,7 @@ def _careful_value(c: Cursor, row: int, index: int, is_refreshed: bool) -> float
     is_coarse = abs(value) > COARSE or (
         channel == ANGLE and c.state.has_reduced_angles and not tracks_on(c, POSITION)[1] & FACE
     )
-    if is_coarse:
+    if is_coarse and not (in_callback(c) and not in_focus(c, row) and has_boundary_left(c)):
         exact = value if is_carried else local_values(c, channel)[index & 1]
         if is_carried and channel <= ANGLE:
             pose = world_pose(c)
@@ -168,7 +172,19 @@ def read(c: Cursor, index: int, width: int, ids: Array[i64], count: int, values:
 def read_world_velocity(c: Cursor, ids: Array[i64], count: int, values: Array[f64]) -> None:
     """Fill a table with the velocity that entities have from paths, free motion and leaders together."""
     for i in range(count):
-        values[2 * i], values[2 * i + 1] = velocity_in_world(c) if enter(c, ids[i]) else (NAN, NAN)
+        row, values[2 * i], values[2 * i + 1] = row_of(c, ids[i]), NAN, NAN
+        if row == NO_ROW:
+            continue
+        visit(c, row, present_of(c, row))
+        if in_callback(c) and not in_focus(c, row) and (has_flag(c, FOLLOWS) or has_boundary_left(c)):
+            s = open_sandbox(c, 1, has_flag(c, FOLLOWS))
+            copy = copy_in(s, c, row)
+            set_off(s, c.state.time)
+            if play_copy(s, copy, c.state.time):
+                values[2 * i], values[2 * i + 1] = velocity_in_world(s)
+            empty_sandbox(s)
+        else:
+            values[2 * i], values[2 * i + 1] = velocity_in_world(c)
 
 
 @entry
@@ -183,8 +199,19 @@ def is_within(values: Array[f64], count: int, low: float, high: float) -> bool:
 @entry
 def find_rows(c: Cursor, ids: Array[i64], count: int, rows: Array[i64]) -> None:
     """The row of each of some entities, or NO_ROW."""
+    is_refreshed = not in_callback(c) or refresh_for(c, count)
     for i in range(count):
         rows[i] = row_of(c, ids[i])
-    for i in range(count if in_callback(c) else 0):
-        if not enter_row(c, rows[i]):
+        if not is_refreshed and rows[i] != NO_ROW and not refresh_entity(c, rows[i], False):
             rows[i] = NO_ROW
+
+
+@entry
+def find_waiting(c: Cursor, ids: Array[i64], count: int, waiting: Array[i8]) -> bool:
+    """Say which of some entities a callback's commands cannot act on yet, and whether there are any."""
+    found = False
+    for i in range(count):
+        row = row_of(c, ids[i])
+        waiting[i] = row != NO_ROW and is_waiting(c, row)
+        found |= waiting[i] != 0
+    return found

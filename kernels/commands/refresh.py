@@ -1,21 +1,19 @@
 """Bringing the values that are shown up to date, after commands that have put that off."""
 
-from shoal.kernels.commands.present import enter_row, in_callback, may_be_unshown
+from shoal.kernels.commands.present import in_callback, in_focus, present_of
+from shoal.kernels.commands.preview import preview_entity, preview_world
 from shoal.kernels.hierarchy.stage import find_leader_poses, show_follower
 from shoal.kernels.jit.compiler import address_of, entry, inline, kernel
-from shoal.kernels.limits import TIE
 from shoal.kernels.math.elementary import NAN
 from shoal.kernels.scheduler.jobs import for_each_chunk
 from shoal.kernels.step import show_chunk
 from shoal.kernels.storage.columns import show
 from shoal.kernels.storage.records import FOLLOWS, HIDDEN, NO_ROW, UNSHOWN, VISIBLE
 from shoal.kernels.storage.rows import has_flag, move_to, next_flagged, row_of, rows_in_chunk
-from shoal.kernels.storage.runs import fiber_at, schedule
-from shoal.kernels.timeline.boundaries import list_due_tracks
 from shoal.kernels.timeline.fallbacks import mark_shown, settle_fallbacks, settle_leftovers
-from shoal.kernels.timeline.ordering import catch_up, show_entity, show_moving, show_played
+from shoal.kernels.timeline.ordering import show_entity, show_moving
 from shoal.kernels.timeline.playhead import visit
-from shoal.kernels.world import VERDICTS, Cursor
+from shoal.kernels.world import Cursor
 
 _SCALAR_COST = 16
 """Showing one entity by itself costs about as much as putting so many through the SIMD stages."""
@@ -38,35 +36,6 @@ def _show_new_tracks(c: Cursor) -> None:
 
 
 @inline
-def _catch_up_chunk(c: Cursor) -> None:
-    """Play all the chunk's entities up to the world's time, except those that must wait for their turns."""
-    list_due_tracks(c, False)
-    tracks, first = c.timeline.tracks, c.chunk.first
-    for i in range(tracks.count):
-        schedule(c, fiber_at(c, tracks[i].fiber))
-    for i in range(tracks.count):
-        catch_up(c, first + tracks[i].row, c.state.time)
-
-
-@kernel
-def _show_for_callback(c: Cursor) -> None:
-    """Show everybody. After the first time at one instant, only those that have been played since are redone."""
-    state, timeline = c.state, c.state.timeline
-    if timeline.is_shown and (state.phase == VERDICTS or abs(state.time - timeline.shown_at) <= TIE):
-        show_played(c)
-    else:
-        timeline.is_shown = timeline.played.count = state.hierarchy.stale = 0
-        find_leader_poses(c)
-        for index in range(state.chunks.count):
-            c.chunk = state.chunks[index]
-            _catch_up_chunk(c)
-            show_chunk(c)
-            settle_fallbacks(c)
-        settle_leftovers(c)
-    timeline.is_shown, timeline.shown_at = 1, state.time
-
-
-@inline
 def _veil_hidden(c: Cursor) -> None:
     """Show hidden entities as free rows are shown, and forget those that are gone."""
     hidden, kept = c.state.rows.hidden, 0
@@ -84,10 +53,10 @@ def _veil_hidden(c: Cursor) -> None:
 
 @entry
 def refresh(c: Cursor) -> None:
-    """Have every column show every entity at the world's time."""
+    """Have every column show every entity at its present."""
     state, followers = c.state, c.state.hierarchy.followers
     if in_callback(c):
-        _show_for_callback(c)
+        preview_world(c)
     elif state.rows.has_unshown:
         find_leader_poses(c)
         for_each_chunk(c, address_of(_show_new_tracks))
@@ -111,10 +80,15 @@ def needs_care(c: Cursor) -> bool:
 
 @kernel
 def refresh_entity(c: Cursor, row: int, is_refreshed: bool) -> bool:
-    """`enter_row`, and have the entity shown. The world may be `is_refreshed` already."""
-    if not enter_row(c, row):
-        return False
-    is_stale = has_flag(c, HIDDEN) if is_refreshed else may_be_unshown(c)
-    if is_stale or (has_flag(c, FOLLOWS) and c.state.hierarchy.stale):
+    """`visit` an entity at its present, and have it shown there. The world may be `is_refreshed` already.
+
+    False if it is gone by then.
+    """
+    visit(c, row, present_of(c, row))
+    if in_callback(c) and not in_focus(c, row):
+        if has_flag(c, HIDDEN) or not is_refreshed:
+            preview_entity(c, row)
+            visit(c, row, c.state.time)
+    elif has_flag(c, UNSHOWN | HIDDEN) or (has_flag(c, FOLLOWS) and c.state.hierarchy.stale):
         show_entity(c)
-    return True
+    return c.store.ids[row] != 0

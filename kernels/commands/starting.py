@@ -29,7 +29,6 @@ from shoal.kernels.storage.runs import (
 )
 from shoal.kernels.timeline.bytecode import Program
 from shoal.kernels.timeline.interpreter import advance, advance_alone
-from shoal.kernels.timeline.queue import note_rescheduled
 from shoal.kernels.timeline.records import SAMPLING, Starting
 from shoal.kernels.timeline.runs import add_run, note_jump_from
 from shoal.kernels.world import Cursor
@@ -89,7 +88,6 @@ def _copy_earlier_sample(c: Cursor, starting: Starting, index: int) -> bool:
 
 @inline
 def _start_one(c: Cursor, starting: Starting, index: int) -> None:
-    note_rescheduled(c)
     x, y = local_values(c, POSITION) if c.state.ticks.is_ticking else (0.0, 0.0)
     c.replayed = add_run(c, starting.batch, member_of(starting, index), starting.times[index * starting.stride])
     c.playhead.mode = starting.mode

@@ -9,7 +9,7 @@ from shoal.kernels.jit.containers import push
 from shoal.kernels.jit.simd import WIDTH
 from shoal.kernels.jit.structs import Array, at, f64
 from shoal.kernels.math.elementary import INF
-from shoal.kernels.storage.clocks import apply_speed
+from shoal.kernels.storage.clocks import apply_speeds
 from shoal.kernels.storage.records import FIRST_NAMED_CLOCK, NO_CHANNEL, OWN_TABLE, WIDE_PLANES, WORLD_CLOCK
 from shoal.kernels.storage.rows import move_to
 from shoal.kernels.storage.runs import channel_of, first_fiber, next_fiber, pool_of, run_of
@@ -31,15 +31,17 @@ def add_clocks(c: Cursor, count: int) -> None:
 
 @entry
 def set_clock(c: Cursor, index: int, speed: float, paused: bool) -> None:
-    """Set a named clock's speed."""
+    """Set a named clock's speed. In a callback, that takes effect at the step's end."""
     clock = c.state.clocks[index]
     if clock.speed == speed and (clock.paused != 0) == paused:
         return
     clock.speed, clock.paused = speed, paused
-    if in_callback(c) or c.state.rows.has_unshown:  # a step neither plays nor shows what is on a stopped clock
-        refresh(c)
-    apply_speed(c, clock)
-    c.state.timeline.is_queue_stale = in_callback(c)
+    if in_callback(c):
+        c.state.clocks_changed = 1
+    else:
+        if c.state.rows.has_unshown:  # a step does not show what is on a stopped clock
+            refresh(c)
+        apply_speeds(c, index, index + 1)
 
 
 @entry

@@ -2,16 +2,28 @@
 
 from shoal.kernels.commands.control import wake_dormant
 from shoal.kernels.commands.following import join_the_order
-from shoal.kernels.commands.present import conclude, enter
+from shoal.kernels.commands.present import conclude, in_callback, now_of
 from shoal.kernels.dynamics.free import local_values
-from shoal.kernels.jit.compiler import entry
+from shoal.kernels.jit.compiler import entry, inline
 from shoal.kernels.jit.structs import Array, f64, i64
 from shoal.kernels.math.elementary import NAN
 from shoal.kernels.storage.records import NO_ROW, POSITION
 from shoal.kernels.storage.rows import move_to, row_of
 from shoal.kernels.storage.runs import run_at
+from shoal.kernels.timeline.ordering import catch_up
+from shoal.kernels.timeline.playhead import visit
 from shoal.kernels.timeline.retirement import is_finished
 from shoal.kernels.world import Cursor
+
+
+@inline
+def _enter_now(c: Cursor, entity: int) -> bool:
+    """`visit` an entity at the world's time, or in a callback at its moment. False if it is not alive then."""
+    row = row_of(c, entity)
+    if row == NO_ROW or (in_callback(c) and not catch_up(c, row, now_of(c))):
+        return False
+    visit(c, row, now_of(c))
+    return True
 
 
 @entry
@@ -19,7 +31,7 @@ def watch(c: Cursor, serial: int, ids: Array[i64], count: int) -> bool:
     """Have entities' runs from a batch, which has just become watched and ORDERED, end in order of time."""
     c.state.timeline.has_ordered = 1
     for i in range(count):
-        if enter(c, ids[i]):
+        if _enter_now(c, ids[i]):
             wake_dormant(c, serial)
             join_the_order(c)
     return conclude(c)
@@ -43,6 +55,6 @@ def last_running(c: Cursor, serial: int, ids: Array[i64], count: int) -> int:
 
 @entry
 def read_progress(c: Cursor, ids: Array[i64], count: int, values: Array[f64]) -> None:
-    """Each entity's x with all its digits; NaN for the dead."""
+    """Each entity's x with all its digits, in a callback as at its moment; NaN for the dead."""
     for i in range(count):
-        values[i] = local_values(c, POSITION)[0] if enter(c, ids[i]) else NAN
+        values[i] = local_values(c, POSITION)[0] if _enter_now(c, ids[i]) else NAN

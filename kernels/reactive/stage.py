@@ -134,6 +134,6 @@ def decide(c: Cursor) -> None:
     if state.ticks.trails.count:
         see_riders(c)
     state.hierarchy.version += state.hierarchy.stale
-    state.timeline.is_shown = 1
+    state.timeline.previewed = 1
     if state.log.verdicts.count:
         _apply_verdicts(c)

@@ -3,7 +3,7 @@
 A reading is worked out from the moment at which the clock's rate last changed, so it does not depend on the frames.
 """
 
-from shoal.kernels.jit.compiler import inline
+from shoal.kernels.jit.compiler import inline, kernel
 from shoal.kernels.storage.records import FIRST_NAMED_CLOCK, WORLD_CLOCK, Clock
 from shoal.kernels.world import Cursor
 
@@ -41,14 +41,16 @@ def halt_of(clock: int) -> int:
     return clock if clock < FIRST_NAMED_CLOCK else 0
 
 
-@inline
-def apply_speed(c: Cursor, clock: Clock) -> None:
-    """Have a named clock go on from the world's time at the speed that the game has set."""
-    rate = 0.0 if clock.paused or is_still(clock.speed) else clock.speed
-    if rate != clock.rate:
-        clock.start, clock.since, clock.rate = clock.now, c.state.time, rate
-        c.state.hierarchy.version += 1
-        c.state.hierarchy.stale = 1  # a leader that faces may have turned
+@kernel
+def apply_speeds(c: Cursor, first: int, last: int) -> None:
+    """Have some named clocks go on from the world's time at the speeds that the game has set."""
+    for index in range(first, last):
+        clock = c.state.clocks[index]
+        rate = 0.0 if clock.paused or is_still(clock.speed) else clock.speed
+        if rate != clock.rate:
+            clock.start, clock.since, clock.rate = clock.now, c.state.time, rate
+            c.state.hierarchy.version += 1
+            c.state.hierarchy.stale = 1  # a leader that faces may have turned
 
 
 @inline

@@ -12,8 +12,7 @@ from shoal.kernels.jit.containers import push
 from shoal.kernels.jit.structs import at
 from shoal.kernels.limits import MOST_PASSES, REACHED, TIE
 from shoal.kernels.math.elementary import lesser
-from shoal.kernels.storage.clocks import set_time
-from shoal.kernels.storage.records import FOLLOWS, LEADS, NO_CHANNEL, NO_ROW, POSITION, QUEUED, ROW_BITS, Fiber
+from shoal.kernels.storage.records import FOLLOWS, LEADS, NO_CHANNEL, NO_ROW, POSITION, QUEUED, Fiber
 from shoal.kernels.storage.rows import has_flag, row_of
 from shoal.kernels.storage.runs import channel_of, first_fiber, next_fiber, run_of, schedule
 from shoal.kernels.timeline.boundaries import list_due_tracks
@@ -22,7 +21,7 @@ from shoal.kernels.timeline.interpreter import advance, full_budget
 from shoal.kernels.timeline.parting import remove_entity
 from shoal.kernels.timeline.playhead import visit
 from shoal.kernels.timeline.programs import instruction_of
-from shoal.kernels.timeline.queue import dequeue, enqueue, enqueue_afresh, is_held, needs_turn, row_for
+from shoal.kernels.timeline.queue import dequeue, enqueue, enqueue_afresh, needs_turn
 from shoal.kernels.timeline.records import NO_FUNCTION, STEPPING
 from shoal.kernels.timeline.runs import settle
 from shoal.kernels.world import Cursor
@@ -43,8 +42,8 @@ def fill_queue(c: Cursor) -> None:
 
 @inline
 def note_played(c: Cursor) -> None:
-    """The values of the cursor's entity are about to go out of date."""
-    if c.state.timeline.is_shown:
+    """The values of the cursor's entity are about to be those of some moment before the step's end."""
+    if c.state.timeline.previewed:
         index = push(c.state.timeline.played)
         c.state.timeline.played[index] = c.row
 
@@ -53,7 +52,8 @@ def note_played(c: Cursor) -> None:
 def catch_up(c: Cursor, row: int, moment: float) -> bool:
     """`visit` an entity, played up to a moment that no turn in the queue comes before. False if it is gone by then."""
     visit(c, row, moment)
-    if c.store.heads[row] and not (is_held(c, row) or (has_flag(c, QUEUED) and needs_turn(c))):
+    is_held = c.store.ids[row] == c.state.timeline.call.entity or (has_flag(c, QUEUED) and needs_turn(c))
+    if c.store.heads[row] and not is_held:
         note_played(c)
         advance(c, False)
         visit(c, row, moment)
@@ -93,27 +93,29 @@ def show_played(c: Cursor) -> None:
         if row != NO_ROW and c.store.ids[row]:
             visit(c, row, c.state.time)
             show_moving(c)
-    timeline.is_shown = timeline.played.count = 0
-
-
-@inline
-def _begin_call(c: Cursor, entity: int, function: int) -> None:
-    """Stop the step for Python, with the world's time put back to the cursor's moment until `end_call`."""
-    state, call = c.state, c.state.timeline.call
-    call.entity, call.function, call.moment, call.newest = entity, function, c.moment, state.rows.serial
-    call.horizon, state.timeline.has_called = state.time, 1
-    c.timeline.turns += 1
-    set_time(c, c.moment)
+    timeline.previewed = timeline.played.count = 0
 
 
 @inline
 def stop_at_call(c: Cursor, fiber: Fiber) -> None:
     """End a turn at the Call that a fiber has come to, which is then `Timeline.call`."""
-    op, c.state.timeline.call.batch = at(CallOp, instruction_of(c, fiber), 0), run_of(fiber).batch
-    _begin_call(c, c.store.ids[c.row], op.function)
+    call, op = c.state.timeline.call, at(CallOp, instruction_of(c, fiber), 0)
+    call.entity, call.batch, call.function = c.store.ids[c.row], run_of(fiber).batch, op.function
+    call.moment, call.newest, c.state.timeline.has_called = c.moment, c.state.rows.serial, 1
     fiber.pc += op.size
     _charge_turn(c)
     settle(c, False)
+    show_entity(c)
+
+
+@inline
+def _stop_at_end(c: Cursor, entity: int) -> None:
+    """An entity's watched run has ended, and perhaps the entity too."""
+    call = c.state.timeline.call
+    call.entity, call.function, call.moment, call.newest = entity, NO_FUNCTION, c.moment, c.state.rows.serial
+    c.state.timeline.has_called = 1
+    if c.store.ids[c.row]:
+        show_entity(c)
 
 
 @inline
@@ -123,7 +125,7 @@ def begin_turn(c: Cursor, until: float) -> bool:
     queue, turn = timeline.queue, timeline.call.turn
     while queue.count and queue[0].moment <= until + REACHED:
         dequeue(c, turn)
-        row = row_for(c, turn)
+        row = row_of(c, turn.entity)
         if row != NO_ROW:
             visit(c, row, turn.moment)
             c.store.flags[row] &= ~QUEUED
@@ -155,65 +157,39 @@ def end_turn(c: Cursor, at_remove: bool) -> bool:
     else:
         settle(c, False)
     if c.log.ended.count > ended and timeline.mode == STEPPING:
-        _begin_call(c, turn.entity, NO_FUNCTION)
+        _stop_at_end(c, turn.entity)
         return True
     if c.store.ids[c.row]:
         enqueue(c, at_remove, 0, turn.budget)
     return False
 
 
-@inline
-def _schedule_all(c: Cursor) -> None:
-    """Remind the pools of when the cursor's entity is due, which they forget when it is given a turn."""
-    fiber = first_fiber(c)
-    while fiber:
-        if fiber.pool >= 0:
-            schedule(c, fiber)
-        fiber = next_fiber(c, fiber)
+@kernel
+def end_call(c: Cursor, urgency: int) -> None:
+    """After a callback: its entity, and those that it spawned, get their next turns."""
+    timeline, call = c.state.timeline, c.state.timeline.call
+    for i in range(timeline.born.count + 1):
+        row = row_of(c, timeline.born[i - 1] if i else call.entity)
+        if row != NO_ROW:
+            visit(c, row, call.moment)
+            note_played(c)
+            enqueue(c, False, urgency, MOST_PASSES if i else call.turn.budget)
+    call.entity = timeline.born.count = 0
 
 
 @kernel
-def _empty_queue(c: Cursor) -> None:
-    """Hand the queue's entities back to their pools, where `fill_queue` will find them again."""
+def abandon_queue(c: Cursor) -> None:
+    """Leave the rest of the queue to the next step."""
     timeline = c.state.timeline
+    end_call(c, 0)
     for i in range(timeline.queue.count):
         row = row_of(c, timeline.queue[i].entity)
         if row != NO_ROW:
             visit(c, row, c.state.time)
             c.store.flags[row] &= ~QUEUED
-            _schedule_all(c)
+            fiber = first_fiber(c)
+            while fiber:
+                if fiber.pool >= 0:
+                    schedule(c, fiber)
+                fiber = next_fiber(c, fiber)
     timeline.queue.count = timeline.observers = 0
-
-
-@inline
-def _give_turn(c: Cursor, entity: int, urgency: int, budget: int) -> None:
-    row = row_of(c, entity)
-    if row != NO_ROW:
-        visit(c, row, c.state.timeline.call.moment)
-        note_played(c)
-        enqueue(c, False, urgency, budget)
-
-
-@kernel
-def end_call(c: Cursor, urgency: int) -> None:
-    """After a callback: its entity, and those that it has rescheduled, get their next turns."""
-    timeline, call = c.state.timeline, c.state.timeline.call
-    if not call.entity:
-        return
-    set_time(c, call.horizon)
-    _give_turn(c, call.entity, urgency, call.turn.budget)
-    for i in range(timeline.rescheduled.count):
-        entity = timeline.rescheduled[i]
-        _give_turn(c, entity, urgency if entity >> ROW_BITS > call.newest else 0, MOST_PASSES)
-    call.entity = timeline.rescheduled.count = 0
-    if timeline.is_queue_stale:
-        timeline.is_queue_stale = 0
-        _empty_queue(c)
-        fill_queue(c)
-
-
-@inline
-def abandon_queue(c: Cursor) -> None:
-    """Leave the rest of the queue to the next segment."""
-    end_call(c, 0)
-    _empty_queue(c)

@@ -2,7 +2,7 @@
 
 from shoal.kernels.hierarchy.nodes import depth_of
 from shoal.kernels.jit.compiler import inline, kernel
-from shoal.kernels.jit.containers import push, resize
+from shoal.kernels.jit.containers import push
 from shoal.kernels.jit.intrinsics import copy
 from shoal.kernels.jit.structs import address
 from shoal.kernels.limits import TIE
@@ -77,8 +77,7 @@ def enqueue(c: Cursor, leaves: bool, urgency: int, budget: int) -> None:
         urgency if moment <= c.moment + TIE else 0,
         observes,
     )
-    c.timeline.turns += 1
-    turn.depth, turn.entity, turn.budget, turn.serial = _UNKNOWN, c.store.ids[c.row], budget, c.timeline.turns
+    turn.depth, turn.entity, turn.budget = _UNKNOWN, c.store.ids[c.row], budget
     while place and _comes_before(turn, queue[place - 1 >> 1]):
         _copy_turn(queue[place], queue[place - 1 >> 1])
         place = place - 1 >> 1
@@ -93,37 +92,6 @@ def enqueue_afresh(c: Cursor, budget: int) -> None:
     """`enqueue` an entity that has had no turn in this step."""
     c.state.timeline.shared_budget += _PASSES_EACH
     enqueue(c, False, 0, budget)
-
-
-@inline
-def is_held(c: Cursor, row: int) -> bool:
-    """Whether an entity is the running callback's, or has been rescheduled by it. It goes on after the callback."""
-    entity, revoked = c.state.timeline.call.entity, c.timeline.revoked
-    return entity != 0 and (c.store.ids[row] == entity or (row < revoked.count and revoked[row] == c.timeline.turns))
-
-
-@kernel
-def _revoke_turn(c: Cursor) -> None:
-    timeline, revoked = c.state.timeline, c.timeline.revoked
-    if revoked.count <= c.row:
-        resize(revoked, c.state.rows.top)
-    revoked[c.row], index = c.timeline.turns, push(timeline.rescheduled)
-    timeline.rescheduled[index] = c.store.ids[c.row]
-    c.store.flags[c.row] &= ~QUEUED
-
-
-@inline
-def note_rescheduled(c: Cursor) -> None:
-    """A command may change when the cursor's entity is due. In a callback, any turn that it has no longer counts."""
-    if c.state.timeline.call.entity and not is_held(c, c.row):
-        _revoke_turn(c)
-
-
-@inline
-def row_for(c: Cursor, turn: Turn) -> int:
-    """The row of a turn's entity; NO_ROW if that has been removed since, or the turn revoked."""
-    row, revoked = row_of(c, turn.entity), c.timeline.revoked
-    return NO_ROW if 0 <= row < revoked.count and turn.serial <= revoked[row] else row
 
 
 @kernel

@@ -31,7 +31,6 @@ class Turn(Struct):
     observes: i32  # whether it may ask where other entities are
     entity: i64
     budget: i64
-    serial: i64
 
 
 NO_FUNCTION = -1
@@ -45,7 +44,6 @@ class Call(Struct):
     batch: i64
     function: i64  # its index among its program's
     moment: f64
-    horizon: f64  # the world's time before and after it, which is the end of the segment
     newest: i64  # the serial number of the newest entity that is older than the callback
     turn: Annotated[Turn, Inline()]
 
@@ -60,10 +58,8 @@ class Timeline(Struct):
     has_called: i64  # there has been a callback since the last tick
     has_runaway: i64  # an entity has used up its budget in this step
     call: Annotated[Call, Inline()]
-    rescheduled: Vec[i64]  # the ids of the others whose runs that callback has changed
-    is_queue_stale: i64  # it has changed a clock's speed
-    is_shown: i64  # all entities but those in `played` show their values at a tick, or at the moment `shown_at`
-    shown_at: f64
+    born: Vec[i64]  # the ids of those spawned in that callback
+    previewed: i64  # the values of all entities but those in `played` show the step's end; see `commands.preview`
     played: Vec[i32]
 
 
@@ -98,6 +94,4 @@ class Scratch(Struct):
     starting: Annotated[Starting, Inline()]
     tiles: Vec[DueTile]
     tracks: Vec[DueTrack]
-    turns: i64  # the latest serial number; each turn takes one, and so does each callback
-    revoked: Vec[i64]  # by row: the serial number up to which its turns do not count
     leaving: Vec[i32]  # rows that are being removed with their leaders

@@ -30,8 +30,8 @@ class Bridge:
         """What the clones being made have in common with their sources."""
         self._follow: Follow | None = None
         """What takes esper along, while the world is being restored or loaded on behalf of its system."""
-        self._shown_at: float | None = None
-        """If the game's code has run since the step began or last ticked: the time that the driven objects show."""
+        self._has_called = False
+        """Whether the game's code has run since the step began, or since its last tick."""
         sync.world.host, sync.world.dispatch = self, self._dispatch
         sync.world.on_removed(self._on_removed)
 
@@ -42,18 +42,17 @@ class Bridge:
     def _frame(self, sync: EsperSync, dt: float) -> None:
         for driven in sync.driven:
             sync.look_inside(driven)
-        self._shown_at = None
         self.settle()
         sync.map.remove_strays()
-        removals = embedding.removal_log(sync.world)
+        self._has_called, removals = False, embedding.removal_log(sync.world)
 
         def leave_values(error: BaseException) -> None:  # `_on_removed` may never have begun
             for entry in removals:
                 sync.leave_values(embedding.logged_removals(sync.world, entry))
 
         protected(sync.errors.attempt, leave_values, sync.world.step, dt)
-        if self._shown_at is not None:
-            self._take_writes()
+        if self._has_called:
+            self.settle()
         _push(sync)
 
     def settle(self) -> None:
@@ -63,7 +62,7 @@ class Bridge:
                 sync.attach_if_running()
             sync.catch_up()
             for driven in sync.driven:
-                driven.pull(is_late=self._is_late(sync))
+                driven.pull()
 
     def _dispatch(self, function: Callable[[Any], object], row: int) -> None:
         """Run a `Call`, unless esper has deleted its entity."""
@@ -80,28 +79,17 @@ class Bridge:
         if self._entities.get(row) != entity or (entity is None and not sync.map.group([row]).alive[0]):
             return
         self._note_call(sync)
-        _exchange_values(sync, row, self._is_late(sync))
+        _exchange_values(sync, row)
         try:
             function(sync.map.group([row]) if entity is None else entity)
         finally:
             _exchange_values(sync, row)
             sync.catch_up()
 
-    def _is_late(self, sync: EsperSync) -> bool:
-        return self._shown_at is not None and self._shown_at != sync.world.time
-
     def _note_call(self, sync: EsperSync) -> None:
-        """Have the driven objects show a tick, or a step's first callback. To do so for each would take too long."""
-        if self._is_late(sync) and not embedding.in_callback(sync.world):
-            self._take_writes()
-        if self._shown_at is None:
-            self._shown_at = sync.world.time
-            _push(sync)
-
-    def _take_writes(self) -> None:
-        """`settle`, after the game's code has run in a step."""
-        self.settle()
-        self._shown_at = None
+        if not self._has_called:
+            self._has_called = True
+            _push(sync)  # other entities are read as of the step's end, or its next tick
 
     def call(self, function: Callable[..., object], *arguments: object) -> None:
         """Run a timer's function, or the like. What it makes through esper begins at its moment."""
@@ -121,10 +109,11 @@ class Bridge:
 
     def ticked(self) -> None:
         """Take in what the game has done by a tick, so that the next does not depend on where the frames fall."""
-        if self._shown_at is not None:
-            self._take_writes()
+        if self._has_called:
+            self.settle()
         elif (sync := self._sync()) is not None:
             sync.catch_up()
+        self._has_called = False
 
     def _on_removed(self, removed: Passes) -> None:
         if (sync := self._sync()) is None or self._entities.keys().isdisjoint(removed.ids.tolist()):
@@ -194,8 +183,8 @@ def _push(sync: EsperSync) -> None:
         driven.report_deaths()
 
 
-def _exchange_values(sync: EsperSync, row: int, is_late: bool = False) -> None:
+def _exchange_values(sync: EsperSync, row: int) -> None:
     """Bring one row and its driven objects up to date with each other."""
     for driven in sync.driven:
-        if (place := driven.mirror.place(row)) is not None and driven.pull(place, is_late):
+        if (place := driven.mirror.place(row)) is not None and driven.pull(place):
             driven.mirror.push(place)

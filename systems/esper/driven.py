@@ -140,10 +140,10 @@ class Driven:
             self._refused[entity] = complaint
         return None
 
-    def pull(self, part: slice = EVERYONE, is_late: bool = False) -> bool:
+    def pull(self, part: slice = EVERYONE) -> bool:
         """`Mirror.pull`, with its errors deferred. Gives False if objects that cannot be read were set aside."""
         try:
-            self.mirror.pull(part, is_late)
+            self.mirror.pull(part)
         except Exception as error:
             unsound = {e: member for e, member in self._members.items() if self._checked(e, member[1]) is None}
             if not unsound:
@@ -153,6 +153,6 @@ class Driven:
                 del self._members[entity]
                 self.rows.pop(id(item), None)
                 self.mirror.discard([row])
-            self.pull(is_late=is_late)
+            self.pull()
             return False
         return True

@@ -65,80 +65,20 @@ def test_its_commands_take_effect_at_that_moment(steps, act, x):
     assert_near(fish.x, x)
 
 
-@splits
-@pytest.mark.parametrize("rest", [RIGHT * 4, Wait(0.2) + Call(len) + RIGHT], ids=["moves", "calls"])
-def test_other_entities_are_read_and_changed_at_its_moment(steps, rest):
+def test_other_entities_are_read_and_changed_as_of_the_steps_end():
     seen = []
-    world, other, _ = started(RIGHT + rest)
-    started(Wait(1) + Call(lambda e: (seen.append([other.x[0], world.time]), other.do(UP))), world=world)
-    for dt in steps:
-        world.step(dt)
-    assert_near([*seen[0], *other.y], [100, 1, 50])
+    world, other, _ = started(RIGHT * 5)
+    started(Wait(1) + Call(lambda e: (seen.append(other.x[0]), other.do(UP))), world=world)
+    world.step(3)
+    assert seen == [300] and other.y == 0
 
 
-@splits
-def test_what_it_has_just_moved_is_followed_cloned_and_removed_from_there(steps):
-    world, leader, _ = started(RIGHT * 5)
-    _, item, _ = started(UP * 5, world=world, x=-50)
-    clones, last = [], []
-    world.on_removed(lambda gone: last.extend(place(gone)))
-
-    def pick_up():
-        item.position = leader.x[0], leader.y[0] + 10
-        item.do(RIGHT, name="slide")
-        item.follow(leader)
-        clones.append(item.clone())
-        item.remove()
-
-    world.after(0.52, pick_up)
-    for dt in steps:
-        world.step(dt)
-    assert_near([*last, *place(clones[0])], [52 + 10j, 248 + 108j])
-
-
-@splits
-def test_a_clock_that_it_slows_is_slow_from_its_moment(steps):
-    world, times = World(), []
-    fish = world.spawn()
-    fish.do(RIGHT * 5 | Wait(0.8) + Call(lambda _: times.append(world.time)), clock="game")
-    world.after(0.52, lambda: setattr(world.clock("game"), "speed", 0.5))
-    for dt in steps:
-        world.step(dt)
-    assert_near([*fish.x, *times], [101, 1.08])
-
-
-@pytest.mark.parametrize("steps", [[3], [1.5, 1.5], [1, 2]], ids=str)
-def test_another_has_crossed_a_boundary_at_its_moment_whatever_calls_it_has_to_come(steps):
-    world, seen = World(), []
-    world.after(1, lambda: seen.append(other.x[0]))
-    _, other, _ = started(RIGHT + MoveBy(0, (5, 0)), world=world)
-    other.do(Wait(2) + Call(len))
-    for dt in steps:
-        world.step(dt)
-    assert_near(seen, 105)
-
-
-def test_what_it_starts_on_another_waits_for_it_to_return():
-    world = World()
-    other = world.spawn()
-
-    def act():
-        other.do(Emit("hit") + Remove())
-        other.x = 5
-
-    world.after(0.5, act)
-    world.step(1)
-    assert (world.emitted("hit").x.tolist(), world.emitted("hit").time.tolist()) == ([5], [0.5])
-
-
-def test_callbacks_that_restart_each_others_entities_at_one_instant_raise():
-    world = World()
-    pair = world.spawn(2)
-    again = Call(lambda e: (pair - e).do(again))
-    pair[0].do(again)
-    with pytest.raises(RuntimeError, match="one instant"):
-        world.step(0.1)
-    world.step(0.1)
+def test_others_with_calls_still_to_come_are_read_as_of_the_steps_end_too():
+    seen = []
+    world, other, _ = started((RIGHT * 2) + Call(len) + RIGHT)
+    started(Wait(1) + Call(lambda e: seen.append(other.x[0])), world=world)
+    world.step(3)
+    assert seen == [300]
 
 
 def test_it_may_remove_everything_and_the_dead_get_no_calls():

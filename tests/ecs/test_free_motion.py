@@ -183,7 +183,7 @@ def test_a_callback_changes_velocity_at_its_own_moment(frames):
     assert_allclose(shots[0].position, [[31, 6.9]], atol=1e-3)
 
 
-def test_a_callback_sets_anothers_velocity_at_its_moment():
+def test_a_write_that_waits_for_the_steps_end_keeps_its_values():
     world, seen, velocity = World(), [], np.array([[3.0, 4.0]])
     first, second = world.spawn(2)
 
@@ -198,7 +198,7 @@ def test_a_callback_sets_anothers_velocity_at_its_moment():
     world.step(1)
     world.step(1)
     assert seen == [[[5, 4]]]
-    assert_allclose(second.position, [[9, 7.2]])
+    assert_allclose(second.position, [[5, 4]])
 
 
 def test_free_motion_survives_cloning_compaction_rollback_and_pickling():

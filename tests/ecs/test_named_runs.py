@@ -68,14 +68,14 @@ def test_names_go_with_clones_and_pickles():
     assert not both.x.any()
 
 
-def test_a_callback_replaces_its_own_run_and_anothers_at_its_moment():
+def test_a_callback_replaces_its_own_run_at_its_moment_and_anothers_at_the_steps_end():
     world = World()
     own, other = pair = world.spawn(2)
     own.do(MoveBy(2, (200, 0)) | Wait(0.25) + Call(lambda _: pair.do(MoveBy(1, (0, 100)), name="go")), name="go")
     other.do(MoveBy(2, (200, 0)) | Wait(0.5) + Call(lambda _: None), name="go")
     world.step(1)
     world.step(1)
-    assert_allclose(pair.position, [[25, 100], [25, 100]])
+    assert_allclose(pair.position, [[25, 100], [100, 100]])
 
 
 def test_a_name_must_be_a_string():

@@ -130,21 +130,24 @@ def test_it_fires_when_another_run_or_a_leader_removes_the_entity(world):
 
 @pytest.mark.parametrize("removal_first", [False, True])
 def test_a_run_that_another_runs_remove_ends_is_done_at_that_moment(world, removal_first):
-    fish, times = world.spawn(), []
-    starts = [lambda: fish.do(Wait(9)).on_done(lambda: times.append(world.time)), lambda: fish.do(Wait(0.5) + Remove())]
+    fish = world.spawn()
+    starts = [
+        lambda: fish.do(Wait(9)).on_done(lambda: world.spawn().do(MoveBy(2, (200, 0)))),
+        lambda: fish.do(Wait(0.5) + Remove()),
+    ]
     for start in starts[::-1] if removal_first else starts:
         start()
     world.step(2)
-    assert times == [0.5]
+    assert world.everyone.x.tolist() == pytest.approx([150])
 
 
-def test_a_run_that_a_callback_starts_on_another_entity_is_done_in_its_own_time(world):
+def test_a_run_that_a_callback_starts_on_a_waiting_entity_is_not_done_yet(world):
     first, second = world.spawn(2)
     fired = Counter()
     first.do(Wait(0.2) + Call(lambda _: second.do(Wait(1)).on_done(fired)))
     second.do(Wait(0.6) + Call(lambda _: None))
     world.step(1)
-    world.step(0.1)
+    world.step(0.9)
     assert fired.count == 0
     world.step(0.2)
     assert fired.count == 1

@@ -63,13 +63,13 @@ def test_everyone_and_many_tags_match_a_model_through_churn_compaction_and_rollb
                 assert world.tagged(wanted).ids.tolist() == sorted(e for e in model if wanted in model[e])
 
 
-def test_a_callback_sees_new_tags_and_not_those_gone_by_its_moment():
+def test_a_callback_sees_new_tags_and_not_those_gone_by_the_steps_end():
     world, seen = World(), []
-    gone, doomed, caller = world.spawn(3, tags="fish")
-    (gone | doomed).do(Wait([0.3, 0.7]) + Remove())
+    doomed, caller = world.spawn(2, tags="fish")
+    doomed.do(Wait(0.7) + Remove())
     caller.do(Wait(0.5) + Call(lambda _: seen.extend([world.spawn(tags="fish"), world.tagged("fish")])))
     world.step(1)
-    assert seen[1].ids.tolist() == [*doomed.ids, *caller.ids, *seen[0].ids]
+    assert seen[1] == caller | seen[0]
 
 
 @pytest.mark.parametrize("tags", [3, None, ["fish", 3], b"fish"])

@@ -1,7 +1,7 @@
 """Random worlds of all the reactive motions have the same bits at each tick, however they are played."""
 
 import zlib
-from functools import partial, reduce
+from functools import reduce
 from operator import or_
 
 import numpy as np
@@ -104,21 +104,6 @@ def interfere(world, tick):
         some.velocity = 30, -40
 
 
-def interfere_from_timers(world):
-    """The same between ticks, and more."""
-
-    def act(count):
-        some = world.tagged("blue")[count % 3 :: 4]
-        near = world.nearest(150, 150, 3)
-        near.position += np.nan_to_num(world.tagged("red").position[:1].sum(axis=0)) / 100
-        some.do(s.MoveBy(0.1, (9, 9)) + s.Chase("red", 200).until(0.2), name="timed")
-        world.clock("slow").speed = count % 3 * 0.4
-        interfere(world, 15 * count)
-
-    for count in range(1, 6):
-        world.after(0.2571 * count, partial(act, count))
-
-
 def play(seed, threads, random=None):
     """A checksum for each tick. With a generator, the frames are ragged and some are rolled back."""
     world, sums = make(seed, threads), {}
@@ -130,8 +115,6 @@ def play(seed, threads, random=None):
         assert sums.setdefault(round(world.time / TICK), state) == state
 
     world.on_tick(note)
-    if seed % 3 == 0:
-        interfere_from_timers(world)
     for tick in range(15, TICKS + 1, 15):
         cuts = [] if random is None else np.sort(random.uniform(tick - 15, tick, random.integers(40)))
         for cut in cuts:

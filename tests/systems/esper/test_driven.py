@@ -77,7 +77,7 @@ def test_callbacks_see_and_change_it_at_their_moment(motion, driving):
     esper.create_entity(position, Action(RIGHT | (Wait(0.25) + Call(bump)) * 2))
     esper.create_entity(other, Action(RIGHT))
     esper.process(0.75)
-    assert (seen, position, other) == ([(25, 25), (50, 26)], Position(75, 2), Position(77, 0))
+    assert (seen, position, other) == ([(25, 75), (50, 76)], Position(75, 2), Position(77, 0))
 
 
 def test_it_is_left_where_remove_found_it(motion, driving):
