@@ -34,7 +34,7 @@ def draw(world, screen):
 def main():
     screen, clock, world = pygame.display.set_mode((SIZE, SIZE)), pygame.Clock(), start()
     while not any(event.type == pygame.QUIT for event in pygame.event.get()):
-        world.step(clock.tick(60) / 1000)
+        world.step(min(clock.tick(60) / 1000, 0.1))  # after a stall, go on from where the game was
         draw(world, screen)
         pygame.display.flip()
 
