@@ -129,6 +129,7 @@ class Assembler:
         `then` is what the fiber is sure to play next.
         """
         if isinstance(plan, Track):
+            plan = plans.in_laps(plan)
             self._add_track(plan, None if plan.flags & LOOPING else then)
         elif isinstance(plan, Chain):
             steps = zip(plan.parts, [*plan.parts[1:], then], strict=False)

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from shoal.kernels.reactive.records import TOUCH, Touch
+from shoal.kernels.storage.columns import MANY_DEGREES
 from shoal.kernels.storage.records import (
     ABSOLUTE,
     ANGLE,
@@ -30,6 +31,7 @@ from shoal.kernels.storage.records import (
     WINDOW,
 )
 from shoal.kernels.timeline.bytecode import FIRE, ORIENT, WAIT
+from shoal.motions.compile.lines import Ramp
 from shoal.motions.values.checks import Number, Point, for_all, sizes
 from shoal.motions.values.eases import Ease, Warp
 from shoal.motions.values.tables import Table
@@ -80,6 +82,8 @@ class Tag(NamedTuple):
 
 _BRIEF = 5.0
 """Seconds."""
+_LAP, _SHORTEST_LAP = 512.0, 0.01
+"""The least degrees and seconds in each part of a long turn."""
 
 
 class Volley(NamedTuple):
@@ -236,6 +240,25 @@ def loop(body: Plan, count: Number) -> Plan:
     if isinstance(body, Fork) and for_all(count == math.inf) and duration is not None and _keep_step(body):
         return Fork([loop(part, count) for part in body.parts], duration)
     return Loop(body, count, duration)
+
+
+def in_laps(track: Track) -> Track:
+    """A steady turn of many degrees as a loop of smaller ones, in which float32 has the digits for the angle."""
+    if track.channel not in (ANGLE, "angle") or track.curve is not Ramp or track.flags & ABSOLUTE:
+        return track
+    degrees = sizes(track.operands[0])[1]
+    if degrees < MANY_DEGREES or any(warp[0] != MIRROR for warp in track.warps):
+        return track
+    wanted = min(degrees / _LAP, sizes(track.seconds)[0] / _SHORTEST_LAP)
+    if wanted < 2:
+        return track
+    laps = 2.0 ** math.floor(math.log2(wanted))  # so that they add up exactly
+    return track._replace(
+        flags=track.flags | LOOPING,
+        seconds=track.seconds / laps,
+        operands=(track.operands[0] / laps, *track.operands[1:]),
+        count=track.count * laps,
+    )
 
 
 def endless_periods(plan: Plan) -> Iterator[Number]:

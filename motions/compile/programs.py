@@ -7,7 +7,7 @@ from typing import Any
 from shoal.kernels.timeline.bytecode import START
 from shoal.motions.compile.assembler import TRACK_HEAD, Assembler, Columns, is_counted
 from shoal.motions.compile.operands import pack, spell
-from shoal.motions.compile.plans import Plan, Track
+from shoal.motions.compile.plans import Plan, Track, in_laps
 
 _templates: dict[object, tuple[bytes, bytes, int, int]] = {}
 """For each form of lone track that has been met: the code before and after its operands, its channels and its run size.
@@ -30,7 +30,7 @@ class Program:
 
     def __init__(self, plan: Plan, columns: Columns) -> None:
         self._kept: list[object] = []
-        form = None
+        form, plan = None, in_laps(plan) if type(plan) is Track else plan
         if (
             type(plan) is Track
             and type(plan.channel) is int

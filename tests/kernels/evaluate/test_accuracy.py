@@ -3,7 +3,7 @@
 import formulas
 import numpy as np
 import pytest
-from playing import assert_angle, assert_near, place, played
+from playing import assert_angle, assert_near, place, played, started
 
 import shoal
 from shoal import (
@@ -213,3 +213,27 @@ def test_closed_loops_do_not_drift(name):
     for motion in make().forever(), (make() + shoal.Wait(0)).forever():
         group = played(motion, *[2.0] * 300, 1e6, 0.5, x=100, y=50)
         assert_near(place(group), 100 + 50j + curve(0.25))
+
+
+@pytest.mark.parametrize("days", [0.05, 60])
+@pytest.mark.parametrize(
+    "form",
+    [
+        lambda d, degrees: shoal.RotateBy(d, degrees),
+        lambda d, degrees: shoal.RotateBy(d, -degrees).reversed() | shoal.FadeOut(1),
+        lambda d, degrees: shoal.RotateBy(d, degrees / 2).faster(2) * 2,
+        lambda d, degrees: shoal.Tween(d, "angle", by=degrees),
+    ],
+)
+def test_one_long_steady_turn_is_shown_to_a_hundredth_of_a_degree(form, days):
+    seconds, rates = days * 86_400, np.array([360, -97.3])
+    world, wheels, run = started(form(seconds, rates * seconds), n=2)
+    for moment in np.sort(np.random.default_rng(0).uniform(0, seconds, 12)):
+        for dt in moment - world.time, 1 / 60:
+            world.step(dt)
+            assert_angle(world.column("angle")[wheels.rows], rates * world.time)
+    run.seek(seconds / 3)
+    assert_angle(world.column("angle")[wheels.rows], rates * seconds / 3)
+    world.step(seconds)
+    assert run.done.all()
+    assert_angle(wheels.angle, rates * seconds, 1e-4)
