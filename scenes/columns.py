@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Annotated, Any
 
+import numpy as np
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from shoal.scenes.errors import mistake
@@ -15,14 +16,16 @@ GIVEN_VARIABLES = ("i", "n", "cycle", "width", "height", "fx", "fy")
 _NOT_STARTING_COLUMNS = {"x": "set x with at", "y": "set y with at", "self": "a column cannot be called self"}
 _TAKEN_NAMES = frozenset(
     {"position", "velocity", "vx", "vy", "acceleration", "ax", "ay", "drag", "world_velocity", "tags", "clock"}
-    | {"living", "add", "tag", "untag", "touching", "pause", "resume"}
+    | {"living", "add", "tag", "untag", "touching", "pause", "resume", "radius", "length", "flip_x", "flip_y"}
 )
 """A scene may give these names to columns of its own, though they mean something else to a `Group`."""
+SIZES = "radius", "length"
+"""Own columns of these names also set the shape, so a game can read them without the underscore."""
 
 
 def own_column(name: str) -> str:
     """What the world calls a column that a scene sets under `columns`, or tweens."""
-    return f"{name}_" if name in _TAKEN_NAMES else name
+    return f"{name}_" if name.rstrip("_") in _TAKEN_NAMES else name
 
 
 def _check_variables(variables: dict[str, Value]) -> dict[str, Value]:
@@ -39,6 +42,11 @@ def listed(value: Any) -> Any:
 
 Names = Annotated[list[Name], Field(max_length=64), BeforeValidator(listed)]
 Variables = Annotated[dict[str, Value], Field(max_length=64), AfterValidator(_check_variables)]
+
+
+def with_sizes(columns: dict[str, Any]) -> dict[str, Any]:
+    """Starting values, with a shape that is not given taken from own columns. A negative size is none."""
+    return {name: np.maximum(columns[own], 0) for name in SIZES if (own := own_column(name)) in columns} | columns
 
 
 class Columns(Table):

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from shoal.kernels.timeline.bytecode import CALL, EMIT, FIRE
 from shoal.motions import Motion, formations
 from shoal.motions.compile import plans
+from shoal.scenes.columns import with_sizes
 from shoal.scenes.errors import SceneError, blame, mistake
 from shoal.scenes.motion_building import Building, MotionBuilder
 from shoal.scenes.random_streams import Numbers, RandomStream
@@ -161,7 +162,7 @@ class CycleMaker:
             key=key,
             count=count,
             at=offsets + stream.evaluate(table.at, "at"),
-            columns={name: stream.evaluate(*written) for name, written in values.items()},
+            columns=with_sizes({name: stream.evaluate(*written) for name, written in values.items()}),
             motion=motion,
             begins=begins,
             deadline=deadline,

@@ -12,7 +12,7 @@ from shoal.motions import Motion
 from shoal.motions.svg.reading import Pieces, read_path_data, read_svg_file
 from shoal.motions.values.eases import as_ease
 from shoal.motions.values.spelling import quoted, unknown_name
-from shoal.scenes.columns import Entities, own_column
+from shoal.scenes.columns import SIZES, Entities, own_column, with_sizes
 from shoal.scenes.errors import blame, mistake
 from shoal.scenes.motion_schema import (
     MAX_PERIOD,
@@ -185,7 +185,9 @@ class MotionBuilder:
         values = table.starting_values(self._species, stream.key)
         for name in {*table.inherit} - table.model_fields_set - {"velocity"}:  # a velocity adds to the inherited one
             values.pop(name, None)
-        columns = {name: stream.evaluate(*written) for name, written in values.items()}
+            if name in SIZES:
+                values.pop(own_column(name), None)
+        columns = with_sizes({name: stream.evaluate(*written) for name, written in values.items()})
         columns |= {name: stream.evaluate(table.at[k], f"at[{k}]") for k, name in enumerate("xy")}
         motion = None if table.motion is None else self.build(table.motion, stream, "motion", Building(table.species))
         if not table.keep and table.lifetime is None and (motion is None or motion._traits.endless):
@@ -240,12 +242,19 @@ class MotionBuilder:
         if leaf.type == "emit":
             leading += [arguments.pop("tag"), *arguments.pop("columns", ())]
         if leaf.type == "tween":
-            arguments["column"] = own_column(arguments["column"])
+            return _tween(leading[0], **arguments)
         arguments = {
             name: str.__str__(value) if isinstance(value, TagName) else value for name, value in arguments.items()
         }
         built: Motion = getattr(motions, leaf.type.title().replace("_", ""))(*leading, **arguments, **params)
         return built
+
+
+def _tween(duration: Any, column: str, to: Any = None, by: Any = None) -> Motion:
+    own = motions.Tween(duration, own_column(column), to, by)
+    if column not in SIZES:
+        return own
+    return own | motions.Tween(duration, column, None if to is None else np.maximum(to, 0), by)
 
 
 def _period(table: Volley) -> int:

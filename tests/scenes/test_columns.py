@@ -44,6 +44,24 @@ def test_a_scenes_own_column_may_have_a_built_in_name_and_moves_nothing():
     assert_allclose([fish.x, fish.vx_, fish.velocity_, fish.drag_, fish.radius], [[10], [50], [2], [4], [7]], atol=1e-4)
 
 
+@pytest.mark.parametrize("name", ["radius", "length", "flip_x", "flip_y", "drag", "vx", "position", "tags"])
+@pytest.mark.parametrize("goal", ["to = -9", "by = -4"])
+def test_a_scenes_own_column_of_a_built_in_name_takes_any_value(name, goal):
+    tween = f'{{ type = "tween", duration = 2, column = "{name}", {goal}, ease = "quad_in" }}'
+    fish = advance(
+        play(one_wave(f'count = 2\ncolumns = {{ {name} = "10 * i - 5", {name}_ = 3 }}', tween)), 1
+    ).world.everyone
+    assert_allclose(getattr(fish, f"{name}_"), [-6, 1.5] if "to" in goal else [-6, 4], atol=1e-4)
+    assert getattr(fish, f"{name}__").tolist() == [3, 3]
+    assert not (fish.flip_x.any() or fish.flip_y.any() or fish.position.any())
+
+
+def test_own_sizes_and_their_tweens_are_the_shapes_too():
+    tween = '{ type = "tween", duration = 2, column = "radius", to = 9 }'
+    fish = advance(play(one_wave("radius = 3\ncolumns = { length = -2 }", tween)), 1).world.everyone
+    assert_allclose([fish.radius, fish.length, fish.length_], [[6], [0], [-2]])
+
+
 def test_an_emit_records_columns():
     player = play(one_wave("columns.worth = 5", '{ type = "emit", tag = "paid", columns = ["worth", "alpha"] }'))
     paid = advance(player, 0.1).world.emitted("paid")
