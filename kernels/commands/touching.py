@@ -4,11 +4,11 @@ from shoal.kernels.commands.queries import find_shown_rows
 from shoal.kernels.commands.refresh import refresh
 from shoal.kernels.jit.compiler import address_of, entry, inline, kernel
 from shoal.kernels.jit.containers import fit, reserve, resize
-from shoal.kernels.jit.intrinsics import zero
-from shoal.kernels.jit.structs import Array, Vec, address, i64, ints, longs
+from shoal.kernels.jit.intrinsics import prefetch_address, zero
+from shoal.kernels.jit.structs import Array, Vec, address, i32, i64, ints, longs
 from shoal.kernels.limits import MOST_CANDIDATES, MOST_CONTACTS
 from shoal.kernels.spatial.broad_phase import pair_between, pair_within
-from shoal.kernels.spatial.records import Pair, Scratch, Side
+from shoal.kernels.spatial.records import Pair, Side
 from shoal.kernels.spatial.shapes import bound, capsule_of, find_tagged_rows, gap_between, has_tag
 from shoal.kernels.spatial.sieve import LOPSIDED, find_near_rows
 from shoal.kernels.storage.records import NO_ROW, ROW_MASK, SHAPE
@@ -18,6 +18,8 @@ from shoal.kernels.world import Cursor
 NO_TAG, ITSELF = -1, -2
 """In place of a tag's number: the second side is given as ids; or it is the first."""
 TOO_MANY = -1
+_AHEAD = 24
+"""How many pairs' places are on their way into the cache, in a sort."""
 _MOST_KEPT = 1 << 20
 """Room for more contacts than this is given back after use."""
 
@@ -142,38 +144,45 @@ def _sort(values: Array[i64], count: int) -> None:
             values[hole] = value
 
 
-@kernel
-def _sort_pairs(scratch: Scratch, given: Vec[Pair], result: Vec[Pair], half: int, places: int) -> None:
-    """A stable counting sort by each pair's first `half` (0) or its second (1), which is below `places`."""
-    reserve(scratch.ends, places)
-    reserve(result, given.count)
-    keys, ends, start = ints(given.data, 4 * half), scratch.ends.data, 0
-    pairs, sorted_pairs, result.count = longs(given.data, 0), longs(result.data, 0), given.count
-    zero(address(ends), 4 * places)
-    for i in range(given.count):
-        ends[keys[2 * i]] += 1
+@inline
+def _starts(ends: Vec[i32], contacts: Vec[Pair], half: int, places: int) -> Array[i32]:
+    """Where each place's contacts begin, when they are sorted by each pair's first `half` (0) or its second (1)."""
+    reserve(ends, places)
+    keys, starts, start = ints(contacts.data, 4 * half), ends.data, 0
+    zero(address(starts), 4 * places)
+    for i in range(contacts.count):
+        starts[keys[2 * i]] += 1
     for place in range(places):
-        ends[place], start = start, start + ends[place]
-    for i in range(given.count):
-        key, slot = keys[2 * i], ends[keys[2 * i]]
-        ends[key], sorted_pairs[slot] = slot + 1, pairs[i]
+        starts[place], start = start, start + starts[place]
+    return starts
 
 
 @entry
 def list_contacts(c: Cursor, is_tag: bool, firsts: Array[i64], seconds: Array[i64]) -> None:
-    """Write the ids of the contacts just found: by place in the first side, then in the second, or a tag's by id."""
-    scratch, ids, start = c.spatial, c.store.ids, 0
-    first, second = scratch.first, scratch.first if scratch.is_one_sided else scratch.second
-    _sort_pairs(scratch, scratch.contacts, scratch.half_sorted, 1, second.rows.count)
-    _sort_pairs(scratch, scratch.half_sorted, scratch.contacts, 0, first.rows.count)
-    contacts, rows, others = scratch.contacts.data, first.rows.data, second.rows.data
-    for i in range(scratch.contacts.count):
-        firsts[i], seconds[i] = ids[rows[contacts[i].first]], ids[others[contacts[i].second]]
-    if is_tag:
-        for place in range(first.rows.count):
-            end = scratch.ends.data[place]
-            _sort(longs(seconds, 8 * start), end - start)
-            start = end
-    if scratch.contacts.count > _MOST_KEPT:
+    """Write the ids of the contacts just found: by place in the first side, then in the second, or a tag's by id.
+
+    That takes two stable counting sorts. The first puts its pairs in `firsts`, which is not yet needed.
+    """
+    scratch, ids, contacts, count = c.spatial, c.store.ids, c.spatial.contacts.data, c.spatial.contacts.count
+    rows, others = scratch.first.rows, (scratch.first if scratch.is_one_sided else scratch.second).rows
+    ends = _starts(scratch.ends, scratch.contacts, 1, others.count)
+    for i in range(count):
+        prefetch_address(address(firsts) + 8 * ends[contacts[min(i + _AHEAD, count - 1)].second])
+        slot = ends[contacts[i].second]
+        ends[contacts[i].second], firsts[slot] = slot + 1, others.data[contacts[i].second] << 32 | contacts[i].first
+    ends = _starts(scratch.ends, scratch.contacts, 0, rows.count)
+    for i in range(count):
+        prefetch_address(address(seconds) + 8 * ends[firsts[min(i + _AHEAD, count - 1)] & 0xFFFFFFFF])
+        place, slot = firsts[i] & 0xFFFFFFFF, ends[firsts[i] & 0xFFFFFFFF]
+        ends[place], seconds[slot] = slot + 1, ids[firsts[i] >> 32]
+    start = 0
+    for place in range(rows.count):
+        if ends[place] > start:
+            entity = ids[rows.data[place]]
+            for slot in range(start, ends[place]):
+                firsts[slot] = entity
+            if is_tag:
+                _sort(longs(seconds, 8 * start), ends[place] - start)
+            start = ends[place]
+    if count > _MOST_KEPT:
         fit(scratch.contacts, 0)
-        fit(scratch.half_sorted, 0)

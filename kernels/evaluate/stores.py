@@ -29,22 +29,31 @@ class TileRows:
         self.rows = rows
 
     @classmethod
+    def apart(cls, track: Any) -> "TileRows":
+        """A tile's rows, whether or not they are neighbours."""
+        each = track.shifted(0, track.layout.fields["row"].layout, 1)
+        return cls([each[lane].to(WORD) for lane in range(WIDTH)], False)
+
+    @classmethod
     def of(cls, track: Any, known: Real = None) -> Iterator["TileRows"]:
         """Branch on whether a tile's rows are neighbours, unless they are `known` to be, from that row on."""
         if known is not None:
             yield cls([known], True)
             return
-        each = track.shifted(0, track.layout.fields["row"].layout, 1)
-        rows = [each[lane].to(WORD) for lane in range(WIDTH)]
+        rows = cls.apart(track).rows
         neighbours = Variable(rows[-1] - rows[0] == WIDTH - 1)
         for may_be in either(neighbours.get()):
             if may_be:
-                neighbours.set(every(track.row - counting() == each[0]))
+                neighbours.set(every(track.row - counting() == rows[0].to(INDEX)))
         for are in either(neighbours.get()):
             yield cls(rows[:1] if are else rows, are)
 
     def get(self, array: Any) -> Real:
         return joined([array.shifted(width=self.width)[row] for row in self.rows])
+
+    def get_points(self, words: Any) -> list[Real]:
+        """`get` for an array of words that each hold an x and a y as float32."""
+        return [(self.get(words) >> shift).to(INDEX).bits(SINGLE) for shift in (0, 32)]
 
     def get_bytes(self, array: Any) -> Real:
         """`get` for an array of int8 that are not negative, as int32."""

@@ -1,22 +1,40 @@
 """Behaviours that keep watch on a rectangle."""
 
+from shoal.kernels.evaluate.stores import TileRows
+from shoal.kernels.evaluate.tiles import by_tile
 from shoal.kernels.jit.compiler import kernel
+from shoal.kernels.jit.intrinsics import low_bit
+from shoal.kernels.jit.simd import DOUBLE, WIDTH, as_bits
 from shoal.kernels.jit.structs import at
+from shoal.kernels.jit.tracing import prefetch, traced
 from shoal.kernels.math.elementary import NAN
 from shoal.kernels.reactive.reactions import log_verdict
-from shoal.kernels.reactive.records import Bounded
-from shoal.kernels.storage.pools import parameters_in, track_at
-from shoal.kernels.storage.records import Pool
-from shoal.kernels.storage.sight import seen_at
+from shoal.kernels.reactive.records import PLANE, Bounded
+from shoal.kernels.storage.pools import lanes_from, pad, parameters_in, track_at
+from shoal.kernels.storage.records import SEEN, Pool, Track
 from shoal.kernels.world import Cursor
+
+
+@traced
+def _lanes_outside(c: Cursor, track: Track, bounds: Bounded, ahead: int) -> int:
+    """A bit for each track of a tile whose entity is outside. The tile so many bytes `ahead` is fetched meanwhile."""
+    track, bounds = by_tile(track, bounds)
+    for place in track, *(bounds.shifted(PLANE * plane) for plane in range(4)):
+        prefetch(place.shifted(ahead))
+    seen = c.store.words[SEEN].values.shifted(8 * c.chunk.first)
+    x, y = (axis.to(DOUBLE) for axis in TileRows.apart(track).get_points(seen))
+    is_outside = (x < bounds.left) | (x > bounds.right) | (y < bounds.bottom) | (y > bounds.top)
+    return as_bits(is_outside)  # type: ignore[return-value]
 
 
 @kernel
 def tick_outside(c: Cursor, pool: Pool) -> None:
     """End the wait of each entity whose centre is outside its rectangle."""
-    for slot in range(pool.count):
-        track, bounds = track_at(pool, slot)[0], at(Bounded, parameters_in(pool, slot), 0)
-        seen = seen_at(c, c.chunk.first + track.row)
-        if (seen.x < bounds.left) | (seen.x > bounds.right) | (seen.y < bounds.bottom) | (seen.y > bounds.top):
+    pad(pool)
+    for first in range(0, pool.count, WIDTH):
+        bounds = at(Bounded, parameters_in(pool, first), 0)
+        lanes = _lanes_outside(c, track_at(pool, first)[0], bounds, 6 * pool.kind.stride) & lanes_from(pool, first)
+        while lanes:
+            track, lanes = track_at(pool, first + low_bit(lanes))[0], lanes & lanes - 1
             c.row = c.chunk.first + track.row
             log_verdict(c, track.fiber, c.moment, NAN, NAN, 0)

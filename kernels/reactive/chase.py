@@ -13,7 +13,6 @@ from shoal.kernels.hierarchy.poses import world_pose
 from shoal.kernels.jit.compiler import inline, kernel
 from shoal.kernels.jit.simd import (
     DOUBLE,
-    INDEX,
     SINGLE,
     WIDTH,
     Number,
@@ -207,7 +206,7 @@ def _look(c: Any, track: Any, clock: Real) -> list[Real]:
     for rows in TileRows.of(track):
         x.set(rows.get(columns.values[0]))
         y.set(rows.get(columns.values[1]))
-        before_x, before_y = ((rows.get(befores) >> shift).to(INDEX).bits(SINGLE) for shift in (0, 32))
+        before_x, before_y = rows.get_points(befores)
         travel.set(abs(x.get() - before_x) + abs(y.get() - before_y))
         plain.set(_is_plain(c, rows, clock).to(SINGLE))
         for is_turned in either(c.store.channels & (1 << FORWARD)):

@@ -4,10 +4,16 @@ Both travel straight, with the shapes that they have at the end. A race that is 
 first comes to a *last sweep*, an INSTANT track of the same behaviour, which sweeps its run's waits up to that moment.
 """
 
+import numpy as np
+
+from shoal.kernels.evaluate.stores import TileRows
+from shoal.kernels.evaluate.tiles import by_tile
 from shoal.kernels.hierarchy.poses import world_pose
 from shoal.kernels.jit.compiler import inline, kernel
-from shoal.kernels.jit.intrinsics import as_single, bits_of, copy
+from shoal.kernels.jit.intrinsics import as_single, bits_of, copy, low_bit
+from shoal.kernels.jit.simd import WIDTH, as_bits
 from shoal.kernels.jit.structs import address, at, longs
+from shoal.kernels.jit.tracing import prefetch, traced
 from shoal.kernels.limits import TIE
 from shoal.kernels.math.elementary import INF, NAN, greater
 from shoal.kernels.reactive.impacts import share_at_impact
@@ -23,12 +29,12 @@ from shoal.kernels.reactive.indexes import (
     open_index,
 )
 from shoal.kernels.reactive.reactions import log_verdict, parameters_of
-from shoal.kernels.reactive.records import TOUCH, Index, Sweep, Touch
+from shoal.kernels.reactive.records import PLANE, TOUCH, Index, Sweep, Touch
 from shoal.kernels.reactive.sifting import add_swept_circle, sweep_if_few
-from shoal.kernels.spatial.shapes import bounding_radius
+from shoal.kernels.spatial.shapes import bounding_radii, bounding_radius
 from shoal.kernels.spatial.tree import EXHAUSTED, begin_sweep, bounds_of, next_candidate, precedes
-from shoal.kernels.storage.pools import parameters_in, track_at
-from shoal.kernels.storage.records import INSTANT, NO_ROW, OTHER, Pool
+from shoal.kernels.storage.pools import lanes_from, pad, parameters_in, track_at
+from shoal.kernels.storage.records import BEFORE, INSTANT, NO_ROW, OTHER, SEEN, Pool, Track
 from shoal.kernels.storage.rows import move_to, row_of
 from shoal.kernels.storage.runs import fiber_at, fibers_of, offset_of, pool_of, run_of, schedule
 from shoal.kernels.storage.sight import born_at, seen_at, seen_before, seen_since
@@ -39,7 +45,7 @@ from shoal.kernels.timeline.runs import put_at
 from shoal.kernels.timeline.shaping import extra_of
 from shoal.kernels.world import Cursor
 
-_IDS = list(Touch.layout.fields).index("ids")
+_IDS, _SINCE = map(list(Touch.layout.fields).index, ("ids", "since"))
 _PLAYHEAD_SIZE = Playhead.layout.size
 
 
@@ -77,21 +83,37 @@ def _find_own_sweep(c: Cursor, row: int, touch: Touch, is_last: bool) -> Sweep:
     return own
 
 
+@traced
+def _lanes_with_key(touch: Touch, key: int, ahead: int) -> int:
+    """A bit for each wait of a tile that has some key. Those so many bytes `ahead` are fetched meanwhile."""
+    (tile,) = by_tile(touch)
+    prefetch(tile.shifted(ahead))
+    return as_bits(tile.key == key)  # type: ignore[return-value]
+
+
+@inline
+def _touch_in(pool: Pool, slot: int) -> Touch:
+    return at(Touch, parameters_in(pool, slot), 0)
+
+
 @kernel
 def expect_sweeps(c: Cursor, pool: Pool) -> None:
     """On one thread: open the indexes that a pool's waits will search, and list those in a crowd's. It has no holes."""
     crowd, key = at(Index, 0, 0), 0
-    for slot in range(pool.count):
-        track, touch = track_at(pool, slot)[0], at(Touch, parameters_in(pool, slot), 0)
-        if touch.key != key:
-            key, crowd = touch.key, _index_for(c, track.fiber) if has_index(touch.key) else at(Index, 0, 0)
-            if crowd and not (crowd.sweepers.count or crowd.built >> SWEEPS & 1):
-                sweep_if_few(c, crowd)
-            if crowd and crowd.built >> SWEEPS & 1:
-                crowd = at(Index, 0, 0)
-        if crowd:
-            own = _find_own_sweep(c, c.chunk.first + track.row, touch, False)
-            add_swept_circle(crowd.sweepers, own.row, own.x, own.y, own.dx, own.dy, own.radius)
+    for first in range(0, pool.count, WIDTH):
+        if not crowd and _lanes_with_key(_touch_in(pool, first), key, 16 * pool.kind.stride) == (1 << WIDTH) - 1:
+            continue
+        for slot in range(first, min(first + WIDTH, pool.count)):
+            track, touch = track_at(pool, slot)[0], _touch_in(pool, slot)
+            if touch.key != key:
+                key, crowd = touch.key, _index_for(c, track.fiber) if has_index(touch.key) else at(Index, 0, 0)
+                if crowd and not (crowd.sweepers.count or crowd.built >> SWEEPS & 1):
+                    sweep_if_few(c, crowd)
+                if crowd and crowd.built >> SWEEPS & 1:
+                    crowd = at(Index, 0, 0)
+            if crowd:
+                own = _find_own_sweep(c, c.chunk.first + track.row, touch, False)
+                add_swept_circle(crowd.sweepers, own.row, own.x, own.y, own.dx, own.dy, own.radius)
 
 
 @kernel
@@ -140,39 +162,54 @@ def _bounds_of_target(c: Cursor, index: Index, entity: int) -> tuple[float, floa
     return x - width, y - height, x + width, y + height
 
 
+@traced
+def _lanes_near(
+    c: Cursor, track: Track, touch: Touch, ahead: int, left: float, bottom: float, right: float, top: float
+) -> int:
+    """A bit for each wait of a tile whose entity may have met a rectangle since the tick before."""
+    track, touch = by_tile(track, touch)
+    prefetch(track.shifted(ahead))
+    prefetch(touch.shifted(ahead + PLANE * _SINCE))
+    rows, first = TileRows.apart(track), c.chunk.first
+    (x, y), (old_x, old_y) = (rows.get_points(c.store.words[word].values.shifted(8 * first)) for word in (SEEN, BEFORE))
+    radius = bounding_radii(c.store, lambda values: rows.get(values.shifted(4 * first)), WIDTH)
+    gap = np.fmax(np.fmax(left - x, x - right), np.fmax(bottom - y, y - top))
+    reach = 1.001 * (radius + abs(x - old_x) + abs(y - old_y)) + 1e-6 * (abs(x) + abs(y))
+    return as_bits((gap <= reach) | (touch.since > c.state.ticks.previous))  # type: ignore[return-value]
+
+
+@inline
+def _sweep(c: Cursor, track: Track, touch: Touch, index: Index) -> None:
+    c.row = c.chunk.first + track.row
+    if not (index and index.sweepers.count) or indexes_of(c).may_touch[c.row]:
+        own = _find_own_sweep(c, c.row, touch, False)
+        other, share = _first_touched(c, own, index, touch.key, False)
+        if other:
+            moment = own.since + share * greater(c.moment - own.since, 0.0)
+            log_verdict(c, track.fiber, moment, own.x + share * own.dx, own.y + share * own.dy, other)
+
+
 @kernel
 def tick_touches(c: Cursor, pool: Pool) -> None:
     """End the wait of each entity that has touched its target since the tick before."""
-    index, key, left, bottom, right, top = at(Index, 0, 0), 0, INF, INF, -INF, -INF
-    store, first, previous, seens, befores = (
-        c.store,
-        c.chunk.first,
-        c.state.ticks.previous,
-        seen_at(c, 0),
-        seen_before(c, 0),
-    )
-    for slot in range(pool.count):
-        track, touch = track_at(pool, slot)[0], at(Touch, parameters_in(pool, slot), 0)
-        if touch.key != key:
-            key = touch.key
-            index = find_index(c, key) if has_index(key) else at(Index, 0, 0)
-            if index and not index.built >> SWEEPS & 1:  # none of its sweepers is anywhere
-                index = at(Index, 0, 0)
-            left, bottom, right, top = _bounds_of_target(c, index, key)
-        row = first + track.row
-        x, y, before = seens[row].x, seens[row].y, befores[row]
-        gap = greater(greater(left - x, x - right), greater(bottom - y, y - top))
-        if (
-            gap <= 1.0001 * bounding_radius(store, row) + abs(x - before.x) + abs(y - before.y)
-            or touch.since > previous
-        ):
-            if index and index.sweepers.count and not indexes_of(c).may_touch[row]:
-                continue
-            c.row, own = row, _find_own_sweep(c, row, touch, False)
-            other, share = _first_touched(c, own, index, key, False)
-            if other:
-                moment = own.since + share * greater(c.moment - own.since, 0.0)
-                log_verdict(c, track.fiber, moment, own.x + share * own.dx, own.y + share * own.dy, other)
+    index, key, left, bottom, right, top, ahead = at(Index, 0, 0), 0, INF, INF, -INF, -INF, 6 * pool.kind.stride
+    pad(pool)
+    for first in range(0, pool.count, WIDTH):
+        track, touch, unseen = track_at(pool, first)[0], _touch_in(pool, first), lanes_from(pool, first)
+        while unseen:
+            if _touch_in(pool, first + low_bit(unseen)).key != key:
+                key = _touch_in(pool, first + low_bit(unseen)).key
+                index = find_index(c, key) if has_index(key) else at(Index, 0, 0)
+                if index and not index.built >> SWEEPS & 1:  # none of its sweepers is anywhere
+                    index = at(Index, 0, 0)
+                left, bottom, right, top = _bounds_of_target(c, index, key)
+            lanes = _lanes_with_key(touch, key, ahead) & unseen
+            unseen ^= lanes
+            if lanes & lanes - 1:  # for one alone it would not pay
+                lanes &= _lanes_near(c, track, touch, ahead, left, bottom, right, top)
+            while lanes:
+                slot, lanes = first + low_bit(lanes), lanes & lanes - 1
+                _sweep(c, track_at(pool, slot)[0], _touch_in(pool, slot), index)
 
 
 @inline

@@ -6,19 +6,20 @@ order that depends on nothing but the state at the tick.
 
 import numpy as np
 
+from shoal.kernels.evaluate.tiles import by_tile
 from shoal.kernels.jit.compiler import address_of, inline, kernel
 from shoal.kernels.jit.containers import reserve
 from shoal.kernels.jit.intrinsics import prefetch_address, top_bit, zero
-from shoal.kernels.jit.simd import INDEX, SINGLE, WIDTH, constant, counting, totals
-from shoal.kernels.jit.structs import Array, Vec, address, at, f32, floats, i32
+from shoal.kernels.jit.simd import INDEX, SINGLE, WIDTH, constant, totals
+from shoal.kernels.jit.structs import WORD, Array, Vec, address, at, f32, floats
 from shoal.kernels.jit.tracing import Variable, repeat, traced
 from shoal.kernels.math.elementary import greater
-from shoal.kernels.reactive.records import FLOCK, Flock, Flocks, Neighbours, Seen
+from shoal.kernels.reactive.records import FLOCK, MOST_IN_A_PASS, Flock, Flocks, Neighbours, Seen, Surroundings
 from shoal.kernels.reactive.targets import sight_of
 from shoal.kernels.scheduler.jobs import for_each_chunk
 from shoal.kernels.scheduler.workers import owner_of
 from shoal.kernels.spatial.grid import bucket_of, fill_grid, stretch_at
-from shoal.kernels.spatial.records import Circle, Entry
+from shoal.kernels.spatial.records import Circle, Entry, Grid
 from shoal.kernels.spatial.shapes import find_tagged_rows, has_tag
 from shoal.kernels.spatial.sorting import sort_entries
 from shoal.kernels.storage.pools import parameters_in, track_at
@@ -27,8 +28,7 @@ from shoal.kernels.world import Cursor
 
 _ENOUGH = 64.0
 """A sample is complete once its weight passes this. No neighbour weighs more than 1."""
-_SAMPLE_BITS = 8
-"""With more candidates than two to this power, a member takes them in passes, each spread over them all."""
+_NOWHERE = 1e38
 _SOFTNESS = 1e-3
 """It is added to the square of a mate's distance, in radii, so that the push of one on the same spot is finite."""
 _AHEAD = 8
@@ -44,32 +44,56 @@ def flocks_of(c: Cursor) -> Flocks:
 
 
 @traced
-def _add_pass(flocks: Flocks, stretches: Array[i32], skip: int, shift: int, own: Circle, sums: Array[f32]) -> None:
-    """Add to a member's `Neighbours` a vector of mates in every 2**shift slots, from `skip` slots into each stretch."""
-    grid, zeros = flocks.grid, constant(0, SINGLE).spread(WIDTH)
-    xs, ys, vxs, vys = (part.data.shifted(width=WIDTH) for part in (grid.xs, grid.ys, flocks.vxs, flocks.vys))
-    x, y, scale, step = own.x, own.y, 1 / (own.radius * own.radius), 1 << shift
-    running = [Variable(zeros) for _ in Neighbours.layout.fields]
+def _gather(flocks: Flocks, near: Surroundings, skip: int, shift: int) -> None:
+    """Copy a vector of mates in every 2**shift slots, from `skip` slots into each stretch, and pad the last."""
+    sources = by_tile(flocks.grid.xs.data, flocks.grid.ys.data, flocks.vxs.data, flocks.vys.data)
+    copies, count = by_tile(near.xs, near.ys, near.vxs, near.vys), Variable(constant(0, WORD))
     for row in repeat(constant(3, INDEX)):
-        first, end = stretches[2 * row] + skip, stretches[2 * row + 1]
-        for i in repeat(end - first + step - 1 >> shift):
+        first, end = near.stretches[2 * row] + skip, near.stretches[2 * row + 1]
+        for i in repeat(end - first + (1 << shift) - 1 >> shift):
             slot = first + (i << shift)
-            dx, dy = xs[slot] - x, ys[slot] - y
-            is_mate = counting() < (end - slot).to(INDEX)
-            weight = np.where(is_mate, np.fmax(1 - (dx * dx + dy * dy) * scale, 0.0), 0.0)
-            squared = weight * weight
-            push = squared * squared / (1 + _SOFTNESS - weight)
-            terms = weight, weight * dx, weight * dy, weight * vxs[slot], weight * vys[slot], push * dx, push * dy
-            for total, term in zip(running, (*terms, push * push), strict=True):
-                total.set(total.get() + term)
+            for copy, source in zip(copies, sources, strict=True):
+                copy[count.get()] = source[slot]
+            count.set(count.get() + np.where(end - slot < WIDTH, end - slot, WIDTH))
+    near.count = count.get()
+    for copy, padding in zip(copies, (_NOWHERE, 0, 0, 0), strict=True):
+        copy[count.get()] = padding
+
+
+@traced
+def _add_mates(near: Surroundings, own: Circle, sums: Array[f32]) -> None:
+    """Add to a member's `Neighbours`."""
+    xs, ys, vxs, vys = by_tile(near.xs, near.ys, near.vxs, near.vys)
+    x, y, scale = own.x, own.y, 1 / (own.radius * own.radius)
+    running = [Variable(constant(0, SINGLE).spread(WIDTH)) for _ in Neighbours.layout.fields]
+    for i in repeat(near.count + (WIDTH - 1) >> 3):
+        slot = WIDTH * i
+        dx, dy = xs[slot] - x, ys[slot] - y
+        weight = np.fmax(1 - (dx * dx + dy * dy) * scale, 0.0)
+        squared = weight * weight
+        push = squared * squared / (1 + _SOFTNESS - weight)
+        terms = weight, weight * dx, weight * dy, weight * vxs[slot], weight * vys[slot], push * dx, push * dy
+        for total, term in zip(running, (*terms, push * push), strict=True):
+            total.set(total.get() + term)
     sums.shifted(width=WIDTH)[0] += totals([total.get() for total in running])
+
+
+@inline
+def _find_stretches(grid: Grid, near: Surroundings, bucket: int) -> int:
+    """Gives how many passes the mates round a bucket take, as a power of two."""
+    count = 0
+    for row in range(3):
+        near.stretches[2 * row], near.stretches[2 * row + 1] = start, end = stretch_at(grid, bucket, row - 1)
+        count += end - start
+    return top_bit(2 * (count // MOST_IN_A_PASS) + 1)
 
 
 @kernel
 def _add_up(c: Cursor, first: int, last: int) -> None:
     """Find the `Neighbours` of some members of the flock in hand. If they are the mates, in the grid's order."""
-    flocks, stretches, velocities = flocks_of(c), c.reactive.stretches, flocks_of(c).velocities.data
+    flocks, near, velocities = flocks_of(c), c.reactive.surroundings, flocks_of(c).velocities.data
     grid, members, neighbours = flocks.grid, flocks.members.data, flocks.neighbours.data[flocks.first]
+    gathered, spread = -1, 0
     for i in range(first, last):
         place = later = i
         if not flocks.has_tag:
@@ -77,15 +101,16 @@ def _add_up(c: Cursor, first: int, last: int) -> None:
         prefetch_address(address(members[later]))
         prefetch_address(address(neighbours[later]))
         prefetch_address(address(velocities[later]))
-        own, sums, candidates = members[place], neighbours[place], 0
+        own, sums = members[place], neighbours[place]
         bucket = bucket_of(own.x, own.y, grid.density, grid.size)
-        for row in range(3):
-            stretches[2 * row], stretches[2 * row + 1] = start, end = stretch_at(grid, bucket, row - 1)
-            candidates += end - start
-        spread = top_bit(2 * (candidates >> _SAMPLE_BITS) + 1)
+        if bucket != gathered:
+            spread = _find_stretches(grid, near, bucket)
         zero(address(sums), _NEIGHBOURS_SIZE)
         for turn in range(1 << spread):
-            _add_pass(flocks, stretches, WIDTH * (place + turn & (1 << spread) - 1), spread + 3, own, floats(sums, 0))
+            if spread or bucket != gathered:
+                _gather(flocks, near, WIDTH * (place + turn & (1 << spread) - 1), spread + 3)
+            gathered = bucket
+            _add_mates(near, own, floats(sums, 0))
             if sums.weight > _ENOUGH:
                 break
         itself, velocity = 1.0 if own.key >= 0 else 0.0, velocities[place]
@@ -152,8 +177,6 @@ def _add_up_flock(c: Cursor, first: int, count: int) -> None:
     vxs, vys, keys = flocks.vxs.data, flocks.vys.data, grid.keys.data
     for slot in range(slots):
         vxs[slot], vys[slot] = velocities[keys[slot]].x, velocities[keys[slot]].y
-    for numbers in (grid.xs, grid.ys, flocks.vxs, flocks.vys):  # spare lanes weigh nothing, but must be numbers
-        zero(address(numbers.data) + 4 * slots, 4 * WIDTH)
     c.state.load += _LOAD * count
     if count < CHUNK // 4:
         _add_up(c, 0, count)

@@ -239,6 +239,22 @@ class Neighbours(Struct):
     stacked: f32  # about how many are on the member's own spot
 
 
+MOST_IN_A_PASS = 256
+"""With so many candidates or more, a member of a flock takes them in passes, each spread over them all."""
+_Copied = Annotated[Array[f32], Inline(MOST_IN_A_PASS + 4 * WIDTH)]
+
+
+class Surroundings(Struct):
+    """The mates in the nine cells round a member, side by side. The other members in its cell use them again."""
+
+    xs: _Copied
+    ys: _Copied
+    vxs: _Copied
+    vys: _Copied
+    count: i64
+    stretches: Annotated[Array[i32], Inline(6)]  # of the grid: where each of the three rows begins and ends
+
+
 class Flocks(Struct):
     tracks: Vec[Entry]  # each key ends in a row, and each value is the address of a `Flock`
     neighbours: Vec[Neighbours]  # one for each of those
@@ -258,7 +274,7 @@ class Flocks(Struct):
 class Scratch(Struct):
     indexes: Annotated[Indexes, Inline()]
     flocks: Annotated[Flocks, Inline()]
-    stretches: Annotated[Array[i32], Inline(6)]  # of the grid: where the three rows round a member begin and end
+    surroundings: Annotated[Surroundings, Inline()]
     steered: Annotated[Array[i8], Inline(CHUNK)]  # by row of the chunk
     sweep: Annotated[Sweep, Inline()]  # of the entity that waits to touch
     other_sweep: Annotated[Sweep, Inline()]

@@ -110,7 +110,6 @@ class Scratch(Struct):
     contacts: Vec[Pair]  # indexes into the two sides' rows
     is_one_sided: i64  # whether the contacts are within the first side
     is_near: Vec[i8]  # by row
-    half_sorted: Vec[Pair]
     ends: Vec[i32]  # where each place's contacts end, after a sort by place
     xs: Vec[f32]  # the positions of a group's members
     ys: Vec[f32]

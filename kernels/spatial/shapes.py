@@ -1,6 +1,7 @@
 """Entities' capsules, and the circles that bound them."""
 
-from typing import NamedTuple, cast
+from collections.abc import Callable
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -118,24 +119,24 @@ def find_few_tagged_rows(c: Cursor, tag: int, rows: Vec[i32]) -> bool:
     return True
 
 
-def bounding_radii(store: Store, row: Real, width: int) -> Real:
-    """In traced code: the radii of the circles round the shapes of some neighbouring rows."""
+def bounding_radii(store: Store, get: Callable[[Any], Real], width: int) -> Real:
+    """In traced code: the radii of the circles round the shapes of so many rows, given how to `get` their values."""
     places = 2 * SHAPE, 2 * SHAPE + 1, 2 * SCALE, 2 * SCALE + 1
-    radii, lengths, scale_xs, scale_ys = (store.columns[place].values.shifted(width=width) for place in places)
+    radii, lengths, scale_xs, scale_ys = (cast(Ref, store.columns[place].values) for place in places)
     radius = Variable(constant(0, SINGLE).spread(width))
     for has_shape in either(radii.exists()):
         if has_shape:
-            radius.set(fused(lengths[row], _HALF_AND_MARGIN, radii[row]))
+            radius.set(fused(get(lengths), _HALF_AND_MARGIN, get(radii)))
             for has_scale in either(scale_xs.exists()):
                 if has_scale:
-                    radius.set(np.fmin(radius.get() * np.maximum(abs(scale_xs[row]), abs(scale_ys[row])), LARGEST))
+                    radius.set(np.fmin(radius.get() * np.maximum(abs(get(scale_xs)), abs(get(scale_ys))), LARGEST))
     return radius.get()
 
 
 @traced
 def bounding_radius(store: Store, row: int) -> Number:
     """The radius of the circle round a row's shape."""
-    return bounding_radii(store, row, 1)
+    return bounding_radii(store, lambda values: values[row], 1)
 
 
 @kernel

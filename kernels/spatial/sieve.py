@@ -7,19 +7,19 @@ from typing import cast
 
 import numpy as np
 
+from shoal.kernels.evaluate.stores import TileRows
 from shoal.kernels.jit.compiler import inline, kernel
 from shoal.kernels.jit.containers import reserve
 from shoal.kernels.jit.intrinsics import as_single, zero
 from shoal.kernels.jit.simd import INDEX, WIDTH, Real, fused
-from shoal.kernels.jit.structs import Array, Vec, address, floats, i32, longs
-from shoal.kernels.jit.tracing import repeat, traced
+from shoal.kernels.jit.structs import Vec, address, i32, longs
+from shoal.kernels.jit.tracing import either, repeat, traced
 from shoal.kernels.limits import LARGEST
 from shoal.kernels.math.elementary import clamp, greater, lesser
 from shoal.kernels.spatial.grid import bucket_of, density_for, size_for, stride_of
 from shoal.kernels.spatial.records import Circle
 from shoal.kernels.spatial.shapes import bounding_radii, bounding_radius, radius_range
-from shoal.kernels.storage.records import Store
-from shoal.kernels.storage.sight import seen_at, seen_before
+from shoal.kernels.storage.records import BEFORE, SEEN
 from shoal.kernels.world import Cursor
 
 LOPSIDED = 4
@@ -66,32 +66,30 @@ def sift_circles(c: Cursor, few: Circle, count: int, many: Circle, total: int, r
 
 @traced
 def _hash_rows(
-    store: Store, first: int, count: int, usual: float, density: float, size: int, stride: int, buckets: Array[i32]
+    c: Cursor, first: int, count: int, usual: float, margin: float, density: float, size: int, stride: int
 ) -> None:
-    """The buckets of `count` vectors of rows. One that is larger than usual, or too far out, gets `size`."""
+    """Put the buckets of `count` vectors of rows in the grid's.
+
+    One that is larger than usual, or too far out, gets `size`. Unless the margin is negative, so does one that has
+    been seen further than that from where it shows.
+    """
+    store, buckets = c.store, c.spatial.grid.buckets.data
     xs, ys = (store.columns[index].values.shifted(4 * first, width=WIDTH) for index in (0, 1))
     beyond, step = (cast(Real, number).to(INDEX) for number in (size, stride))
 
     def cell(coordinate: Real) -> Real:
         return fused(coordinate, density, _ROUNDER).bits(INDEX) - _ROUNDER_BITS
 
-    for i in repeat(count):
-        x, y = xs[WIDTH * i], ys[WIDTH * i]
-        is_far = np.maximum(abs(x), abs(y)) > _MOST_CELLS / density
-        is_large = bounding_radii(store, first + WIDTH * i, WIDTH) > usual
-        bucket = (cell(x) + cell(y) * step) & (beyond - 1)
-        buckets.shifted(width=WIDTH)[WIDTH * i] = np.where(is_far | is_large, beyond, bucket)
-
-
-@kernel
-def _pass_travellers(c: Cursor, first: int, count: int, margin: float, size: int, buckets: Array[i32]) -> None:
-    """Give the bucket `size` to those of some rows that have been seen further than a margin from where they show."""
-    xs, ys = floats(c.store.columns[0].values, 4 * first), floats(c.store.columns[1].values, 4 * first)
-    seen, before, most = seen_at(c, first), seen_before(c, first), as_single(margin)
-    for i in range(count):
-        x, y = xs[i], ys[i]
-        travel = abs(seen[i].x - x) + abs(seen[i].y - y) + abs(before[i].x - x) + abs(before[i].y - y)
-        buckets[i] = size if travel > most else buckets[i]
+    for is_swept in either(margin >= 0):
+        sightings = [store.words[word].values for word in (SEEN, BEFORE) if is_swept]
+        for i in repeat(count):
+            x, y, rows = xs[WIDTH * i], ys[WIDTH * i], TileRows([first + WIDTH * i], True)
+            passes = np.maximum(abs(x), abs(y)) > _MOST_CELLS / density
+            passes |= bounding_radii(store, rows.get, WIDTH) > usual
+            if is_swept:
+                passes |= sum(abs(u - x) + abs(v - y) for u, v in map(rows.get_points, sightings)) > margin
+            bucket = (cell(x) + cell(y) * step) & (beyond - 1)
+            buckets.shifted(width=WIDTH)[WIDTH * i] = np.where(passes, beyond, bucket)
 
 
 @inline
@@ -124,9 +122,7 @@ def find_near_rows(c: Cursor, few: Vec[Circle], rows: Vec[i32], is_swept: bool) 
     found, buckets, occupied = rows.data, c.spatial.grid.buckets.data, c.spatial.occupied.data
     for first in range(0, top, _BLOCK):
         vectors = (min(top - first, _BLOCK) + WIDTH - 1) // WIDTH
-        _hash_rows(c.store, first, vectors, usual, density, size, stride_of(size), buckets)
-        if is_swept:
-            _pass_travellers(c, first, min(top - first, _BLOCK), margin, size, buckets)
+        _hash_rows(c, first, vectors, usual, margin if is_swept else -1.0, density, size, stride_of(size))
         for vector in range(vectors):
             for lane in range(WIDTH):
                 bucket, found[kept] = buckets[WIDTH * vector + lane], first + WIDTH * vector + lane

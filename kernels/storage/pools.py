@@ -41,6 +41,12 @@ def parameters_in(pool: Pool, slot: int) -> int:
 
 
 @inline
+def lanes_from(pool: Pool, slot: int) -> int:
+    """A bit for each lane in use of the tile that starts at a slot."""
+    return (1 << min(pool.count - slot, WIDTH)) - 1
+
+
+@inline
 def is_hole(pool: Pool, slot: int) -> bool:
     return track_at(pool, slot)[0].fiber == 0
 
