@@ -25,6 +25,7 @@ from shoal.kernels.reactive.indexes import (
     find_index,
     has_index,
     indexes_of,
+    keep_in_range,
     list_members,
     open_index,
 )
@@ -213,13 +214,15 @@ def tick_touches(c: Cursor, pool: Pool) -> None:
 
 
 @inline
-def _index_of_ranges(c: Cursor, fiber: int) -> Index:
-    """`_index_for` a last sweep. Its tree is sorted once it has been searched often."""
+def _index_of_ranges(c: Cursor, fiber: int, own: Sweep) -> Index:
+    """`_index_for` a last sweep. Until it has been searched often, its tree has only the members that are near."""
     index = _index_for(c, fiber)
-    if index:
-        index.ranges_searched = index.ranges_searched + 1 if index.built >> RANGES & 1 else 0
-        if index.ranges_searched in (0, FEW_SEARCHES):
-            build_tree(c, index, RANGES, list_members(c, index), index.ranges_searched > 0)
+    if index and index.ranges_searched <= FEW_SEARCHES:
+        rows, is_whole = list_members(c, index), index.ranges_searched == FEW_SEARCHES
+        if not is_whole:
+            keep_in_range(c, rows, own)
+        build_tree(c, index, RANGES, rows, is_whole)
+        index.ranges_searched += 1
     return index
 
 
@@ -234,7 +237,7 @@ def _sweep_last(c: Cursor, offset: int) -> None:
             note_played(c)
             show_entity(c)
             key, own = touch.key, _find_own_sweep(c, c.row, touch, True)
-            other, share = _first_touched(c, own, _index_of_ranges(c, wait), key, True)
+            other, share = _first_touched(c, own, _index_of_ranges(c, wait, own), key, True)
             moment = own.since + share * (c.moment - own.since)
             if other and moment < earliest:
                 earliest, x, y, touched, ended = moment, own.x + share * own.dx, own.y + share * own.dy, other, wait

@@ -8,7 +8,7 @@ from shoal.kernels.jit.compiler import inline, kernel
 from shoal.kernels.jit.containers import push, reserve, resize
 from shoal.kernels.jit.structs import Vec, at, floats, i32
 from shoal.kernels.math.elementary import greater, lesser
-from shoal.kernels.reactive.records import GROUP_KEY, MOST_TAGS, Index, Indexes
+from shoal.kernels.reactive.records import GROUP_KEY, MOST_TAGS, Index, Indexes, Sweep
 from shoal.kernels.scheduler.workers import owner_of
 from shoal.kernels.spatial.shapes import bounding_radius, find_tagged_rows
 from shoal.kernels.spatial.tree import begin_tree, finish_tree, set_box, sort_by_place
@@ -76,7 +76,7 @@ def open_index(c: Cursor, key: int) -> Index:
             push(groups)
         index = groups[place]
     index.key, index.version = key, present_version(c)
-    index.searches = index.sweepers.count = index.built = 0
+    index.searches = index.ranges_searched = index.sweepers.count = index.built = 0
     return index
 
 
@@ -105,6 +105,30 @@ def _likely_travel(c: Cursor, row: int) -> float:
     return 2.0 * (abs(seen.x - before.x) + abs(seen.y - before.y) + speed * c.state.ticks.length)
 
 
+@inline
+def _box_of(c: Cursor, row: int, which: int) -> tuple[float, float, float, float]:
+    """The left, bottom, right and top of a member in one of the trees."""
+    x, y = seen_at(c, row).x, seen_at(c, row).y
+    if which == POINTS:
+        return x, y, x, y
+    old_x, old_y, radius = seen_before(c, row).x, seen_before(c, row).y, bounding_radius(c.store, row)
+    radius += 1e-6 * (radius + abs(x) + abs(y) + abs(old_x) + abs(old_y))  # the box is rounded
+    radius += _likely_travel(c, row) if which == RANGES else 0.0
+    return lesser(x, old_x) - radius, lesser(y, old_y) - radius, greater(x, old_x) + radius, greater(y, old_y) + radius
+
+
+@kernel
+def keep_in_range(c: Cursor, rows: Vec[i32], sweep: Sweep) -> None:
+    """Drop from a list of rows those whose RANGES are well clear of a sweep."""
+    x, y, kept = sweep.x, sweep.y, 0
+    reach = 1.001 * (sweep.radius + abs(sweep.dx) + abs(sweep.dy)) + 1e-5 * (abs(x) + abs(y)) + 1e-9
+    for i in range(rows.count):
+        rows.data[kept] = row = rows.data[i]
+        left, bottom, right, top = _box_of(c, row, RANGES)
+        kept += greater(greater(left - x, x - right), greater(bottom - y, y - top)) <= reach
+    rows.count = kept
+
+
 @kernel
 def build_tree(c: Cursor, index: Index, which: int, rows: Vec[i32], is_sorted: bool) -> None:
     """Build one of an index's trees over some rows. Unless it `is_sorted`, a search of it is no better than a scan."""
@@ -121,14 +145,7 @@ def build_tree(c: Cursor, index: Index, which: int, rows: Vec[i32], is_sorted: b
     nodes = tree.data[0]
     for i in range(count):
         row = entries[i].value
-        left = right = seen_at(c, row).x
-        bottom = top = seen_at(c, row).y
-        if which != POINTS:
-            x, y, radius = seen_before(c, row).x, seen_before(c, row).y, bounding_radius(c.store, row)
-            radius += 1e-6 * (radius + abs(x) + abs(y) + abs(left) + abs(bottom))  # the box is rounded
-            radius += _likely_travel(c, row) if which == RANGES else 0.0
-            left, bottom = lesser(left, x) - radius, lesser(bottom, y) - radius
-            right, top = greater(right, x) + radius, greater(top, y) + radius
+        left, bottom, right, top = _box_of(c, row, which)
         set_box(nodes, i, ~row, ids[row], left, bottom, right, top)
     finish_tree(tree, count)
     index.built |= 1 << which

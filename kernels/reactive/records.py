@@ -199,7 +199,7 @@ class Index(Struct):
     ids: Array[i64]  # a group's
     searches: i64  # how often the nearest has been asked for
     sweepers: Vec[Circle]  # if it is a crowd: round the travel of each that waits to touch a member; keyed by row
-    ranges_searched: i64  # how many last sweeps there have been, after the first
+    ranges_searched: i64  # how many last sweeps there have been
     built: i64  # a bit for each of the trees
     trees: Annotated[Tree, Inline(3)]
 
