@@ -12,7 +12,7 @@ from shoal.kernels.commands.present import conclude
 from shoal.kernels.commands.reading import COARSE
 from shoal.kernels.commands.refresh import refresh
 from shoal.kernels.commands.writing import is_nudged, nudged, write_entity
-from shoal.kernels.dynamics.drag import responses
+from shoal.kernels.dynamics.drag import responses_of_tile
 from shoal.kernels.evaluate.tiles import by_tile
 from shoal.kernels.jit.compiler import entry, inline, kernel
 from shoal.kernels.jit.intrinsics import as_single
@@ -109,7 +109,7 @@ def _restart(c: Cursor, clocks: Clock, members: Array[i32], count: int) -> None:
             own: list[Any] = [clocks[numbers[row + lane]].now for lane in range(WIDTH * has_clocks)]
             reading: Any = joined(own) if has_clocks else now
             is_chosen, epoch = chosen[row] != 0, epochs[row].bits(DOUBLE)
-            left, first, second = responses(drags[row], np.fmax(reading - epoch, 0.0))
+            left, first, second = responses_of_tile(drags[row], np.fmax(reading - epoch, 0.0))
             for axis in range(2):
                 p, v, a = positions[axis][row], velocities[axis][row], accelerations[axis][row]
                 positions[axis][row] = np.where(is_chosen, clamp(p + (v * first + a * second), -LARGEST, LARGEST), p)

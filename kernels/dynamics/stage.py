@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from shoal.kernels.dynamics.drag import responses
+from shoal.kernels.dynamics.drag import responses_of_tile
 from shoal.kernels.evaluate.progress import STILL_RATE
 from shoal.kernels.evaluate.records import PRESENT, RUNNING, Sums
 from shoal.kernels.evaluate.stage import mark_channel
 from shoal.kernels.evaluate.sums import sums_of
 from shoal.kernels.evaluate.tiles import by_tile
 from shoal.kernels.jit.compiler import kernel
-from shoal.kernels.jit.simd import DOUBLE, SINGLE, WIDTH, as_bits, joined
+from shoal.kernels.jit.simd import DOUBLE, SINGLE, WIDTH, joined
 from shoal.kernels.jit.structs import at
 from shoal.kernels.jit.tracing import bytes_at, either, repeat, traced
 from shoal.kernels.limits import LARGEST
@@ -28,6 +28,7 @@ from shoal.kernels.storage.records import (
     VELOCITY,
     WORLD_CLOCK,
     Clock,
+    Word,
 )
 from shoal.kernels.storage.rows import rows_in_chunk
 from shoal.kernels.world import Cursor
@@ -35,11 +36,11 @@ from shoal.kernels.world import Cursor
 
 def _tiles_with_free_rows(flags: Any, first: Any, count: Any) -> Iterator[tuple[Any, Any]]:
     """Loop over the tiles that have a FREE row: each one's place after the first row, and which of its rows are."""
+    words = flags.shifted(first, Word.layout.fields["values"].layout)
     for tile in repeat(count + (WIDTH - 1) >> 3):
-        is_free = (bytes_at(flags, first + tile * WIDTH) & FREE) != 0
-        for has_any in either(as_bits(is_free) != 0):
+        for has_any in either(words[tile] & FREE * 0x0101010101010101):
             if has_any:
-                yield tile * WIDTH, is_free
+                yield tile * WIDTH, (bytes_at(flags, first + tile * WIDTH) & FREE) != 0
 
 
 @traced
@@ -59,9 +60,8 @@ def _move(c: Cursor, sums: Sums, clocks: Clock, count: int) -> None:
                 row = first + place
                 own: list[Any] = [clocks[numbers[row + lane]] for lane in range(WIDTH * has_clocks)]
                 reading = joined([clock.now for clock in own]) if has_clocks else now
-                left, by_velocity, by_acceleration = responses(
-                    drags[row], greater((reading - epochs[row].bits(DOUBLE)).to(SINGLE), 0.0)
-                )
+                seconds = greater((reading - epochs[row].bits(DOUBLE)).to(SINGLE), 0.0)
+                left, by_velocity, by_acceleration = responses_of_tile(drags[row], seconds)
                 rate = greater(joined([clock.rate for clock in own]), STILL_RATE) if has_clocks and summing else 1.0
                 for axis in range(2):
                     v, a = velocity[axis][row], acceleration[axis][row]
