@@ -43,6 +43,7 @@ OF_THE_DEPENDENCIES = [
     "tests/fishtank/test_command.py",
 ]
 EMULATED_CPUS = {"linux-x86_64-v3": "Haswell-v4", "linux-x86_64-v2": "Nehalem"}
+X86_LIBRARIES = ["sysroot_linux-64=2.28", "libstdcxx", "libgl", "libegl", "fontconfig"]  # arcade needs the last three
 
 
 @dataclass(frozen=True)
@@ -78,7 +79,7 @@ print(tier, f"Python {platform.python_version()}", *found, sep=", ")
 def conda_python(work: Path, version: str, *, is_x86: bool = False) -> Path:
     folder = work / f"python-{version}{'-x86_64' * is_x86}"
     if not (folder / "bin/python").exists():
-        foreign = ["--platform", "linux-64", "sysroot_linux-64=2.28", "libstdcxx"] if is_x86 else []
+        foreign = ["--platform", "linux-64", *X86_LIBRARIES] if is_x86 else []
         create = ["micromamba", "create", "--yes", "--quiet", "--prefix", folder, "--channel", "conda-forge"]
         subprocess.run([*create, *foreign, f"python={version}"], check=True)
     return folder / "bin/python"
@@ -101,9 +102,9 @@ def emulated(python: Path, cpu: str) -> Path:
 
 def install(platform: Platform, python: Path, wheel: Path, packages: Path) -> None:
     command = [UV, "pip", "install", "--quiet", "--python", python, "--target", packages, "--compile-bytecode"]
-    wanted = ["--resolution", platform.resolution, "--upgrade", "-r", "pyproject.toml", "--group", "test"]
+    wanted = ["--resolution", platform.resolution, "--upgrade", "-r", "pyproject.toml"]
+    wanted += ["--group", "test", "--extra", "tank"]
     wanted += ["--python-platform", "x86_64-manylinux_2_28"] if platform.tier else []
-    wanted += ["--extra", "tank"] if platform.compiles else []
     subprocess.run([*command, *wanted], cwd=ROOT, check=True)
     subprocess.run([*command, "--no-deps", "--reinstall", wheel], check=True)
     if platform.compiles:
