@@ -88,7 +88,7 @@ class _PendingDeletes(_HeardSet):
 
 def check_version() -> None:
     """Refuse an esper that keeps its tables another way. A game that uses only `World` can have any."""
-    if not hasattr(esper, "current_world"):
+    if not isinstance(getattr(esper, "current_world", None), str):  # in 3.1 and 3.2 it is a stray property
         found = getattr(esper, "version", "older")
         raise ImportError(f"MotionSystem needs esper 3.3 or newer, and this is {found}; pip install --upgrade esper")
 

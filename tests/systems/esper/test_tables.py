@@ -90,8 +90,11 @@ def test_espers_tables_still_pickle_as_plain_sets(motion):
     assert (type(owners), owners) == (set, {entity})
 
 
-def test_an_esper_that_is_too_old_is_named(monkeypatch):
+@pytest.mark.parametrize("version", ["2.5", "3.2"])
+def test_an_esper_that_is_too_old_is_named(monkeypatch, version):
     monkeypatch.delattr(esper, "current_world")
-    monkeypatch.setattr(esper, "version", "2.5")
-    with pytest.raises(ImportError, match=r"needs esper 3\.3 or newer, and this is 2\.5"):
+    if version == "3.2":
+        monkeypatch.setattr(esper, "current_world", property(), raising=False)
+    monkeypatch.setattr(esper, "version", version)
+    with pytest.raises(ImportError, match=rf"needs esper 3\.3 or newer, and this is {version}"):
         MotionSystem()
