@@ -13,7 +13,7 @@ from shoal.ecs.interrupts import protected, to_completion
 from shoal.ecs.passes import Passes, in_order, records_in
 from shoal.ecs.storage import Ids
 from shoal.kernels import step
-from shoal.kernels.commands import control, reading, starting
+from shoal.kernels.commands import control, reading, starting, watching
 from shoal.kernels.events.records import OVERFIRED, RUNAWAY, Fault, Sighting
 from shoal.kernels.jit import containers
 from shoal.kernels.limits import LARGEST, MOST_ENTITIES, MOST_PASSES
@@ -158,6 +158,7 @@ class Events:
                 if watch.function is None:
                     self.attempt(cast("Proxies", self.proxies).expire, watch.ids)
                 else:
+                    self._storage.call(watching.focus_on, watch.ids, len(watch.ids))
                     self._call_back(watch.function, watch.ids)
         return bool(serials)
 

@@ -48,8 +48,8 @@ def spawn(c: Cursor, ids: Array[i64], count: int, xs: Array[f64], x_stride: int,
         note_birth(c, ids[i] & ROW_MASK, now_of(c))
     if in_callback(c):
         for i in range(count):
-            index = push(c.state.timeline.born)
-            c.state.timeline.born[index] = ids[i]
+            index = push(c.state.timeline.focused)
+            c.state.timeline.focused[index] = ids[i]
     return True
 
 

@@ -1,6 +1,6 @@
 """Taking and leaving leaders."""
 
-from shoal.kernels.commands.present import in_callback, in_focus, now_of
+from shoal.kernels.commands.present import in_callback, now_of
 from shoal.kernels.hierarchy.nodes import add_follower, leader_above, leader_in, make_leader
 from shoal.kernels.hierarchy.poses import PLACE, frame_of, leader_pose
 from shoal.kernels.jit.compiler import entry, inline, kernel
@@ -9,6 +9,7 @@ from shoal.kernels.jit.structs import Array, i64
 from shoal.kernels.storage.records import FOLLOWS, IN_HIERARCHY, NO_ROW
 from shoal.kernels.storage.rows import has_flag, move_to, row_of
 from shoal.kernels.storage.runs import reseat_all, update_biases
+from shoal.kernels.timeline.focus import in_focus
 from shoal.kernels.timeline.interpreter import full_budget
 from shoal.kernels.timeline.ordering import catch_up
 from shoal.kernels.timeline.parting import detach, set_origins

@@ -1,13 +1,13 @@
 """The moment at which a command finds an entity.
 
-That is the world's time. In a callback it is the step's end, except for the entities *in focus*: the callback's own,
-and those that it has spawned, which are at its moment.
+That is the world's time. In a callback it is the step's end, except for the entities that are `in_focus`.
 """
 
 from shoal.kernels.events.log import free_vacated_rows, has_news
 from shoal.kernels.jit.compiler import inline, kernel
-from shoal.kernels.storage.records import HIDDEN, IN_HIERARCHY, NO_ROW, QUEUED, ROW_BITS, UNSHOWN
+from shoal.kernels.storage.records import HIDDEN, IN_HIERARCHY, NO_ROW, QUEUED, UNSHOWN
 from shoal.kernels.storage.rows import has_flag, row_of
+from shoal.kernels.timeline.focus import in_focus, note_ahead
 from shoal.kernels.timeline.ordering import catch_up, show_entity
 from shoal.kernels.timeline.playhead import visit
 from shoal.kernels.world import Cursor
@@ -16,12 +16,6 @@ from shoal.kernels.world import Cursor
 @inline
 def in_callback(c: Cursor) -> bool:
     return c.state.timeline.call.entity != 0
-
-
-@inline
-def in_focus(c: Cursor, row: int) -> bool:
-    call, entity = c.state.timeline.call, c.store.ids[row]
-    return call.entity != 0 and (entity == call.entity or entity >> ROW_BITS > call.newest)
 
 
 @inline
@@ -43,6 +37,7 @@ def is_waiting(c: Cursor, row: int) -> bool:
 
 @kernel
 def _bring_to_the_end(c: Cursor, row: int) -> bool:
+    note_ahead(c, row)
     if catch_up(c, row, c.state.time):
         show_entity(c)
     return c.store.ids[row] != 0

@@ -4,7 +4,7 @@ Those that have boundaries before then are played as copies, so that looking at 
 """
 
 from shoal.kernels.commands.prediction import play_copy
-from shoal.kernels.commands.present import in_focus, is_waiting, present_of
+from shoal.kernels.commands.present import is_waiting, present_of
 from shoal.kernels.commands.sandbox import copy_in, empty_sandbox, open_sandbox, sandbox_of, set_off
 from shoal.kernels.hierarchy.stage import find_leader_poses
 from shoal.kernels.jit.compiler import inline, kernel
@@ -18,6 +18,7 @@ from shoal.kernels.storage.rows import has_flag, move_to, row_of
 from shoal.kernels.storage.runs import fiber_at, first_fiber, next_fiber, schedule
 from shoal.kernels.timeline.boundaries import list_due_tracks
 from shoal.kernels.timeline.fallbacks import restore_positions
+from shoal.kernels.timeline.focus import in_focus
 from shoal.kernels.timeline.interpreter import moment_due
 from shoal.kernels.timeline.ordering import catch_up, note_played, show_entity
 from shoal.kernels.timeline.playhead import visit
@@ -63,10 +64,10 @@ def preview_entity(c: Cursor, row: int) -> None:
 @inline
 def _is_hierarchy_unsettled(c: Cursor) -> bool:
     timeline = c.state.timeline
-    for i in range(timeline.queue.count + timeline.born.count + 1):
+    for i in range(timeline.queue.count + timeline.focused.count + 1):
         late = i - timeline.queue.count
         row = row_of(
-            c, timeline.queue[i].entity if late < 0 else timeline.born[late - 1] if late else timeline.call.entity
+            c, timeline.queue[i].entity if late < 0 else timeline.focused[late - 1] if late else timeline.call.entity
         )
         if row != NO_ROW and c.store.flags[row] & IN_HIERARCHY:
             move_to(c, row)
@@ -123,8 +124,8 @@ def preview_world(c: Cursor) -> None:
     timeline = c.state.timeline
     if not timeline.previewed:
         _evaluate_all(c)
-    for i in range(timeline.born.count + 1):
-        c.row = row_of(c, timeline.born[i - 1] if i else timeline.call.entity)
+    for i in range(timeline.focused.count + 1):
+        c.row = row_of(c, timeline.focused[i - 1] if i else timeline.call.entity)
         note_played(c)
     while timeline.played.count:
         row = timeline.played[timeline.played.count - 1]

@@ -1,7 +1,7 @@
 """Reading entities' rows and columns."""
 
 from shoal.kernels.commands.prediction import play_copy
-from shoal.kernels.commands.present import in_callback, in_focus, is_waiting, present_of
+from shoal.kernels.commands.present import in_callback, is_waiting, present_of
 from shoal.kernels.commands.preview import has_boundary_left
 from shoal.kernels.commands.refresh import needs_care, refresh, refresh_entity
 from shoal.kernels.commands.sandbox import copy_in, empty_sandbox, open_sandbox, set_off
@@ -38,6 +38,7 @@ from shoal.kernels.storage.records import (
 )
 from shoal.kernels.storage.rows import has_flag, row_of, rows_in_use
 from shoal.kernels.storage.runs import tracks_on
+from shoal.kernels.timeline.focus import in_focus
 from shoal.kernels.timeline.playhead import visit
 from shoal.kernels.world import Cursor
 

@@ -1,6 +1,6 @@
 """Bringing the values that are shown up to date, after commands that have put that off."""
 
-from shoal.kernels.commands.present import in_callback, in_focus, present_of
+from shoal.kernels.commands.present import in_callback, present_of
 from shoal.kernels.commands.preview import preview_entity, preview_world
 from shoal.kernels.hierarchy.stage import find_leader_poses, show_follower
 from shoal.kernels.jit.compiler import address_of, entry, inline, kernel
@@ -11,6 +11,7 @@ from shoal.kernels.storage.columns import show
 from shoal.kernels.storage.records import FOLLOWS, HIDDEN, NO_ROW, UNSHOWN, VISIBLE
 from shoal.kernels.storage.rows import has_flag, move_to, next_flagged, row_of, rows_in_chunk
 from shoal.kernels.timeline.fallbacks import mark_shown, settle_fallbacks, settle_leftovers
+from shoal.kernels.timeline.focus import in_focus
 from shoal.kernels.timeline.ordering import show_entity, show_moving
 from shoal.kernels.timeline.playhead import visit
 from shoal.kernels.world import Cursor

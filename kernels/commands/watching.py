@@ -10,7 +10,8 @@ from shoal.kernels.math.elementary import NAN
 from shoal.kernels.storage.records import NO_ROW, POSITION
 from shoal.kernels.storage.rows import move_to, row_of
 from shoal.kernels.storage.runs import run_at
-from shoal.kernels.timeline.ordering import catch_up
+from shoal.kernels.timeline.focus import in_focus, is_ahead, take_into_focus
+from shoal.kernels.timeline.ordering import catch_up, note_played, show_entity
 from shoal.kernels.timeline.playhead import visit
 from shoal.kernels.timeline.retirement import is_finished
 from shoal.kernels.world import Cursor
@@ -35,6 +36,17 @@ def watch(c: Cursor, serial: int, ids: Array[i64], count: int) -> bool:
             wake_dormant(c, serial)
             join_the_order(c)
     return conclude(c)
+
+
+@entry
+def focus_on(c: Cursor, ids: Array[i64], count: int) -> None:
+    """In a callback, take entities into focus, unless they have been brought to the step's end."""
+    for i in range(count if in_callback(c) else 0):
+        row = row_of(c, ids[i])
+        if row != NO_ROW and not (in_focus(c, row) or is_ahead(c, row)) and catch_up(c, row, now_of(c)):
+            take_into_focus(c, row)
+            note_played(c)
+            show_entity(c)
 
 
 @entry

@@ -17,6 +17,7 @@ from shoal.kernels.storage.rows import has_flag, row_of
 from shoal.kernels.storage.runs import channel_of, first_fiber, next_fiber, run_of, schedule
 from shoal.kernels.timeline.boundaries import list_due_tracks
 from shoal.kernels.timeline.bytecode import CallOp
+from shoal.kernels.timeline.focus import next_serial, row_for
 from shoal.kernels.timeline.interpreter import advance, full_budget
 from shoal.kernels.timeline.parting import remove_entity
 from shoal.kernels.timeline.playhead import visit
@@ -31,7 +32,7 @@ from shoal.kernels.world import Cursor
 def fill_queue(c: Cursor) -> None:
     """Give a turn to every entity that has an ORDERED boundary due."""
     state, tracks = c.state, c.timeline.tracks
-    state.timeline.shared_budget = MOST_PASSES
+    state.timeline.shared_budget, c.timeline.segment = MOST_PASSES, next_serial(c)
     for index in range(state.chunks.count):
         c.chunk = state.chunks[index]
         list_due_tracks(c, True)
@@ -102,6 +103,7 @@ def stop_at_call(c: Cursor, fiber: Fiber) -> None:
     call, op = c.state.timeline.call, at(CallOp, instruction_of(c, fiber), 0)
     call.entity, call.batch, call.function = c.store.ids[c.row], run_of(fiber).batch, op.function
     call.moment, call.newest, c.state.timeline.has_called = c.moment, c.state.rows.serial, 1
+    c.timeline.callback = next_serial(c)
     fiber.pc += op.size
     _charge_turn(c)
     settle(c, False)
@@ -113,7 +115,7 @@ def _stop_at_end(c: Cursor, entity: int) -> None:
     """An entity's watched run has ended, and perhaps the entity too."""
     call = c.state.timeline.call
     call.entity, call.function, call.moment, call.newest = entity, NO_FUNCTION, c.moment, c.state.rows.serial
-    c.state.timeline.has_called = 1
+    c.state.timeline.has_called, c.timeline.callback = 1, next_serial(c)
     if c.store.ids[c.row]:
         show_entity(c)
 
@@ -125,7 +127,7 @@ def begin_turn(c: Cursor, until: float) -> bool:
     queue, turn = timeline.queue, timeline.call.turn
     while queue.count and queue[0].moment <= until + REACHED:
         dequeue(c, turn)
-        row = row_of(c, turn.entity)
+        row = row_for(c, turn)
         if row != NO_ROW:
             visit(c, row, turn.moment)
             c.store.flags[row] &= ~QUEUED
@@ -166,15 +168,15 @@ def end_turn(c: Cursor, at_remove: bool) -> bool:
 
 @kernel
 def end_call(c: Cursor, urgency: int) -> None:
-    """After a callback: its entity, and those that it spawned, get their next turns."""
+    """After a callback: those in its focus get their next turns."""
     timeline, call = c.state.timeline, c.state.timeline.call
-    for i in range(timeline.born.count + 1):
-        row = row_of(c, timeline.born[i - 1] if i else call.entity)
+    for i in range(timeline.focused.count + 1):
+        row = row_of(c, timeline.focused[i - 1] if i else call.entity)
         if row != NO_ROW:
             visit(c, row, call.moment)
             note_played(c)
             enqueue(c, False, urgency, MOST_PASSES if i else call.turn.budget)
-    call.entity = timeline.born.count = 0
+    call.entity = timeline.focused.count = 0
 
 
 @kernel

@@ -10,6 +10,7 @@ from shoal.kernels.math.elementary import INF, lesser
 from shoal.kernels.storage.records import FOLLOWS, IN_HIERARCHY, NO_ROW, ORDERED, QUEUED, Fiber
 from shoal.kernels.storage.rows import has_flag, row_of
 from shoal.kernels.storage.runs import first_fiber, next_fiber, pool_of, run_of
+from shoal.kernels.timeline.focus import next_serial
 from shoal.kernels.timeline.interpreter import moment_due
 from shoal.kernels.timeline.programs import program_of
 from shoal.kernels.timeline.records import Turn
@@ -77,7 +78,7 @@ def enqueue(c: Cursor, leaves: bool, urgency: int, budget: int) -> None:
         urgency if moment <= c.moment + TIE else 0,
         observes,
     )
-    turn.depth, turn.entity, turn.budget = _UNKNOWN, c.store.ids[c.row], budget
+    turn.depth, turn.entity, turn.budget, turn.serial = _UNKNOWN, c.store.ids[c.row], budget, next_serial(c)
     while place and _comes_before(turn, queue[place - 1 >> 1]):
         _copy_turn(queue[place], queue[place - 1 >> 1])
         place = place - 1 >> 1

@@ -31,6 +31,7 @@ class Turn(Struct):
     observes: i32  # whether it may ask where other entities are
     entity: i64
     budget: i64
+    serial: i64
 
 
 NO_FUNCTION = -1
@@ -58,7 +59,7 @@ class Timeline(Struct):
     has_called: i64  # there has been a callback since the last tick
     has_runaway: i64  # an entity has used up its budget in this step
     call: Annotated[Call, Inline()]
-    born: Vec[i64]  # the ids of those spawned in that callback
+    focused: Vec[i64]  # the ids of the others that are in that callback's focus
     previewed: i64  # the values of all entities but those in `played` show the step's end; see `commands.preview`
     played: Vec[i32]
 
@@ -89,9 +90,20 @@ class Starting(Struct):
 RANK_SIZE = 64
 
 
+class Standing(Struct):
+    """What callbacks have done with a row; see `focus`."""
+
+    focused: i64  # the serial number of the last callback that took it into focus
+    ahead: i64  # that of the last segment in which one brought it to the end
+
+
 class Scratch(Struct):
     rank: Annotated[Array[i32], Inline(RANK_SIZE)]  # its rows; see `commands.ranks`
     starting: Annotated[Starting, Inline()]
     tiles: Vec[DueTile]
     tracks: Vec[DueTrack]
+    serial: i64  # the latest; segments, turns and callbacks each take one
+    segment: i64
+    callback: i64
+    standings: Vec[Standing]  # by row
     leaving: Vec[i32]  # rows that are being removed with their leaders

@@ -5,6 +5,7 @@ import pickle
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from playing import assert_near, step_for
 
 from shoal import Call, FadeTo, MoveBy, Remove, Wait, World
 
@@ -139,6 +140,34 @@ def test_a_run_that_another_runs_remove_ends_is_done_at_that_moment(world, remov
         start()
     world.step(2)
     assert world.everyone.x.tolist() == pytest.approx([150])
+
+
+@pytest.mark.parametrize("rate", [0, 7, 60])
+@pytest.mark.parametrize("seconds", [0.31, [0.31, 0.1, 0.2]], ids=str)
+@pytest.mark.parametrize("has_calls", [False, True])
+def test_a_chain_of_them_on_a_group_loses_no_time(world, has_calls, seconds, rate):
+    fish, seen, calls = world.spawn(3), [], []
+
+    def lap():
+        seen.append([*fish.x, len(world.within(fish.x[0], 0, 0.01))])
+        fish.do(MoveBy(seconds, (31, 0)) | Wait(0.01) + Call(calls.append)).on_done(lap)
+
+    lap()
+    if has_calls:
+        fish.do((Wait(0.47) + Call(calls.append)).forever())
+    step_for(world, 3, rate)
+    assert_near(seen, [[31 * k, 31 * k, 31 * k, 3] for k in range(10)])
+    assert_near(fish.x, 279 + 31 * np.minimum(0.21 / np.array(seconds), 1) * np.ones(3))
+    assert len(calls) == 30 + 18 * has_calls
+
+
+def test_members_that_a_callback_has_stopped_go_on_from_the_steps_end(world):
+    fish = world.spawn(2)
+    run = fish.do(MoveBy(9, (900, 0))).on_done(lambda: fish.do(MoveBy(9, (0, 900))))
+    world.after(0.5, run.stop)
+    world.step(1)
+    world.step(1)
+    assert_near(fish.position, [[100, 100]] * 2)
 
 
 def test_a_run_that_a_callback_starts_on_a_waiting_entity_is_not_done_yet(world):
