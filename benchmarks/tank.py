@@ -12,15 +12,17 @@ import arcade
 import esper
 import numpy as np
 from actions import Action, FollowPathUntil, infinite
-from harness import Frame, Options, Row, at_least, at_most, count, figure, listed, main, race
+from harness import Frame, Options, Row, at_least, at_most, count, figure, listed, main, race, span
 
 from shoal import Bezier, SwarmRenderer, World
 from shoal.fishtank.art.species import SPECIES
 from shoal.fishtank.catalog import SceneFile
+from shoal.fishtank.fishing import view
+from shoal.fishtank.fishing.game import Game
 from shoal.fishtank.painter import Painter, look_of
 from shoal.fishtank.tank import Tank
+from shoal.workload import DT, time_frames
 
-DT = 1 / 60
 SIZE = 1280, 720
 
 
@@ -107,5 +109,23 @@ def drawing(options: Options) -> Iterator[Row]:
     yield Row("frames a second", figure(1 / frame), "≥ 30", frame <= 1 / 30, ctx.info.RENDERER)
 
 
+def scenes(options: Options) -> Iterator[Row]:
+    """Whole frames at 1280 x 720, simulated and drawn: median / worst."""
+    renderer = window().ctx.info.RENDERER
+    for name in "reef", "stress", "flock", "fishing":
+        esper.switch_world(name)
+        if name == "fishing":
+            game = Game()
+            frame, world = finished(lambda: esper.process(DT), view.Painter(game).draw), game.world
+        else:
+            tank = Tank(SceneFile(name), at=30)
+            Painter(tank).camera.use()
+            frame, world = finished(lambda: esper.process(DT)), tank.world
+        time_frames(frame, options.seconds)
+        times = time_frames(frame, options.seconds, least=30)
+        result = f"{span(np.median(times))} / {span(times.max())}"
+        yield Row(f"{name}, {len(world):,} entities", result, detail=renderer)
+
+
 if __name__ == "__main__":
-    main(cpu, drawing)
+    main(cpu, drawing, scenes)
