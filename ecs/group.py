@@ -268,6 +268,9 @@ class Group:
                 events.control(ids, control.STOP, control.ANY, number, bytes(8), 0, serial)
         return run
 
+    def _meet(self) -> None:
+        """Get the members ready to be asked about. Only those that drive a game's objects need it."""
+
     def _as_target(self) -> tuple[int, Ids]:
         return self.world._origin, self._ids
 

@@ -57,6 +57,7 @@ class Run:
         answers = np.full(len(ids), default)
         with storage.lock:
             if storage.batches.is_open(self._hold.slot, self._hold.serial):
+                self.group._meet()
                 control.ask(storage.cursor, question, self._hold.slot, self._hold.serial, ids, len(ids), answers)
         return read_only(answers > 0 if question == control.DONE else answers)
 

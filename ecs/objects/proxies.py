@@ -63,6 +63,7 @@ def _synced(method: Method) -> Method:
     def synced(self: Group, *arguments: Any, **keywords: Any) -> Any:
         with self.world._storage.lock:
             proxies = self.world._proxies()
+            self._meet()
             proxies.pull(self._ids)
             result = method(self, *arguments, **keywords)
             proxies.push(self._ids)
@@ -83,6 +84,11 @@ class Proxy(Group):
     do = _synced(Group.do)
     predict = _synced(Group.predict)
     remove = _synced(Group.remove)
+
+    def _meet(self) -> None:
+        """A callback meets it at its own moment, so that a timer that it stops does not ring later in the step."""
+        if self.world._events.stepping:
+            self.world._storage.call(watching.focus_on, self._ids, len(self._ids))
 
 
 class Proxies:

@@ -10,8 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 import pytest
+from playing import assert_near, step_for
 
-from shoal import World
+from shoal import Call, MoveBy, Wait, World
 
 
 class Point(NamedTuple):
@@ -232,3 +233,22 @@ def test_an_attribute_that_raises_does_not_hold_up_the_others(world):
     with pytest.raises(ZeroDivisionError):
         world.step(0.5)
     assert thing.x == pytest.approx(50)
+
+
+@pytest.mark.parametrize("rate", [0, 7, 60])
+def test_a_callback_controls_timers_tweens_and_bound_groups_at_its_moment(rate):
+    world, item, rings, seen = World(), Thing(level=0.0, x=0.0, y=0.0), [], []
+    cancelled, held = (world.after(1.02, lambda name=name: rings.append(name)) for name in ("cancelled", "held"))
+    tween, bound = world.tween(item, 9, level=900.0), world.bind(item)
+
+    def act(_):
+        seen.extend([tween.time[0], cancelled.done[0]])
+        cancelled.stop()
+        held.pause()
+        tween.stop()
+        bound.do(MoveBy(9, (900, 0)))
+
+    world.spawn().do(Wait(1.01) + Call(act))
+    step_for(world, 3, rate)
+    assert not rings
+    assert_near([*seen, item.level, item.x, held.time[0]], [1.01, 0, 101, 199, 1.01])
