@@ -11,8 +11,9 @@ from shoal.kernels.storage import records
 from shoal.motions.compile import plans
 from shoal.motions.compile.lines import Ramp
 from shoal.motions.compile.plans import Plan, Track, turn_flags
-from shoal.motions.motion import Motion, Traits
+from shoal.motions.motion import Motion
 from shoal.motions.paths.path import MOST_TURNS
+from shoal.motions.traits import Traits
 from shoal.motions.values import checks
 from shoal.motions.values.checks import ColorLike, Number, NumberLike, Point, PointLike
 from shoal.motions.values.spelling import quoted

@@ -13,7 +13,8 @@ from shoal.kernels.storage import records
 from shoal.kernels.timeline import bytecode
 from shoal.motions.changes import Change
 from shoal.motions.compile.plans import Beat
-from shoal.motions.motion import Motion, Traits
+from shoal.motions.motion import Motion
+from shoal.motions.traits import Traits
 from shoal.motions.values import checks
 from shoal.motions.values.checks import NumberLike, PointLike
 from shoal.motions.values.spelling import quoted

@@ -1,56 +1,28 @@
 """`Motion`, and the ways of combining motions."""
 
-import functools
 import inspect
 import math
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn, Self
+from typing import TYPE_CHECKING, Any, NoReturn, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from shoal.kernels.limits import REACHED
 from shoal.kernels.timeline.bytecode import WAIT
-from shoal.motions.compile import plans
+from shoal.motions.compile import easing, maps, plans, reversal
 from shoal.motions.compile.assembler import Columns
 from shoal.motions.compile.plans import Plan
 from shoal.motions.compile.programs import Program
+from shoal.motions.traits import Traits, joined_traits, wrapped_traits
 from shoal.motions.values import checks
 from shoal.motions.values.checks import Members, Number, NumberLike
 from shoal.motions.values.ease_names import EaseName
 from shoal.motions.values.eases import Ease, as_ease
 from shoal.motions.values.spelling import quoted
 
-MAX_DEPTH = 100
-"""How deeply combinators may nest. A sequence of sequences, or parallel of parallels, is one level."""
-MAX_STEPS = 200_000
-"""The most leaves in a motion."""
-MAX_BRANCHES = 4_000
-"""The most branches at once. Every step under one ease is a branch, with its repeats written out."""
-MAX_EASES = 30
-"""How deeply eases may nest."""
 _MOST_CACHED = 16
 """The most parts for which joined traits are remembered."""
-
-
-class Traits(NamedTuple):
-    """What is known about a motion without walking it."""
-
-    steps: float = 1
-    written_out: float = 1  # steps with every repeat written out
-    branches: float = 1
-    depth: int = 1
-    eases: int = 0
-    endless: bool = False
-    takes: bool = False  # it has To-motions, or adds to the scale: a yoyo must retrace each pass of those
-    placed: bool = False  # it has world points
-    removes: bool = False
-    one_way: str = ""  # the To-motion that stops it being reversed
-    columns: frozenset[str] = frozenset()  # the columns that it names
-    tags: frozenset[str] = frozenset()
-    worlds: frozenset[int] = frozenset()  # the origins of the worlds whose entities it names
-    reacts: str = ""  # the name of a reactive motion in it
-    races: bool = False  # it has an `until`
 
 
 def show(value: Any) -> str:
@@ -183,38 +155,6 @@ def _bracketed(motion: Motion, binding: int) -> str:
     return f"({motion!r})" if motion._binding < binding else repr(motion)
 
 
-def _within_limits(traits: Traits) -> Traits:
-    for value, limit, what in (
-        (traits.depth, MAX_DEPTH, "levels of nesting"),
-        (traits.steps, MAX_STEPS, "steps"),
-        (traits.branches, MAX_BRANCHES, "branches at once (each step under one ease is a branch)"),
-        (traits.eases, MAX_EASES, "nested eases"),
-    ):
-        if value > limit:
-            raise ValueError(f"a motion may have at most {limit:,} {what}, and this would have {value:,.0f}")
-    return traits
-
-
-@functools.lru_cache(maxsize=256)
-def _wrapped(traits: Traits, **changes: Any) -> Traits:
-    return _within_limits(traits._replace(depth=traits.depth + 1, **changes))
-
-
-@functools.lru_cache(maxsize=256)
-def _joined(in_turn: bool, *parts: tuple[Traits, bool]) -> Traits:
-    """The traits of a sequence or parallel, from each part's and whether that part is one of the same sort."""
-    each = dict(zip(Traits._fields, zip(*(traits for traits, _ in parts), strict=True), strict=True))
-    if in_turn and any(each["endless"][:-1]):
-        raise ValueError(
-            "nothing can follow an endless motion in a sequence; end it with .until(), or run them side by side with |"
-        )
-    joined = {name: max(values) for name, values in each.items()}
-    joined |= {name: sum(each[name]) for name in ("steps", "written_out", "branches")[: 2 if in_turn else 3]}
-    joined |= {name: frozenset().union(*each[name]) for name in ("columns", "tags", "worlds")}
-    joined["depth"] = max(traits.depth + (not merges) for traits, merges in parts)
-    return _within_limits(Traits(**joined))
-
-
 class _Series(Motion):
     """Several motions. `a + b + c` keeps its operands as given, so building a long one is linear."""
 
@@ -232,7 +172,7 @@ class _Series(Motion):
             parts.append((motion._traits, type(motion) is type(self)))
             durations.append(motion._duration)
         in_turn = isinstance(self, Sequence)
-        self._traits = (_joined if len(parts) <= _MOST_CACHED else _joined.__wrapped__)(in_turn, *parts)
+        self._traits = (joined_traits if len(parts) <= _MOST_CACHED else joined_traits.__wrapped__)(in_turn, *parts)
         self._duration = math.inf if self._traits.endless else (plans.total if in_turn else plans.longest)(durations)
 
     def _parts(self) -> list[Motion]:
@@ -276,7 +216,7 @@ class _Wrapper(Motion):
     def _wrap(self, motion: Motion, duration: Number, arguments: dict[str, Any], **changes: Any) -> None:
         self._motion, self._duration, self._arguments = motion, duration, arguments
         self._arrays = checks.agree(motion._arrays, checks.members(arguments)) if arguments else motion._arrays
-        self._traits = _wrapped(motion._traits, **changes)
+        self._traits = wrapped_traits(motion._traits, **changes)
 
     def __repr__(self) -> str:
         arguments = ", ".join(map(show, self._arguments.values()))
@@ -381,7 +321,7 @@ class Reversed(_Wrapper):
         self._wrap(motion, motion._duration, {})
 
     def _plan(self) -> Plan:
-        return plans.reverse(self._motion._plan())
+        return reversal.reverse(self._motion._plan())
 
 
 class Yoyo(_Wrapper):
@@ -394,7 +334,7 @@ class Yoyo(_Wrapper):
         self._wrap(motion, 2 * motion._duration, {}, steps=2 * steps, written_out=2 * traits.written_out, one_way="")
 
     def _plan(self) -> Plan:
-        return plans.yoyo(self._motion._plan(), self._motion._traits.takes)
+        return reversal.yoyo(self._motion._plan(), self._motion._traits.takes)
 
 
 class Eased(_Wrapper):
@@ -409,7 +349,7 @@ class Eased(_Wrapper):
         self._wrap(motion, motion._duration, {"ease": checked}, **changes)
 
     def _plan(self) -> Plan:
-        return plans.eased(self._motion._plan(), self._arguments["ease"])
+        return easing.eased(self._motion._plan(), self._arguments["ease"])
 
 
 def _is_one_track(motion: Motion) -> bool:
@@ -454,7 +394,7 @@ class Mapped(_Wrapper):
             self._plan()  # which refuses what cannot go through this matrix
 
     def _plan(self) -> Plan:
-        return plans.mapped(self._motion._plan(), self._matrix)
+        return maps.mapped(self._motion._plan(), self._matrix)
 
 
 class Oriented(_Wrapper):
@@ -464,7 +404,7 @@ class Oriented(_Wrapper):
         self._wrap(motion, motion._duration, {}, takes=True)  # like a To-motion, it remembers how each pass began
 
     def _plan(self) -> Plan:
-        return plans.oriented(self._motion._plan())
+        return maps.oriented(self._motion._plan())
 
 
 class Condition:
@@ -528,7 +468,7 @@ class Until(_Wrapper):
         self._motion, self._arguments = motion, {"x": shown}
         self._arrays = checks.agree(motion._arrays, self._wait._arrays)
         self._duration = plans.sooner(motion._duration, self._wait._duration)
-        both = _joined(False, (motion._traits, False), (self._wait._traits, False))
+        both = joined_traits(False, (motion._traits, False), (self._wait._traits, False))
         self._traits = both._replace(endless=False, races=True)
 
     def _plan(self) -> Plan:

@@ -20,9 +20,10 @@ from shoal.ecs.group import Group
 from shoal.ecs.objects.proxies import Alarm, Proxy
 from shoal.ecs.run import Run
 from shoal.ecs.saves.container import Reader, SaveError, Writer, is_storable, require, whole
-from shoal.motions.motion import MAX_STEPS, Condition, Motion
+from shoal.motions.motion import Condition, Motion
 from shoal.motions.reactive.targets import Ids
 from shoal.motions.recipes import MAKERS, recipe_of
+from shoal.motions.traits import MAX_STEPS
 from shoal.motions.values import eases
 from shoal.motions.values.spelling import quoted
 

@@ -7,19 +7,7 @@ from pathlib import Path
 import esper
 import numpy as np
 
-from shoal import (
-    Call,
-    Face,
-    Formula,
-    Group,
-    MotionSystem,
-    MoveBy,
-    Remove,
-    RotateBy,
-    ScaleTo,
-    Tween,
-    Wait,
-)
+from shoal import Call, Face, Formula, Group, MotionSystem, MoveBy, Remove, RotateBy, ScaleTo, Tween, Wait
 from shoal.fishtank.fishing import cannon, fish
 from shoal.fishtank.fishing.art import FOAM_LENGTH, LOOKS
 from shoal.fishtank.fishing.bosses import Crab, Serpent

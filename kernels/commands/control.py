@@ -22,7 +22,8 @@ from shoal.kernels.storage.clocks import halt_of, is_still
 from shoal.kernels.storage.columns import MANY_DEGREES, show
 from shoal.kernels.storage.records import ANGLE, FACE, FOLLOWS, FREE, OWN_CLOCK, PAUSED, POSITION, ZERO_SPEED, Run
 from shoal.kernels.storage.rows import has_flag, move_to, word_of
-from shoal.kernels.storage.runs import moved_channels, newest_retired, retired_at, run_at, tracks_on
+from shoal.kernels.storage.run_lists import newest_retired, retired_at
+from shoal.kernels.storage.runs import moved_channels, run_at, tracks_on
 from shoal.kernels.timeline.interpreter import advance
 from shoal.kernels.timeline.records import REWINDING, SEEKING
 from shoal.kernels.timeline.retirement import find_retired, forget_retired, is_finished, revive

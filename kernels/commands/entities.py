@@ -22,7 +22,8 @@ from shoal.kernels.storage.records import (
     Run,
 )
 from shoal.kernels.storage.rows import has_flag, row_of
-from shoal.kernels.storage.runs import copy_retired, copy_runs, fibers_of
+from shoal.kernels.storage.run_copies import copy_retired, copy_runs
+from shoal.kernels.storage.runs import fibers_of
 from shoal.kernels.storage.sight import note_birth, note_tags_changed
 from shoal.kernels.timeline.ordering import catch_up, show_entity
 from shoal.kernels.timeline.parting import remove_entity

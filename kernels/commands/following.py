@@ -8,7 +8,7 @@ from shoal.kernels.jit.containers import resize
 from shoal.kernels.jit.structs import Array, i64
 from shoal.kernels.storage.records import FOLLOWS, IN_HIERARCHY, NO_ROW
 from shoal.kernels.storage.rows import has_flag, move_to, row_of
-from shoal.kernels.storage.runs import reseat_all, update_biases
+from shoal.kernels.storage.seats import reseat_all, update_biases
 from shoal.kernels.timeline.focus import in_focus
 from shoal.kernels.timeline.interpreter import full_budget
 from shoal.kernels.timeline.ordering import catch_up

@@ -15,7 +15,8 @@ from shoal.kernels.storage.columns import show
 from shoal.kernels.storage.entities import column_count
 from shoal.kernels.storage.records import FOLLOWS, IN_HIERARCHY, NO_ROW
 from shoal.kernels.storage.rows import has_flag, move_to, row_of
-from shoal.kernels.storage.runs import fiber_at, first_fiber, next_fiber, schedule
+from shoal.kernels.storage.runs import fiber_at, first_fiber, next_fiber
+from shoal.kernels.storage.seats import schedule
 from shoal.kernels.timeline.boundaries import list_due_tracks
 from shoal.kernels.timeline.fallbacks import restore_positions
 from shoal.kernels.timeline.focus import in_focus

@@ -12,7 +12,9 @@ from shoal.kernels.storage.clocks import reading
 from shoal.kernels.storage.heap import take_block
 from shoal.kernels.storage.records import CHUNK_BITS, UNSHOWN
 from shoal.kernels.storage.rows import row_of
-from shoal.kernels.storage.runs import due_of, fibers_of, newest_retired, pool_in, run_at
+from shoal.kernels.storage.run_lists import newest_retired
+from shoal.kernels.storage.runs import fibers_of, run_at
+from shoal.kernels.storage.seats import due_of, pool_in
 from shoal.kernels.timeline.beginnings import begin_plain_track, is_plain
 from shoal.kernels.timeline.bytecode import LOOP, START, TRACK, LoopOp, Program, TrackOp
 from shoal.kernels.timeline.interpreter import advance

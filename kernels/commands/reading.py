@@ -5,13 +5,7 @@ from shoal.kernels.commands.present import in_callback, is_waiting, present_of
 from shoal.kernels.commands.preview import has_boundary_left
 from shoal.kernels.commands.refresh import needs_care, refresh, refresh_entity
 from shoal.kernels.commands.sandbox import copy_in, empty_sandbox, open_sandbox, set_off
-from shoal.kernels.dynamics.free import (
-    drift_after,
-    epochs_of,
-    free_velocity,
-    local_values,
-    responses_after,
-)
+from shoal.kernels.dynamics.free import drift_after, epochs_of, free_velocity, local_values, responses_after
 from shoal.kernels.hierarchy.poses import world_pose
 from shoal.kernels.hierarchy.stage import carried_channels
 from shoal.kernels.hierarchy.velocity import velocity_in_world

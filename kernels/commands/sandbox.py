@@ -20,7 +20,7 @@ from shoal.kernels.limits import MOST_PASSES
 from shoal.kernels.storage.entities import column_count, copy_row, empty_row
 from shoal.kernels.storage.records import CHUNK_BITS, CONFINED, FREE, LEADS, NODE, ROW_BITS, Clock, Store
 from shoal.kernels.storage.rows import move_to
-from shoal.kernels.storage.runs import copy_runs
+from shoal.kernels.storage.run_copies import copy_runs
 from shoal.kernels.timeline.queue import enqueue_afresh
 from shoal.kernels.timeline.records import PREDICTING
 from shoal.kernels.world import Cursor, State

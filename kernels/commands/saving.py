@@ -31,18 +31,9 @@ from shoal.kernels.storage.records import (
     Run,
 )
 from shoal.kernels.storage.rows import free_row, move_to, note_moved
-from shoal.kernels.storage.runs import (
-    count_use,
-    fibers_of,
-    link_run,
-    new_run,
-    newest_retired,
-    park,
-    pool_of,
-    retired_at,
-    run_at,
-    update_biases,
-)
+from shoal.kernels.storage.run_lists import count_use, link_run, new_run, newest_retired, retired_at
+from shoal.kernels.storage.runs import fibers_of, pool_of, run_at
+from shoal.kernels.storage.seats import park, update_biases
 from shoal.kernels.timeline.bases import slopes_of
 from shoal.kernels.timeline.beginnings import resume_track
 from shoal.kernels.timeline.playhead import visit

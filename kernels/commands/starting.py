@@ -15,18 +15,10 @@ from shoal.kernels.storage.entities import copy_row
 from shoal.kernels.storage.pools import reserve_slots
 from shoal.kernels.storage.records import CHUNK, FREE, ORDERED, POSITION, REACTIVE, UNSHOWN, Chunk, Run
 from shoal.kernels.storage.rows import has_flag
-from shoal.kernels.storage.runs import (
-    copy_run,
-    count_use,
-    fibers_of,
-    first_fiber,
-    next_fiber,
-    pool_of,
-    release_batch,
-    run_at,
-    run_of,
-    schedule,
-)
+from shoal.kernels.storage.run_copies import copy_run
+from shoal.kernels.storage.run_lists import count_use, release_batch
+from shoal.kernels.storage.runs import fibers_of, first_fiber, next_fiber, pool_of, run_at, run_of
+from shoal.kernels.storage.seats import schedule
 from shoal.kernels.timeline.bytecode import Program
 from shoal.kernels.timeline.interpreter import advance, advance_alone
 from shoal.kernels.timeline.records import SAMPLING, Starting

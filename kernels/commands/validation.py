@@ -22,19 +22,9 @@ from shoal.kernels.storage.records import (
     UNSHOWN,
 )
 from shoal.kernels.storage.rows import has_flag, move_to, row_of, rows_in_chunk
-from shoal.kernels.storage.runs import (
-    due_of,
-    fiber_at,
-    first_fiber,
-    newest_retired,
-    next_fiber,
-    offset_of,
-    pool_of,
-    retired_at,
-    run_at,
-    run_of,
-    tracks_on,
-)
+from shoal.kernels.storage.run_lists import newest_retired, retired_at
+from shoal.kernels.storage.runs import fiber_at, first_fiber, next_fiber, offset_of, pool_of, run_at, run_of, tracks_on
+from shoal.kernels.storage.seats import due_of
 from shoal.kernels.world import Cursor
 
 

@@ -11,19 +11,10 @@ from shoal.kernels.jit.compiler import entry, inline, kernel
 from shoal.kernels.jit.structs import Array, doubles, f64, i64
 from shoal.kernels.math.elementary import clamp
 from shoal.kernels.storage.columns import MANY_DEGREES, show
-from shoal.kernels.storage.records import (
-    ANGLE,
-    CONFINED,
-    DRAG,
-    FACE,
-    FORWARD,
-    FREE,
-    POSITION,
-    SCALE,
-    VELOCITY,
-)
+from shoal.kernels.storage.records import ANGLE, CONFINED, DRAG, FACE, FORWARD, FREE, POSITION, SCALE, VELOCITY
 from shoal.kernels.storage.rows import has_flag
-from shoal.kernels.storage.runs import run_at, tracks_on, update_biases
+from shoal.kernels.storage.runs import run_at, tracks_on
+from shoal.kernels.storage.seats import update_biases
 from shoal.kernels.storage.sight import note_write
 from shoal.kernels.timeline.headings import keep_heading
 from shoal.kernels.timeline.runs import put_at, settle

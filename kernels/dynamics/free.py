@@ -27,7 +27,8 @@ from shoal.kernels.storage.records import (
     VELOCITY,
 )
 from shoal.kernels.storage.rows import has_flag, word_of
-from shoal.kernels.storage.runs import tracks_on, update_biases
+from shoal.kernels.storage.runs import tracks_on
+from shoal.kernels.storage.seats import update_biases
 from shoal.kernels.timeline.records import SAMPLING
 from shoal.kernels.world import Cursor
 

@@ -10,7 +10,7 @@ from shoal.kernels.storage.columns import mark_changed
 from shoal.kernels.storage.pools import close_holes, track_at
 from shoal.kernels.storage.records import ANGLE, FACE, LOCAL, MULTIPLIES, NO_CHANNEL, POSITION, Pool
 from shoal.kernels.storage.rows import rows_in_chunk
-from shoal.kernels.storage.runs import set_bias, update_biases
+from shoal.kernels.storage.seats import set_bias, update_biases
 from shoal.kernels.world import Cursor
 
 

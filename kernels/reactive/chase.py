@@ -11,19 +11,7 @@ from shoal.kernels.evaluate.stores import Columns, TileRows
 from shoal.kernels.evaluate.tiles import by_tile
 from shoal.kernels.hierarchy.poses import world_pose
 from shoal.kernels.jit.compiler import inline, kernel
-from shoal.kernels.jit.simd import (
-    DOUBLE,
-    SINGLE,
-    WIDTH,
-    Number,
-    Real,
-    Truth,
-    as_bits,
-    constant,
-    every,
-    fused,
-    tracing,
-)
+from shoal.kernels.jit.simd import DOUBLE, SINGLE, WIDTH, Number, Real, Truth, as_bits, constant, every, fused, tracing
 from shoal.kernels.jit.structs import WORD, Array, at, f64
 from shoal.kernels.jit.tracing import Variable, either, prefetch, traced
 from shoal.kernels.math.elementary import direction, greater, length, less_forward, sincos, turned

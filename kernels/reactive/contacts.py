@@ -37,7 +37,8 @@ from shoal.kernels.spatial.tree import EXHAUSTED, begin_sweep, bounds_of, next_c
 from shoal.kernels.storage.pools import lanes_from, pad, parameters_in, track_at
 from shoal.kernels.storage.records import BEFORE, INSTANT, NO_ROW, OTHER, SEEN, Pool, Track
 from shoal.kernels.storage.rows import move_to, row_of
-from shoal.kernels.storage.runs import fiber_at, fibers_of, offset_of, pool_of, run_of, schedule
+from shoal.kernels.storage.runs import fiber_at, fibers_of, offset_of, pool_of, run_of
+from shoal.kernels.storage.seats import schedule
 from shoal.kernels.storage.sight import born_at, seen_at, seen_before, seen_since
 from shoal.kernels.timeline.ordering import catch_up, note_played, show_entity
 from shoal.kernels.timeline.programs import track_op_of

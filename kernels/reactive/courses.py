@@ -22,12 +22,10 @@ from shoal.kernels.storage.runs import (
     first_fiber,
     next_fiber,
     offset_of,
-    park,
     pool_of,
     run_of,
-    schedule,
-    update_biases,
 )
+from shoal.kernels.storage.seats import park, schedule, update_biases
 from shoal.kernels.timeline.endings import cut_short
 from shoal.kernels.timeline.programs import track_op_of
 from shoal.kernels.world import Cursor

@@ -33,7 +33,8 @@ from shoal.kernels.storage.records import (
     Fiber,
 )
 from shoal.kernels.storage.rows import has_flag, move_to, rows_in_use
-from shoal.kernels.storage.runs import count_use, offset_of, run_of
+from shoal.kernels.storage.run_lists import count_use
+from shoal.kernels.storage.runs import offset_of, run_of
 from shoal.kernels.storage.sight import note_birth
 from shoal.kernels.timeline.bytecode import FireOp, Setting
 from shoal.kernels.timeline.interpreter import advance

@@ -1,12 +1,6 @@
 """What all behaviours share: their parameters, their entity's pointing and velocity, and their ends."""
 
-from shoal.kernels.dynamics.free import (
-    less_forward,
-    local_values,
-    restart_free_motion,
-    set_pair,
-    update_free_flag,
-)
+from shoal.kernels.dynamics.free import less_forward, local_values, restart_free_motion, set_pair, update_free_flag
 from shoal.kernels.hierarchy.frames import rotated, turn_of
 from shoal.kernels.hierarchy.nodes import follower_of, leader_in
 from shoal.kernels.hierarchy.records import TURN
@@ -17,7 +11,8 @@ from shoal.kernels.storage.columns import show
 from shoal.kernels.storage.pools import parameters_in
 from shoal.kernels.storage.records import ANGLE, IN_HIERARCHY, VELOCITY
 from shoal.kernels.storage.rows import has_flag
-from shoal.kernels.storage.runs import behaviour_of, fiber_at, next_fiber, pool_of, tracks_on, update_biases
+from shoal.kernels.storage.runs import behaviour_of, fiber_at, next_fiber, pool_of, tracks_on
+from shoal.kernels.storage.seats import update_biases
 from shoal.kernels.world import Cursor
 
 

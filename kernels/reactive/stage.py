@@ -15,7 +15,8 @@ from shoal.kernels.reactive.trails import extend_trails, see_riders
 from shoal.kernels.scheduler.jobs import for_each_chunk
 from shoal.kernels.storage.records import ANGLE, NO_ROW, OTHER, REACTIVE
 from shoal.kernels.storage.rows import row_of, rows_in_chunk
-from shoal.kernels.storage.runs import fiber_at, run_of, schedule
+from shoal.kernels.storage.runs import fiber_at, run_of
+from shoal.kernels.storage.seats import schedule
 from shoal.kernels.storage.sight import note_tags_changed, seen_at, seen_before
 from shoal.kernels.timeline.interpreter import full_budget
 from shoal.kernels.timeline.ordering import note_played

@@ -19,7 +19,7 @@ from shoal.kernels.storage.rows import (
     rows_in_use,
     take_free_row,
 )
-from shoal.kernels.storage.runs import copy_retired, copy_runs
+from shoal.kernels.storage.run_copies import copy_retired, copy_runs
 from shoal.kernels.world import Cursor
 
 _STEPS = 64

@@ -21,7 +21,7 @@ from shoal.kernels.storage.records import (
     Chunk,
 )
 from shoal.kernels.storage.rows import has_flag, rows_in_use, take_free_row
-from shoal.kernels.storage.runs import discard_runs
+from shoal.kernels.storage.run_lists import discard_runs
 from shoal.kernels.world import Cursor
 
 _CHUNK_SIZE = Chunk.layout.size

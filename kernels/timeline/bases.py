@@ -9,7 +9,8 @@ from shoal.kernels.math.elementary import clamp
 from shoal.kernels.storage.columns import bases_of
 from shoal.kernels.storage.pools import track_at
 from shoal.kernels.storage.records import MULTIPLIES, SCALE, TRACK_PLANES, Run, Track
-from shoal.kernels.storage.runs import channel_of, first_fiber, newest_retired, next_fiber, pool_of, retired_at, run_of
+from shoal.kernels.storage.run_lists import newest_retired, retired_at
+from shoal.kernels.storage.runs import channel_of, first_fiber, next_fiber, pool_of, run_of
 from shoal.kernels.timeline.bytecode import TrackOp
 from shoal.kernels.timeline.programs import gain_of, program_of, totals_of
 from shoal.kernels.timeline.records import REWINDING

@@ -46,21 +46,9 @@ from shoal.kernels.storage.records import (
     Track,
 )
 from shoal.kernels.storage.rows import has_flag
-from shoal.kernels.storage.runs import (
-    claim_slot,
-    due_of,
-    fibers_of,
-    is_alone,
-    is_shared,
-    new_own_table,
-    newest_retired,
-    park,
-    pool_of,
-    run_of,
-    schedule,
-    seat_fiber,
-    set_bias,
-)
+from shoal.kernels.storage.run_lists import newest_retired
+from shoal.kernels.storage.runs import fibers_of, is_alone, is_shared, pool_of, run_of
+from shoal.kernels.storage.seats import claim_slot, due_of, new_own_table, park, schedule, seat_fiber, set_bias
 from shoal.kernels.storage.sight import note_jump
 from shoal.kernels.timeline.bases import inverse, multiply, rebase, scale_units, shift, stretch, take_units
 from shoal.kernels.timeline.bytecode import Origin, Recall, SpringRecall, TrackOp

@@ -24,7 +24,8 @@ from shoal.kernels.storage.records import (
     Fiber,
     Run,
 )
-from shoal.kernels.storage.runs import fibers_of, is_alone, pool_of, release_slot, run_of, tracks_on
+from shoal.kernels.storage.runs import fibers_of, is_alone, pool_of, run_of, tracks_on
+from shoal.kernels.storage.seats import release_slot
 from shoal.kernels.timeline.bases import multiply, shift
 from shoal.kernels.timeline.bytecode import TrackOp
 from shoal.kernels.timeline.headings import keep_heading

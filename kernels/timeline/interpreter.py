@@ -15,18 +15,16 @@ from shoal.kernels.storage.pools import track_at
 from shoal.kernels.storage.records import IDLE, INSTANT, JOINING, READY, UNSHOWN, Fiber, Run
 from shoal.kernels.storage.rows import has_flag
 from shoal.kernels.storage.runs import (
-    due_of,
     fibers_of,
     first_fiber,
     is_alone,
     next_fiber,
     no_fiber,
     offset_of,
-    park,
     pool_of,
     run_of,
-    set_bias,
 )
+from shoal.kernels.storage.seats import due_of, park, set_bias
 from shoal.kernels.timeline.bases import is_recalled, scale_units
 from shoal.kernels.timeline.beginnings import begin_track
 from shoal.kernels.timeline.bytecode import (

@@ -8,7 +8,8 @@ from shoal.kernels.limits import REACHED
 from shoal.kernels.math.elementary import INF, clamp, floor, greater, lesser
 from shoal.kernels.storage.clocks import moment_of, reading_at
 from shoal.kernels.storage.records import ABSOLUTE, ALPHA, BLUE, IDLE, JOINING, LOOPING, MULTIPLIES, SCALE, Fiber
-from shoal.kernels.storage.runs import due_of, first_fiber, next_fiber, run_at, run_of
+from shoal.kernels.storage.runs import first_fiber, next_fiber, run_at, run_of
+from shoal.kernels.storage.seats import due_of
 from shoal.kernels.timeline.bases import multiply, shift, take_units
 from shoal.kernels.timeline.bytecode import (
     AGAIN,

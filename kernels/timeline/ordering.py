@@ -14,7 +14,8 @@ from shoal.kernels.limits import MOST_PASSES, REACHED, TIE
 from shoal.kernels.math.elementary import lesser
 from shoal.kernels.storage.records import FOLLOWS, LEADS, NO_CHANNEL, NO_ROW, POSITION, QUEUED, Fiber
 from shoal.kernels.storage.rows import has_flag, row_of
-from shoal.kernels.storage.runs import channel_of, first_fiber, next_fiber, run_of, schedule
+from shoal.kernels.storage.runs import channel_of, first_fiber, next_fiber, run_of
+from shoal.kernels.storage.seats import schedule
 from shoal.kernels.timeline.boundaries import list_due_tracks
 from shoal.kernels.timeline.bytecode import CallOp
 from shoal.kernels.timeline.focus import next_serial, row_for

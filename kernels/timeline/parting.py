@@ -15,7 +15,8 @@ from shoal.kernels.storage.columns import bases_of
 from shoal.kernels.storage.entities import empty_row
 from shoal.kernels.storage.records import ANGLE, FOLLOWS, FREE, HIDDEN, LEADS, POSITION, Run
 from shoal.kernels.storage.rows import has_flag
-from shoal.kernels.storage.runs import first_fiber, moved_channels, next_fiber, reseat_all, run_of
+from shoal.kernels.storage.runs import first_fiber, moved_channels, next_fiber, run_of
+from shoal.kernels.storage.seats import reseat_all
 from shoal.kernels.timeline.bases import multiply
 from shoal.kernels.timeline.bytecode import Origin
 from shoal.kernels.timeline.playhead import visit

@@ -9,18 +9,17 @@ from shoal.kernels.jit.compiler import inline, kernel
 from shoal.kernels.jit.intrinsics import top_bit
 from shoal.kernels.storage.heap import allocate, free
 from shoal.kernels.storage.records import IDLE, Run
-from shoal.kernels.storage.runs import (
+from shoal.kernels.storage.run_lists import (
     RETIRED_SIZE,
-    fibers_of,
     free_run,
     link_retired,
     link_run,
     newest_retired,
-    release_slot,
     retired_at,
-    run_at,
     unlink_run,
 )
+from shoal.kernels.storage.runs import fibers_of, run_at
+from shoal.kernels.storage.seats import release_slot
 from shoal.kernels.timeline.bases import multiply_memory, multiply_pair
 from shoal.kernels.timeline.programs import program_of, silenced_of
 from shoal.kernels.timeline.takeover import silence

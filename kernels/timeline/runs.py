@@ -37,24 +37,9 @@ from shoal.kernels.storage.records import (
     Run,
 )
 from shoal.kernels.storage.rows import has_flag, word_of
-from shoal.kernels.storage.runs import (
-    fiber_at,
-    fibers_of,
-    first_fiber,
-    free_run,
-    link_run,
-    new_run,
-    next_fiber,
-    offset_of,
-    park,
-    pool_of,
-    reseat,
-    run_at,
-    run_of,
-    schedule,
-    unlink_run,
-    update_biases,
-)
+from shoal.kernels.storage.run_lists import free_run, link_run, new_run, unlink_run
+from shoal.kernels.storage.runs import fiber_at, fibers_of, first_fiber, next_fiber, offset_of, pool_of, run_at, run_of
+from shoal.kernels.storage.seats import park, reseat, schedule, update_biases
 from shoal.kernels.storage.sight import note_jump
 from shoal.kernels.timeline.bases import multiply, shift
 from shoal.kernels.timeline.bytecode import START

@@ -9,16 +9,9 @@ from shoal.kernels.jit.compiler import inline, kernel
 from shoal.kernels.jit.structs import address, at
 from shoal.kernels.math.elementary import INF
 from shoal.kernels.storage.records import ABSOLUTE, BOTH_AXES, IN_YOYO, SEPARABLE, Fiber, Kind, Run
-from shoal.kernels.storage.runs import (
-    channel_of,
-    first_fiber,
-    newest_retired,
-    next_fiber,
-    park,
-    pool_of,
-    retired_at,
-    run_of,
-)
+from shoal.kernels.storage.run_lists import newest_retired, retired_at
+from shoal.kernels.storage.runs import channel_of, first_fiber, next_fiber, pool_of, run_of
+from shoal.kernels.storage.seats import park
 from shoal.kernels.timeline.bases import stretch
 from shoal.kernels.timeline.bytecode import START, TRACK, TrackOp
 from shoal.kernels.timeline.endings import cut_short, take_back, unit_of

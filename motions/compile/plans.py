@@ -18,22 +18,16 @@ from shoal.kernels.storage.records import (
     INSTANT,
     LOOPING,
     MANY_TURNS,
-    MARGINS,
     MIRROR,
     NO_CHANNEL,
-    OWN_TABLE,
-    POSITION,
-    RETRACES,
-    REVERSED,
     SCALE,
-    VISIBLE,
     WIDE_TIME,
     WINDOW,
 )
-from shoal.kernels.timeline.bytecode import FIRE, ORIENT, WAIT
+from shoal.kernels.timeline.bytecode import ORIENT, WAIT
 from shoal.motions.compile.lines import Ramp
 from shoal.motions.values.checks import Number, Point, for_all, sizes
-from shoal.motions.values.eases import Ease, Warp
+from shoal.motions.values.eases import Warp
 from shoal.motions.values.tables import Table
 
 SETS, RETURNS, DEPENDS = range(3)
@@ -270,14 +264,15 @@ def endless_periods(plan: Plan) -> Iterator[Number]:
         yield plan.body.duration if isinstance(plan, Loop) else plan.seconds
 
 
-def _rebuilt(plan: Plan, change: Callable[[Track | Beat], Plan]) -> Plan:
+def rebuilt(plan: Plan, change: Callable[[Track | Beat], Plan]) -> Plan:
+    """A plan with each of its tracks and beats changed."""
     if isinstance(plan, Chain):
-        return chain([_rebuilt(part, change) for part in plan.parts])
+        return chain([rebuilt(part, change) for part in plan.parts])
     if isinstance(plan, Fork):
-        return fork([_rebuilt(part, change) for part in plan.parts])
+        return fork([rebuilt(part, change) for part in plan.parts])
     if isinstance(plan, Race):
-        return race(*(_rebuilt(part, change) for part in plan.parts))
-    return loop(_rebuilt(plan.body, change), plan.count) if isinstance(plan, Loop) else change(plan)
+        return race(*(rebuilt(part, change) for part in plan.parts))
+    return loop(rebuilt(plan.body, change), plan.count) if isinstance(plan, Loop) else change(plan)
 
 
 def faster(plan: Plan, rate: Number) -> Plan:
@@ -288,130 +283,12 @@ def faster(plan: Plan, rate: Number) -> Plan:
             leaf = leaf._replace(seconds=leaf.seconds / rate)
         return leaf if leaf.duration is None else leaf._replace(duration=leaf.duration / rate)
 
-    return _rebuilt(plan, change)
+    return rebuilt(plan, change)
 
 
-def _compose(outer: Matrix, inner: Matrix) -> Matrix:
-    (a, b, c, d, x, y), (e, f, g, h, u, v) = outer, inner
-    return a * e + b * g, a * f + b * h, c * e + d * g, c * f + d * h, a * u + b * v + x, c * u + d * v + y
-
-
-def _image(matrix: Matrix, x: Number, y: Number, weight: float = 1.0) -> tuple[Number, Number]:
-    """A mapped point; or with no weight, a mapped vector."""
-    a, b, c, d, dx, dy = matrix
-    return a * x + b * y + weight * dx, c * x + d * y + weight * dy
-
-
-def _unturned(matrix: Matrix) -> Matrix:
-    """A map as it is seen along an entity's own axes, which have been through it already."""
-    angle = np.arctan2(matrix[2], matrix[0])
-    cos, sin = np.round(np.cos(angle), 15), np.round(np.sin(angle), 15)
-    return _compose((cos, sin, -sin, cos, 0.0, 0.0), matrix)
-
-
-def _mapped_parameters(given: dict[str, Any], matrix: Matrix) -> dict[str, Any]:
-    found = dict(given)
-    if "target_x" in given:
-        found["target_x"], found["target_y"] = _image(matrix, given["target_x"], given["target_y"])
-    if "left" in given:
-        a, b, c, d = map(abs, matrix[:4])
-        if np.any(np.minimum(a + d, b + c) > 1e-9 * (a + b + c + d)):
-            raise ValueError("a motion with a rectangle can be mapped only by a matrix that keeps its sides level")
-        (x, y), (u, v) = _image(matrix, given["left"], given["bottom"]), _image(matrix, given["right"], given["top"])
-        found |= {"left": np.fmin(x, u), "bottom": np.fmin(y, v), "right": np.fmax(x, u), "top": np.fmax(y, v)}
-    return found
-
-
-def _mapped_volley(volley: Volley, matrix: Matrix, sense: Number) -> Volley:
-    if any(np.size(entry) > 1 for entry in matrix):
-        raise ValueError("a motion with a Fire can be mapped only by one matrix for all members")
-    values, (a, b, c, d, dx, dy) = dict(volley.values), (np.asarray(entry).item() for entry in matrix)
-    for x, y, own in ("x", "y", _unturned(matrix)), ("vx", "vy", _unturned(matrix)), ("ax", "ay", matrix):
-        if x in values or y in values:
-            values[x], values[y] = _image(own, values.get(x, 0.0), values.get(y, 0.0), 0.0)
-    if "angle" in values:
-        values["angle"] = sense * values["angle"]
-    return volley._replace(values=values, motion=volley.motion and volley.motion.mapped([[a, b, dx], [c, d, dy]]))
-
-
-def oriented(plan: Plan) -> Plan:
-    """A plan whose relative paths are turned by where the entity points as it begins."""
-    key = object()
-
-    def change(leaf: Track | Beat) -> Plan:
-        if isinstance(leaf, Beat) or leaf.channel != POSITION or leaf.flags & ABSOLUTE:
-            return leaf
-        if leaf.orientation or leaf.behaviour:
-            return leaf
-        return leaf._replace(orientation=key, matrix=leaf.matrix or (1.0, 0.0, 0.0, 1.0, 0.0, 0.0))
-
-    return chain([Beat(ORIENT, payload=key), _rebuilt(plan, change)])
-
-
-def mapped(plan: Plan, matrix: Matrix) -> Plan:
-    """A plan whose points and directions go through an affine map."""
-    a, b, c, d = matrix[:4]
-    sense = np.where(a * d < b * c, -1.0, 1.0)
-
-    def image(degrees: Number) -> Number:
-        """The mapped direction, keeping whole turns, so that RotateTo(720) still spins twice."""
-        x, y = np.cos(np.radians(degrees)), -np.sin(np.radians(degrees))
-        zero = -np.degrees(np.arctan2(c + 0.0, a)) + sense * degrees  # -0.0 would wind the other way
-        found = -np.degrees(np.arctan2(c * x + d * y, a * x + b * y))
-        return zero + np.round((found - zero + 180) % 360 - 180, 10)
-
-    def change(leaf: Track | Beat) -> Plan:
-        if isinstance(leaf, Beat):
-            return leaf._replace(payload=_mapped_volley(leaf.payload, matrix, sense)) if leaf.op == FIRE else leaf
-        if leaf.parameters is not None:
-            return leaf._replace(parameters=_mapped_parameters(leaf.parameters, matrix))
-        if leaf.channel == POSITION:
-            own = _unturned(matrix) if leaf.orientation else matrix
-            return leaf._replace(matrix=_compose(own, leaf.matrix) if leaf.matrix else own)
-        if leaf.channel == ANGLE:
-            degrees, *rest = leaf.operands
-            return leaf._replace(operands=(image(degrees) if leaf.flags & ABSOLUTE else sense * degrees, *rest))
-        return leaf
-
-    return _rebuilt(plan, change)
-
-
-def _window(scale: Number, shift: Number, low: Number = -math.inf, high: Number = math.inf) -> Warp:
+def window_warp(scale: Number, shift: Number, low: Number = -math.inf, high: Number = math.inf) -> Warp:
+    """The warp that scales, shifts and clamps progress."""
     return WINDOW, (scale, shift, low, high)
-
-
-def _backwards(track: Track, retracing: bool) -> Track:
-    flags, warps = track.flags ^ REVERSED, track.warps
-    if flags & ABSOLUTE:
-        if track.channel == VISIBLE and not track.paired:
-            return track._replace(operands=(1 - track.operands[0], 0.0))
-        flags = flags | RETRACES if retracing or flags & REVERSED else flags & ~RETRACES
-    if warps and warps[0][0] == WINDOW:
-        window: Any = warps[0][1]
-        warps = (_window(-window[0], window[0] + window[1], *window[2:]), *warps[1:])
-    else:
-        warps = warps[1:] if warps and warps[0][0] == MIRROR else ((MIRROR, ()), *warps)
-    if track.factor:
-        (first_x, first_y, last_x, last_y), (x, y) = track.operands, track.factor
-        track = track._replace(operands=(first_x * x, first_y * y, last_x * x, last_y * y), factor=Point(1 / x, 1 / y))
-    return track._replace(flags=flags, warps=warps, entry=None)
-
-
-def reverse(plan: Plan, retracing: bool = False) -> Plan:
-    """A plan as f(T - t). If `retracing`, it follows the plan itself, whose To-motions it undoes."""
-    if isinstance(plan, Chain) and plan.parts and isinstance(plan.parts[0], Beat) and plan.parts[0].op == ORIENT:
-        return Chain([plan.parts[0], reverse(plan.parts[1], retracing)], plan.duration)
-    if isinstance(plan, Chain):
-        return Chain([reverse(part, retracing) for part in reversed(plan.parts)], plan.duration)
-    if isinstance(plan, Fork):
-        late = [
-            chain([Beat(WAIT, plan.duration - part.duration), reverse(part, retracing)])
-            for part in reversed(plan.parts)
-        ]
-        return Fork(late, plan.duration)
-    if isinstance(plan, Loop):
-        return plan._replace(body=reverse(plan.body, retracing))
-    return _backwards(plan, retracing) if isinstance(plan, Track) else plan
 
 
 def written_out(plan: Plan) -> Plan:
@@ -437,68 +314,4 @@ def _renewed(plan: Plan) -> Plan:
             return leaf._replace(memory=renewed(leaf.memory), orientation=renewed(leaf.orientation))
         return leaf._replace(payload=renewed(leaf.payload)) if leaf.op == ORIENT else leaf
 
-    return _rebuilt(plan, change)
-
-
-def yoyo(plan: Plan, takes: bool) -> Plan:
-    """A plan there and back. `takes` says whether it has To-motions, each pass of which is retraced."""
-    there = written_out(plan) if takes else plan
-    there = _rebuilt(there, lambda leaf: leaf._replace(paired=True) if isinstance(leaf, Track) else leaf)
-    return chain([there, reverse(there, retracing=True)])
-
-
-def _timeline(plan: Plan, start: Number) -> Iterator[tuple[Number, Track | Beat]]:
-    if isinstance(plan, Chain | Fork):
-        for part in plan.parts:
-            yield from _timeline(part, start)
-            if isinstance(plan, Chain):
-                start = start + part.duration
-    elif isinstance(plan, Track) or (isinstance(plan, Beat) and plan.op != WAIT):
-        yield start, plan
-
-
-def _with_margins(track: Track, ease: Ease) -> Track:
-    """A track that is measured when it starts is measured further if the ease will take it further."""
-    if track.flags & OWN_TABLE and track.curve.periodic and np.ptp(ease(np.linspace(0, 1, 1025))) > 1 + 1e-9:
-        return track._replace(flags=track.flags | MARGINS)
-    return track
-
-
-def _limits(track: Track) -> tuple[float, float]:
-    """Where a track's time stands while eased time is outside its window. A Blink stands past its hidden last half."""
-    hair = 1e-6 * (track.channel == VISIBLE and not track.flags & ABSOLUTE)
-    return (-hair, 1.0) if track.flags & REVERSED else (0.0, 1.0 + hair)
-
-
-def eased(plan: Plan, ease: Ease) -> Plan:
-    """A plan on eased time.
-
-    Each leaf becomes a branch of its own: a window on the eased time, alive from when that first
-    enters the window until it has left for good. Leaves at either end take the overshoot.
-    """
-    if isinstance(plan, Track) and not plan.flags & LOOPING:
-        return _with_margins(plan, ease)._replace(warps=ease.warps + plan.warps)
-    events = list(_timeline(written_out(plan), 0.0))
-    if not events or not ease.warps:
-        return plan
-    whole = plan.duration
-    bounds = [time for start, leaf in events for time in (start, start + leaf.duration)]
-    shares = np.array(np.broadcast_arrays(*bounds, whole)[:-1]) / np.where(whole > 0, whole, 1.0)
-    shares[shares > 1 - 1e-12] = 1.0
-    shares[shares < 1e-30] = 0.0  # a window's scale must stay finite
-    opens, closes = shares[::2], shares[1::2]
-    births = ease.crossings(opens, last=False)
-    deaths = np.where(closes > opens, np.fmax(ease.crossings(closes, last=True), births), births)
-    branches: list[Plan] = [Beat(WAIT, whole)]
-    shared = object()
-    for (_, leaf), low, high, birth, death in zip(events, opens, closes, births, deaths, strict=True):
-        if isinstance(leaf, Track):
-            scale = 1 / np.where(high > low, high - low, np.inf)
-            shift = np.where(high > low, -low * scale, 1.0)
-            leaf, (least, most) = _with_margins(leaf, ease), _limits(leaf)
-            window = _window(scale, shift, np.where(low > 0, least, -np.inf), np.where(high < 1, most, np.inf))
-            seconds = (death - birth) * whole
-            warps = (_window(death - birth, birth), *ease.warps, window, *leaf.warps)
-            leaf = leaf._replace(ease=shared, duration=seconds, seconds=seconds, warps=warps)
-        branches.append(chain([Beat(WAIT, birth * whole), leaf]))
-    return Fork(branches, whole)
+    return rebuilt(plan, change)

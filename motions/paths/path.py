@@ -16,7 +16,8 @@ from shoal.kernels.world import Cursor
 from shoal.motions.compile import plans
 from shoal.motions.compile.plans import Track
 from shoal.motions.compile.programs import Program
-from shoal.motions.motion import Motion, Traits
+from shoal.motions.motion import Motion
+from shoal.motions.traits import Traits
 from shoal.motions.values import checks, tables
 from shoal.motions.values.checks import Floats, Number, NumberLike, Point
 from shoal.motions.values.tables import Table

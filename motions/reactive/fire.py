@@ -6,7 +6,8 @@ from typing import Any
 from shoal.kernels.timeline import bytecode
 from shoal.motions.changes import NEVER_NEGATIVE
 from shoal.motions.compile.plans import Beat, Volley
-from shoal.motions.motion import Motion, Traits, show
+from shoal.motions.motion import Motion, show
+from shoal.motions.traits import Traits
 from shoal.motions.values import checks
 from shoal.motions.values.checks import ColumnLike, NumberLike
 from shoal.motions.values.columns import BOOLEANS, COMPOUND, split

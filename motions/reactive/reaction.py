@@ -7,8 +7,9 @@ from shoal.kernels.jit.structs import Struct
 from shoal.kernels.reactive.records import HORIZON
 from shoal.kernels.storage.records import NO_CHANNEL, SEARCHES
 from shoal.motions.compile.plans import Plan, Tag, Track
-from shoal.motions.motion import Motion, Traits
+from shoal.motions.motion import Motion
 from shoal.motions.reactive.targets import Target
+from shoal.motions.traits import Traits
 from shoal.motions.values import checks
 from shoal.motions.values.checks import Number, NumberLike
 

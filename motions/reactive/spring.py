@@ -24,9 +24,9 @@ from shoal.kernels.storage.records import (
 )
 from shoal.motions.changes import NEVER_NEGATIVE, refuse_free_motion
 from shoal.motions.compile import plans
-from shoal.motions.motion import Traits
 from shoal.motions.reactive.reaction import Reaction
 from shoal.motions.reactive.targets import TargetLike, is_group, read_target
+from shoal.motions.traits import Traits
 from shoal.motions.values import checks
 from shoal.motions.values.checks import ColorLike, Number, NumberLike
 from shoal.motions.values.spelling import quoted

@@ -12,11 +12,7 @@ from motion_trees import KINDS, Trees, for_reference, for_shoal, smoothstep, spi
 from playing import assert_near, played
 
 import shoal
-from shoal import (
-    MoveBy,
-    Wait,
-    sample,
-)
+from shoal import MoveBy, Wait, sample
 
 RIGHT = MoveBy(1, (100, 0))
 NAMES = {**vars(shoal), "array": np.array, "spiral": spiral, "smoothstep": smoothstep, "len": len}

@@ -4,22 +4,7 @@ from dataclasses import dataclass, field
 
 import esper
 
-from shoal import (
-    Action,
-    Call,
-    Chase,
-    Circle,
-    Emit,
-    Fire,
-    Group,
-    MoveBy,
-    Prefab,
-    Remove,
-    Run,
-    Transform,
-    Tween,
-    Wait,
-)
+from shoal import Action, Call, Chase, Circle, Emit, Fire, Group, MoveBy, Prefab, Remove, Run, Transform, Tween, Wait
 
 HEARD = []
 

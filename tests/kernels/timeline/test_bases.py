@@ -4,16 +4,7 @@ import numpy as np
 import pytest
 from playing import assert_angle, assert_near, played, shown, started
 
-from shoal import (
-    Blink,
-    RotateBy,
-    RotateTo,
-    ScaleBy,
-    ScaleTo,
-    Tween,
-    Wait,
-    World,
-)
+from shoal import Blink, RotateBy, RotateTo, ScaleBy, ScaleTo, Tween, Wait, World
 
 MONTH = 30 * 24 * 3600
 

@@ -4,15 +4,7 @@ import numpy as np
 import pytest
 from playing import assert_angle, assert_near, played, started
 
-from shoal import (
-    Call,
-    MoveBy,
-    RotateBy,
-    RotateTo,
-    Wait,
-    cubic_bezier,
-    sample,
-)
+from shoal import Call, MoveBy, RotateBy, RotateTo, Wait, cubic_bezier, sample
 
 UP = MoveBy(1, (0, 100), face=True)
 

@@ -8,18 +8,7 @@ import numpy as np
 import pytest
 from playing import assert_angle, assert_near, place, started, step_for
 
-from shoal import (
-    Call,
-    Circle,
-    Emit,
-    MoveBy,
-    MoveTo,
-    Remove,
-    RotateBy,
-    Sequence,
-    Wait,
-    World,
-)
+from shoal import Call, Circle, Emit, MoveBy, MoveTo, Remove, RotateBy, Sequence, Wait, World
 
 ANY_RATE = pytest.mark.parametrize("rate", [0, 7, 60, 240])
 CORNER = MoveBy(0.515, (309, 0)) + MoveBy(0.5, (0, 100))

@@ -5,21 +5,7 @@ import pytest
 from comparing import columns_of
 from playing import assert_near, shown, started, step_for
 
-from shoal import (
-    Call,
-    FadeTo,
-    Hide,
-    MoveBy,
-    MoveTo,
-    RotateTo,
-    ScaleBy,
-    ScaleTo,
-    Show,
-    TintTo,
-    Tween,
-    Wait,
-    World,
-)
+from shoal import Call, FadeTo, Hide, MoveBy, MoveTo, RotateTo, ScaleBy, ScaleTo, Show, TintTo, Tween, Wait, World
 
 RED = (255, 0, 0)
 HOME = {"x": 7, "y": -3, "angle": 20, "scale": 1.25, "alpha": 200, "color": (90, 200, 160), "fuel": 4}
