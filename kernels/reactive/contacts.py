@@ -2,6 +2,7 @@
 
 Both travel straight, with the shapes that they have at the end. A race that is about to end by itself between ticks
 first comes to a *last sweep*, an INSTANT track of the same behaviour, which sweeps its run's waits up to that moment.
+A Remove has a last sweep too.
 """
 
 import numpy as np
@@ -42,7 +43,7 @@ from shoal.kernels.storage.seats import schedule
 from shoal.kernels.storage.sight import born_at, seen_at, seen_before, seen_since
 from shoal.kernels.timeline.ordering import catch_up, note_played, show_entity
 from shoal.kernels.timeline.programs import track_op_of
-from shoal.kernels.timeline.records import Playhead
+from shoal.kernels.timeline.records import STEPPING, Playhead
 from shoal.kernels.timeline.runs import put_at
 from shoal.kernels.timeline.shaping import extra_of
 from shoal.kernels.world import Cursor
@@ -228,13 +229,17 @@ def _index_of_ranges(c: Cursor, fiber: int, own: Sweep) -> Index:
 
 
 @kernel
-def _sweep_last(c: Cursor, offset: int) -> None:
-    """Sweep the waits in a fiber's run up to now, and end the one that has been touched first."""
+def _sweep_last(c: Cursor, offset: int, newest: float) -> bool:
+    """Sweep up to now the waits in a fiber's run that began by some moment. End the first touched, if there is one."""
+    if not c.moment > c.state.ticks.latest + TIE:
+        return False
     first, earliest, x, y, touched, ended = offset_of(c, fibers_of(run_of(fiber_at(c, offset)))), INF, 0.0, 0.0, 0, 0
     for place in range(run_of(fiber_at(c, offset)).fibers):
         fiber = fiber_at(c, first)[place]
         if fiber.pool >= 0 and pool_of(c, fiber).behaviour == TOUCH and fiber.time == INF:
             wait, touch = offset_of(c, fiber), at(Touch, parameters_in(pool_of(c, fiber), fiber.slot), 0)
+            if touch.since > newest:
+                continue
             note_played(c)
             show_entity(c)
             key, own = touch.key, _find_own_sweep(c, c.row, touch, True)
@@ -246,6 +251,13 @@ def _sweep_last(c: Cursor, offset: int) -> None:
         put_at(c, x, y)
         c.store.words[OTHER].values[c.row], fiber_at(c, ended).time = touched, fiber_at(c, offset).time
         schedule(c, fiber_at(c, ended))
+    return touched != 0
+
+
+@inline
+def touches_on_leaving(c: Cursor, fiber: int) -> bool:
+    """A last sweep for a fiber that has come to a Remove. True if a wait has ended, which is to be played first."""
+    return c.state.ticks.is_ticking != 0 and c.playhead.mode == STEPPING and _sweep_last(c, fiber, c.moment - TIE)
 
 
 @kernel
@@ -253,5 +265,5 @@ def start_touch(c: Cursor, fiber: int) -> None:
     if not pool_of(c, fiber_at(c, fiber)).kind.flags & INSTANT:
         pose, seen, touch = world_pose(c), seen_at(c, c.row), at(Touch, parameters_of(c, fiber), 0)
         touch.ids, touch.since, touch.offset_x, touch.offset_y = 0, c.moment, pose.x - seen.x, pose.y - seen.y
-    elif c.moment > c.state.ticks.latest + TIE:
-        _sweep_last(c, fiber)
+    else:
+        _sweep_last(c, fiber, INF)

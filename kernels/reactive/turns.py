@@ -5,11 +5,12 @@ from shoal.kernels.hierarchy.stage import note_change
 from shoal.kernels.jit.compiler import inline, kernel
 from shoal.kernels.jit.structs import at
 from shoal.kernels.reactive.behaviours import start_behaviour
+from shoal.kernels.reactive.contacts import touches_on_leaving
 from shoal.kernels.reactive.firing import fire
 from shoal.kernels.storage.records import Fiber
-from shoal.kernels.storage.runs import offset_of, pool_of
+from shoal.kernels.storage.runs import fiber_at, offset_of, pool_of
 from shoal.kernels.timeline.beginnings import begin_reaction
-from shoal.kernels.timeline.bytecode import CALL, FIRE, REACT, TrackOp
+from shoal.kernels.timeline.bytecode import CALL, FIRE, REACT, REMOVE, TrackOp
 from shoal.kernels.timeline.interpreter import play
 from shoal.kernels.timeline.ordering import begin_turn, end_turn, stop_at_call
 from shoal.kernels.timeline.programs import instruction_of
@@ -27,16 +28,19 @@ def _is_at(c: Cursor, fiber: Fiber, op: int) -> bool:
 @kernel
 def play_and_react(c: Cursor) -> Fiber:
     """`play` the entity, and start the reactions that it comes to."""
-    fiber = play(c)
-    while _is_at(c, fiber, REACT):
-        op, offset = at(TrackOp, instruction_of(c, fiber), 0), offset_of(c, fiber)
-        begin_reaction(c, fiber, op)
-        note_change(c, PLACE)
-        frame_of(c)
-        start_behaviour(c, pool_of(c, fiber).behaviour, offset)
-        c.playhead.dirty |= PLACE
+    while True:
         fiber = play(c)
-    return fiber
+        offset = offset_of(c, fiber)
+        if _is_at(c, fiber, REACT):
+            begin_reaction(c, fiber, at(TrackOp, instruction_of(c, fiber), 0))
+            note_change(c, PLACE)
+            frame_of(c)
+            start_behaviour(c, pool_of(c, fiber).behaviour, offset)
+            c.playhead.dirty |= PLACE
+        elif not _is_at(c, fiber, REMOVE):
+            return fiber
+        elif not touches_on_leaving(c, offset):
+            return fiber_at(c, offset)  # the sweep may have moved the chunk's runs
 
 
 @kernel

@@ -155,6 +155,24 @@ def test_a_flight_that_ends_between_ticks_is_swept_to_its_end(fps, seconds, by_t
     assert shots.x == pytest.approx([300 * (287 + 400 * seconds) / (300 + 400 * seconds)] * 40 + [286] * 20, abs=1e-3)
 
 
+@pytest.mark.parametrize("fps", FRAME_RATES)
+@pytest.mark.parametrize("seconds", [0.004, 0.04, 0.05])
+@pytest.mark.parametrize("times", [1, np.inf])
+def test_a_wait_beside_a_flight_is_swept_up_to_its_remove(fps, seconds, times):
+    world, hits = World(), []
+    wall = world.spawn(x=990, radius=1, length=100, angle=90, tags="walls")
+    wait = WaitUntil(Touching("walls")) + Emit("struck")
+    shots = world.spawn(2, y=[0, 200], radius=3)
+    shots.do((MoveBy(seconds, (1000, 0)) + Remove()) | (wait if times == 1 else wait.forever()))
+    for _ in range(fps):
+        world.step(1 / fps)
+        struck = world.emitted("struck")
+        hits += [
+            (entity, round(x, 2), other) for entity, x, other in zip(struck.group, struck.x, struck.other, strict=True)
+        ]
+    assert hits == [(shots[0], 986, wall)] and not shots.alive.any()
+
+
 @pytest.mark.parametrize("by_tag", [False, True])
 def test_a_few_find_among_many_just_what_each_finds_in_a_crowd(by_tag):
     def run(bystanders):
