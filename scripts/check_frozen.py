@@ -31,10 +31,12 @@ esper.process(0.5)
 assert fish.x.round().tolist() == [10, 20] and round(esper.component_for_entity(entity, shoal.Transform).x) == 4
 """
 TANK = """
+import multiprocessing
 import sys
 import shoal
 from shoal.cli import main
 
+multiprocessing.freeze_support()  # arcade 4's pyglet starts a process
 shoal.prepare(lambda: sys.exit("the tank compiles its kernels"))
 shoal.World().step(0.1)
 print("first step", flush=True)
@@ -84,6 +86,8 @@ def check_game(folder: Path) -> None:
 
 def check_tank(folder: Path) -> None:
     picture = folder / "tank.png"
+    if sys.platform == "linux":
+        os.environ["ARCADE_HEADLESS"] = "1"  # with no display, PyInstaller could not import arcade 4's own hook
     if (said := launch(freeze(TANK, folder), picture)) != f"Saved {picture}.\n":
         sys.exit(f"the frozen tank did not draw with its shaders: {said}")
 
