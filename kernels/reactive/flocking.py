@@ -1,7 +1,8 @@
 """Adding up each flocking entity's neighbours, at a tick.
 
 Flocks are taken one at a time. The mates are sorted by age and then into a `spatial.grid`, so every sum is taken in an
-order that depends on nothing but the state at the tick.
+order that depends on nothing but the state at the tick. Members are taken in bands of like radius, so that one who sees
+far does not set the cells of the rest.
 """
 
 import numpy as np
@@ -28,6 +29,8 @@ from shoal.kernels.world import Cursor
 
 _ENOUGH = 64.0
 """A sample is complete once its weight passes this. No neighbour weighs more than 1."""
+_BAND = 2.0
+"""The ratio of the largest radius in a band to the smallest."""
 _NOWHERE = 1e38
 _SOFTNESS = 1e-3
 """It is added to the square of a mate's distance, in radii, so that the push of one on the same spot is finite."""
@@ -90,7 +93,7 @@ def _find_stretches(grid: Grid, near: Surroundings, bucket: int) -> int:
 
 @kernel
 def _add_up(c: Cursor, first: int, last: int) -> None:
-    """Find the `Neighbours` of some members of the flock in hand. If they are the mates, in the grid's order."""
+    """Find the `Neighbours` of some members of the band in hand. If they are the mates, in the grid's order."""
     flocks, near, velocities = flocks_of(c), c.reactive.surroundings, flocks_of(c).velocities.data
     grid, members, neighbours = flocks.grid, flocks.members.data, flocks.neighbours.data[flocks.first]
     gathered, spread = -1, 0
@@ -102,6 +105,8 @@ def _add_up(c: Cursor, first: int, last: int) -> None:
         prefetch_address(address(neighbours[later]))
         prefetch_address(address(velocities[later]))
         own, sums = members[place], neighbours[place]
+        if not flocks.narrowest < own.radius <= flocks.widest:
+            continue
         bucket = bucket_of(own.x, own.y, grid.density, grid.size)
         if bucket != gathered:
             spread = _find_stretches(grid, near, bucket)
@@ -153,24 +158,13 @@ def _list_tagged_mates(c: Cursor, tag: int) -> None:
     _list_circles(c, flocks.tagged.data[0], rows.count, flocks.mates, flocks.mate_velocities)
 
 
-@kernel
-def _add_up_flock(c: Cursor, first: int, count: int) -> None:
-    """Find the `Neighbours` of a stretch of `Flocks.tracks` that have the same mates."""
-    flocks, reach = c.reactive.flocks, 0.0
-    tracks, grid = flocks.tracks.data[first], flocks.grid
-    tag = at(Flock, tracks.value, 0).target_tag
-    flocks.first, flocks.has_tag = first, tag
-    _list_circles(c, tracks, count, flocks.members, flocks.velocities)
-    for i in range(count):
-        flock = at(Flock, tracks[i].value, 0)
-        flocks.members[i].radius, flock.place, reach = flock.radius, first + i, greater(reach, flock.radius)
-        if tag and not has_tag(c, tag - 1, tracks[i].key & ROW_MASK):
-            flocks.members[i].key = -1  # it is not among its own mates
-    if tag:
-        _list_tagged_mates(c, tag - 1)
-    mates = flocks.mates if tag else flocks.members
-    velocities = flocks.mate_velocities.data if tag else flocks.velocities.data
-    fill_grid(grid, mates.data[0], mates.count, reach)
+@inline
+def _add_up_band(c: Cursor) -> None:
+    """Sort the mates into cells that suit the band in hand, and find its members' `Neighbours`."""
+    flocks, grid, count = c.reactive.flocks, c.reactive.flocks.grid, c.reactive.flocks.members.count
+    mates = flocks.mates if flocks.has_tag else flocks.members
+    velocities = flocks.mate_velocities.data if flocks.has_tag else flocks.velocities.data
+    fill_grid(grid, mates.data[0], mates.count, flocks.widest)
     slots = grid.starts.data[grid.size + 2]
     reserve(flocks.vxs, slots + WIDTH)
     reserve(flocks.vys, slots + WIDTH)
@@ -182,6 +176,30 @@ def _add_up_flock(c: Cursor, first: int, count: int) -> None:
         _add_up(c, 0, count)
     else:
         for_each_chunk(c, address_of(_add_up_share))
+
+
+@kernel
+def _add_up_flock(c: Cursor, first: int, count: int) -> None:
+    """Find the `Neighbours` of a stretch of `Flocks.tracks` that have the same mates."""
+    flocks, reach = c.reactive.flocks, 0.0
+    tracks = flocks.tracks.data[first]
+    tag = at(Flock, tracks.value, 0).target_tag
+    flocks.first, flocks.has_tag = first, tag
+    _list_circles(c, tracks, count, flocks.members, flocks.velocities)
+    for i in range(count):
+        flock = at(Flock, tracks[i].value, 0)
+        flocks.members[i].radius, flock.place = flock.radius, first + i
+        reach = greater(reach, flocks.members[i].radius)
+        if tag and not has_tag(c, tag - 1, tracks[i].key & ROW_MASK):
+            flocks.members[i].key = -1  # it is not among its own mates
+    if tag:
+        _list_tagged_mates(c, tag - 1)
+    while reach > 0.0:
+        flocks.widest, flocks.narrowest, reach = reach, reach / _BAND, 0.0
+        _add_up_band(c)
+        for i in range(count):
+            radius = flocks.members[i].radius
+            reach = greater(reach, radius if radius <= flocks.narrowest else 0.0)
 
 
 @kernel

@@ -262,6 +262,8 @@ class Flocks(Struct):
     first: i64  # its place among them
     has_tag: i64  # if not, its members are its mates
     members: Vec[Circle]
+    narrowest: f64  # the radii of the band in hand are above this
+    widest: f64
     tagged: Vec[Entry]
     mates: Vec[Circle]
     velocities: Vec[Seen]  # the members'

@@ -1,8 +1,8 @@
 """A packed tree of bounding boxes, and best-first searches of it.
 
-Members are put in Z-order and taken WIDTH at a time, and so are the nodes of each level. A search looks for the member
-of least *rank*, such as a distance, and of those for the oldest. A box gives a bound on both for all that it holds, so
-neither a far query nor a pile of members on one spot takes long.
+Members are put in order along a Hilbert curve and taken WIDTH at a time, and so are the nodes of each level. A search
+looks for the member of least *rank*, such as a distance, and of those for the oldest. A box gives a bound on both for
+all that it holds, so neither a far query nor a pile of members on one spot takes long.
 """
 
 import numpy as np
@@ -14,7 +14,7 @@ from shoal.kernels.jit.simd import DOUBLE, WIDTH, Real, as_bits, counting, fused
 from shoal.kernels.jit.structs import Array, Vec, f32
 from shoal.kernels.jit.tracing import either, traced
 from shoal.kernels.math.elementary import INF, greater, lesser
-from shoal.kernels.spatial.records import Entry, Node, Search, Sorter
+from shoal.kernels.spatial.records import Box, Entry, Node, Search, Sorter
 from shoal.kernels.spatial.sorting import DIGIT_BITS, sort_entries
 
 NOBODY = (1 << 63) - 1
@@ -23,17 +23,20 @@ EXHAUSTED = -1
 
 
 @inline
-def _spread(bits: int) -> int:
-    """Sixteen bits, with a zero after each."""
-    bits = (bits | bits << 8) & 0x00FF00FF
-    bits = (bits | bits << 4) & 0x0F0F0F0F
-    bits = (bits | bits << 2) & 0x33333333
-    return (bits | bits << 1) & 0x55555555
+def _hilbert_place(x: int, y: int, bits: int) -> int:
+    """How far along a Hilbert curve a cell is, whose coordinates have so many bits."""
+    place = 0
+    for bit in range(bits - 1, -1, -1):
+        is_right, is_low = x >> bit & 1, ~y >> bit & 1
+        place = place << 2 | 3 * is_right ^ is_low ^ 1
+        change = ((x ^ y) & -is_low) ^ -(is_right & is_low)  # the lower quarters are mirrored in a diagonal
+        x, y = x ^ change, y ^ change
+    return place
 
 
 @kernel
 def _key_by_place(entries: Entry, count: int, points: Array[f32]) -> bool:
-    """Give each entry the Z-order of its cell in the square round them all. False if they are on one spot."""
+    """Give each entry the `_hilbert_place` of its cell in the square round them all. False if they are on one spot."""
     left, bottom, right, top = INF, INF, -INF, -INF
     for i in range(count):
         x, y = points[2 * entries[i].value], points[2 * entries[i].value + 1]
@@ -41,16 +44,17 @@ def _key_by_place(entries: Entry, count: int, points: Array[f32]) -> bool:
     side = greater(right - left, top - bottom)
     if not 0.0 < side < INF:
         return False
-    density = ((1 << min(top_bit(count) + 1, DIGIT_BITS)) - 0.5) / side
+    bits = min(top_bit(count) // 2 + 1, DIGIT_BITS)
+    density = ((1 << bits) - 0.5) / side
     for i in range(count):
         x, y = points[2 * entries[i].value], points[2 * entries[i].value + 1]
-        entries[i].key = _spread(int((x - left) * density)) | _spread(int((y - bottom) * density)) << 1
+        entries[i].key = _hilbert_place(int((x - left) * density), int((y - bottom) * density), bits)
     return True
 
 
 @kernel
 def sort_by_place(sorter: Sorter, entries: Vec[Entry], points: Array[f32]) -> None:
-    """Put in Z-order entries whose values are indexes of pairs of coordinates, none of which is NaN.
+    """Put in order of place entries whose values are indexes of pairs of coordinates, none of which is NaN.
 
     A crowded cell is sorted again within its own bounds, so a stray does not spoil the order of the rest.
     """
@@ -169,6 +173,22 @@ def begin_sweep(search: Search, nodes: Vec[Node], x: float, y: float, dx: float,
     search.is_sweep, search.reach = 1, reach + 1e-6 * (abs(x) + abs(y) + abs(dx) + abs(dy) + reach) + 1e-18
 
 
+@inline
+def _best_lane(search: Search, node: Node, lanes: int) -> int:
+    """Which of some boxes of the node in hand precedes the others."""
+    best, rank, oldest = low_bit(lanes), INF, NOBODY
+    while lanes:
+        lane, lanes = low_bit(lanes), lanes & lanes - 1
+        if precedes(search.ranks[lane], node.oldest[lane], rank, oldest):
+            best, rank, oldest = lane, search.ranks[lane], node.oldest[lane]
+    return best
+
+
+@inline
+def _put_box(box: Box, search: Search, node: Node, lane: int) -> None:
+    box.child, box.rank, box.oldest = node.children[lane], search.ranks[lane], node.oldest[lane]
+
+
 @kernel
 def next_candidate(search: Search) -> int:
     """The row of the next member whose box precedes the best so far, or EXHAUSTED.
@@ -183,13 +203,14 @@ def next_candidate(search: Search) -> int:
             if child < 0:
                 search.depth = depth
                 return ~child
-            node, first = search.nodes[child], depth
+            node = search.nodes[child]
             lanes = _rank_boxes(search, node) & (1 << node.count) - 1
-            while lanes:
-                lane, lanes, box, under = low_bit(lanes), lanes & lanes - 1, stack[depth], stack[max(depth - 1, 0)]
-                rank, oldest = search.ranks[lane], node.oldest[lane]
-                box.child, box.rank, box.oldest = under.child, under.rank, under.oldest
-                # The best of a node's boxes stays on top.
-                box = stack[depth - ((depth > first) & precedes(under.rank, under.oldest, rank, oldest))]
-                box.child, box.rank, box.oldest, depth = node.children[lane], rank, oldest, depth + 1
+            if lanes:
+                best = _best_lane(search, node, lanes)
+                lanes ^= 1 << best
+                while lanes:
+                    _put_box(stack[depth], search, node, low_bit(lanes))
+                    lanes, depth = lanes & lanes - 1, depth + 1
+                _put_box(stack[depth], search, node, best)
+                depth += 1
     return EXHAUSTED

@@ -184,6 +184,21 @@ def test_a_member_feels_every_mate_within_its_radius_and_no_other():
     assert first_velocity(near[:-1]) != pytest.approx(first_velocity(near), rel=1e-4)
 
 
+@pytest.mark.parametrize("mates", [None, "fish"])
+def test_each_member_feels_what_it_would_if_all_had_its_radius(mates):
+    def first_velocities(radius):
+        world = World()
+        fish = world.spawn(60, position=np.random.default_rng(0).uniform(0, 100, (60, 2)), tags="fish")
+        fish.do(Flock(radius, 5, mates=mates))
+        world.step(1 / 60)
+        return fish.velocity
+
+    radii = np.resize([3, 10, 20, 21, 40, 5000], 60)
+    mixed = first_velocities(radii)
+    for radius in set(radii):
+        assert mixed[radii == radius] == pytest.approx(first_velocities(radius)[radii == radius], rel=1e-4, abs=1e-6)
+
+
 @pytest.mark.parametrize("count", [2, 20_000])
 def test_a_flock_on_one_spot_spreads(count):
     world = World()
