@@ -19,7 +19,7 @@ from shoal.ecs.specs import ColumnSpec
 from shoal.ecs.storage import Ids
 from shoal.kernels.commands import control, reading, writing
 from shoal.kernels.jit.compiler import compiled_of
-from shoal.kernels.storage.records import DRAG, EPOCH, HIDDEN, MARK, SUSPENDED, VELOCITY
+from shoal.kernels.storage.records import DRAG, EPOCH, HIDDEN, MARK, REACTIVE, SUSPENDED, VELOCITY
 from shoal.motions.motion import Motion
 from shoal.motions.values.checks import Floats, NumberLike
 
@@ -137,6 +137,28 @@ def stop_runs(group: Group) -> None:
 def step_count(world: World) -> int:
     """How many steps have begun."""
     return int(world._storage.state.steps)
+
+
+def has_reactions(world: World) -> bool:
+    """Whether any run's motion reacts, or fires something that does."""
+    storage = world._storage
+    with storage.lock:
+        if not storage.state.ticks.ever:
+            return False
+        table = storage.batches.table()
+        return bool(table["live"][table["traits"] & REACTIVE != 0].any())
+
+
+def tick_listeners(world: World) -> list[Callable[[float], object]]:
+    """What `on_tick` has been given."""
+    return world._events.tick_listeners
+
+
+def stop_listening(world: World, listener: Callable[[float], object]) -> None:
+    """Undo an `on_tick`, at a tick."""
+    listeners, storage = world._events.tick_listeners, world._storage
+    listeners.remove(listener)
+    storage.reports_ticks = storage.store.reports_ticks = bool(listeners)
 
 
 def mark(group: Group) -> None:

@@ -26,3 +26,7 @@ class Host(Protocol):
 
     def cloned(self, sources: Ids, clones: Ids) -> None:
         """Some entities have been cloned."""
+
+
+class OwnListener:
+    """The base of a tick listener that is Shoal's and not the game's. A copy of the world leaves it out."""

@@ -13,7 +13,7 @@ from shoal.ecs import columns, gates, order, passes, queries
 from shoal.ecs.clock import Clock
 from shoal.ecs.events import Events
 from shoal.ecs.group import Group
-from shoal.ecs.host import Host
+from shoal.ecs.host import Host, OwnListener
 from shoal.ecs.objects.proxies import Proxies
 from shoal.ecs.passes import Passes
 from shoal.ecs.run import Run
@@ -402,7 +402,7 @@ class World:
             self.snapshot(),
             None if self.host else self.dispatch,
             listeners,
-            self._events.tick_listeners,
+            [fn for fn in self._events.tick_listeners if not isinstance(fn, OwnListener)],
             self._events.proxies,
         )
 

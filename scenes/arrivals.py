@@ -1,7 +1,6 @@
 """Which of a wave's passes an update must draw, and how many it may."""
 
 import math
-from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 
@@ -12,6 +11,9 @@ from shoal.scenes.scene import Scene
 from shoal.scenes.timetable import Timetable
 
 MAX_PASSES_IN_AN_UPDATE = 100_000
+
+Steps = dict[int, tuple[Timetable, float, float]]
+"""By wave: its timetable, and the start and end of a step on its clock."""
 
 
 def first_needed(scene: Scene, timetable: Timetable, request: CycleRequest, time: float, unspawned: float) -> int:
@@ -30,21 +32,14 @@ def first_needed(scene: Scene, timetable: Timetable, request: CycleRequest, time
     return first
 
 
-def leaves_a_trace(scene: Scene, wave: int, timetable: Timetable) -> bool:
-    """Whether a wave's pass matters even if it begins and ends inside one step."""
-    return timetable.emits or timetable.fires or wave in scene.interacting
-
-
-def check_step(scene: Scene, steps: Mapping[int, tuple[Timetable, float, float]]) -> None:
-    """Refuse a step that holds too many passes that leave a trace. `steps` has each wave's timetable, start and end."""
+def check_step(scene: Scene, steps: Steps) -> None:
+    """Refuse a step in which too many passes must be spawned."""
     passes = {
-        wave: timetable.cycles(end).stop - timetable.cycles(now).stop
-        for wave, (timetable, now, end) in steps.items()
-        if leaves_a_trace(scene, wave, timetable)
+        wave: timetable.cycles(end).stop - timetable.cycles(now).stop for wave, (timetable, now, end) in steps.items()
     }
     entities = {wave: count * steps[wave][0].members for wave, count in passes.items()}
     for what, limit, amounts in (("passes", MAX_PASSES_IN_AN_UPDATE, passes), ("entities", MOST_ENTITIES, entities)):
         if (total := sum(amounts.values())) > limit:
-            starting = f"{total:,} {what} that emit, fire or react start in this step"
+            starting = f"{total:,} {what} that cannot be skipped start in this step"
             cause = f"{starting}, and the limit is {limit:,}; take shorter steps"
             raise SceneError([(f"waves[{max(amounts, key=amounts.__getitem__)}]", cause)], scene.name)

@@ -17,7 +17,7 @@ from shoal.ecs.storage import Ids
 from shoal.scenes.cohorts import Cohort
 from shoal.scenes.cycles import CycleRequest
 
-_SAVED = "seed", "density", "opposite", "origins", "next_cycles"
+_SAVED = "seed", "density", "opposite", "origins", "next_cycles", "ticks_until"
 _Key = tuple[NonNegativeInt, NonNegativeInt]
 _ENTRY = TypeAdapter[Any](tuple[str, str, bool, _Key | None, Any, _Key])
 _REQUEST = TypeAdapter(CycleRequest)
@@ -51,6 +51,7 @@ class PlaybackState:
         is_loaded: It is from a save, and its player has yet to notice.
         origins: Each clock's reading at scene time 0; empty until the scene starts.
         next_cycles: By wave, the cycle and the start of the first cycle not yet spawned, once any has been.
+        ticks_until: The time of the world up to which passes are spawned at its ticks.
     """
 
     identity: str
@@ -60,6 +61,7 @@ class PlaybackState:
     origins: dict[str | None, float]
     next_cycles: dict[int, tuple[int, float]] = field(default_factory=dict)
     live: list[LiveCycle] = field(default_factory=list)
+    ticks_until: float = -1.0
     is_loaded: bool = False
 
     def __copy__(self) -> Self:
@@ -72,6 +74,7 @@ class PlaybackState:
 
     def from_saved(self, saved: dict[str, Any]) -> Self:
         """The state of the same scene that `as_saved` gave some data for."""
+        saved = {"ticks_until": -1.0, **saved}
         fields = {name: TypeAdapter(self.__annotations__[name]).validate_python(saved[name]) for name in _SAVED}
         live = [
             LiveCycle(_REQUEST.validate_python(request), tuple(map(_checked_entry, entries)), float(check_at))

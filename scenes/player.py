@@ -10,9 +10,11 @@ from shoal.ecs import World, embedding
 from shoal.ecs.interrupts import is_interrupt, protected
 from shoal.motions.values.checks import flag, scalar
 from shoal.motions.values.spelling import quoted
-from shoal.scenes.arrivals import check_step, first_needed, leaves_a_trace
+from shoal.scenes import ticking
+from shoal.scenes.arrivals import Steps, check_step, first_needed
 from shoal.scenes.cohorts import Cohort, Stage
 from shoal.scenes.cycles import Cycle, CycleRequest
+from shoal.scenes.errors import SceneError
 from shoal.scenes.outcomes import Outcome
 from shoal.scenes.playback import Playback, PlaybackState
 from shoal.scenes.replay import catch_up
@@ -76,6 +78,7 @@ class ScenePlayer:
         self._start_time = scalar("time", time)
         self._stages = {seat: Stage(scene, world, seat) for seat in (False, True)}
         self._playback = Playback(world, start)
+        self._error_at_a_tick: SceneError | None = None
         protected(self.update, lambda _: self.clear())
 
     @property
@@ -127,40 +130,31 @@ class ScenePlayer:
         ]
 
     def update(self, dt: float = 0) -> None:
-        """Spawn the passes due up to `dt` seconds from now. They wait for their moment within the step.
+        """Have the passes due up to `dt` seconds from now spawned. They wait for their moment within the step.
+
+        If the scene fires, or anything in the world reacts, each is spawned at the last tick that is not after its
+        start, so that nothing depends on the frames. Otherwise they are all spawned now.
 
         Passes already due join late, so they are in the right place but skip their earlier `emit`s.
 
         Raises:
-            SceneError: A value drawn for a pass is refused. The next update goes on without that pass.
-                Or the step holds too many passes that emit, fire or react, and none is spawned.
+            SceneError: A value drawn for a pass is refused, now or in the last step. The next update goes on without
+                that pass. Or the step holds too many passes that cannot be skipped, and none is spawned.
         """
         dt = scalar("dt", dt, 0)
-        times = self._times()
-        self._forget_the_dead(times)
-        ends = {name: now + dt * self._speed(name) for name, now in times.items()}
-        state = self._playback.state
-        due = {
-            wave: (self._timetables(state.density)[wave], times[clock], ends[clock])
-            for wave, clock in enumerate(self._clocks)
-            if ends[clock] + TOLERANCE >= state.next_cycles.get(wave, _NONE_SPAWNED)[1]
-        }
+        if error := self._error_at_a_tick:
+            self._error_at_a_tick = None
+            raise error
+        self._forget_the_dead(self._times())
+        scene, state, due = self.scene, self._playback.state, self._due(dt)
+        is_by_ticks = dt > 0 and (scene.reacts or scene.fires or embedding.has_reactions(self.world))
         if due:
-            check_step(self.scene, due)
-        outcomes = {}
-        if self.scene.reacts and not state.next_cycles:
-            request, stage = CycleRequest(0, 0, self.seed, state.density), self._stages[self.opposite]
-            outcomes = catch_up(self.scene, request, self._timetables(state.density), times[self.clock], stage)
-        for wave, (timetable, now, end) in due.items():
-            needed_at = now if leaves_a_trace(self.scene, wave, timetable) else end
-            request = CycleRequest(wave, 0, self.seed, state.density)
-            unspawned, _ = state.next_cycles.get(wave, _NONE_SPAWNED)
-            first = first_needed(self.scene, timetable, request, needed_at, unspawned)
-            for cycle in range(first, timetable.cycles(end).stop):
-                made = self._launch(replace(request, cycle=cycle), timetable, now, needed_at, outcomes)
-                if self.on_spawn is not None:
-                    for cohort in made:
-                        self.on_spawn(cohort)
+            check_step(scene, {wave: step for wave, step in due.items() if is_by_ticks or step[0].emits})
+        if is_by_ticks:
+            state.ticks_until = self.world.time + dt
+        if state.ticks_until > self.world.time:
+            ticking.listen(self.world, self._at_tick)
+        self._spawn(self._due_before_next_tick() if is_by_ticks else due, skips_the_brief=not is_by_ticks)
 
     def seek(self, time: float) -> None:
         """Replace the scene's entities by those alive at `time`, earlier or later. Nothing is emitted or fired.
@@ -177,6 +171,7 @@ class ScenePlayer:
                 cohort.group.remove()
         self.world.tagged(self.scene.fired_tag).remove()
         self._playback.keep([])
+        self._playback.state.ticks_until = -1.0
 
     def trails(self, members: int = 3, points: int = 200) -> list[Trail]:
         """The whole paths of a few members of each pass on stage that does not react. Each is worked out once."""
@@ -201,9 +196,50 @@ class ScenePlayer:
             self._rehearsed = {density: self.scene.timetables(density)}
         return self._rehearsed[density]
 
+    def _due(self, seconds: float, margin: float = 0) -> Steps:
+        """The waves that may have a pass to spawn within some seconds of the world's, less a margin of their own."""
+        state, times = self._playback.state, self._times()
+        ends = {name: now + max(seconds * self._speed(name) - margin, 0) for name, now in times.items()}
+        return {
+            wave: (self._timetables(state.density)[wave], times[clock], ends[clock])
+            for wave, clock in enumerate(self._clocks)
+            if ends[clock] + TOLERANCE >= state.next_cycles.get(wave, _NONE_SPAWNED)[1]
+        }
+
+    def _due_before_next_tick(self) -> Steps:
+        return self._due(ticking.seconds_to_next_tick(self.world), margin=2 * TOLERANCE)
+
+    def _at_tick(self) -> bool:
+        """Spawn what is due, if an update has covered this tick; and give whether one has."""
+        if self.world.time > self._playback.state.ticks_until + TOLERANCE:
+            return False
+        try:
+            self._spawn(self._due_before_next_tick(), skips_the_brief=False)
+        except SceneError as error:
+            self._error_at_a_tick = self._error_at_a_tick or error
+        return True
+
+    def _spawn(self, due: Steps, skips_the_brief: bool) -> None:
+        """If it `skips_the_brief`, a pass that emits nothing and will be over by the step's end is left out."""
+        state, outcomes = self._playback.state, {}
+        if self.scene.reacts and not state.next_cycles:
+            request, stage = CycleRequest(0, 0, self.seed, state.density), self._stages[self.opposite]
+            outcomes = catch_up(self.scene, request, self._timetables(state.density), self.time, stage)
+        for wave, (timetable, now, end) in due.items():
+            needed_at = end if skips_the_brief and not timetable.emits else now
+            request = CycleRequest(wave, 0, self.seed, state.density)
+            unspawned, _ = state.next_cycles.get(wave, _NONE_SPAWNED)
+            first = first_needed(self.scene, timetable, request, needed_at, unspawned)
+            for cycle in range(first, timetable.cycles(end).stop):
+                made = self._launch(replace(request, cycle=cycle), timetable, now, needed_at, outcomes)
+                if self.on_spawn is not None:
+                    for cohort in made:
+                        self.on_spawn(cohort)
+
     def _respawn(self) -> None:
         self.clear()
         self._playback.state.next_cycles.clear()
+        self._error_at_a_tick = None
         self.update()
 
     def _launch(

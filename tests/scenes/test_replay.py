@@ -117,7 +117,7 @@ def test_a_restore_a_pickle_and_a_save_go_on_as_the_scene_did():
     assert_array_equal(advance(player, 2).world.everyone.position, expected)
     file.seek(0)
     player.world.load(file)
-    assert_allclose(advance(player, 2).world.everyone.position, expected, atol=0.01)
+    assert_array_equal(advance(player, 2).world.everyone.position, expected)
 
 
 def test_a_reactive_pass_has_no_trail_but_a_plot_plays_it():
