@@ -14,7 +14,7 @@ from shoal.ecs.passes import Passes, in_order, records_in
 from shoal.ecs.storage import Ids
 from shoal.kernels import step
 from shoal.kernels.commands import control, reading, starting, watching
-from shoal.kernels.events.records import OVERFIRED, RUNAWAY, Fault, Sighting
+from shoal.kernels.events.records import OVERFIRED, RUNAWAY, Ending, Fault, Sighting
 from shoal.kernels.jit import containers
 from shoal.kernels.limits import LARGEST, MOST_ENTITIES, MOST_PASSES
 from shoal.kernels.reactive.records import MOST_BIRTHS, MOST_TICKS
@@ -71,8 +71,8 @@ class Events:
 
         The list grows until they are told, and is then replaced.
         """
-        self._ended: dict[int, None] = {}
-        """The serial numbers of the batches whose watches are to be looked at, in order."""
+        self._ended: dict[int, list[int]] = {}
+        """By serial number, the batches whose watches are to be looked at, with the entities whose runs have ended."""
         self._deferred: list[tuple[Callable[..., Any], tuple[Any, ...]]] = []
         self._errors: list[BaseException] = []
         self._restarts: dict[int, tuple[int, float]] = {}
@@ -95,7 +95,8 @@ class Events:
             self.removals += removed
             log.removed.count = 0
         if log.ended.count:
-            self._ended |= dict.fromkeys(memoryview(containers.contents(log.ended, 8)).cast("q"))
+            for serial, entity in records_in(log.ended, Ending).tolist():
+                self._ended.setdefault(serial, []).append(entity)
             log.ended.count = 0
         if log.released.count:
             storage.batches.close(memoryview(containers.contents(log.released, 4)).cast("i"))
@@ -141,7 +142,7 @@ class Events:
     def watch(self, slot: int, serial: int, ids: Ids, function: Callable[[], object] | None) -> None:
         """Call a function once some entities' runs from a batch have all ended."""
         watches.add(self._storage, slot, serial, ids, function)
-        self._ended[serial] = None
+        self._ended.setdefault(serial, [])
         self.after_command(True)
 
     def _call_watches(self) -> bool:
@@ -153,8 +154,7 @@ class Events:
         unstarted = {batches.serial_in(given[0]) for kernel, given in self._deferred if kernel is starting.start}
         serials = [serial for serial in self._ended if serial not in unstarted]
         for serial in serials:
-            self._ended.pop(serial, None)
-            for watch in watches.due(self._storage, serial):
+            for watch in watches.due(self._storage, serial, self._ended.pop(serial, ())):
                 if watch.function is None:
                     self.attempt(cast("Proxies", self.proxies).expire, watch.ids)
                 else:

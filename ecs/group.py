@@ -106,7 +106,9 @@ class Group:
     def __contains__(self, part: object) -> bool:
         if not isinstance(part, Group):
             raise TypeError(f"only a group can be in a group, not {quoted(part)}; for an id, use `in group.ids`")
-        return part.world is self.world and len(part) > 0 and bool(np.isin(part._ids, self._ids).all())
+        if part.world is not self.world or not len(part):
+            return False
+        return bool((self._ids == part._ids).any() if len(part) == 1 else np.isin(part._ids, self._ids).all())
 
     def _merged(self, other: "Group", wanted: int) -> "Group":
         if not isinstance(other, Group):

@@ -4,6 +4,7 @@ from copy import copy
 from pickle import UnpicklingError
 from typing import Any, Self
 
+from shoal.ecs import watches
 from shoal.ecs.storage import Storage, padded
 from shoal.kernels.commands import upkeep
 from shoal.kernels.jit import containers
@@ -38,7 +39,8 @@ class Snapshot:
         self._arrays = {name: array[: storage.state.rows.top].copy() for name, array in storage.arrays.items()}
         self._capacity, self._specs, self._clocks = storage.capacity, dict(storage.specs), dict(storage.clocks)
         self._batches, self._records = storage.batches.copy(), _copies(storage.records)
-        self._tags, self._watches, self._proxies = dict(storage.tags), dict(storage.watches), dict(storage.proxies)
+        self._tags, self._proxies = dict(storage.tags), dict(storage.proxies)
+        self._watches = watches.copied(storage.watches)
         self._python_paths = list(storage.python_paths)
         self._moved = False  # whether the addresses in it are another process's
 
@@ -69,7 +71,7 @@ class Snapshot:
         )
         draft.reports_ticks = storage.reports_ticks
         draft.tags = dict(storage.tags if self._tags.items() <= storage.tags.items() else self._tags)
-        draft.watches, draft.proxies = dict(self._watches), dict(self._proxies)
+        draft.watches, draft.proxies = watches.copied(self._watches), dict(self._proxies)
         draft.batches.succeed(storage.batches)
         draft.arrays = {name: padded(array, self._capacity) for name, array in self._arrays.items()}
         channels = sum({1 << (place >> 1) for place in self._arrays if isinstance(place, int) and place >= 0})

@@ -65,7 +65,7 @@ class Storage:
         self.spawn_order = _NO_ORDER
         """The last result of `order.everyone`, with the newest serial number and the number of entities then."""
         self.watches: dict[int, Any] = {}
-        """By a batch's serial number, a tuple of each `watches.Watch` on it."""
+        """See `watches.Watches`."""
         self.proxies: dict[int, Any] = {}
         """By the id of each hidden entity, what it drives; see `objects.proxies`."""
         self.batches = Batches()

@@ -55,8 +55,7 @@ class Saving:
                 "trails": reactions.write_trails(storage, self._writer),
                 "on_done": [
                     [serial, watch.slot, self._writer.array(watch.ids), encode(watch.function)]
-                    for serial, each in storage.watches.items()
-                    for watch in each
+                    for serial, watch in watches.listed(storage.watches)
                 ],
                 "proxies": proxies.write_proxies(storage, encode),
                 "players": [[record.identity, encode(record.as_saved())] for record in list(storage.records.values())],

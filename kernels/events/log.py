@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from shoal.kernels.events.records import Log, Recording, Sighting, Verdict
+from shoal.kernels.events.records import Ending, Log, Recording, Sighting, Verdict
 from shoal.kernels.jit.compiler import inline, kernel
 from shoal.kernels.jit.containers import push, resize
 from shoal.kernels.jit.intrinsics import copy
@@ -11,7 +11,7 @@ from shoal.kernels.storage.records import OTHER
 from shoal.kernels.storage.rows import free_row, word_of
 from shoal.kernels.world import Cursor
 
-_SIGHTING, _RECORDING, _VERDICT = Sighting.layout.size, Recording.layout.size, Verdict.layout.size
+_SIGHTING, _RECORDING, _VERDICT, _ENDING = (record.layout.size for record in (Sighting, Recording, Verdict, Ending))
 
 
 @inline
@@ -58,7 +58,7 @@ def gather_log(log: Log, theirs: Log) -> None:
     _move_all(log.vacated, theirs.vacated, 4)
     _move_all(log.faults, theirs.faults, 8)
     _move_all(log.released, theirs.released, 4)
-    _move_all(log.ended, theirs.ended, 8)
+    _move_all(log.ended, theirs.ended, _ENDING)
     _move_all(log.verdicts, theirs.verdicts, _VERDICT)
 
 

@@ -47,6 +47,13 @@ class Verdict(Struct):
     other: i64  # the id of what it touched or reached, or 0
 
 
+class Ending(Struct):
+    """A watched run that may have ended."""
+
+    serial: i64  # its batch's
+    entity: i64
+
+
 class Log(Struct):
     emitted: Vec[Sighting]
     recordings: Vec[Recording]
@@ -54,5 +61,5 @@ class Log(Struct):
     vacated: Vec[i32]  # the rows of removed entities, which are yet to be freed
     faults: Vec[Fault]
     released: Vec[i32]  # batches that no run uses any more
-    ended: Vec[i64]  # the serial numbers of batches whose watched runs may have ended
+    ended: Vec[Ending]
     verdicts: Vec[Verdict]

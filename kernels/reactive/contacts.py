@@ -22,6 +22,7 @@ from shoal.kernels.reactive.indexes import (
     FEW_SEARCHES,
     RANGES,
     SWEEPS,
+    box_of,
     build_tree,
     find_index,
     has_index,
@@ -156,13 +157,8 @@ def _bounds_of_target(c: Cursor, index: Index, entity: int) -> tuple[float, floa
     """A rectangle round all that a wait's target has covered since the tick before."""
     if index:
         return bounds_of(index.trees[SWEEPS].nodes)
-    if row_of(c, entity) == NO_ROW:
-        return INF, INF, -INF, -INF
-    other = c.reactive.other_sweep
-    _find_sweep(c, row_of(c, entity), other, False)
-    x, y = other.x + 0.5 * other.dx, other.y + 0.5 * other.dy
-    width, height = 0.5 * abs(other.dx) + 1.0001 * other.radius, 0.5 * abs(other.dy) + 1.0001 * other.radius
-    return x - width, y - height, x + width, y + height
+    row = row_of(c, entity)
+    return (INF, INF, -INF, -INF) if row == NO_ROW else box_of(c, row, SWEEPS)
 
 
 @traced

@@ -27,8 +27,9 @@ def _first_contact(a: Capsule, b: Capsule, wx: float, wy: float) -> float:
 
     The one's centre must enter a rounded parallelogram, whose outline is four corners and four sides.
     """
-    if gap_between(a, b) <= 0.0:
-        return 0.0
+    gap = gap_between(a, b)
+    if gap <= 0.0 or gap > 1.001 * (abs(wx) + abs(wy)):
+        return 0.0 if gap <= 0.0 else NAN
     x, y, radius, share = a.x - b.x, a.y - b.y, a.radius + b.radius, NAN
     corner_x, corner_y = a.half_x + b.half_x, a.half_y + b.half_y
     half_x, half_y, next_x, next_y = -a.half_x, -a.half_y, -b.half_x, -b.half_y

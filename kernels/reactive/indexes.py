@@ -10,9 +10,9 @@ from shoal.kernels.jit.structs import Vec, at, floats, i32
 from shoal.kernels.math.elementary import greater, lesser
 from shoal.kernels.reactive.records import GROUP_KEY, MOST_TAGS, Index, Indexes, Sweep
 from shoal.kernels.scheduler.workers import owner_of
-from shoal.kernels.spatial.shapes import bounding_radius, find_tagged_rows
+from shoal.kernels.spatial.shapes import bounding_radius, capsule_of, find_tagged_rows
 from shoal.kernels.spatial.tree import begin_tree, finish_tree, set_box, sort_by_place
-from shoal.kernels.storage.records import NO_ROW, VELOCITY
+from shoal.kernels.storage.records import NO_ROW, SHAPE, VELOCITY
 from shoal.kernels.storage.rows import row_of
 from shoal.kernels.storage.sight import seen_at, seen_before
 from shoal.kernels.world import Cursor
@@ -106,15 +106,19 @@ def _likely_travel(c: Cursor, row: int) -> float:
 
 
 @inline
-def _box_of(c: Cursor, row: int, which: int) -> tuple[float, float, float, float]:
+def box_of(c: Cursor, row: int, which: int) -> tuple[float, float, float, float]:
     """The left, bottom, right and top of a member in one of the trees."""
     x, y = seen_at(c, row).x, seen_at(c, row).y
     if which == POINTS:
         return x, y, x, y
     old_x, old_y, radius = seen_before(c, row).x, seen_before(c, row).y, bounding_radius(c.store, row)
-    radius += 1e-6 * (radius + abs(x) + abs(y) + abs(old_x) + abs(old_y))  # the box is rounded
-    radius += _likely_travel(c, row) if which == RANGES else 0.0
-    return lesser(x, old_x) - radius, lesser(y, old_y) - radius, greater(x, old_x) + radius, greater(y, old_y) + radius
+    across = up = radius + (_likely_travel(c, row) if which == RANGES else 0.0)
+    if which == SWEEPS and radius and c.store.columns[2 * SHAPE + 1].values[row]:  # a wall is far thinner than that
+        shape = capsule_of(c, row)
+        across, up = abs(shape.half_x) + shape.radius, abs(shape.half_y) + shape.radius
+    rounding = 1e-6 * (10.0 * radius + abs(x) + abs(y) + abs(old_x) + abs(old_y))
+    across, up = across + rounding, up + rounding
+    return lesser(x, old_x) - across, lesser(y, old_y) - up, greater(x, old_x) + across, greater(y, old_y) + up
 
 
 @kernel
@@ -124,7 +128,7 @@ def keep_in_range(c: Cursor, rows: Vec[i32], sweep: Sweep) -> None:
     reach = 1.001 * (sweep.radius + abs(sweep.dx) + abs(sweep.dy)) + 1e-5 * (abs(x) + abs(y)) + 1e-9
     for i in range(rows.count):
         rows.data[kept] = row = rows.data[i]
-        left, bottom, right, top = _box_of(c, row, RANGES)
+        left, bottom, right, top = box_of(c, row, RANGES)
         kept += greater(greater(left - x, x - right), greater(bottom - y, y - top)) <= reach
     rows.count = kept
 
@@ -145,7 +149,7 @@ def build_tree(c: Cursor, index: Index, which: int, rows: Vec[i32], is_sorted: b
     nodes = tree.data[0]
     for i in range(count):
         row = entries[i].value
-        left, bottom, right, top = _box_of(c, row, which)
+        left, bottom, right, top = box_of(c, row, which)
         set_box(nodes, i, ~row, ids[row], left, bottom, right, top)
     finish_tree(tree, count)
     index.built |= 1 << which

@@ -69,7 +69,7 @@ def _log_end(c: Cursor, run: Run) -> None:
     batch = c.store.batches[run.batch]
     if batch.watched and batch.watched in (EVERY_MEMBER, c.store.ids[c.row]):
         index = push(c.log.ended)
-        c.log.ended[index] = batch.serial
+        c.log.ended[index].serial, c.log.ended[index].entity = batch.serial, c.store.ids[c.row]
 
 
 @inline

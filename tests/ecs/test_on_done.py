@@ -88,6 +88,21 @@ def test_parts_of_a_run_have_their_own(world):
     assert order == [1, 2, 0, "all"]
 
 
+def test_each_of_thousands_of_members_may_have_its_own(world):
+    seconds, heard = np.random.default_rng(0).uniform(0, 1, 3000), []
+    run = world.spawn(3000).do(Wait(seconds))
+    for i in range(3000):
+        run[i : i + 2].on_done(lambda i=i: heard.append(i))
+    world.step(0.5)
+    halfway, count = world.snapshot(), len(heard)
+    world.step(1)
+    ends = np.maximum(seconds, np.append(seconds[1:], 0))
+    assert sorted(heard) == list(range(3000)) and (np.diff(ends[heard]) >= 0).all()
+    world.restore(halfway)
+    world.step(1)
+    assert heard[3000:] == heard[count:3000]
+
+
 def test_it_follows_pauses_speeds_and_seeks(world):
     fired = Counter()
     run = world.spawn(2).do(Wait([2, 1])).on_done(fired)
