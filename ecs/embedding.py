@@ -261,10 +261,13 @@ def start_count(world: World) -> int:
 
 def interrupted_start(group: Group, count: int) -> Run | None:
     """The run of the call of `do` that came after `count` others, if it got as far as starting the group."""
-    if (slot := group.world._storage.batches.slot_of(count + 1)) is None:
-        return None
-    run = run_from_key(group, (slot, count + 1))
-    return None if np.isnan(run.time).all() else run
+    batches = group.world._storage.batches
+    for serial in range(count + 1, batches.serial + 1):  # the batches of its Fires come first
+        if (slot := batches.slot_of(serial)) is not None:
+            run = run_from_key(group, (slot, serial))
+            if not np.isnan(run.time).all():
+                return run
+    return None
 
 
 def suspend(group: Group, is_suspended: bool) -> None:
