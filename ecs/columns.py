@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shoal.ecs.events import Events
-from shoal.ecs.order import is_rising
 from shoal.ecs.specs import as_read
 from shoal.ecs.storage import Ids, Storage
 from shoal.kernels.commands import bulk, reading, writing
@@ -18,6 +17,7 @@ from shoal.motions.changes import NEVER_NEGATIVE
 from shoal.motions.values import checks
 from shoal.motions.values.checks import BIGGEST, SCALARS, Floats, Number
 from shoal.motions.values.columns import BOOLEANS, COMPOUND, PAIRS, split
+from shoal.motions.values.ids import is_rising
 from shoal.motions.values.spelling import quoted
 
 _NUMBER, _PAIR = struct.Struct("d"), struct.Struct("dd")

@@ -6,6 +6,7 @@ from shoal.ecs.storage import Ids, Storage
 from shoal.kernels.commands import listing
 from shoal.kernels.spatial.shapes import RARE
 from shoal.kernels.storage.records import HIDDEN, ROW_BITS
+from shoal.motions.values.ids import in_spawn_order
 
 _STALE = 32
 """The kept order is brought up to date once one entity in so many has come or gone."""
@@ -61,19 +62,6 @@ def tagged(storage: Storage, name: str) -> Ids:
         return _select(storage, tag, everyone(storage))
     ids = _select(storage, tag, ids)
     return np.concatenate([ids, _select(storage, tag, _born_since(storage, serial))]) if born else ids
-
-
-def is_rising(ids: Ids) -> bool:
-    """Whether ids are in spawn order, and none is there twice."""
-    return bool((ids[1:] > ids[:-1]).all())
-
-
-def in_spawn_order(ids: Ids) -> Ids:
-    """Some ids in order, once each."""
-    if is_rising(ids):
-        return ids
-    ids = np.sort(ids)
-    return ids.compress(np.append(True, ids[1:] != ids[:-1]))
 
 
 def merged(first: Ids, second: Ids, wanted: int) -> Ids:

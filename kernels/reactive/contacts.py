@@ -19,7 +19,6 @@ from shoal.kernels.limits import TIE
 from shoal.kernels.math.elementary import INF, NAN, greater
 from shoal.kernels.reactive.impacts import share_at_impact
 from shoal.kernels.reactive.indexes import (
-    FEW_SEARCHES,
     RANGES,
     SWEEPS,
     box_of,
@@ -51,6 +50,8 @@ from shoal.kernels.world import Cursor
 
 _IDS, _SINCE = map(list(Touch.layout.fields).index, ("ids", "since"))
 _PLAYHEAD_SIZE = Playhead.layout.size
+_FEW_LAST_SWEEPS = 8
+"""Looking through the members for so many costs about as much as sorting them."""
 
 
 @kernel
@@ -215,8 +216,8 @@ def tick_touches(c: Cursor, pool: Pool) -> None:
 def _index_of_ranges(c: Cursor, fiber: int, own: Sweep) -> Index:
     """`_index_for` a last sweep. Until it has been searched often, its tree has only the members that are near."""
     index = _index_for(c, fiber)
-    if index and index.ranges_searched <= FEW_SEARCHES:
-        rows, is_whole = list_members(c, index), index.ranges_searched == FEW_SEARCHES
+    if index and index.ranges_searched <= _FEW_LAST_SWEEPS:
+        rows, is_whole = list_members(c, index), index.ranges_searched == _FEW_LAST_SWEEPS
         if not is_whole:
             keep_in_range(c, rows, own)
         build_tree(c, index, RANGES, rows, is_whole)

@@ -13,6 +13,7 @@ from shoal.motions.reactive.reaction import Reaction
 from shoal.motions.reactive.targets import Entities, Ids, Target, as_ids, is_group
 from shoal.motions.values import checks
 from shoal.motions.values.checks import Number, NumberLike, RectangleLike
+from shoal.motions.values.ids import in_spawn_order
 from shoal.motions.values.spelling import quoted
 from shoal.motions.values.tables import Table, as_operand
 
@@ -48,7 +49,7 @@ class Outside(Condition):
 def _any_of(group: Entities | Sequence[Entities]) -> Target:
     """A group, as the parameters of `kernels.reactive.records.Touch`."""
     world, ids = as_ids("other", group)
-    members = np.unique(ids[ids > 0]).astype(np.int64)
+    members = in_spawn_order(ids[ids > 0].astype(np.int64))
     parameters: dict[str, Any] = {"key": as_operand(members[0])} if len(members) == 1 else {}
     if len(members) > 1:
         key = int.from_bytes(hashlib.blake2b(members.tobytes(), digest_size=8).digest(), "little") >> 3
