@@ -17,7 +17,7 @@ from shoal.ecs.host import Host, OwnListener
 from shoal.ecs.objects.proxies import Proxies
 from shoal.ecs.passes import Passes
 from shoal.ecs.run import Run
-from shoal.ecs.saves.container import File
+from shoal.ecs.saves.container import File, without_collections
 from shoal.ecs.saves.values import Names
 from shoal.ecs.saves.worlds import Loading, Saving
 from shoal.ecs.snapshot import Snapshot
@@ -377,7 +377,7 @@ class World:
         `names` is a dict from text to each callback, path function, enum and object that the world uses. If something
         cannot be saved, a `SaveError` names it and nothing is written. A failed write leaves the old file whole.
         """
-        with self._storage.lock:
+        with self._storage.lock, without_collections():
             self._between_steps("saved")
             self._settle()
             Saving(self, names).write(file)
@@ -387,7 +387,7 @@ class World:
 
         `names` is as for `save`. A file that is refused raises `SaveError`, and changes nothing.
         """
-        with self._storage.plain_lock if self._storage.is_broken else self._storage.lock:
+        with self._storage.plain_lock if self._storage.is_broken else self._storage.lock, without_collections():
             self._between_steps("loaded")
             if not self._storage.is_broken:
                 self._settle()

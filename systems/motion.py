@@ -15,7 +15,7 @@ from shoal.ecs import embedding
 from shoal.ecs.group import Group
 from shoal.ecs.objects.fields import Fields
 from shoal.ecs.passes import Passes
-from shoal.ecs.saves.container import File
+from shoal.ecs.saves.container import File, without_collections
 from shoal.ecs.saves.values import Names
 from shoal.ecs.storage import Ids
 from shoal.ecs.world import World
@@ -265,14 +265,16 @@ class MotionSystem(esper.Processor):
 
         `names` also has the classes of those, and the lists that their sprites are in.
         """
-        self._as_a_whole("saved", saves.save, file, names)
+        with without_collections():
+            self._as_a_whole("saved", saves.save, file, names)
 
     def load(self, file: File, names: Names | None = None) -> None:
         """`World.load`, which also replaces esper's entities by those of the save, under the same ids.
 
         Processors stay. A file that is refused raises `SaveError`, and changes nothing.
         """
-        self._as_a_whole("loaded", self._bridge.load, file, names)
+        with without_collections():
+            self._as_a_whole("loaded", self._bridge.load, file, names)
 
     def drive(self, component: type, **fields: str | None) -> None:
         """Move a game's own component: `drive(Position)` or `drive(Body, x="rect.centerx", ...)`.

@@ -1,5 +1,6 @@
 """A save's container: an uncompressed `.npz` that holds a JSON document, and one flat array for each type of number."""
 
+import gc
 import io
 import json
 import math
@@ -7,13 +8,15 @@ import os
 import zipfile
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager, nullcontext
 from typing import Any, BinaryIO, TypeAlias
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from shoal.kernels.files import replacing
+from shoal.motions.motion import Motion
+from shoal.motions.traits import MAX_STEPS
 from shoal.motions.values.spelling import quoted
 
 File: TypeAlias = str | os.PathLike[str] | BinaryIO
@@ -24,7 +27,8 @@ MOST_TEXT = 256 << 20
 """Bytes in the document."""
 MOST_GROWTH, LEAST_ALLOWANCE = 500, 256 << 20
 """A loaded world may take so many times the bytes of its file, plus so many."""
-_DOCUMENT = "save.json"
+_LEAST_STEPS, _BYTES_FOR_A_STEP = 2 * MAX_STEPS, 4
+_DOCUMENT, _MAGIC = "save.json", b"PK\x03\x04"
 _TYPES = {
     name: np.dtype(name).newbyteorder("<")
     for name in ("bool", "float16", "float32", "float64", *(f"{u}int{n}" for u in ("", "u") for n in (8, 16, 32, 64)))
@@ -53,14 +57,53 @@ def refusing_nonsense() -> Iterator[None]:
         raise SaveError(f"the save is damaged: {cause}") from error
 
 
-def is_storable(array: NDArray[Any]) -> bool:
+@contextmanager
+def without_collections() -> Iterator[None]:
+    """A save's many small objects would have Python's collector add a quarter to the time, and find nothing."""
+    with ExitStack() as afterwards:
+        if gc.isenabled():
+            afterwards.callback(gc.enable)
+            gc.disable()
+        yield
+
+
+def is_storable(array: NDArray[Any] | np.generic) -> bool:
     return array.dtype.name in _TYPES
 
 
+def number_type(name: str) -> Any:
+    """NumPy's scalar type, for one that `is_storable`."""
+    return _TYPES[name].type
+
+
+class Budget:
+    """What loading a save takes. A file must be large enough to answer for that, so a small one can do no harm."""
+
+    def __init__(self, size: float = math.inf) -> None:
+        self._size, self._memory, self._steps = size, -LEAST_ALLOWANCE, -_LEAST_STEPS
+
+    @property
+    def least_size(self) -> int:
+        """In bytes, for what has been counted."""
+        return max(self._memory // MOST_GROWTH + 1, self._steps * _BYTES_FOR_A_STEP)
+
+    def count_memory(self, size: int) -> None:
+        self._memory += size
+        if self.least_size > self._size:
+            raise SaveError(f"the save is oversized: it asks for over {MOST_GROWTH} times its own size in memory")
+
+    def count_steps(self, motion: Motion) -> None:
+        """For a motion that is planned, with all that it shares written out."""
+        self._steps += int(motion._traits.steps)
+        if self.least_size > self._size:
+            raise SaveError("the save is oversized: its motions have far more steps than a file of its size can hold")
+
+
 class Writer:
-    """Gathers a save's arrays, and then writes it."""
+    """Gathers a save's arrays, and then writes it. Count in its `budget` all that a `Reader`'s will count."""
 
     def __init__(self) -> None:
+        self.budget = Budget()
         self._parts: dict[str, list[NDArray[Any]]] = defaultdict(list)
         self._counts: dict[str, int] = defaultdict(int)
 
@@ -82,9 +125,15 @@ class Writer:
     def write(self, file: File, document: dict[str, Any]) -> None:
         """A named file is replaced whole or not at all."""
         text = json.dumps({"format": FORMAT, "version": VERSION, **document}, allow_nan=False, separators=(",", ":"))
-        if len(text) > MOST_TEXT or sum(_TYPES[name].itemsize * n for name, n in self._counts.items()) > MOST_BYTES:
+        size = sum(_TYPES[name].itemsize * count for name, count in self._counts.items())
+        padding = max(self.budget.least_size - size - len(text), 0)
+        if len(text) > MOST_TEXT or size + padding > MOST_BYTES:
             raise SaveError(f"a save holds at most {MOST_BYTES >> 30} GiB, of which {MOST_TEXT >> 20} MiB is text")
-        opened = replacing(file) if isinstance(file, str | os.PathLike) else nullcontext(_stream(file, "write"))
+        if padding:
+            self.array(np.zeros(padding, np.uint8))
+        opened = (
+            replacing(file) if isinstance(file, str | os.PathLike) else nullcontext(_Onwards(_stream(file, "write")))
+        )
         with opened as stream, zipfile.ZipFile(stream, "w") as archive:
             archive.writestr(zipfile.ZipInfo(_DOCUMENT), text)
             for name, parts in self._parts.items():
@@ -95,7 +144,34 @@ class Writer:
                         member.write(part.view(np.uint8).data)
 
 
+class _Onwards(io.RawIOBase):
+    """A game's stream, kept from seeking, which a compressed one would refuse and an appending one ignore."""
+
+    def __init__(self, stream: BinaryIO) -> None:
+        self._stream = stream
+
+    def write(self, data: Any) -> int:
+        rest = memoryview(data)
+        while rest:  # an unbuffered stream may take only a part
+            taken = self._stream.write(rest)
+            rest = rest[len(rest) if taken is None else taken :]
+        return len(data)
+
+
+def _seekable(stream: BinaryIO) -> BinaryIO:
+    """A pipe or a download is read to its end, unless it is plainly no save."""
+    if hasattr(stream, "seekable") and stream.seekable():
+        return stream
+    copy, head = io.BytesIO(), b""
+    while _MAGIC.startswith(head) and copy.tell() <= MOST_BYTES + MOST_TEXT and (part := stream.read(1 << 20)):
+        head += part[: len(_MAGIC) - len(head)]
+        copy.write(part)
+    return copy
+
+
 def _stream(file: Any, method: str) -> BinaryIO:
+    if isinstance(file, io.IOBase) and not (file.readable() if method == "read" else file.writable()):
+        raise ValueError(f"file is not open to {method}")
     if not hasattr(file, method) or isinstance(file, io.TextIOBase):
         raise TypeError(f"file must be a path or a binary file, such as an io.BytesIO, not {quoted(file)}")
     stream: BinaryIO = file
@@ -109,7 +185,7 @@ def _members(stream: BinaryIO) -> dict[str, bytes]:
     head = stream.read(4)
     if size > MOST_BYTES + MOST_TEXT:
         raise SaveError(f"the file is larger than the {MOST_BYTES >> 30} GiB that a save may be")
-    if head != b"PK\x03\x04":
+    if head != _MAGIC:
         raise SaveError("the file is not a Shoal save" if head else "the file is empty, so it is not a Shoal save")
     try:
         with zipfile.ZipFile(stream) as archive:
@@ -133,9 +209,9 @@ class Reader:
             open(file, "rb") if isinstance(file, str | os.PathLike) else nullcontext(_stream(file, "read")) as stream,
             refusing_nonsense(),
         ):
-            members = _members(stream)
+            members = _members(_seekable(stream))
         self.size = sum(map(len, members.values()))
-        self._allowance, self._unread = LEAST_ALLOWANCE + MOST_GROWTH * self.size, self.size
+        self.budget, self._unread = Budget(self.size), self.size
         with refusing_nonsense():
             self.document = json.loads(members.pop(_DOCUMENT))
             if not isinstance(self.document, dict) or self.document.get("format") != FORMAT:
@@ -144,15 +220,9 @@ class Reader:
                 raise SaveError(f"the save is of version {version}, from a newer Shoal; this one reads up to {VERSION}")
             self._arrays = {name[:-4]: _numbers(data, _TYPES[name[:-4]]) for name, data in members.items()}
 
-    def allow(self, size: float) -> None:
-        """Count so many bytes against what a file of this size can honestly need."""
-        self._allowance -= int(size)
-        if self._allowance < 0:
-            raise SaveError(f"the save is oversized: it asks for over {MOST_GROWTH} times its own size in memory")
-
     def array(self, given: Any) -> NDArray[Any]:
         """A read-only array from `Writer.array`."""
-        numbers, shape = self._arrays[given["type"]], [whole(length, 0, self.size) for length in given["shape"][:8]]
+        numbers, shape = self._arrays[given["type"]], [whole(length, 0, self.size) for length in given["shape"][:65]]
         start, count = whole(given["start"], 0, self.size), math.prod(shape)
         self._unread -= count * numbers.itemsize
         require(self._unread >= 0, "its arrays overlap")

@@ -41,6 +41,8 @@ _INHERITED_COLUMNS = {
     hierarchy.OPACITY: records.ALPHA,
     hierarchy.VISIBILITY: records.VISIBLE,
 }
+_BYTES_FOR_A_VALUE = 48
+"""In memory, with its channel's other column and room to grow."""
 
 
 def _living(ids: NDArray[Any]) -> Any:
@@ -62,6 +64,7 @@ def write_entities(storage: Storage, writer: Writer) -> dict[str, Any]:
     for name, spec in storage.specs.items():
         columns[name] = {} if name in BUILT_IN else {"default": spec.default}
         if spec.place in arrays:
+            writer.budget.count_memory(_BYTES_FOR_A_VALUE * top)
             rest, shown = arrays[~spec.place][living], arrays[spec.place][living]
             columns[name]["rest"] = writer.table(rest)
             if (shown != rest.astype(np.float32)).any():
@@ -123,7 +126,7 @@ def _read_ids(reader: Reader, given: Any, newest: int) -> NDArray[np.int64]:
     return ids
 
 
-def _read_columns(draft: Storage, reader: Reader, columns: dict[str, Any], living: Any, count: int) -> None:
+def _read_columns(draft: Storage, reader: Reader, columns: dict[str, Any], living: Any, count: int, top: int) -> None:
     specs = dict(draft.specs)
     for name, column in columns.items():
         if name not in BUILT_IN:
@@ -133,7 +136,7 @@ def _read_columns(draft: Storage, reader: Reader, columns: dict[str, Any], livin
                 raise SaveError(f"with those of the save, the world would have over {MAX_ADDED_COLUMNS} added columns")
             specs[name] = added_column(index, real(column["default"], -BIGGEST, BIGGEST))
     filled = {name: column for name, column in columns.items() if "rest" in column}
-    reader.allow(24 * draft.capacity * len(filled))
+    reader.budget.count_memory(_BYTES_FOR_A_VALUE * top * len(filled))
     draft.use(draft.channels | sum({1 << (specs[name].place >> 1) for name in filled}), specs)
     for name, column in filled.items():
         place, _, low, high = specs[name]
@@ -197,7 +200,7 @@ def read_entities(draft: Storage, reader: Reader, saved: dict[str, Any], clocks:
     top, living, count = len(ids), _living(ids), int(np.count_nonzero(ids))
     draft.make_room(top)
     draft.arrays["ids"][:top] = ids
-    _read_columns(draft, reader, saved["columns"], living, count)
+    _read_columns(draft, reader, saved["columns"], living, count, top)
     _read_words(draft, reader, saved, clocks, living, count)
     arrays, flags = draft.arrays, draft.arrays["flags"]
     flags[places(reader, saved["hidden"], ids, "hidden entities")] = records.HIDDEN

@@ -21,21 +21,29 @@ from shoal.kernels.timeline import bytecode
 from shoal.motions.motion import Motion
 
 _MOST_CROWDING = 10**9
-"""Giving an entity its n runs takes about n² operations. A save may need so many, and a thousand more for each run."""
+"""Giving an entity n live runs takes about n² operations. A save may need so many, and 1,000 more for each run."""
+_BYTES_FOR_A_SLOT, _COPIES = 400, 3
+"""What loading takes: for each batch, and of each run's transcript."""
+
+
+def _check_crowding(rows: NDArray[np.int64], verdict: str) -> None:
+    counts = np.bincount(rows)
+    if counts @ counts > _MOST_CROWDING + 1000 * counts.sum():
+        raise SaveError(f"{verdict}: one entity has {counts.max():,} runs")
 
 
 def _outlines(storage: Storage, slots: list[int]) -> list[Outline]:
     """Each batch's."""
     known: dict[object, Outline] = {}
-    found = []
-    for slot in slots:
-        motion = storage.batches.motions[slot]
+    found: dict[Motion, Outline] = {}
+    motions = [storage.batches.motions[slot] for slot in slots]
+    for motion in dict.fromkeys(motions):
         key = structure_of(motion._code or storage.program(motion)), motion._traits.columns
         if key not in known:
             columns = ((name, spec.place) for name, spec in storage.specs.items() if name in BUILT_IN or name in key[1])
             known[key] = outline_of(key[0], tuple(columns))
-        found.append(known[key])
-    return found
+        found[motion] = known[key]
+    return [found[motion] for motion in motions]
 
 
 def _numbers(transcripts: NDArray[np.uint8], dtype: Any) -> NDArray[Any]:
@@ -58,6 +66,7 @@ def _playing(table: dict[str, NDArray[Any]], step: int, branch: int) -> NDArray[
 
 def _write_progress(storage: Storage, encode: Encoder, outline: Outline, rows: Any, offsets: Any) -> dict[str, Any]:
     transcripts, writer = np.zeros((len(rows), outline.size), np.uint8), encode.writer
+    writer.budget.count_memory(_COPIES * len(rows) * outline.size)
     saving.read_runs(storage.cursor, rows, offsets, len(rows), outline.width, transcripts)
     table = {name: _take(transcripts, field) for name, field in outline.fields.items()}
     table["halted"] *= table["halted"] < FIRST_NAMED_CLOCK
@@ -77,8 +86,12 @@ def write_runs(storage: Storage, encode: Encoder) -> dict[str, Any]:
     parents = np.full(len(table), -1)
     for slot in np.flatnonzero(table["first_child"] >= 0).tolist():
         parents[list(batches.children(slot))] = slot
+    writer.budget.count_memory(_BYTES_FOR_A_SLOT * max(slots, default=0))
+    for motion in {batches.motions[slot] for slot in slots if parents[slot] < 0}:
+        writer.budget.count_steps(motion)
     listing = np.empty((4, int(table["live"][slots].sum())), np.int64)
     listing = listing[:, : saving.list_runs(storage.cursor, listing, listing.shape[1])]
+    _check_crowding(listing[0][listing[3] == 0], "nothing was saved")
     numbers: dict[Outline, int] = {}
     by_slot = np.zeros(len(table), np.int64)
     by_slot[slots] = [numbers.setdefault(outline, len(numbers)) for outline in _outlines(storage, slots)]
@@ -126,17 +139,19 @@ def read_batches(draft: Storage, decode: Decoder, saved: dict[str, Any], clocks:
     given = reader.table(saved["clock"], "clock", np.int64, slots.shape, OWN_CLOCKS, len(clocks) - 1)
     require(len(np.unique(serials)) == len(slots), "its batches repeat")
     require(not ((given > 0) & (given < FIRST_NAMED_CLOCK)).any(), "a clock does not exist")
-    reader.allow(400 * int(slots.max(initial=0)))
+    reader.budget.count_memory(_BYTES_FOR_A_SLOT * int(slots.max(initial=0)))
     while len(batches.motions) <= slots.max(initial=-1):
         batches.grow(draft.store)
     fires, unseen = {int(slot): children for slot, children in saved["fires"].items()}, set(slots.tolist())
-    roots, newest = [], batches.serial
+    roots, counted, newest = [], set(), batches.serial
     own_clocks = np.where(given < 0, given, clocks[given]).tolist()
     for slot, entry, clock, name in zip(slots.tolist(), saved["motions"], own_clocks, names.tolist(), strict=True):
         if entry is not None:
             motion = decode(entry)
             require(isinstance(motion, Motion), "a batch has no motion")
-            decode.count_steps(motion)
+            if motion not in counted:
+                counted.add(motion)
+                reader.budget.count_steps(motion)
             order = list(_opening_order(slot, fires, unseen))
             batches.free = order[::-1]
             require(draft.open_batch(motion, clock, name) == slot, "a batch does not match its motion's Fires")
@@ -175,7 +190,7 @@ def _transcripts(
     def read(name: str, field: Field, runs: int = count) -> NDArray[Any]:
         return reader.table(saved[name], name, field.dtype, (runs, *field.offsets.shape), field.low, field.high)
 
-    reader.allow(3 * count * outline.size)
+    reader.budget.count_memory(_COPIES * count * outline.size)
     table = {name: read(name, field) for name, field in outline.fields.items()}
     _check_branches(outline, table, retired)
     transcripts = np.zeros((count, outline.size), np.uint8)
@@ -200,6 +215,12 @@ def _transcripts(
     return transcripts
 
 
+def _give_runs(draft: Storage, rows: NDArray[Any], width: int, transcripts: NDArray[Any], is_retired: bool) -> None:
+    retired = np.full(len(rows), is_retired, np.int64)
+    is_sound = draft.call(saving.write_runs, rows, retired, len(rows), width, transcripts)
+    require(is_sound, "a run is at a time at which its motion cannot be")
+
+
 def read_runs(draft: Storage, decode: Decoder, tables: list[Any], ids: NDArray[Any], trails: list[int]) -> None:
     """Give the entities their runs. Their leaders, and the batches and their traits, must be in place."""
     reader, motions = decode.reader, draft.batches.motions
@@ -209,17 +230,29 @@ def read_runs(draft: Storage, decode: Decoder, tables: list[Any], ids: NDArray[A
     sorts[slots] = [numbers[outline] for outline in _outlines(draft, slots)]
     members[slots] = [(motions[slot]._members or (1 << 31,))[0] for slot in slots]
     outlines, listed = list(numbers), [places(reader, saved["places"], ids, "entities with runs") for saved in tables]
-    counts = np.bincount(np.concatenate([np.zeros(0, np.int64), *listed]))
-    if counts @ counts > _MOST_CROWDING + 1000 * counts.sum():
-        raise SaveError(f"the save is oversized: one entity has {counts.max():,} runs")
-    for saved, rows in zip(tables, listed, strict=True):
+    flags = [
+        reader.table(saved["retired"], "retired", np.int8, rows.shape, 0, 1).astype(np.int64)
+        for saved, rows in zip(tables, listed, strict=True)
+    ]
+    running = [rows[retired == 0] for rows, retired in zip(listed, flags, strict=True)]
+    _check_crowding(np.concatenate([np.zeros(0, np.int64), *running]), "the save is oversized")
+    kept: list[tuple[int, NDArray[Any], int, NDArray[Any]]] = []
+    for saved, rows, retired in zip(tables, listed, flags, strict=True):
         batch = reader.table(saved["batch"], "batch", np.int32, rows.shape, 0, len(motions) - 1)
-        retired = reader.table(saved["retired"], "retired", np.int8, rows.shape, 0, 1).astype(np.int64)
         own = sorts[batch]
         require(own[0] >= 0 and (own == own[0]).all(), "a run does not match its batch")
         outline = outlines[own[0]]
         require(len(outline.places) == saved["steps"], "a run does not match its motion")
         transcripts = _transcripts(decode, outline, saved, batch, retired, trails)
         require((_take(transcripts, outline.fields["member"]) < members[batch]).all(), "a run is of no member")
-        is_sound = draft.call(saving.write_runs, rows, retired, len(rows), outline.width, transcripts)
-        require(is_sound, "a run is at a time at which its motion cannot be")
+        if retired.any():
+            which = np.flatnonzero(retired)[batch[retired != 0].argsort(kind="stable")]
+            for part in np.split(which, np.flatnonzero(np.diff(batch[which])) + 1):
+                kept.append(
+                    (draft.batches.serial_in(int(batch[part[0]])), rows[part], outline.width, transcripts[part])
+                )
+            rows, transcripts = rows[retired == 0], transcripts[retired == 0]
+        _give_runs(draft, rows, outline.width, transcripts, is_retired=False)
+    # Oldest first, so that each goes in at the head of its entity's list.
+    for _, rows, width, transcripts in sorted(kept, key=lambda entry: entry[0]):
+        _give_runs(draft, rows, width, transcripts, is_retired=True)

@@ -51,7 +51,7 @@ def _write_table(encode: EsperEncoder, tables: Mapping[int, Table], rows: Mappin
             columns.append({"instances": list(map(encode, components))})
         elif Prefab not in first or first[kind] is not first[Prefab]:
             alias = {} if set(map(type, components)) == {kind} else {"type": encode.name(kind)}
-            columns.append({"components": list(map(encode, components)), **alias})
+            columns.append({"components": list(map(encode.held, components)), **alias})
     return {"entities": array(list(tables)), "columns": columns}
 
 
@@ -143,7 +143,7 @@ class EsperLoading:
                 table |= {base: instance for base in type(instance).__mro__ if issubclass(base, Prefab)}
         else:
             alias = decode.named_class(column["type"], object) if "type" in column else None
-            for (entity, table), component in zip(tables.items(), decode(column["components"]), strict=True):
+            for (entity, table), component in zip(tables.items(), map(decode.held, column["components"]), strict=True):
                 table[kind := alias or type(component)] = component
                 is_free = kind is not Prefab and (kind not in (Transform, Action) or entity not in self._rows)
                 require(is_free, "an esper entity has a component twice")

@@ -1,6 +1,7 @@
 """A loaded world plays on as the original does."""
 
 import enum
+import gzip
 import io
 import os
 import random
@@ -14,6 +15,7 @@ from saved_games import COLUMNS, NAMES, REACTIONS, assert_same, copy_of
 
 import shoal
 from shoal import Call, Chase, Circle, Emit, Fire, MoveBy, MoveTo, SaveError, Trace, Wait, World
+from shoal.ecs.saves import container, runs
 from shoal.scenes import ScenePlayer, load_scene
 
 REEF = Path(__file__).parents[2] / "fishtank/scenes/reef.toml"
@@ -224,6 +226,66 @@ def test_a_failed_write_leaves_the_old_file(tmp_path, monkeypatch):
     with pytest.raises(OSError, match="No space"):
         World().save(tmp_path / "save")
     assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
+
+
+@pytest.mark.parametrize("opener, mode", [(gzip.open, "wb"), (open, "ab")])
+def test_a_stream_that_cannot_go_back_is_written(tmp_path, opener, mode):
+    (world := World()).spawn(x=3)
+    with opener(tmp_path / "game", mode) as stream:
+        world.save(stream)
+    with opener(tmp_path / "game", "rb") as stream:
+        (later := World()).load(stream)
+    assert later.everyone.x == [3]
+
+
+def test_a_save_goes_through_a_pipe():
+    (world := World()).spawn(x=3)
+    reading, writing = os.pipe()
+    with open(writing, "wb", buffering=0) as stream:
+        world.save(stream)
+    with open(reading, "rb") as stream:
+        (later := World()).load(stream)
+    assert later.everyone.x == [3]
+
+
+def test_an_endless_stream_that_is_no_save_is_refused_at_once():
+    with pytest.raises(SaveError, match="not a Shoal save"):
+        World().load(SimpleNamespace(read=lambda size: b"<html>"))
+
+
+@pytest.mark.parametrize("own", [lambda route: route, lambda route: route.faster(2)], ids=["shared", "faster"])
+def test_a_long_route_that_is_started_many_times_is_not_taken_for_an_oversized_file(own, monkeypatch):
+    monkeypatch.setattr(container, "_LEAST_STEPS", 0)
+    world, route = World(), shoal.Sequence(*[MoveBy(1, (1, 0))] * 200)
+    for _ in range(40):
+        world.spawn().do(own(route))
+    later = copy_of(world)
+    later.step(1000)
+    assert (later.everyone.x == 200).all()
+
+
+def test_a_save_is_never_too_small_for_the_memory_that_it_needs(monkeypatch):
+    monkeypatch.setattr(container, "LEAST_ALLOWANCE", 0)
+    monkeypatch.setattr(container, "MOST_GROWTH", 2)
+    (world := World()).spawn(1000, x=1, alpha=2).do(Wait(1) | Wait(2) | Wait(3))
+    assert_same(copy_of(world), world)
+
+
+def test_finished_runs_that_the_game_has_kept_do_not_crowd_a_save(monkeypatch):
+    monkeypatch.setattr(runs, "_MOST_CROWDING", 0)
+    entity = (world := World()).spawn()
+    kept = [entity.do(MoveBy(1, (1, 0))) for _ in range(1001)]
+    world.step(2)
+    assert copy_of(world).everyone.x == [len(kept)]
+
+
+def test_a_world_that_no_load_would_take_is_not_saved(monkeypatch):
+    monkeypatch.setattr(runs, "_MOST_CROWDING", 0)
+    entity = (world := World()).spawn()
+    for _ in range(1001):
+        entity.do(Wait(1))
+    with pytest.raises(SaveError, match="nothing was saved: one entity has 1,001 runs"):
+        world.save(io.BytesIO())
 
 
 def test_an_empty_world():

@@ -4,9 +4,10 @@ import copy
 import io
 import random
 import threading
-from collections import defaultdict, deque
+from collections import Counter, OrderedDict, defaultdict, deque
 from contextlib import suppress
 from dataclasses import dataclass
+from fractions import Fraction
 from typing import Any
 
 import arcade
@@ -160,7 +161,7 @@ def test_what_components_may_hold(motion):
     class Cell:
         row: int
 
-    brain, names = Brain(), {"Box": Box, "Cell": Cell, "Brain": Brain, "Ranged": Ranged, "list": list}
+    brain, names = Brain(), {"Box": Box, "Cell": Cell, "Brain": Brain, "Ranged": Ranged}
     brain.mood, brain.dice, brain.generator = "calm", random.Random(3), np.random.default_rng(3)
     plain = [deque([1, 2], 2), defaultdict(list, {Cell(2): [1]}), pygame.Vector2(1, 2), pygame.Rect(1, 2, 3, 4)]
     entity, waiting = esper.create_entity(brain, Ranged(3), Box([brain.dice, plain])), Action(MoveBy(1, (5, 0)))
@@ -173,6 +174,54 @@ def test_what_components_may_hold(motion):
     esper.add_component(idle, Transform())
     esper.process(1)
     assert transform_of(idle).x == 5
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        OrderedDict(b=1, a=2),
+        Counter("aab"),
+        defaultdict(int, a=1),
+        arcade.color.ORANGE,
+        arcade.Vec2(1, 2),
+        [np.float32(0.1), np.uint8(200), np.float64("inf"), np.True_],
+        np.ones((1,) * 9),
+    ],
+    ids=repr,
+)
+def test_a_value_keeps_its_type(motion, content):
+    entity, names = esper.create_entity(Box(content)), {"Box": Box, "Color": arcade.types.Color, "Vec2": arcade.Vec2}
+    another_game(saved(motion, names), names)
+    assert repr(esper.component_for_entity(entity, Box).content) == repr(content)
+
+
+@pytest.mark.parametrize("bag", [[1], {1}, {1: 2}, deque([1]), defaultdict(list), np.ones(1), pygame.Vector2(1, 2)])
+def test_a_container_that_two_components_hold_stays_one(motion, bag):
+    contents, names = (bag, {"teams": [(bag, bag)]}, copy.copy(bag)), {"Box": Box}
+    entities = [esper.create_entity(Box(content)) for content in contents]
+    another_game(saved(motion, names), names)
+    own, teams, equal = (esper.component_for_entity(entity, Box).content for entity in entities)
+    assert own is teams["teams"][0][0] is teams["teams"][0][1] and own is not equal
+    assert repr(own) == repr(equal) == repr(bag)
+
+
+def test_a_list_that_is_in_names_stays_the_games_own(motion):
+    names = {"Box": Box, "log": []}
+    entity = esper.create_entity(Box(names["log"]))
+    another_game(saved(motion, names), names)
+    assert esper.component_for_entity(entity, Box).content is names["log"]
+
+
+@dataclass
+class Stack(list):
+    limit: int
+
+
+@pytest.mark.parametrize("content", [Stack(3), np.ma.array([1, 2], mask=[0, 1]), np.longdouble(1), Fraction(1, 3)])
+def test_what_would_not_come_back_whole_is_refused_even_if_its_class_is_named(motion, content):
+    esper.create_entity(Box(content))
+    with pytest.raises(SaveError, match=f"class {type(content).__name__}, which is more than its attributes"):
+        saved(motion, {"Box": Box, "class": type(content)})
 
 
 def test_loading_keeps_a_running_games_sprites_and_driven_components_working(motion):
