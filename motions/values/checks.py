@@ -227,6 +227,8 @@ def _components(name: str, value: Any, widths: tuple[int, ...], wanted: str) -> 
     array = floats(name, value, wanted)
     if array.ndim in (1, 2) and array.shape[-1] in widths:
         return list(array.T)
+    if array.shape == (0,):  # one for each member of an empty group
+        return [array] * widths[0]
     hint = ""
     if array.ndim == 2 and len(array) in widths:
         hint = "; np.column_stack joins separate arrays"

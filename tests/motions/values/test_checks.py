@@ -213,3 +213,12 @@ def test_enums_of_one_name_are_different_tags():
     world, _, _ = started(Wait(0.5) + Emit(first.HIT))
     world.step(1)
     assert (len(world.emitted(first.HIT)), len(world.emitted(second.HIT))) == (1, 0)
+
+
+def test_an_empty_list_gives_a_point_or_a_colour_to_each_of_nobody():
+    nobody = written(0, position=[], velocity=[], color=[])
+    nobody.add("acceleration", [])
+    nobody.do(MoveTo(1, []) | TintTo(1, []))
+    assert World().spawn(0, position=[]).position.shape == (0, 2)
+    with pytest.raises(ValueError, match="velocity has 0 values, but the group has 2"):
+        written(2, velocity=[])
