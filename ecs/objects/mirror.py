@@ -79,6 +79,10 @@ class Mirror:
             raise ValueError(self.complaint(objects[index], column))
         return own
 
+    def as_given(self, objects: Sequence[Any], own: Floats) -> Floats:
+        """The objects' `checked` values, less anything that a mirror has added in showing them."""
+        return own
+
     def adopt(self, ids: Ids, own: Floats, overrule: NDArray[np.bool_] | bool = False) -> None:
         """Give entities their objects' `checked` values: those that `overrule`, or where a column is at its default.
 

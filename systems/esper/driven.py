@@ -1,6 +1,6 @@
 """Finding the components, of a class that the game chose, that a mirror is to drive."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from operator import attrgetter
 from typing import Any
 
@@ -29,6 +29,8 @@ class Driven:
         self._field = attrgetter(attribute) if attribute else None
         self.rows: dict[int, int] = {}
         """Rows by the `id` of the object."""
+        self.clones: Sequence[int] = ()
+        """The rows that are being cloned into. Their objects only show them, so they give them nothing."""
         self._members: dict[int, tuple[int, Any]] = {}
         """By esper id, a row and the object that the mirror has for it."""
         self._holders: dict[int, tuple[Any, Any]] = {}
@@ -117,10 +119,14 @@ class Driven:
                 return
             members, own = {entity: members[entity] for entity in each}, np.hstack(list(each.values()))
         ids = np.array([row for row, _ in members.values()])
+        objects = [item for _, item in members.values()]
         if are_new:
             keeps_own = [self.mirror.is_two_way and (e in replaced or e in self._refused) for e in members]
-            self.mirror.adopt(ids, own, np.array(keeps_own))
-        self.mirror.add(ids, [item for _, item in members.values()], own)
+            given = self.mirror.as_given(objects, own)
+            if len(self.clones):
+                given = np.where(np.isin(ids, self.clones), np.nan, given)
+            self.mirror.adopt(ids, given, np.array(keeps_own))
+        self.mirror.add(ids, objects, own)
         self._errors.attempt(self.mirror.push, slice(-len(ids), None))
         for entity, (row, item) in members.items():
             self._refused.pop(entity, None)

@@ -11,7 +11,7 @@ from shoal.components.order import Order
 from shoal.components.prefab import Recipe, overridden
 from shoal.ecs import Group, Run, embedding
 from shoal.ecs.interrupts import protected
-from shoal.ecs.labels import LABELS
+from shoal.ecs.labels import LABELS, set_clock
 from shoal.ecs.storage import Ids
 from shoal.motions.values import checks
 from shoal.motions.values.checks import NumberLike
@@ -89,13 +89,15 @@ def _rows_for(sync: EsperSync, recipe: Recipe, n: int | Group, given: Mapping[st
         world.add_column(name)
     values = {name: v(count) if callable(v) else v for name, v in overridden(recipe.columns, given).items()}
     tags = values["tags"] = recipe.tags + checks.names("tags", values.get("tags", ()))
+    if not values.keys().isdisjoint(["velocity", "vx", "vy", "acceleration", "ax", "ay"]):
+        values.setdefault("clock", recipe.kind.clock)
     if isinstance(n, Group):
         for name in sorted(values.keys() - LABELS.keys(), key=lambda name: (name not in COMPOUND, name)):
             setattr(n, name, values[name])
         n.tag(tags)
+        if values.get("clock") is not None:
+            set_clock(n, values["clock"])
         return n
-    if not values.keys().isdisjoint(["velocity", "vx", "vy", "acceleration", "ax", "ay"]):
-        values.setdefault("clock", recipe.kind.clock)
     return sync.map.spawn(n, values)
 
 
@@ -157,7 +159,14 @@ def clone_entities(sync: EsperSync, sources: Ids, clones: Ids, share: Iterable[o
             rounds[turn][source] = clone
 
     def create() -> None:
-        _create(sync, [table for pairs in rounds for table in _copied_tables(sync, pairs, share)], "on_clone")
+        tables = [table for pairs in rounds for table in _copied_tables(sync, pairs, share)]
+        for driven in sync.driven:
+            driven.clones = clones.tolist()
+        try:
+            _create(sync, tables, "on_clone")
+        finally:
+            for driven in sync.driven:
+                driven.clones = ()
 
     if rounds:
         or_remove(sync, Group(sync.world, clones), create)

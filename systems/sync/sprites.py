@@ -8,10 +8,11 @@ from weakref import WeakKeyDictionary, WeakMethod, ref
 
 import arcade
 import numpy as np
+from numpy.typing import NDArray
 
 from shoal.ecs import Group, Snapshot, World, embedding
 from shoal.ecs.interrupts import to_completion
-from shoal.ecs.labels import LABELS
+from shoal.ecs.labels import LABELS, labels_of
 from shoal.ecs.objects.mirror import Changes, Floats, Mirror
 from shoal.motions.values import checks
 from shoal.motions.values.checks import BIGGEST
@@ -24,6 +25,9 @@ _RGBA = ("red", "green", "blue", "alpha")
 _NAMES = ("x", "y", "angle", "scale_x", "scale_y", *_RGBA, "visible")
 _POSE = ("angle", "scale_x", "scale_y", "forward")
 """What decides whether a sprite is upside down, with the flips."""
+_SCALES = slice(_NAMES.index("scale_x"), _NAMES.index("scale_y") + 1)
+_mirrored = WeakKeyDictionary[arcade.BasicSprite, tuple[list[float], list[float]]]()
+"""For a sprite that is shown flipped or righted: the scale that it was given, and its entity's own."""
 
 
 class SpriteMirror(Mirror):
@@ -63,6 +67,25 @@ class SpriteMirror(Mirror):
         own = np.array(values, float).reshape(-1, len(_NAMES)).T
         return np.where(abs(own) <= BIGGEST, own, np.inf)
 
+    def as_given(self, objects: Sequence[Any], own: Floats) -> Floats:
+        given = own.copy()
+        for index, sprite in enumerate(objects if _mirrored else ()):
+            if sprite in _mirrored:  # as when it comes from a pool
+                shown, plain = _mirrored[sprite]
+                given[_SCALES, index] = np.where(own[_SCALES, index] == shown, plain, own[_SCALES, index])
+        return given
+
+    def _note_mirroring(self, which: NDArray[np.bool_], part: slice) -> None:
+        """Keep the entities' own scales for some sprites, which have just been given theirs."""
+        shown = self.shown[_SCALES, part][:, which].T
+        plain = np.column_stack([embedding.read(self.world, self.ids[part][which], name) for name in _NAMES[_SCALES]])
+        sprites = compress(self.objects[part], which.tolist())
+        for sprite, given, own in zip(sprites, shown.tolist(), plain.tolist(), strict=True):
+            if given != own:
+                _mirrored[sprite] = given, own
+            elif _mirrored:
+                _mirrored.pop(sprite, None)
+
     def rounded(self, name: str, values: Floats) -> Floats:
         return np.floor(values + 0.5) if name in (*_RGBA, "visible") else values
 
@@ -86,6 +109,9 @@ class SpriteMirror(Mirror):
                 sprite.angle = angle
         for sprite, scale in self._due(changed, part, "scale_x", "scale_y"):
             sprite.scale = scale
+        masks = [changed[name] for name in FLIP_OF if name in changed]
+        if masks and (self._upright or any(map(self.world.has_column, FLIP_OF.values()))):
+            self._note_mirroring(np.logical_or.reduce(masks), part)
         for sprite, color in self._due(changed, part, *_RGBA):
             sprite.color = color
         for sprite, visible in self._due(changed, part, "visible"):
@@ -115,11 +141,11 @@ class _HeardLists(list[Any]):
 
 @dataclass(frozen=True, repr=False)
 class _Saved:
-    """A world's snapshot, with each sprite's entity and sprite lists, and the entities of the killed sprites."""
+    """A world's snapshot, with each sprite's entity and sprite lists, and the killed sprites' tags."""
 
     world: Snapshot
     sprites: dict[arcade.BasicSprite, tuple[int, tuple[Any, ...]]]
-    killed: frozenset[int]
+    killed: dict[int, frozenset[str]]
 
 
 class SpriteSync:
@@ -128,7 +154,7 @@ class SpriteSync:
     Position, angle, scale, colour, alpha and visibility go from the entity to the sprite when they change.
     A flip negates the sprite's scale. `upright` mirrors side-on art when it would be upside down.
     A removed entity's sprite leaves its sprite lists. A sprite that leaves its last list, as by `kill()`, has its
-    motions paused until it joins another, and its entity is removed once the game has dropped the sprite.
+    motions paused and its tags set aside until it joins another. Its entity is removed once the game has dropped it.
     """
 
     def __init__(self, world: World, *, upright: bool = False) -> None:
@@ -139,8 +165,8 @@ class SpriteSync:
         """It holds every sprite that was not killed at the last update."""
         self._ids = WeakKeyDictionary[arcade.BasicSprite, int]()
         self._sprites: dict[int, ref[arcade.BasicSprite]] = {}
-        self._killed: set[int] = set()
-        """The entities whose sprites have left their last list."""
+        self._killed: dict[int, frozenset[str]] = {}
+        """The entities whose sprites have left their last list, and the tags that they had."""
         self._listener = WeakMethod(self._on_listing)
 
     def __len__(self) -> int:
@@ -156,7 +182,7 @@ class SpriteSync:
 
         def spawn() -> Group:
             group = self.world.spawn(len(new), **labels)
-            self._mirror.adopt(group.ids, own)
+            self._mirror.adopt(group.ids, self._mirror.as_given(new, own))
             for name in sorted(columns, key=lambda name: name not in COMPOUND):  # scale before scale_x
                 group._write(name, columns[name])
             return group
@@ -176,7 +202,7 @@ class SpriteSync:
         group = self.world.group(sorted(set(group.ids.tolist()).difference(self._sprites))).living
         new = [make() for _ in range(len(group))]
         own = self._checked_new(new)
-        self._mirror.adopt(group.ids, own)
+        self._mirror.adopt(group.ids, self._mirror.as_given(new, own))
         self._take_in(group, new, own)
         return new
 
@@ -206,8 +232,8 @@ class SpriteSync:
             self._ids.pop(sprite, 0)
             if unlist:
                 sprite.remove_from_sprite_lists()
-        self._killed.difference_update(entities)
         for entity in entities:
+            self._killed.pop(entity, None)
             self._sprites.pop(entity, None)
         self._mirror.discard(entities)
 
@@ -218,8 +244,13 @@ class SpriteSync:
     def _on_listing(self, entity: int, is_killed: bool) -> None:
         if is_killed == (entity in self._killed):
             return
-        self._killed ^= {entity}
-        embedding.suspend(self.world.group([entity]), is_killed)
+        group = self.world.group([entity])
+        if is_killed:
+            self._killed[entity] = labels_of(group).get("tags", [LABELS["tags"]])[0]
+            group.untag(self._killed[entity])
+        else:
+            group.tag(self._killed.pop(entity))
+        embedding.suspend(group, is_killed)
         if not is_killed and entity not in self._mirror.places:
             sprites = self._sprites_of([entity])
             self._mirror.add(np.array([entity]), sprites, self._mirror.read(sprites))
@@ -246,7 +277,7 @@ class SpriteSync:
         """`World.snapshot` for `restore`. It also holds on to the sprites, and notes their lists."""
         self._forget_the_dead()
         sprites = {sprite: (entity, tuple(sprite.sprite_lists)) for sprite, entity in self._ids.items()}
-        return _Saved(self.world.snapshot(), sprites, frozenset(self._killed))
+        return _Saved(self.world.snapshot(), sprites, dict(self._killed))
 
     def restore(self, snapshot: object) -> None:
         """`World.restore`, after which revived entities have their sprites again, at the end of their lists."""
@@ -254,7 +285,7 @@ class SpriteSync:
             raise TypeError(f"snapshot must come from SpriteSync.snapshot, not {quoted(snapshot)}")
         self._forget_the_dead()
         self.world.restore(snapshot.world)
-        self._forget(list((self._killed ^ snapshot.killed) & self._sprites.keys()))  # to be linked anew below
+        self._forget(list((self._killed.keys() ^ snapshot.killed) & self._sprites.keys()))  # to be linked anew below
         self.update()
         revived = {sprite: saved for sprite, saved in snapshot.sprites.items() if sprite not in self._ids}
         for sprite, (entity, sprite_lists) in revived.items():
@@ -264,7 +295,7 @@ class SpriteSync:
                 if sprite not in sprite_list:
                     sprite_list.append(sprite)
         self._link([entity for entity, _ in revived.values()], list(revived), self._mirror.checked(list(revived)))
-        self._killed = set(snapshot.killed)
+        self._killed = dict(snapshot.killed)
 
     def group(self, sprites: arcade.BasicSprite | Iterable[arcade.BasicSprite]) -> Group:
         """The entities of some sprites, such as those a collision found. One without is a removed member."""

@@ -389,3 +389,43 @@ def test_sprites_stay_upright_under_esper(motion):
     assert sprite.scale == (1, -1)
     esper.process(1)
     assert sprite.scale == (1, 1)
+
+
+def test_a_killed_sprite_is_not_hit_or_found_by_its_tags_until_it_is_listed_again(sync):
+    world, enemy = sync.world, square()
+    enemies, shot = listed(enemy), world.spawn(radius=1)
+    body = sync.add(enemy, tags=["enemy", "red"])
+    alive = sync.snapshot()
+    enemy.kill()
+    assert not shot.touching("enemy")[0] and not world.tagged("red")
+    killed = sync.snapshot()
+    sync.restore(alive)
+    assert world.tagged("enemy") == body
+    sync.restore(killed)
+    assert not world.tagged("enemy")
+    enemies.append(enemy)
+    assert shot.touching("enemy")[1] == world.tagged("red") == body
+
+
+@pytest.mark.parametrize("columns", [{"flip_x": True}, {"flip_y": True}, {"angle": 180}])
+def test_a_pooled_sprite_does_not_bring_its_mirroring_to_its_next_entity(columns):
+    sync, fish = SpriteSync(World(), upright=True), square()
+    sync.add(fish, scale=2, **columns).remove()
+    sync.update()
+    assert sorted(fish.scale) == [-2, 2]
+    again = sync.add(fish, angle=0)
+    assert (fish.scale, again.scale_x[0], again.scale_y[0]) == ((2, 2), 2, 2)
+
+
+def test_a_mirrored_sprite_looks_the_same_cloned_or_put_back(motion):
+    esper.add_processor(SpriteSystem(motion, upright=True))
+    fish = square()
+    entity = esper.create_entity(fish, Transform(flip_x=True, angle=170))
+    esper.process(0)
+    twin = motion.clone(entity)
+    esper.remove_component(entity, type(fish))
+    esper.process(0)
+    esper.add_component(entity, fish)
+    esper.process(0)
+    assert fish.scale == esper.component_for_entity(twin, type(fish)).scale == (-1, -1)
+    assert motion.group([entity, twin]).scale_y.tolist() == [1, 1]
