@@ -21,6 +21,7 @@ from shoal.kernels.commands import control, reading, writing
 from shoal.kernels.jit.compiler import compiled_of
 from shoal.kernels.storage.records import DRAG, EPOCH, HIDDEN, MARK, REACTIVE, SUSPENDED, VELOCITY
 from shoal.motions.motion import Motion
+from shoal.motions.values import checks
 from shoal.motions.values.checks import Floats, NumberLike
 
 if TYPE_CHECKING:
@@ -114,11 +115,14 @@ def logged_removals(world: World, entry: Any) -> Passes:
 
 
 def remove_unheard_by_host(group: Group) -> None:
-    """Remove entities that the host has let go of. If it is the only listener, no report is made."""
-    events = group.world._events
+    """Remove entities that the host has let go of. If it is the only listener, no report is made.
+
+    A world with followers always reports, as some of those may go with their leaders.
+    """
+    events, has_followers = group.world._events, group.world._storage.state.hierarchy.follower_count
     listeners = events.listeners
     try:
-        events.listeners = [] if len(listeners) == 1 else listeners
+        events.listeners = [] if len(listeners) == 1 and not has_followers else listeners
         group.remove()
     finally:
         events.listeners = listeners
@@ -247,11 +251,10 @@ def join_late(group: Group, motion: Motion, elapsed: NumberLike, clock: str | No
 
 def set_off(group: Group, elapsed: NumberLike) -> None:
     """Have the free motion of new entities be so many seconds old. Where that is negative, they wait."""
-    storage, seconds = group.world._storage, np.asarray(elapsed, np.float64)
+    storage, ages = group.world._storage, checks.each("elapsed", elapsed, len(group))
     with storage.lock:
-        storage.word(EPOCH).view(np.float64)[group.rows] -= np.maximum(seconds, 0)
-        group.drag = group.drag  # which has the motion so far reckoned into their columns
-        storage.word(EPOCH).view(np.float64)[group.rows] -= np.minimum(seconds, 0)
+        storage.word(EPOCH)
+        storage.call(writing.set_off, *columns.strided(ages), len(group), group._ids)
 
 
 def start_count(world: World) -> int:

@@ -196,7 +196,7 @@ class Group:
     @property
     def living(self) -> "Group":
         """The members that have not been removed, in the same order."""
-        return Group(self.world, self._ids[self.alive])
+        return type(self)(self.world, self._ids[self.alive])
 
     @property
     def world_velocity(self) -> Floats:
@@ -256,6 +256,8 @@ class Group:
         if type(stagger) not in checks.SCALARS or stagger:
             delay = self._each("stagger", stagger)
             time = time - (delay * np.arange(count) if isinstance(delay, float) else delay)
+        if name is not None:
+            ids = order.last_listings(ids)
         with storage.lock:
             slot = storage.open_batch(motion, OWN_CLOCKS if clock is None else storage.clock(clock), number)
             serial = storage.batches.serial
@@ -344,6 +346,8 @@ class Group:
                 raise ValueError(unknown_name("thing to inherit", name, _INHERITED))
             inherits, channels = inherits | _INHERITED[name][0], channels | _INHERITED[name][1]
         with self.world._storage.lock:
+            if self.world._storage.proxies:
+                self.world._proxies().pull(leader._ids)
             self._follow(leader._ids, inherits, channels)
             if inherits & LIFE:
                 self[np.broadcast_to(~leader.alive, len(self))].remove()

@@ -70,3 +70,13 @@ def merged(first: Ids, second: Ids, wanted: int) -> Ids:
     ids = np.empty(len(first) + len(second), np.int64)
     ids.resize(listing.merge(first, len(first), second, len(second), wanted, ids), refcheck=False)
     return ids
+
+
+def last_listings(ids: Ids) -> Ids:
+    """Some ids, with a removed member in each place whose id is listed again later."""
+    if is_rising(ids):
+        return ids
+    last = len(ids) - 1 - np.unique(ids[::-1], return_index=True)[1]
+    kept = np.zeros_like(ids)
+    kept[last] = ids[last]
+    return kept

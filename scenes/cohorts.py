@@ -129,9 +129,7 @@ class Stage:
                 group[~outcome.alive].remove()
                 self._put(group, outcome, "angle", "velocity")  # from which a reaction sets off
             if any(name in made.columns for name in _FREE_MOTION):
-                living = group.alive
-                drifted = elapsed if outcome is None else np.minimum(elapsed, 0)
-                embedding.set_off(group[living], np.broadcast_to(drifted, len(group))[living])
+                embedding.set_off(group, elapsed if outcome is None else np.minimum(elapsed, 0))
             run = embedding.join_late(group, motion, np.maximum(elapsed, 0), clock)
             if outcome is not None:
                 self._put(group, outcome, "position", "angle")

@@ -14,6 +14,7 @@ from shoal.ecs.events import first_of
 from shoal.ecs.group import Group
 from shoal.ecs.objects.attributes import annotated_whole, color_like, parts_of, read_color, rounded, vector_like
 from shoal.ecs.objects.mirror import EVERYONE, Changes, Floats, Mirror
+from shoal.motions.changes import NEVER_NEGATIVE
 from shoal.motions.values import checks
 from shoal.motions.values.columns import BOOLEANS, COMPOUND, PAIRS
 from shoal.motions.values.spelling import quoted
@@ -62,13 +63,15 @@ class Fields(Mirror):
         own = np.empty((len(self.names), len(objects)))
         for field in self._fields:
             own[field.columns] = _read(field, objects)
+            if field.name in NEVER_NEGATIVE:
+                own[field.columns][own[field.columns] < 0] = np.inf
         return own
 
     def complaint(self, item: Any, column: int) -> str:
         field = next(field for field in self._fields if column < field.columns.stop)
         wanted = "a colour" if field.name == "color" else "a pair" if field.name in PAIRS else "a finite number"
-        value = attrgetter(field.attribute)(item)
-        return f"{type(item).__name__}.{field.attribute} must be {wanted}, not {quoted(value)}"
+        value, least = attrgetter(field.attribute)(item), ", 0 or more" * (field.name in NEVER_NEGATIVE)
+        return f"{type(item).__name__}.{field.attribute} must be {wanted}{least}, not {quoted(value)}"
 
     def write(self, changed: Changes, part: slice) -> None:
         for field in self._fields:

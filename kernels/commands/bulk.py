@@ -82,7 +82,7 @@ def _write_column(c: Cursor, index: int, given: Array[f64], stride: int, members
                     continue
                 shown, base = values[row], bases[row]
                 before = base if as_single(base) == shown else shown
-                if is_position and not flag & ~FREE and abs(before) < COARSE and is_nudged(flag, base, value):
+                if is_position and not flag & ~FREE and abs(before) < COARSE and is_nudged(flag, base, before, value):
                     if is_seen:
                         note_write(c, row, index, value)
                     values[row], bases[row], tracks = value, nudged(base, before, value), tracks | head

@@ -2,26 +2,27 @@
 
 from shoal.kernels.commands.present import conclude, enter_shown
 from shoal.kernels.commands.reading import COARSE, resting_value
-from shoal.kernels.dynamics.free import fold_bases, local_sum, restart_free_motion, update_free_flag
+from shoal.kernels.dynamics.free import epochs_of, fold_bases, local_sum, restart_free_motion, update_free_flag
 from shoal.kernels.dynamics.walls import brought_inside, walls_of
 from shoal.kernels.hierarchy.frames import growth_of
 from shoal.kernels.hierarchy.poses import frame_of, world_pose
 from shoal.kernels.hierarchy.stage import carried_channels, note_change
 from shoal.kernels.jit.compiler import entry, inline, kernel
 from shoal.kernels.jit.structs import Array, doubles, f64, i64
-from shoal.kernels.math.elementary import clamp
+from shoal.kernels.math.elementary import clamp, greater, lesser
 from shoal.kernels.storage.columns import MANY_DEGREES, show
-from shoal.kernels.storage.records import ANGLE, CONFINED, DRAG, FACE, FORWARD, FREE, POSITION, SCALE, VELOCITY
+from shoal.kernels.storage.records import ALPHA, ANGLE, CONFINED, DRAG, FACE, FORWARD, FREE, POSITION, SCALE, VELOCITY
 from shoal.kernels.storage.rows import has_flag
 from shoal.kernels.storage.runs import run_at, tracks_on
 from shoal.kernels.storage.seats import update_biases
 from shoal.kernels.storage.sight import note_write
 from shoal.kernels.timeline.headings import keep_heading
+from shoal.kernels.timeline.ordering import show_entity
 from shoal.kernels.timeline.runs import put_at, settle
 from shoal.kernels.world import Cursor
 
 _FAR = 4096.0
-"""Free motion is reckoned afresh once a written position is this much nearer the origin than its base is."""
+"""Free motion is reckoned afresh once a written position would be this much nearer the origin than its base."""
 
 
 @inline
@@ -31,9 +32,9 @@ def nudged(base: float, before: float, value: float) -> float:
 
 
 @inline
-def is_nudged(flags: int, base: float, value: float) -> bool:
+def is_nudged(flags: int, base: float, before: float, value: float) -> bool:
     """Whether a write can leave free motion as it is. If it is wrapped round a screen, its drift grows without end."""
-    return not flags & FREE or abs(base) < abs(value) + _FAR
+    return not flags & FREE or abs(base + (value - before)) < abs(value) + _FAR
 
 
 @inline
@@ -48,6 +49,9 @@ def _write_carried(c: Cursor, index: int, value: float) -> float:
         follower, leader = frame_of(c)
         growth = growth_of(follower, leader)[index & 1]
         return value / growth if abs(growth) > 1e-15 else value
+    elif channel == ALPHA:
+        follower, leader = frame_of(c)
+        return lesser(255.0 * value / leader.alpha, 255.0) if leader.alpha > 0.0 else value
     return value
 
 
@@ -61,7 +65,7 @@ def _write_value(c: Cursor, index: int, value: float) -> None:
         value = brought_inside(walls_of(c), index, value)
     before = resting_value(column, row)
     note_write(c, row, index, value)
-    if channel == POSITION and not is_nudged(c.store.flags[row], column.bases[row], value):
+    if channel == POSITION and not is_nudged(c.store.flags[row], column.bases[row], before, value):
         restart_free_motion(c)
     if is_carried:
         value = _write_carried(c, index, value)
@@ -131,3 +135,15 @@ def write(c: Cursor, index: int, width: int, values: Array[f64], stride: int, co
     for i in range(count):
         write_entity(c, index, width, doubles(values, 8 * i * stride), ids[i])
     return conclude(c)
+
+
+@entry
+def set_off(c: Cursor, ages: Array[f64], stride: int, count: int, ids: Array[i64]) -> None:
+    """Have the free motion of new entities be so many seconds old. Where that is negative, they wait."""
+    for i in range(count):
+        if enter_shown(c, ids[i]):
+            epochs_of(c)[c.row] -= greater(ages[i * stride], 0.0)
+            restart_free_motion(c)
+            epochs_of(c)[c.row] -= lesser(ages[i * stride], 0.0)
+            show_entity(c)
+            note_change(c, 1 << POSITION)

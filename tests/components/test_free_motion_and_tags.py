@@ -174,3 +174,41 @@ def test_a_prefab_with_no_free_motion_keeps_later_motions_off_its_clock(motion):
     motion.group(crabs).do(MoveBy(1, (10, 0)))
     esper.process(1)
     assert motion.group(crabs).x.tolist() == [10, 0]
+
+
+@pytest.mark.parametrize(
+    "end",
+    [
+        esper.delete_entity,
+        lambda leader: esper.delete_entity(leader, immediate=True),
+        lambda leader: esper.remove_component(leader, Transform),
+    ],
+)
+def test_followers_that_share_a_life_go_when_esper_ends_their_leader(motion, end):
+    gone = []
+
+    class Bar(Prefab):
+        def on_remove(self):
+            gone.append(self)
+
+    ship, (bar, label) = esper.create_entity(Transform()), motion.spawn(Bar, 2, x=7)
+    bar.transform.group.follow(motion.group(ship), inherit="life")
+    label.transform.group.follow(bar.transform.group, inherit="life")
+    bar.action.do(Wait(1))
+    esper.add_component(label.entity, Transform(7, 3))
+    end(ship)
+    esper.process(0)
+    assert set(gone) == {bar, label}
+    assert not esper.get_component(Transform) and not len(motion.world)
+    assert bar.transform.x == 7
+
+
+def test_an_adopted_prefabs_velocity_runs_on_its_clock(motion):
+    class Shot(Prefab):
+        clock = "game"
+        columns = {"velocity": (10, 0)}
+
+    (shot,) = motion.adopt(motion.world.spawn(), Shot)
+    motion.world.clock("game").speed = 0.5
+    esper.process(1)
+    assert shot.transform.x == 5

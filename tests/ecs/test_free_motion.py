@@ -302,3 +302,14 @@ def test_add_column_says_which_names_are_built_in(name):
 def test_world_velocity_cannot_be_set():
     with pytest.raises(AttributeError, match="cannot be set"):
         World().spawn().world_velocity = (1, 0)
+
+
+@pytest.mark.parametrize("n", [1, 100])
+@pytest.mark.parametrize("flown", [40, 1e4, 1e6])
+def test_one_brought_back_from_far_away_moves_as_finely_as_a_new_one(n, flown):
+    world = World()
+    comets = world.spawn(n, vx=1000)
+    world.step(flown)
+    comets.x = 0
+    world.step(0.0013)
+    assert_allclose(comets.x, 1.3, atol=5e-4)

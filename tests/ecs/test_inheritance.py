@@ -87,3 +87,18 @@ def test_an_unknown_inheritance_is_refused_with_a_hint():
         rider.follow(leader, inherit=("alpha", "scael"))
     leader.x = 5
     assert rider.x[0] == 0
+
+
+def test_a_write_to_a_followers_alpha_reads_back_so_that_changes_do_not_compound():
+    leader, rider = World().spawn(2)
+    rider.follow(leader, inherit="alpha")
+    leader.alpha = 51
+    rider.alpha -= 10
+    rider.add("alpha", -1)
+    assert_allclose(rider.alpha, 40)
+    leader.alpha = 255
+    assert_allclose(rider.alpha, 200)
+    leader.alpha = 0
+    rider.alpha = 70
+    leader.alpha = 255
+    assert_allclose(rider.alpha, 70)

@@ -87,3 +87,13 @@ def test_a_name_must_be_a_string():
         fish.stop(MoveBy(1, (100, 0)))
     world.step(1)
     assert fish.x[0] == 0
+
+
+def test_a_member_that_is_listed_twice_has_one_run_of_a_name_with_its_last_values():
+    world = World()
+    fish = world.spawn(3)
+    run = fish[[2, 0, 2]].do(MoveBy(1, [(10, 0), (20, 0), (30, 0)]), name="knock")
+    world.step(0.5)
+    assert not run.done.any()
+    world.step(0.5)
+    assert_allclose(fish.x, [20, 0, 30])

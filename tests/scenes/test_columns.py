@@ -75,3 +75,9 @@ def test_followers_inherit_what_they_name():
     assert follower.group.alpha[0] == pytest.approx(127.5)
     leader.group.remove()
     assert len(player.world) == 0
+
+
+def test_free_motion_shows_straight_after_a_seek():
+    player = play(one_wave("count = 2\nstagger = 3\nvelocity = [10, 0]\nacceleration = [0, 4]", WAIT))
+    player.seek(2)
+    assert_allclose(player.world.everyone.position, [[20, 8], [0, 0]])

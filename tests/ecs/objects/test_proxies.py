@@ -173,3 +173,23 @@ def test_a_bad_binding_names_the_cause_and_makes_nothing(world, item, fields, ca
     with pytest.raises((AttributeError, TypeError, ValueError), match=cause):
         world.bind(item, **fields)
     assert world._storage.state.rows.top == 0
+
+
+def test_a_negative_radius_is_set_back_and_the_world_goes_on(world):
+    ball = Thing(x=0.0, y=0.0, size=3.0)
+    world.bind(ball, radius="size").do(MoveBy(2, (20, 0)))
+    ball.size = -1
+    with pytest.raises(ValueError, match="size must be a finite number, 0 or more"):
+        world.step(1)
+    world.step(1)
+    assert (ball.x, ball.size) == (20, 3)
+
+
+def test_a_follower_and_the_living_part_see_what_the_game_has_just_written(world):
+    ship, flag = Ship(), world.spawn(x=5)
+    hull = world.bind(ship)
+    ship.x = 100
+    flag.follow(hull)
+    ship.y = 21
+    assert hull.living.y[0] == 21
+    assert flag.position.tolist() == [[5, 1]]
