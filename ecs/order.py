@@ -6,7 +6,7 @@ from shoal.ecs.storage import Ids, Storage
 from shoal.kernels.commands import listing
 from shoal.kernels.spatial.shapes import RARE
 from shoal.kernels.storage.records import HIDDEN, ROW_BITS
-from shoal.motions.values.ids import in_spawn_order
+from shoal.motions.values.ids import in_spawn_order, is_rising
 
 _STALE = 32
 """The kept order is brought up to date once one entity in so many has come or gone."""
