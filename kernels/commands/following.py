@@ -92,6 +92,9 @@ def _detach_all(c: Cursor, rows: Array[i64], count: int, moment: float) -> None:
                     tree.version = version
                 else:
                     frame_of(c)
+            elif detaching and rows[i] != NO_ROW and c.store.ids[rows[i]] == c.state.timeline.call.entity:
+                visit(c, rows[i], moment)
+                set_origins(c, 0.0, 0.0, 0.0)  # its leader may have gone before it could leave
     tree.version += 1
 
 

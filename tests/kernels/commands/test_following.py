@@ -137,3 +137,16 @@ def test_queries(crowd, asked):
 def test_queries_of_an_empty_world():
     world = World()
     assert len(world.within(0, 0, 9)) == len(world.nearest(0, 0)) == len(world.outside(0, 0, 1, 1)) == 0
+
+
+@pytest.mark.parametrize("steps", [1, 120])
+@pytest.mark.parametrize("leader_lasts", [0.3, 0.7])
+def test_one_that_unfollows_itself_goes_to_a_world_point_even_if_its_leader_went_first(steps, leader_lasts):
+    world = World()
+    leader, escort = world.spawn(2, x=[100, 110])
+    escort.follow(leader)
+    leader.do(MoveBy(leader_lasts, (70, 0)) + Remove())
+    escort.do(Wait(0.5) + Call(lambda entity: entity.unfollow()) + MoveTo(1, (5, 6)))
+    for _ in range(steps):
+        world.step(2 / steps)
+    assert_near(place(escort), 5 + 6j)
