@@ -134,8 +134,16 @@ def is_hidden(group: Group) -> NDArray[np.bool_]:
 
 
 def stop_runs(group: Group) -> None:
-    """Stop all the members' runs, and leave their free motion going."""
+    """Stop all the members' runs, and have their free motion go on, even if it was paused with those."""
     group._control(control.STOP, control.ANY, 1.0)
+    group.resume()
+
+
+def call_watches(world: World) -> None:
+    """Call the `on_done` functions that came due while the host was busy."""
+    if world._storage.watches:
+        with world._storage.lock:
+            world._events.after_command(True)
 
 
 def step_count(world: World) -> int:

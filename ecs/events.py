@@ -322,7 +322,7 @@ class Events:
                 self.attempt(listener, removed)
         if self.proxies:
             self.attempt(self.proxies.leave)
-        if self._ended:
+        if self._ended and not ((host := cast("World", self._world()).host) is not None and host.is_busy()):
             self._call_watches()
 
     def _conclude(self) -> None:

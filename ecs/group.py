@@ -114,7 +114,8 @@ class Group:
         if not isinstance(other, Group):
             return NotImplemented
         self.world._check_group("the other group", other)
-        return Group(self.world, order.merged(self._ids, other._ids, wanted)).living
+        kind = type(self) if type(self) is type(other) else Group
+        return kind(self.world, order.merged(self._ids, other._ids, wanted)).living
 
     def __or__(self, other: "Group") -> "Group":
         return self._merged(other, listing.ONLY_FIRST | listing.ONLY_SECOND | listing.BOTH)

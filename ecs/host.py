@@ -12,6 +12,9 @@ class Host(Protocol):
     def settle(self) -> None:
         """Bring the world up to date, before it is copied or restored or entities are cloned."""
 
+    def is_busy(self) -> bool:
+        """Whether it is half way through its own work. If so `on_done` functions wait for `embedding.call_watches`."""
+
     def call(self, function: Callable[..., object], *arguments: object) -> None:
         """In a step, run a function of the game's that is no entity's `Call`, such as a timer's."""
 

@@ -64,6 +64,10 @@ class Bridge:
             for driven in sync.driven:
                 driven.pull()
 
+    def is_busy(self) -> bool:
+        """Whether the sync is taking in changes, and so could not take in any that the game made now."""
+        return (sync := self._sync()) is not None and sync.is_reconciling
+
     def _dispatch(self, function: Callable[[Any], object], row: int) -> None:
         """Run a `Call`, unless esper has deleted its entity."""
         if (sync := self._sync()) is not None and sync.tables is not None:

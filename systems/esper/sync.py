@@ -158,6 +158,7 @@ class EsperSync:
             start_pending(self.world, list(filter(None, map(self.map.actions.get, dirty))), self.errors)
         finally:
             self.is_reconciling = False
+        self.errors.attempt(embedding.call_watches, self.world)
 
     def _add_missing_transforms(self, dirty: Mapping[int, Table]) -> None:
         for entity, table in dirty.items():

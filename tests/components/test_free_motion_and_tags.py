@@ -212,3 +212,24 @@ def test_an_adopted_prefabs_velocity_runs_on_its_clock(motion):
     motion.world.clock("game").speed = 0.5
     esper.process(1)
     assert shot.transform.x == 5
+
+
+@pytest.mark.parametrize("end", [esper.delete_entity, lambda entity: esper.add_component(entity, Action())])
+def test_an_on_done_that_a_change_in_esper_sets_off_can_use_what_it_makes(motion, end):
+    action, spark = Action(Wait(5)), Transform()
+    entity = esper.create_entity(Transform(), action)
+    esper.process(1)
+    action.run.on_done(lambda: motion.group(esper.create_entity(spark)).do(MoveBy(1, (10, 0))))
+    end(entity)
+    esper.process(0.5)
+    assert spark.x == 5
+
+
+def test_a_pause_goes_with_the_action_that_made_it(motion):
+    transform, action = Transform(velocity=(10, 0)), Action()
+    entity = esper.create_entity(transform, action)
+    action.pause()
+    esper.process(1)
+    esper.remove_component(entity, Action)
+    esper.process(1)
+    assert transform.x == 10

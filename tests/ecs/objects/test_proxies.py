@@ -193,3 +193,12 @@ def test_a_follower_and_the_living_part_see_what_the_game_has_just_written(world
     ship.y = 21
     assert hull.living.y[0] == 21
     assert flag.position.tolist() == [[5, 1]]
+
+
+def test_a_union_of_bound_groups_starts_from_what_the_game_has_just_written(world):
+    ships = Ship(), Ship()
+    fleet = world.bind(ships[0]) | world.bind(ships[1])
+    ships[0].x = 50
+    fleet.do(MoveTo(1, (100, 0)))
+    world.step(1)
+    assert [ship.x for ship in ships] == [100, 100]
