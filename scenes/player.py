@@ -142,9 +142,6 @@ class ScenePlayer:
                 that pass. Or the step holds too many passes that cannot be skipped, and none is spawned.
         """
         dt = scalar("dt", dt, 0)
-        if error := self._error_at_a_tick:
-            self._error_at_a_tick = None
-            raise error
         self._forget_the_dead(self._times())
         scene, state, due = self.scene, self._playback.state, self._due(dt)
         is_by_ticks = dt > 0 and (scene.reacts or scene.fires or embedding.has_reactions(self.world))
@@ -155,6 +152,9 @@ class ScenePlayer:
         if state.ticks_until > self.world.time:
             ticking.listen(self.world, self._at_tick)
         self._spawn(self._due_before_next_tick() if is_by_ticks else due, skips_the_brief=not is_by_ticks)
+        if error := self._error_at_a_tick:
+            self._error_at_a_tick = None
+            raise error
 
     def seek(self, time: float) -> None:
         """Replace the scene's entities by those alive at `time`, earlier or later. Nothing is emitted or fired.

@@ -1,6 +1,7 @@
-"""An esper game's save of version 1, which every release must open. The file is never written again."""
+"""Esper games' saves of version 1, which every release must open. The files are never written again."""
 
 import random
+from collections import Counter, OrderedDict, defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -82,3 +83,20 @@ def test_the_kept_save_plays_on_as_its_game_does(motion, is_loaded):  # noqa: F8
     esper.process(1.5)
     assert (boss.heard, transform_of(5).x, len(names["drawn"])) == ((1, "roar"), 5, 1)
     assert (list(esper.get_entities()), esper.create_entity()) == ([2, 4, 5], 7)
+
+
+@dataclass
+class Hoard:
+    bag: list
+    values: tuple
+
+
+def hoard():
+    bag = [1]
+    return Hoard(bag, (bag, OrderedDict(a=1), Counter("aab"), defaultdict(list), np.float32(0.1), arcade.color.RED))
+
+
+def test_the_kept_save_of_containers_has_their_types_and_what_they_share(motion):  # noqa: F811
+    motion.load(KEPT.with_name("esper-2.shoal"), {"Hoard": Hoard, "Color": arcade.types.Color})
+    loaded = esper.component_for_entity(1, Hoard)
+    assert repr(loaded) == repr(hoard()) and loaded.bag is loaded.values[0]
