@@ -6,16 +6,18 @@ it, or a number of seconds, to time it. Each is answered with a line.
 
 import json
 import sys
+from collections import deque
 from functools import partial
 from itertools import cycle
 
+import esper
 import numpy as np
 from features import EACH_FRAME, MOTIONS, ONCE, frame_of, sample_frame
 from irregular import ChurnedWorld, churn_frame, churn_plan, shuffled
 from language import WORLDS, crossing
 from worlds import followers, started_singly
 
-from shoal import Bezier, Call, FadeOut, MoveBy, MoveTo, Remove, World
+from shoal import Action, Bezier, Call, FadeOut, MotionSystem, MoveBy, MoveTo, Remove, Transform, World
 from shoal.workload import DT, five_curves, populated, time_frames
 
 
@@ -68,6 +70,30 @@ def _reading_another(world):
     return lambda entity: other.x
 
 
+def _under_esper(work, n):
+    """A hundredth as many esper entities on Beziers, and some work on their list after each frame."""
+    esper.switch_world(f"{work.__name__} {n}")
+    esper.add_processor(MotionSystem())
+    motion = _bezier().forever()
+    entities = deque(esper.create_entity(Transform(i, 0), Action(motion)) for i in range(max(n // 100, 1)))
+    return lambda: (esper.process(DT), work(entities, motion))
+
+
+def _read_transforms(entities, motion):
+    return [(transform.x, transform.y) for _, transform in esper.get_component(Transform)]
+
+
+def _write_transforms(entities, motion):
+    for _, transform in esper.get_component(Transform):
+        transform.x += 1
+
+
+def _replace_ten(entities, motion):
+    for _ in range(10):
+        entities.append(esper.create_entity(Transform(5, 0), Action(motion)))
+        esper.delete_entity(entities.popleft())
+
+
 FRAMES = {
     "mix": _stepping(lambda n: populated(five_curves(n))),
     "mix, finite": _stepping(lambda n: populated(five_curves(n), tangents="finite")),
@@ -87,6 +113,10 @@ FRAMES = {
     "callback: reads its entity": _stepping(partial(_callbacks, lambda world: lambda entity: entity.x)),
     "callback: reads another": _stepping(partial(_callbacks, _reading_another)),
     "callback: queries the world": _stepping(partial(_callbacks, lambda world: lambda _: world.within(0, 0, 50))),
+    "esper: idle": partial(_under_esper, lambda entities, motion: None),
+    "esper: reading transforms": partial(_under_esper, _read_transforms),
+    "esper: writing transforms": partial(_under_esper, _write_transforms),
+    "esper: churn": partial(_under_esper, _replace_ten),
     "follow: at rest": _stepping(followers),
     "follow: with paths": _stepping(partial(followers, has_paths=True)),
     "follow: in chains of ten": _stepping(partial(followers, depth=10)),

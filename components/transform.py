@@ -10,11 +10,12 @@ import numpy as np
 from shoal.components import component
 from shoal.components.component import Component, catch_up, checked_name
 from shoal.ecs import embedding
-from shoal.ecs.embedding import read_one, write_one
+from shoal.ecs.embedding import READ_ONE, WRITE_ONE, read_one, write_one
 from shoal.ecs.group import Group
 from shoal.ecs.labels import LABELS, labels_of
 from shoal.ecs.specs import BUILT_IN
 from shoal.ecs.storage import Ids
+from shoal.kernels.storage.records import ANGLE, POSITION
 from shoal.motions.values import checks
 from shoal.motions.values.checks import BIGGEST, ColorLike, PointLike
 from shoal.motions.values.columns import BOOLEANS, COMPOUND, PAIRS
@@ -41,20 +42,31 @@ class _Attribute(Protocol[Read, Written]):
 
 
 def _column(name: str, doc: str, low: float = -BIGGEST) -> _Attribute[float, float]:
-    """A property for a built-in column. Games use these for each entity in each frame, so a bound one is direct."""
+    """A property for a built-in column.
+
+    Games use these for each entity in each frame, so between steps a bound one calls the kernel itself.
+    """
+    place = BUILT_IN[name].place
+    always_exists = place >> 1 in (POSITION, ANGLE)
 
     def read(self: "Transform") -> float:
-        if self._row and (value := read_one(self._world, self._row, name)) == value:  # NaN once it is removed
-            return value
+        if self._row and not self._world._events.stepping:
+            with (storage := self._world._storage).lock:
+                value: float = READ_ONE.call(storage.cursor, place, self._row)
+            if value == value:  # NaN once it is removed
+                return value
         return self._read(name)
 
     def write(self: "Transform", value: float) -> None:
-        if self._row and type(value) is float and low <= value <= BIGGEST:
-            write_one(self._world, self._row, name, value)
+        if type(value) is not float or not low <= value <= BIGGEST:
+            value = checks.scalar(name, value, low)
+        if always_exists and self._row and not self._world._events.stepping:
+            with (storage := self._world._storage).lock:
+                WRITE_ONE.call(storage.cursor, place, self._row, value)
         elif self._row:
-            write_one(self._world, self._row, name, checks.scalar(name, value, low))
+            write_one(self._world, self._row, name, value)
         else:
-            self._write(name, checks.scalar(name, value, low))
+            self._write(name, value)
 
     return property(read, write, doc=doc)
 

@@ -31,7 +31,7 @@ Result = TypeVar("Result")
 Columns = dict[str, NDArray[Any]]
 """By column or label, a value for each of some entities."""
 RunKey = tuple[int, int]
-_read_one, _write_one = compiled_of(reading.read_one), compiled_of(writing.write_one)
+READ_ONE, WRITE_ONE = compiled_of(reading.read_one), compiled_of(writing.write_one)
 
 
 def origin(world: World) -> int:
@@ -61,7 +61,7 @@ def read_one(world: World, entity: int, name: str) -> float:
         return float(read(world, np.array([entity]), name)[0])
     storage = world._storage
     with storage.lock:
-        return _read_one.call(storage.cursor, storage.specs[name].place, entity)  # type: ignore[no-any-return]
+        return READ_ONE.call(storage.cursor, storage.specs[name].place, entity)  # type: ignore[no-any-return]
 
 
 def write_one(world: World, entity: int, name: str, value: float) -> None:
@@ -72,7 +72,7 @@ def write_one(world: World, entity: int, name: str, value: float) -> None:
         setattr(Group(world, np.array([entity])), name, value)
     else:
         with storage.lock:
-            _write_one.call(storage.cursor, place, entity, value)
+            WRITE_ONE.call(storage.cursor, place, entity, value)
 
 
 def current_values(world: World, ids: Ids) -> Columns:
