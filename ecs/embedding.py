@@ -15,7 +15,7 @@ from shoal.ecs.interrupts import protected
 from shoal.ecs.labels import labels_in, labels_of
 from shoal.ecs.passes import Passes, passes_of
 from shoal.ecs.run import Run
-from shoal.ecs.specs import ColumnSpec
+from shoal.ecs.specs import BUILT_IN, ColumnSpec
 from shoal.ecs.storage import Ids
 from shoal.kernels.commands import control, reading, writing
 from shoal.kernels.jit.compiler import compiled_of
@@ -77,7 +77,9 @@ def write_one(world: World, entity: int, name: str, value: float) -> None:
 
 def current_values(world: World, ids: Ids) -> Columns:
     """Some entities' values in all the columns and labels that are in use; defaults for the dead."""
-    values = {name: read(world, ids, name) for name in specs(world) if world.has_column(name)}
+    arrays = world._storage.arrays
+    used = [name for name, column in specs(world).items() if column.place in arrays or name not in BUILT_IN]
+    values = {name: read(world, ids, name) for name in used}
     if (dead := np.isnan(values["x"])).any():
         values = {name: np.where(dead, spec(world, name).default, column) for name, column in values.items()}
     return values | labels_of(Group(world, ids))

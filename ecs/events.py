@@ -313,10 +313,10 @@ class Events:
         self._deferred, self._restarts, self.overlay, self.stepping = [], {}, {}, False
 
     def _tell_listeners(self) -> None:
-        if self.removals:
-            seen = (
-                np.concatenate(self.removals) if len(self.removals) > 1 else self.removals[0]
-            )  # joining records is slow
+        if self.removals and not self.listeners:
+            self.removals = []
+        elif self.removals:
+            seen = np.concatenate(self.removals) if len(self.removals) > 1 else self.removals[0]  # joining is slow
             removed, self.removals = in_order(cast("World", self._world()), seen), []
             for listener in list(self.listeners):
                 self.attempt(listener, removed)

@@ -57,7 +57,9 @@ class EntityMap:
         """Make rows with the values that some unbound transforms hold."""
         columns = self._columns(transforms)
         later = {name: columns.pop(name) for name in LABELS if name in columns}
-        self._errors.attempt(_write, group := self.spawn(len(transforms), columns), later)
+        group = self.spawn(len(transforms), {name: np.array(values) for name, values in columns.items()})
+        if later:
+            self._errors.attempt(_write, group, later)
         return group
 
     def reserve(self, transform: Transform) -> tuple[int, int]:
