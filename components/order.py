@@ -5,7 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from shoal.components.component import checked_name
+from shoal.components.component import catch_up, checked_name
 from shoal.ecs.columns import Reading
 from shoal.ecs.group import Group
 from shoal.ecs.run import FASTEST, Run
@@ -148,6 +148,8 @@ class PendingRun(Run):
 
     def on_done(self, fn: Callable[[], object]) -> Self:
         checks.function("fn", fn)
+        if self._run is None:
+            catch_up()  # so that a delete is heard even before the first frame
         if self._run is not None:
             self._run.on_done(fn)
         elif self._is_stopped:

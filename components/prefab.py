@@ -33,7 +33,7 @@ class Prefab:
     components: ClassVar[Iterable[object]] = ()
     """Models, copied for each instance. One replaces a base's model of the same type."""
     clock: ClassVar[str | None] = None
-    """The clock that `motion` runs on. It is also the own clock of one that starts with a velocity or acceleration."""
+    """The clock of `motion` and free motion; also the own clock of one that starts with a velocity or acceleration."""
     tags: ClassVar[str | Iterable[str]] = ()
     """A tag or several, added to the bases'."""
     if not TYPE_CHECKING:  # no declaration lets every checker accept both a value and a method in a subclass

@@ -114,7 +114,7 @@ class Group:
         if not isinstance(other, Group):
             return NotImplemented
         self.world._check_group("the other group", other)
-        kind = type(self) if type(self) is type(other) else Group
+        kind = type(other) if type(self) is Group else type(self)
         return kind(self.world, order.merged(self._ids, other._ids, wanted)).living
 
     def __or__(self, other: "Group") -> "Group":
@@ -380,11 +380,11 @@ class Group:
 
     def within(self, x: NumberLike, y: NumberLike, r: NumberLike) -> "Group":
         """The members no further than r from a point."""
-        return Group(self.world, queries.within(self.world._storage, self._ids, x, y, r))
+        return type(self)(self.world, queries.within(self.world._storage, self._ids, x, y, r))
 
     def nearest(self, x: NumberLike, y: NumberLike, k: int = 1) -> "Group":
         """The k living members nearest a point, nearest first; fewer if there are not that many."""
-        return Group(self.world, queries.nearest(self.world._storage, self._ids, x, y, k))
+        return type(self)(self.world, queries.nearest(self.world._storage, self._ids, x, y, k))
 
     def outside(
         self,
@@ -394,7 +394,7 @@ class Group:
         top: NumberLike | None = None,
     ) -> "Group":
         """The living members that are outside a rectangle, given whole or as its four sides."""
-        return Group(self.world, queries.outside(self.world._storage, self._ids, left, bottom, right, top))
+        return type(self)(self.world, queries.outside(self.world._storage, self._ids, left, bottom, right, top))
 
 
 _set_world, _set_ids = vars(Group)["world"].__set__, vars(Group)["_ids"].__set__

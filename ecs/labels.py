@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from shoal.ecs.storage import Ids
 from shoal.kernels.commands import control
-from shoal.kernels.storage.records import FIRST_TAGS, OWN_CLOCK, SUSPENDED
+from shoal.kernels.storage.records import FALLBACK_CLOCK, FIRST_TAGS, OWN_CLOCK, SUSPENDED
 
 if TYPE_CHECKING:
     from collections.abc import Mapping
@@ -53,11 +53,15 @@ def set_tags(group: "Group", tags: Sequence[frozenset[str]]) -> None:
         group[np.array([name in own for own in tags])].tag(name)
 
 
-def set_clock(group: "Group", name: str | None) -> None:
-    """Give the members another clock of their own. What was running on the old one goes on from where it is."""
+def set_clock(group: "Group", name: str | None, only_free_motion: bool = False) -> None:
+    """Give the members another clock of their own, or one for the free motion of those that have none.
+
+    What was running on the old one goes on from where it is.
+    """
     storage = group.world._storage
     with storage.lock:
-        number, clocks = 0 if name is None else storage.clock(name), storage.word(OWN_CLOCK)
+        number = 0 if name is None else storage.clock(name)
+        clocks = storage.word(FALLBACK_CLOCK if only_free_motion else OWN_CLOCK)
         group._control(control.HALT, control.ANY, SUSPENDED)
         clocks[group.living.rows] = number
         group._control(control.RELEASE, control.ANY, SUSPENDED)  # which looks up each one's clock afresh

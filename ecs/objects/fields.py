@@ -70,6 +70,7 @@ class Fields(Mirror):
     def complaint(self, item: Any, column: int) -> str:
         field = next(field for field in self._fields if column < field.columns.stop)
         wanted = "a colour" if field.name == "color" else "a pair" if field.name in PAIRS else "a finite number"
+        wanted += " or a pair" * (field.name == "scale")
         value, least = attrgetter(field.attribute)(item), ", 0 or more" * (field.name in NEVER_NEGATIVE)
         return f"{type(item).__name__}.{field.attribute} must be {wanted}{least}, not {quoted(value)}"
 
@@ -91,6 +92,10 @@ class Fields(Mirror):
         if name in PAIRS:
             return list(map(vector_like, map(attrgetter(attribute), owners), values.T.tolist()))
         numbers: list[Any] = (values[0] >= 0.5 if name in BOOLEANS else values[0]).tolist()
+        if name == "scale" and any(map(_is_vector, olds := list(map(attrgetter(attribute), owners)))):
+            singles = self._typed("scale_x", owners, attribute, values)
+            triples = zip(olds, values.T.tolist(), singles, strict=True)
+            return [vector_like(old, pair) if _is_vector(old) else single for old, pair, single in triples]
         kinds = set(map(type, owners))
         for kind in kinds:
             if (attribute, kind) not in self._whole:
@@ -125,7 +130,8 @@ def _read(field: _Field, objects: Sequence[Any]) -> Any:
     """A field of each object, as `Mirror.read` has it."""
     if field.name == "color":
         return np.array([read_color(color) for color in map(attrgetter(field.attribute), objects)]).reshape(-1, 3).T
-    if field.name in PAIRS:
+    has_pairs = field.name == "scale" and any(map(_is_vector, map(attrgetter(field.attribute), objects)))
+    if field.name in PAIRS or has_pairs:
         return np.array([_read_pair(field, item) for item in objects]).reshape(-1, 2).T
     try:
         return checks.number(field.name, list(map(attrgetter(field.attribute), objects)))
@@ -145,11 +151,17 @@ def _read_number(field: _Field, item: object) -> float:
 
 def _read_pair(field: _Field, item: object) -> list[float]:
     value = attrgetter(field.attribute)(item)
+    if field.name == "scale" and not _is_vector(value):
+        return [_read_number(field, item)] * 2
     try:
         x, y = (checks.scalar(field.name, part) for part in parts_of(value))
     except (AttributeError, TypeError, ValueError):
         return [math.inf] * 2
     return [x, y]
+
+
+def _is_vector(value: object) -> bool:
+    return hasattr(value, "x") or (hasattr(value, "__len__") and getattr(value, "size", 2) != 1)
 
 
 def _is_whole(name: str, owner: object, attribute: str) -> bool:

@@ -66,14 +66,14 @@ def _synced(method: Method) -> Method:
             self._meet()
             proxies.pull(self._ids)
             result = method(self, *arguments, **keywords)
-            proxies.push(self._ids)
+            proxies.push(self._hidden())
         return result
 
     return cast(Method, synced)
 
 
 class Proxy(Group):
-    """A hidden entity, as the game holds it."""
+    """A group that may have hidden entities, as the game holds it."""
 
     __slots__ = ()
     _read = _synced(Group._read)
@@ -82,13 +82,19 @@ class Proxy(Group):
     _follow = _synced(Group._follow)
     add = _synced(Group.add)
     do = _synced(Group.do)
+    nearest = _synced(Group.nearest)
+    outside = _synced(Group.outside)
     predict = _synced(Group.predict)
     remove = _synced(Group.remove)
+    within = _synced(Group.within)
+
+    def _hidden(self) -> Ids:
+        return np.fromiter(filter(self.world._storage.proxies.__contains__, self._ids.tolist()), np.int64)
 
     def _meet(self) -> None:
         """A callback meets it at its own moment, so that a timer that it stops does not ring later in the step."""
         if self.world._events.stepping:
-            self.world._storage.call(watching.focus_on, self._ids, len(self._ids))
+            self.world._storage.call(watching.focus_on, hidden := self._hidden(), len(hidden))
 
 
 class Proxies:

@@ -28,6 +28,7 @@ _WORDS: dict[str, tuple[int, Any, float, float]] = {
     "free_since": (records.EPOCH, np.float64, -LATEST, LATEST),
     "free_clock": (records.FREE_CLOCK, np.int64, 0, np.inf),
     "clock": (records.OWN_CLOCK, np.int64, 0, np.inf),
+    "fallback_clock": (records.FALLBACK_CLOCK, np.int64, 0, np.inf),
     "other": (records.OTHER, np.int64, 0, _MOST_ID),
     "seed": (records.SEED, np.int64, 0, _MOST_ID),
     "seen": (records.SEEN, np.float32, -_HUGE, _HUGE),
@@ -157,11 +158,10 @@ def _read_words(
             values = reader.table(
                 saved[name], name, dtype, (count, *word.shape[1:]), low, len(clocks) - 1 if is_clock else high
             )
-            require(
-                name != "clock" or not ((values > 0) & (values < FIRST_NAMED_CLOCK)).any(), "a clock does not exist"
-            )
+            if name in ("clock", "fallback_clock"):
+                require(not ((values > 0) & (values < FIRST_NAMED_CLOCK)).any(), "a clock does not exist")
             word[living] = clocks[values] if is_clock else values
-    if "clock" in saved:
+    if "clock" in saved or "fallback_clock" in saved:
         draft.word(records.FREE_CLOCK)
     for name, given in saved["tags"].items():
         bits, number = reader.table(given, "a tag", np.uint8, (count + 7 >> 3,), 0, 255), draft.tag(name)

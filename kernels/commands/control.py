@@ -10,6 +10,7 @@ from shoal.kernels.dynamics.free import (
     local_values,
     set_free_clock,
     stop_free_motion,
+    usual_free_clock,
 )
 from shoal.kernels.hierarchy.poses import PLACE
 from shoal.kernels.hierarchy.stage import carried_channels, note_change
@@ -20,8 +21,8 @@ from shoal.kernels.limits import TIE
 from shoal.kernels.math.elementary import NAN, greater
 from shoal.kernels.storage.clocks import halt_of, is_still
 from shoal.kernels.storage.columns import MANY_DEGREES, show
-from shoal.kernels.storage.records import ANGLE, FACE, FOLLOWS, FREE, OWN_CLOCK, PAUSED, POSITION, ZERO_SPEED, Run
-from shoal.kernels.storage.rows import has_flag, move_to, word_of
+from shoal.kernels.storage.records import ANGLE, FACE, FOLLOWS, FREE, PAUSED, POSITION, ZERO_SPEED, Run
+from shoal.kernels.storage.rows import has_flag, move_to
 from shoal.kernels.storage.run_lists import newest_retired, retired_at
 from shoal.kernels.storage.runs import moved_channels, run_at, tracks_on
 from shoal.kernels.timeline.interpreter import advance
@@ -114,7 +115,7 @@ def _control_free_motion(c: Cursor, op: int, value: float) -> None:
         c.playhead.dirty |= 1 << POSITION if has_flag(c, FREE) else 0
         stop_free_motion(c)
     halt = _halted(halt_of(free_clock(c)), op, PAUSED if op == STOP else value)
-    set_free_clock(c, halt or word_of(c, OWN_CLOCK, c.row))
+    set_free_clock(c, halt or usual_free_clock(c))
 
 
 @kernel

@@ -19,10 +19,12 @@ from shoal.kernels.storage.records import (
     DRAG,
     EPOCH,
     FACE,
+    FALLBACK_CLOCK,
     FOLLOWS,
     FORWARD,
     FREE,
     FREE_CLOCK,
+    OWN_CLOCK,
     POSITION,
     VELOCITY,
 )
@@ -47,6 +49,12 @@ def epochs_of(c: Cursor) -> Array[f64]:
 def free_clock(c: Cursor) -> int:
     """The clock that the entity's free motion is on."""
     return word_of(c, FREE_CLOCK, c.row)
+
+
+@inline
+def usual_free_clock(c: Cursor) -> int:
+    """The clock that the entity's free motion is on while nothing halts or drives it."""
+    return word_of(c, OWN_CLOCK, c.row) or word_of(c, FALLBACK_CLOCK, c.row)
 
 
 @inline

@@ -33,11 +33,11 @@ CONFINED = 1 << 6  # it has a track whose behaviour is CONFINE
 IN_HIERARCHY = FOLLOWS | LEADS
 
 # A word is an integer for each row. Its array exists only once something needs it, and 0 is its default.
-MARK, NODE, EPOCH, FREE_CLOCK, OWN_CLOCK, OTHER, SEEN, BEFORE, BORN, SEED, FIRST_TAGS = range(11)
+MARK, NODE, EPOCH, FREE_CLOCK, OWN_CLOCK, FALLBACK_CLOCK, OTHER, SEEN, BEFORE, BORN, SEED, FIRST_TAGS = range(12)
 """The host's mark; a `hierarchy.records.Node`; the bits of the clock reading from which free motion is reckoned; the
-clock that free motion is on; the entity's default clock; the id of what it last touched; three that
-`sight` describes; a number for its random choices, which unlike its id is the same in a replay;
-and a bit for each tag."""
+clock that free motion is on; the entity's default clock; the clock for its free motion if it has no default; the id of
+what it last touched; three that `sight` describes; a number for its random choices, which unlike its id is the same in
+a replay; and a bit for each tag."""
 WORDS = FIRST_TAGS + 16
 
 

@@ -6,7 +6,7 @@ from shoal.kernels.hierarchy.frames import growth_of, to_world, turn_of
 from shoal.kernels.hierarchy.nodes import drop_follower, leader_in, node_of
 from shoal.kernels.hierarchy.poses import PLACE, frame_of, world_pose
 from shoal.kernels.hierarchy.records import LIFE, SIZE
-from shoal.kernels.hierarchy.stage import carried_channels, show_follower
+from shoal.kernels.hierarchy.stage import carried_channels, show_follower, world_value
 from shoal.kernels.jit.compiler import inline, kernel
 from shoal.kernels.jit.containers import push
 from shoal.kernels.jit.intrinsics import top_bit
@@ -63,6 +63,7 @@ def detach(c: Cursor, keeps_origin: bool) -> None:
 def _report_removal(c: Cursor, is_shown: bool) -> None:
     """Log the entity's last place, and leave its last values in its bases for the world's host."""
     columns, channels = c.store.columns, moved_channels(c)
+    carried, pose = carried_channels(c), c.hierarchy.pose
     if not is_shown:
         pose = world_pose(c)
         x, y, angle = pose.x, pose.y, pose.angle
@@ -70,11 +71,13 @@ def _report_removal(c: Cursor, is_shown: bool) -> None:
         x, y, angle = columns[0].values[c.row], columns[1].values[c.row], columns[2 * ANGLE].values[c.row]
     else:
         (x, y), angle = bases_of(c, POSITION), bases_of(c, ANGLE)[0]
-    channels &= ~PLACE
+    channels = (channels | carried) & ~PLACE
     while channels:
         channel = top_bit(channels)
         channels ^= 1 << channel
         first, second = local_values(c, channel)
+        if carried >> channel & 1:
+            first, second = world_value(c, pose, 2 * channel), pose.scale_y  # only the scale has a second column
         columns[2 * channel].bases[c.row] = first
         if columns[2 * channel + 1].bases:
             columns[2 * channel + 1].bases[c.row] = second

@@ -9,6 +9,7 @@ from shoal.kernels.dynamics.free import (
     set_pair,
     show_local,
     update_free_flag,
+    usual_free_clock,
 )
 from shoal.kernels.events.log import log_fault
 from shoal.kernels.hierarchy.frames import to_local
@@ -183,7 +184,7 @@ def _follow_driver(c: Cursor) -> None:
         restart_free_motion(c)
         set_pair(c, VELOCITY, 0.0, 0.0)
         update_free_flag(c)
-    set_free_clock(c, word_of(c, OWN_CLOCK, c.row) if clock < 0 else clock)
+    set_free_clock(c, usual_free_clock(c) if clock < 0 else clock)
     c.playhead.dirty |= 1 << POSITION
 
 

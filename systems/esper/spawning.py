@@ -114,6 +114,8 @@ def spawn_prefabs(
     group, clock = _rows_for(sync, recipe, n, columns), columns.get("clock") or kind.clock
 
     def spawn() -> list[P]:
+        if kind.clock is not None:
+            set_clock(group, kind.clock, only_free_motion=True)
         copies, rows = Copier([*recipe.attributes.values(), *recipe.components.values()]), group.ids.tolist()
         tables = _new_tables(group)
         instances = [_instance(sync, recipe, copies(), table, row) for table, row in zip(tables, rows, strict=True)]

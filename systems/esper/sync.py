@@ -16,7 +16,16 @@ from shoal.systems.esper.entity_map import EntityMap
 from shoal.systems.esper.errors import DeferredErrors
 from shoal.systems.esper.population import Population
 from shoal.systems.esper.starting import start_pending
-from shoal.systems.esper.tables import NO_COMPONENTS, Database, EsperTables, Table, current_sync, mend, processors
+from shoal.systems.esper.tables import (
+    NO_COMPONENTS,
+    Database,
+    EsperTables,
+    Table,
+    Unstarted,
+    current_sync,
+    mend,
+    processors,
+)
 
 _attached: dict[Population, ref["EsperSync"]] = {}
 """Each sync that serves an esper world, by its population, which still has hooks to run once that world is deleted."""
@@ -158,7 +167,17 @@ class EsperSync:
             start_pending(self.world, list(filter(None, map(self.map.actions.get, dirty))), self.errors)
         finally:
             self.is_reconciling = False
+        if self.tables.unstarted:
+            self._stop_unstarted(self.tables.unstarted, {table.get(Action) for table in dirty.values()})
         self.errors.attempt(embedding.call_watches, self.world)
+
+    def _stop_unstarted(self, unstarted: Unstarted, held: set[Action | None]) -> None:
+        """Stop the waiting motions of the actions that entities have lost, unless some entity holds those now."""
+        orders = [order for action in unstarted if action not in held for order in unstarted[action]]
+        unstarted.clear()
+        for order in orders:
+            if order.shared_run is None:
+                self.errors.attempt(order.run().stop)
 
     def _add_missing_transforms(self, dirty: Mapping[int, Table]) -> None:
         for entity, table in dirty.items():

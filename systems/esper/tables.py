@@ -13,12 +13,15 @@ from typing import Any, NamedTuple, TypeVar
 import esper
 
 from shoal.components import Action, Prefab, Transform
+from shoal.components.order import Order
 from shoal.ecs import Group
 
 Result = TypeVar("Result")
 Table = Mapping[type, Any]
 """One entity's components by type."""
 NO_COMPONENTS: Table = {}
+Unstarted = dict[Action, tuple[Order, ...]]
+"""Actions that entities have lost, with the orders that had not started by then."""
 
 
 class Database(NamedTuple):
@@ -60,18 +63,45 @@ class _Owners(_HeardSet):
     __bool__ = staticmethod(True.__bool__)  # always true, as esper would drop an empty one
 
 
+def _note_unstarted(unstarted: Unstarted, entity: int) -> None:
+    """An entity is about to lose its `Action`, if it has one."""
+    if (action := esper._entities.get(entity, NO_COMPONENTS).get(Action)) is not None and action._pending:
+        unstarted[action] = action._pending
+
+
+class _ActionOwners(_Owners):
+    """The entities that have an `Action`. One that is lost before it is bound is known of nowhere else."""
+
+    __slots__ = ("unstarted",)
+    unstarted: Unstarted
+
+    def add(self, entity: int) -> None:
+        self.dirty.add(entity)
+        if entity in self:
+            _note_unstarted(self.unstarted, entity)
+        set.add(self, entity)
+
+    def discard(self, entity: Any) -> None:
+        self.dirty.add(entity)
+        if entity not in esper._dead_entities:
+            _note_unstarted(self.unstarted, entity)
+        set.discard(self, entity)
+
+
 class _PendingDeletes(_HeardSet):
     """The entities that esper deletes when its next frame begins. Through this, an esper world owns its sync."""
 
-    __slots__ = ("is_half_done", "sync")
+    __slots__ = ("is_half_done", "sync", "unstarted")
     sync: Any
+    unstarted: Unstarted
     is_half_done: bool
 
     def add(self, entity: int | Group) -> None:
         """A callback may pass on the group of one that it got for an entity with no esper id."""
         if isinstance(entity, Group):
             entity.remove()
-        else:
+        elif entity not in self:
+            _note_unstarted(self.unstarted, entity)
             super().add(entity)
 
     def __iter__(self) -> Iterator[int]:
@@ -143,11 +173,12 @@ class EsperTables:
         self.entities: dict[int, dict[type, Any]] = esper._entities
         self.dirty: set[int] = set()
         """The entities whose watched components may have changed since `take_dirty`."""
+        self.unstarted: Unstarted = {}
         self._watched_bases: tuple[type, ...] = ()
-        self._kinds_seen: set[type] = set()
+        self._kinds_seen: set[type] | None = None
         self._counter = esper._entity_count
         pending = _PendingDeletes(esper._dead_entities, self.dirty)
-        pending.sync, pending.is_half_done = sync, False
+        pending.sync, pending.unstarted, pending.is_half_done = sync, self.unstarted, False
         esper._dead_entities = pending
         self._keep_across_switches()
 
@@ -183,7 +214,7 @@ class EsperTables:
     def watch(self, base: type) -> None:
         """Hear of the components of a class and its subclasses, as well as of Shoal's own."""
         self._watched_bases += (base,)
-        self._kinds_seen = set()
+        self._kinds_seen = None
         self.dirty.update(self.entities)
 
     def was_cleared(self) -> bool:
@@ -192,7 +223,7 @@ class EsperTables:
 
     def note_cleared(self) -> None:
         """Begin again with the entities that have been made since."""
-        self._kinds_seen, self._counter = set(), esper._entity_count
+        self._kinds_seen, self._counter = None, esper._entity_count
         self._keep_across_switches()
 
     def living(self, entity: int) -> Table:
@@ -246,10 +277,14 @@ class EsperTables:
         self.dirty.clear()
 
     def _listen(self) -> None:
+        if getattr(esper._components.get(Action), "unstarted", None) is not self.unstarted:
+            actions = _ActionOwners(esper._components.get(Action, ()), self.dirty)
+            actions.unstarted = self.unstarted
+            esper._components[Action] = actions
         for kind, owners in list(esper._components.items()):
             is_watched = isinstance(kind, type) and issubclass(kind, self._watched_bases)
             if isinstance(owners, _Owners) and owners.dirty is self.dirty:
                 continue
-            if is_watched or kind in (Transform, Action, Prefab) or isinstance(owners, _Owners):  # or an older sync's
+            if is_watched or kind in (Transform, Prefab) or isinstance(owners, _Owners):  # or an older sync's
                 esper._components[kind] = _Owners(owners, self.dirty)
         self._kinds_seen = set(esper._components)
