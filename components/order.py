@@ -47,6 +47,17 @@ class Order:
         """Whether an order that has not started has been called off."""
         return self.handle is not None and bool(self.handle.done[0])
 
+    def state(self) -> dict[str, Any]:
+        """What `put_back` takes, for an order that has not started."""
+        state = {name: getattr(self.run(), name) for name in PendingRun.__slots__}
+        return state | {"_waiting": tuple(state["_waiting"])}
+
+    def put_back(self, state: dict[str, Any]) -> None:
+        """Be waiting again, with the same handle and what that had been told."""
+        self.shared_run = None
+        for name, value in (state | {"_waiting": list(state["_waiting"])}).items():
+            setattr(self.handle, name, value)
+
     def for_clone(self, row: int) -> "Order":
         """This order as a clone of its entity has it."""
         order = Order(self.motion)

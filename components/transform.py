@@ -193,7 +193,9 @@ class Transform(Component):
     def _read(self, name: str) -> float:
         if self._is_bound():
             embedding.spec(self._world, name)
-            return read_one(self._world, self._row, name)
+            value = read_one(self._world, self._row, name)
+            if value == value or self._is_bound():  # a callback's read may be what finds it removed
+                return value
         if name in self._values:
             return float(self._values[name])
         if name not in BUILT_IN:

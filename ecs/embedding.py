@@ -135,6 +135,11 @@ def is_hidden(group: Group) -> NDArray[np.bool_]:
     return group.world._storage.arrays["flags"][group.rows] & HIDDEN != 0  # type: ignore[no-any-return]
 
 
+def has_proxies(world: World) -> bool:
+    """Whether it has any tween, timer or binding."""
+    return bool(world._storage.proxies)
+
+
 def stop_runs(group: Group) -> None:
     """Stop all the members' runs, and have their free motion go on, even if it was paused with those."""
     group._control(control.STOP, control.ANY, 1.0)

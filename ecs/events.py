@@ -169,14 +169,14 @@ class Events:
             self.attempt(self.proxies.leave)
             if is_proxy:
                 self.attempt(self.proxies.push, ids)
-        self._call_game(function, *arguments)
+        self._call_game(ids, function, *arguments)
         if self.proxies and is_proxy:
             self.attempt(self.proxies.pull, ids)
 
-    def _call_game(self, function: Callable[..., object], *arguments: Any) -> None:
+    def _call_game(self, members: Ids, function: Callable[..., object], *arguments: Any) -> None:
         """`attempt` a function that is no entity's `Call`. In a step, that goes through the world's host."""
         if self.stepping and (host := cast("World", self._world()).host) is not None:
-            function, arguments = host.call, (function, *arguments)
+            function, arguments = host.call, (members, function, *arguments)
         self.attempt(function, *arguments)
 
     def note_start(self, batch: int) -> None:
@@ -261,7 +261,7 @@ class Events:
         self._catch_up()
         self._tell_listeners()
         for listener in list(self.tick_listeners):
-            self._call_game(listener, self._storage.state.ticks.length)
+            self._call_game(np.empty(0, np.int64), listener, self._storage.state.ticks.length)
         if self.proxies and self.tick_listeners:
             self.attempt(self.proxies.pull)
         if (host := cast("World", self._world()).host) is not None:

@@ -260,6 +260,9 @@ class Group:
         if name is not None:
             ids = order.last_listings(ids)
         with storage.lock:
+            if motion._traits.reacts and world.host is not None:
+                world.host.take_changes()
+            world._pull(ids)
             slot = storage.open_batch(motion, OWN_CLOCKS if clock is None else storage.clock(clock), number)
             serial = storage.batches.serial
             run = Run(self, Hold(world, slot, serial))
@@ -281,6 +284,7 @@ class Group:
 
     def _control(self, op: int, serial: int, value: checks.Number = 0.0, name: int = control.ANY) -> None:
         with self.world._storage.lock:
+            self.world._pull(self._ids)
             self.world._events.control(self._ids, op, serial, name, *columns.strided(value))
 
     def stop(self, name: str | None = None) -> None:
@@ -322,6 +326,8 @@ class Group:
     def _follow(self, leaders: Ids, inherits: int, channels: int = 0) -> None:
         storage = self.world._storage
         with storage.lock:
+            self.world._pull(self._ids)
+            self.world._pull(leaders)
             storage.word(NODE)
             if channels & ~storage.channels:
                 storage.use(channels)
@@ -347,8 +353,6 @@ class Group:
                 raise ValueError(unknown_name("thing to inherit", name, _INHERITED))
             inherits, channels = inherits | _INHERITED[name][0], channels | _INHERITED[name][1]
         with self.world._storage.lock:
-            if self.world._storage.proxies:
-                self.world._proxies().pull(leader._ids)
             self._follow(leader._ids, inherits, channels)
             if inherits & LIFE:
                 self[np.broadcast_to(~leader.alive, len(self))].remove()
@@ -380,11 +384,11 @@ class Group:
 
     def within(self, x: NumberLike, y: NumberLike, r: NumberLike) -> "Group":
         """The members no further than r from a point."""
-        return type(self)(self.world, queries.within(self.world._storage, self._ids, x, y, r))
+        return Group(self.world, queries.within(self.world._storage, self._ids, x, y, r))
 
     def nearest(self, x: NumberLike, y: NumberLike, k: int = 1) -> "Group":
         """The k living members nearest a point, nearest first; fewer if there are not that many."""
-        return type(self)(self.world, queries.nearest(self.world._storage, self._ids, x, y, k))
+        return Group(self.world, queries.nearest(self.world._storage, self._ids, x, y, k))
 
     def outside(
         self,
@@ -394,7 +398,7 @@ class Group:
         top: NumberLike | None = None,
     ) -> "Group":
         """The living members that are outside a rectangle, given whole or as its four sides."""
-        return type(self)(self.world, queries.outside(self.world._storage, self._ids, left, bottom, right, top))
+        return Group(self.world, queries.outside(self.world._storage, self._ids, left, bottom, right, top))
 
 
 _set_world, _set_ids = vars(Group)["world"].__set__, vars(Group)["_ids"].__set__

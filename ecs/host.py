@@ -12,11 +12,17 @@ class Host(Protocol):
     def settle(self) -> None:
         """Bring the world up to date, before it is copied or restored or entities are cloned."""
 
+    def take_changes(self) -> None:
+        """Tell the world of the entities that the game has made and deleted, before a reactive motion looks round."""
+
+    def pull(self, ids: Ids) -> None:
+        """Take what the game has written to its own records of some entities, before a command acts on them."""
+
     def is_busy(self) -> bool:
         """Whether it is half way through its own work. If so `on_done` functions wait for `embedding.call_watches`."""
 
-    def call(self, function: Callable[..., object], *arguments: object) -> None:
-        """In a step, run a function of the game's that is no entity's `Call`, such as a timer's."""
+    def call(self, members: Ids, function: Callable[..., object], *arguments: object) -> None:
+        """In a step, run a function that is no entity's `Call`, such as a timer's. It meets `members` at its moment."""
 
     def ticked(self) -> None:
         """The game has had its say at a tick, and the step is about to go on."""

@@ -344,6 +344,13 @@ class World:
         if self._storage.proxies and not self._events.stepping:
             self._proxies().pull()
 
+    def _pull(self, ids: Ids) -> None:
+        """Take what the game has written to some entities' objects, so that it comes before a command on them."""
+        if self.host is not None:
+            self.host.pull(ids)
+        if self._storage.proxies:
+            self._proxies().pull(ids)
+
     def snapshot(self) -> Snapshot:
         """A copy of the world's state, from which `restore` replays bit for bit."""
         with self._storage.lock:

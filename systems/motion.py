@@ -78,6 +78,12 @@ class MotionSystem(esper.Processor):
 
         `thorough` makes no difference, as every change is heard.
         """
+        self._catch_up()
+        self._bridge.settle()
+        self._sync.errors.raise_first()
+
+    def _catch_up(self) -> None:
+        """`sync`, less what has been written to driven components, which costs some Python for each."""
         self._sync.attach()
         self._sync.end_deleted_worlds()
         self._sync.catch_up()
@@ -86,7 +92,7 @@ class MotionSystem(esper.Processor):
         self._sync.errors.raise_first()
 
     def _served(self) -> EsperSync:
-        self.sync()
+        self._catch_up()
         if self._sync.tables is None:
             raise RuntimeError("a newer MotionSystem has taken over this esper world")
         return self._sync
@@ -96,11 +102,13 @@ class MotionSystem(esper.Processor):
 
         Give ids, transforms, prefab instances, or what `esper.get_components` gives. A group is given back as it is.
         """
-        self.sync()
+        self._catch_up()
         if isinstance(entities, Group):
-            self.world._check_group("entities", entities)
-            return entities
-        return self._sync.map.group(map(self._row_of, entities if isinstance(entities, Iterable) else [entities]))
+            self.world._check_group("entities", group := entities)
+        else:
+            group = self._sync.map.group(map(self._row_of, entities if isinstance(entities, Iterable) else [entities]))
+        self._bridge.pull(group.ids)
+        return group
 
     def _row_of(self, entity: Any) -> int:
         if isinstance(entity, tuple) and len(entity) == 2 and not isinstance(entity[1], int | np.integer):
@@ -127,12 +135,13 @@ class MotionSystem(esper.Processor):
         if components not in self._queries[1]:
             owners = sync.tables.inside(tables.owners, (Transform, *components))
             self._queries[1][components] = np.sort(np.fromiter(map(sync.map.rows.get, owners, repeat(0)), np.int64))
-        return Group(self.world, self._queries[1][components]).living
+        self._bridge.pull(rows := self._queries[1][components])
+        return Group(self.world, rows).living
 
     def entities(self, group: Group) -> list[int]:
         """The esper ids of a group's members, in order, leaving out those that are removed or have none."""
         self.world._check_group("group", group)
-        self.sync()
+        self._catch_up()
         return list(filter(None, map(self._sync.map.entities.get, group.ids.tolist())))
 
     def entity_ids(self, group: Group) -> Ids:

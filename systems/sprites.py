@@ -41,5 +41,5 @@ class SpriteSystem(esper.Processor):
     def process(self, *args: Any, **kwargs: Any) -> None:
         """Show what processors that ran after the `MotionSystem` have changed."""
         self.motion._sync.look_inside(self._driven)
-        self.motion.sync()
+        self.motion._catch_up()
         self._driven.mirror.push()

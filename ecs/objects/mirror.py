@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 from shoal.ecs import embedding
 from shoal.ecs.group import Group
 from shoal.ecs.interrupts import to_completion
-from shoal.ecs.passes import Passes
 from shoal.ecs.storage import Ids
 from shoal.motions.values.spelling import quoted
 
@@ -20,6 +19,8 @@ Floats = NDArray[np.float64]
 Changes = dict[str, NDArray[np.bool_]]
 """By column, which of some objects have a new value."""
 EVERYONE = slice(None)
+_MANY = 64
+"""Going over so many objects together costs about as much as one alone."""
 
 
 class Mirror:
@@ -67,10 +68,12 @@ class Mirror:
         """What is wrong with an object that has a bad value for one of the columns."""
         return f"{type(item).__name__}'s {self.names[column]} must be a finite number"
 
-    def place(self, entity: int) -> slice | None:
-        """Where among the objects an entity's is."""
-        index = self.places.get(entity)
-        return None if index is None else slice(index, index + 1)
+    def parts(self, ids: Ids) -> list[slice]:
+        """Where among the objects some entities' are; `EVERYONE`, if that is the quicker way to go over them."""
+        if len(ids) > _MANY:
+            ids = ids[np.isin(ids, self.ids)]
+        places = [self.places[entity] for entity in ids.tolist() if entity in self.places]
+        return [EVERYONE] if len(places) > 1 + len(self.places) // _MANY else [slice(i, i + 1) for i in places]
 
     def checked(self, objects: Sequence[Any]) -> Floats:
         """What `read` gives, if no value is bad."""
@@ -125,19 +128,15 @@ class Mirror:
     def pull(self, part: slice = EVERYONE) -> None:
         """Carry what the game has written to the objects into the columns, if this is two-way."""
 
-    def leave_at(self, removed: Passes) -> None:
-        """Put the objects of removed entities where those ended."""
-        self.leave_with(removed.ids, {"x": removed.x, "y": removed.y})
-
     def leave_with(self, ids: Ids, values: Mapping[str, Floats]) -> None:
-        """Give the objects of removed entities their last values in some columns."""
+        """Give the objects of removed entities their last values in some columns, where those have changed."""
         places = np.array([self.places.get(entity, -1) for entity in ids.tolist()], np.int64)
         changed: Changes = {}
         for name, shown in zip(self.names, self.shown, strict=True):
             if name in values and (mine := places >= 0).any():
                 changed[name] = np.zeros(len(shown), bool)
-                changed[name][places[mine]] = ~np.isnan(shown[places[mine]])
-                shown[places[mine]] = np.where(changed[name][places[mine]], values[name][mine], np.nan)
+                changed[name][places[mine]] = differs = abs(values[name][mine] - shown[places[mine]]) > 0
+                shown[places[mine][differs]] = values[name][mine][differs]
         self._write_all(changed, EVERYONE)
 
     def push(self, part: slice = EVERYONE) -> None:

@@ -82,11 +82,8 @@ class Proxy(Group):
     _follow = _synced(Group._follow)
     add = _synced(Group.add)
     do = _synced(Group.do)
-    nearest = _synced(Group.nearest)
-    outside = _synced(Group.outside)
     predict = _synced(Group.predict)
     remove = _synced(Group.remove)
-    within = _synced(Group.within)
 
     def _hidden(self) -> Ids:
         return np.fromiter(filter(self.world._storage.proxies.__contains__, self._ids.tolist()), np.int64)
@@ -181,23 +178,20 @@ class Proxies:
         mirror.add(group._ids, [item], own)
         return group
 
-    def _parts(self, ids: Iterable[int]) -> Iterable[tuple[Fields, slice]]:
-        for entity in ids:
-            if isinstance(record := self._records.get(entity), Binding):
-                mirror = self._mirrors[record.attributes]
-                yield mirror, cast(slice, mirror.place(entity))
+    def _parts(self, ids: Ids) -> list[tuple[Fields, slice]]:
+        return [(mirror, part) for mirror in self._mirrors.values() for part in mirror.parts(ids)]
 
     def pull(self, ids: Ids | None = None) -> None:
         """Take what the game has written to bound objects: those of some entities, or all."""
         if ids is None:
             _each(Fields.pull, [mirror for mirror in self._mirrors.values() if mirror.places])
         else:
-            for mirror, part in self._parts(ids.tolist()):
+            for mirror, part in self._parts(ids):
                 mirror.pull(part)
 
     def push(self, ids: Ids) -> None:
         """Have the objects of some entities show them."""
-        for mirror, part in self._parts(ids.tolist()):
+        for mirror, part in self._parts(ids):
             mirror.push(part)
         self._push_tweens(ids)
 

@@ -5,6 +5,8 @@ from functools import partial
 from typing import Any
 from weakref import ref
 
+import numpy as np
+
 from shoal.components import Prefab
 from shoal.ecs import embedding
 from shoal.ecs.interrupts import protected, to_completion
@@ -45,24 +47,37 @@ class Bridge:
         self.settle()
         sync.map.remove_strays()
         self._has_called, removals = False, embedding.removal_log(sync.world)
+        had_proxies = embedding.has_proxies(sync.world)
 
         def leave_values(error: BaseException) -> None:  # `_on_removed` may never have begun
             for entry in removals:
                 sync.leave_values(embedding.logged_removals(sync.world, entry))
 
         protected(sync.errors.attempt, leave_values, sync.world.step, dt)
-        if self._has_called:
+        if self._has_called or had_proxies:  # a tween may have written to a driven object
             self.settle()
         _push(sync)
 
     def settle(self) -> None:
         """Give the world all that the game has done through esper, and has written to its driven objects."""
+        self.take_changes()
+        if (sync := self._sync()) is not None:
+            for driven in sync.driven:
+                driven.pull()
+
+    def take_changes(self) -> None:
+        """Give the world all that the game has done through esper."""
         if (sync := self._sync()) is not None:
             if sync.is_new:
                 sync.attach_if_running()
             sync.catch_up()
+
+    def pull(self, ids: Ids) -> None:
+        """Give the world what the game has written to some rows' driven objects."""
+        if (sync := self._sync()) is not None:
             for driven in sync.driven:
-                driven.pull()
+                if driven.mirror.is_two_way:
+                    driven.pull_rows(ids)
 
     def is_busy(self) -> bool:
         """Whether the sync is taking in changes, and so could not take in any that the game made now."""
@@ -83,11 +98,11 @@ class Bridge:
         if self._entities.get(row) != entity or (entity is None and not sync.map.group([row]).alive[0]):
             return
         self._note_call(sync)
-        _exchange_values(sync, row)
+        _exchange_values(sync, rows := np.array([row]))
         try:
             function(sync.map.group([row]) if entity is None else entity)
         finally:
-            _exchange_values(sync, row)
+            _exchange_values(sync, rows)
             sync.catch_up()
 
     def _note_call(self, sync: EsperSync) -> None:
@@ -95,15 +110,17 @@ class Bridge:
             self._has_called = True
             _push(sync)  # other entities are read as of the step's end, or its next tick
 
-    def call(self, function: Callable[..., object], *arguments: object) -> None:
+    def call(self, members: Ids, function: Callable[..., object], *arguments: object) -> None:
         """Run a timer's function, or the like. What it makes through esper begins at its moment."""
 
         def call_between_catching_up(sync: EsperSync) -> None:
             sync.catch_up()
             self._note_call(sync)
+            _exchange_values(sync, members)
             try:
                 function(*arguments)
             finally:
+                _exchange_values(sync, members)
                 sync.catch_up()
 
         if (sync := self._sync()) is None or sync.tables is None:
@@ -187,8 +204,8 @@ def _push(sync: EsperSync) -> None:
         driven.report_deaths()
 
 
-def _exchange_values(sync: EsperSync, row: int) -> None:
-    """Bring one row and its driven objects up to date with each other."""
+def _exchange_values(sync: EsperSync, rows: Ids) -> None:
+    """Bring some rows and their driven objects up to date with each other."""
     for driven in sync.driven:
-        if (place := driven.mirror.place(row)) is not None and driven.pull(place):
-            driven.mirror.push(place)
+        for part in driven.pull_rows(rows):
+            driven.mirror.push(part)

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from shoal.ecs.objects.mirror import EVERYONE, Floats, Mirror
+from shoal.ecs.storage import Ids
 from shoal.systems.esper.errors import DeferredErrors
 from shoal.systems.esper.tables import Table
 
@@ -145,6 +146,11 @@ class Driven:
             self._errors.append((ValueError if isinstance(error, ValueError) else TypeError)(complaint))
             self._refused[entity] = complaint
         return None
+
+    def pull_rows(self, rows: Ids) -> list[slice]:
+        """`pull` for some rows. Gives their parts of the mirror."""
+        parts = self.mirror.parts(rows)
+        return parts if all(map(self.pull, parts)) else self.mirror.parts(rows)
 
     def pull(self, part: slice = EVERYONE) -> bool:
         """`Mirror.pull`, with its errors deferred. Gives False if objects that cannot be read were set aside."""

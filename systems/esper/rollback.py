@@ -23,9 +23,9 @@ class SystemSnapshot:
         self._departed = dict(sync.map.departed())
         tables = self._database.entities
         self._memento = Memento([component for table in tables.values() for component in table.values()])
-        self._latest = {action: action._latest for action in sync.map.actions.values()}
-        waiting = (tables[entity].get(Action) for entity in tables.keys() - sync.map.actions.keys())
-        self._waiting = {action: action.__getstate__() for action in waiting if action is not None}
+        actions = [table[Action] for table in tables.values() if Action in table]
+        self._orders = {action: (action._latest, action._pending) for action in actions}
+        self._waiting = {order: order.state() for action in actions for order in action._pending}
         self.instances = {entity: tables[entity][Prefab] for entity in sync.population.members}
 
     def __getstate__(self) -> NoReturn:
@@ -37,10 +37,10 @@ class SystemSnapshot:
         self._memento.restore()
         sync.replace_entities(self._database, self._rows, old_arrays, list(self.instances.values()))
         sync.map.departed().update(self._departed)
-        for action, order in self._latest.items():
-            action._latest, action._pending = order, ()
-        for action, state in self._waiting.items():
-            action.__setstate__(state)
+        for action, orders in self._orders.items():
+            action._latest, action._pending = orders
+        for order, state in self._waiting.items():
+            order.put_back(state)
 
 
 def dismiss_instances(sync: EsperSync, spared: Mapping[int, Prefab]) -> None:

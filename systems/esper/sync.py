@@ -207,10 +207,11 @@ class EsperSync:
             self._removals = log, len(log)
 
     def leave_values(self, removed: Passes) -> None:
-        """Leave the transforms and driven objects of removed rows where those ended."""
-        self.map.leave_values(removed.ids, embedding.values_at_removal(self.world, removed))
+        """Leave the transforms and driven components of removed rows as those ended, and sprites where they did."""
+        self.map.leave_values(removed.ids, values := embedding.values_at_removal(self.world, removed))
         for driven in self.driven:
-            self.errors.attempt(driven.mirror.leave_at, removed)
+            own = values if driven.mirror.is_two_way else {"x": removed.x, "y": removed.y}
+            self.errors.attempt(driven.mirror.leave_with, removed.ids, own)
 
     def delete_entities(self, rows: Ids) -> None:
         """Delete from esper the entities of rows that the world no longer has."""

@@ -153,3 +153,44 @@ def test_an_action_stopped_before_it_started_can_be_cloned(motion):
 def test_a_subclass_is_refused(kind):
     with pytest.raises(TypeError, match="Player would never move"):
         type("Player", (kind,), {})
+
+
+@pytest.mark.parametrize("has_transform", [True, False])
+@pytest.mark.parametrize(
+    "end",
+    [
+        esper.delete_entity,
+        lambda entity: esper.delete_entity(entity, immediate=True),
+        lambda entity: esper.remove_component(entity, Action),
+        lambda entity: esper.add_component(entity, Action()),
+    ],
+)
+def test_a_motion_that_is_lost_before_it_starts_is_done(motion, end, has_transform):
+    action, heard = Action(Wait(5)), []
+    action.run.on_done(lambda: heard.append("done"))
+    end(esper.create_entity(action, *[Transform()] * has_transform))
+    esper.process(1)
+    esper.process(1)
+    assert heard == ["done"] and action.done
+
+
+def test_a_motion_that_changes_entity_before_it_starts_still_plays(motion):
+    esper.process(0)
+    action, transform = Action(RIGHT), Transform()
+    esper.delete_entity(esper.create_entity(action))
+    esper.create_entity(action, transform)
+    esper.process(1)
+    assert transform.x == 100
+
+
+def test_a_waiting_motion_is_restored_with_its_handle(motion):
+    action, heard = Action(RIGHT), []
+    entity, run = esper.create_entity(action), action.run.on_done(lambda: heard.append("done"))
+    run.speed = 2
+    snapshot = motion.snapshot()
+    for turn in 1, 2:
+        motion.restore(snapshot)
+        assert not run.done[0]
+        esper.add_component(entity, Transform())
+        esper.process(0.5)
+        assert (transform_of(entity).x, run.done[0], heard) == (100, True, ["done"] * turn)

@@ -1,6 +1,7 @@
 """Transforms, actions and prefabs with tags, free motion, shapes and named runs."""
 
 import copy
+import io
 import math
 import pickle
 
@@ -9,7 +10,7 @@ import numpy as np
 import pytest
 from esper_fixtures import action_of, mover, transform_of
 
-from shoal import Action, Call, Chase, MoveBy, Prefab, Remove, Transform, Wait
+from shoal import Action, Aim, Call, Chase, MoveBy, Prefab, Remove, Transform, Wait
 
 EVERYTHING = {
     **{"velocity": (3, 4), "acceleration": (0, -2), "drag": 0.5, "radius": 6, "length": 20},
@@ -233,3 +234,42 @@ def test_a_pause_goes_with_the_action_that_made_it(motion):
     esper.remove_component(entity, Action)
     esper.process(1)
     assert transform.x == 10
+
+
+def test_a_prefabs_later_velocity_is_on_its_clock_through_pauses_chases_clones_and_loads(motion):
+    class Crab(Prefab):
+        clock = "sea"
+
+    motion.world.clock("sea").speed = 0.5
+    (crab,) = motion.spawn(Crab)
+    crab.action.do(Chase((0, 10), 100))
+    esper.process(1)
+    crab.transform.velocity = 10, 0
+    esper.process(1)
+    motion.clone(crab)
+    motion.save(file := io.BytesIO(), {"Crab": Crab})
+    motion.load(io.BytesIO(file.getvalue()), {"Crab": Crab})
+    motion.query(Crab).pause()
+    motion.query(Crab).resume()
+    esper.process(1)
+    assert motion.query(Crab).position.tolist() == [[10, 10]] * 2
+
+
+@pytest.mark.parametrize("end", [lambda group: group.remove(), lambda group: group.do(Wait(0.5) + Remove())])
+def test_a_removed_follower_keeps_the_looks_that_it_showed(motion, end):
+    leader, follower = transform_of(mover()), Transform(scale=(2, 3), alpha=100)
+    esper.create_entity(follower)
+    follower.group.follow(leader.group, inherit=("scale", "alpha", "visible"))
+    leader.scale, leader.alpha, leader.visible = 2, 51, False
+    end(follower.group)
+    esper.process(1)
+    assert (follower.scale_x, follower.scale_y, follower.alpha, follower.visible) == (4, 6, pytest.approx(20), False)
+
+
+def test_an_aim_sees_what_esper_has_just_made_and_deleted(motion):
+    gun, old = mover(), esper.create_entity(Transform(0, -10, tags="foe"))
+    esper.process(0)
+    esper.delete_entity(old)
+    esper.create_entity(Transform(0, 50, tags="foe"))
+    action_of(gun).do(Aim("foe"))
+    assert transform_of(gun).angle == -90

@@ -10,7 +10,7 @@ import esper
 import numpy as np
 import pytest
 
-from shoal import Call, Circle, FadeOut, MotionSystem, MoveBy, MoveTo, Remove, TintTo, Wait, World
+from shoal import Call, Circle, FadeOut, MotionSystem, MoveBy, MoveTo, Remove, ScaleBy, TintTo, Wait, World
 
 
 @dataclass
@@ -202,3 +202,27 @@ def test_a_union_of_bound_groups_starts_from_what_the_game_has_just_written(worl
     fleet.do(MoveTo(1, (100, 0)))
     world.step(1)
     assert [ship.x for ship in ships] == [100, 100]
+
+
+@pytest.mark.parametrize("before, after", [((2.0, 3.0), (4, 6)), ([2.0, 3.0], [4, 6]), (2.0, 4)])
+def test_a_scale_is_a_pair_or_a_number(world, before, after):
+    thing, other = Thing(size=before), Thing(size=1.0)
+    (world.bind(thing, scale="size") | world.bind(other, scale="size")).do(ScaleBy(1, 2))
+    world.step(1)
+    assert (thing.size, other.size) == (after, 2)
+
+
+@pytest.mark.parametrize(
+    "found",
+    [
+        lambda bound: bound | bound.world.spawn(),
+        lambda bound: bound.world.spawn(100) | bound,
+        lambda bound: bound.world.group(bound.ids),
+    ],
+)
+def test_a_write_comes_before_a_motion_however_the_group_was_found(world, found):
+    group = found(world.bind(ship := Ship()))
+    ship.x = 50
+    group.do(MoveTo(1, (100, 0)))
+    world.step(1)
+    assert ship.x == 100

@@ -6,7 +6,7 @@ import esper
 import pygame
 import pytest
 
-from shoal import Action, Call, FadeOut, MoveBy, Remove, RotateBy, TintTo, Transform, Tween, Wait
+from shoal import Action, Call, FadeOut, MoveBy, MoveTo, Remove, RotateBy, TintTo, Transform, Tween, Wait
 
 RIGHT = MoveBy(1, (100, 0))
 
@@ -264,3 +264,71 @@ def test_pyglet_sprites_and_arcade_text_are_driven(motion):
     esper.process(0.25)
     assert (sprite.x, sprite.opacity, tuple(sprite.color)[:3]) == (0.25, 191, (205, 255, 191))
     assert (text.x, text.color) == (3.25, (205, 255, 191, 9))
+
+
+@pytest.mark.parametrize("crowd", [0, 200])
+@pytest.mark.parametrize("when", ["between frames", "in a Call", "in on_done", "in a timer"])
+@pytest.mark.parametrize("through", ["action", "new action", "group"])
+def test_a_write_comes_before_a_motion_that_starts_after_it(motion, driving, through, when, crowd):
+    entity = esper.create_entity(position := Position(0, 0), action := Action())
+    motion.create_entities(crowd, Position(1, 1))
+    group, home = motion.query(Position), MoveTo(1, (100, 0))
+
+    def respawn(*_):
+        position.x = 50
+        if through == "new action":
+            esper.add_component(entity, Action(home))
+        else:
+            (action if through == "action" else group).do(home)
+
+    if when == "between frames":
+        respawn()
+    elif when == "in a Call":
+        action.do(Wait(0.5) + Call(respawn))
+    elif when == "in on_done":
+        action.do(Wait(0.5)).on_done(respawn)
+    else:
+        motion.world.after(0.5, respawn)
+    esper.process(1)
+    esper.process(1)
+    assert position.x == 100
+
+
+def test_the_systems_methods_see_a_write(motion, driving):
+    entity = esper.create_entity(position := Position(0, 0), Action())
+    motion.sync()
+    position.x = 1
+    motion.group(entity).x += 10
+    esper.process(0)
+    position.x += 100
+    motion.query(Position).x += 1000
+    position.y = 5
+    motion.sync()
+    assert motion.world.everyone.position.tolist() == [[1111, 5]]
+
+
+def test_on_done_meets_its_members_components_at_its_moment(motion):
+    motion.drive(Body, velocity="velocity")
+    bodies, seen = [Body(x=0.0, y=0.0, velocity=(10.0, 0.0)) for _ in range(2)], []
+    for body, moment in zip(bodies, (0.25, 0.5), strict=True):
+        esper.create_entity(body, action := Action(Wait(moment)))
+        action.run.on_done(lambda body=body: (seen.append(body.x), setattr(body, "velocity", (0.0, 0.0))))
+    esper.process(1)
+    assert seen == [body.x for body in bodies] == [2.5, 5]
+
+
+def test_a_removed_entitys_component_has_all_its_last_values(motion):
+    motion.drive(Body, angle="heading", alpha="opacity")
+    body = Body(heading=0.0, opacity=255)
+    esper.create_entity(body, Action((FadeOut(1) | RotateBy(1, 90)) + Remove()))
+    esper.process(0.5)
+    esper.process(1)
+    assert body == Body(heading=90, opacity=0)
+
+
+def test_a_tween_of_a_component_shows_in_the_same_frame(motion, driving):
+    entity = esper.create_entity(position := Position(0, 0), Action())
+    motion.world.tween(position, 1, x=100)
+    for x in 50, 100:
+        esper.process(0.5)
+        assert esper.component_for_entity(entity, Transform).x == x
