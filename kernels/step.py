@@ -19,7 +19,7 @@ from shoal.kernels.hierarchy.stage import carry_followers, find_leader_poses
 from shoal.kernels.jit.compiler import address_of, entry, inline, kernel
 from shoal.kernels.limits import MOST_ENTITIES, REACHED
 from shoal.kernels.reactive import turns
-from shoal.kernels.reactive.confinement import confine_chunk
+from shoal.kernels.reactive.confinement import confine_chunk, see_wraps
 from shoal.kernels.reactive.records import MOST_BIRTHS, MOST_TICKS
 from shoal.kernels.reactive.stage import decide, finish_seeing, needs_ticks, see_chunk
 from shoal.kernels.reactive.turns import play_in_order
@@ -67,6 +67,7 @@ def _step_chunk(c: Cursor) -> None:
         mark_shown(c)
     if c.state.ticks.is_seeing and not c.state.hierarchy.follower_count:
         see_chunk(c)
+        see_wraps(c)
 
 
 @inline
@@ -74,6 +75,9 @@ def _see_chunks(c: Cursor) -> None:
     for index in range(c.state.chunks.count):
         c.chunk = c.state.chunks[index]
         see_chunk(c)
+    for index in range(c.state.chunks.count):  # a leader's wrap reaches its followers, in any chunk
+        c.chunk = c.state.chunks[index]
+        see_wraps(c)
 
 
 @kernel

@@ -14,6 +14,7 @@ from shoal.kernels.commands.refresh import refresh
 from shoal.kernels.commands.writing import is_nudged, nudged, write_entity
 from shoal.kernels.dynamics.drag import responses_of_tile
 from shoal.kernels.evaluate.tiles import by_tile
+from shoal.kernels.hierarchy.jumps import note_write
 from shoal.kernels.jit.compiler import entry, inline, kernel
 from shoal.kernels.jit.intrinsics import as_single
 from shoal.kernels.jit.simd import DOUBLE, SINGLE, WIDTH, joined
@@ -39,7 +40,6 @@ from shoal.kernels.storage.records import (
     Clock,
 )
 from shoal.kernels.storage.rows import row_of
-from shoal.kernels.storage.sight import note_write
 from shoal.kernels.world import Cursor
 
 

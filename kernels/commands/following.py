@@ -12,7 +12,7 @@ from shoal.kernels.storage.seats import reseat_all, update_biases
 from shoal.kernels.timeline.focus import in_focus
 from shoal.kernels.timeline.interpreter import full_budget
 from shoal.kernels.timeline.ordering import catch_up
-from shoal.kernels.timeline.parting import detach, set_origins
+from shoal.kernels.timeline.parting import detach, set_origins, shift_frame
 from shoal.kernels.timeline.playhead import visit
 from shoal.kernels.timeline.queue import enqueue_afresh
 from shoal.kernels.world import Cursor
@@ -71,8 +71,7 @@ def _attach(c: Cursor, row: int, leader_row: int, inherits: int, moment: float) 
     follower.rest_angle, follower.rest_sin, follower.rest_cos = leader.angle, leader.sin, leader.cos
     follower.rest_scale_x = leader.scale_x if abs(leader.scale_x) > 1e-15 else 1.0
     follower.rest_scale_y = leader.scale_y if abs(leader.scale_y) > 1e-15 else 1.0
-    columns[0].bases[row] -= leader.x
-    columns[1].bases[row] -= leader.y
+    shift_frame(c, columns[0].bases[row] - leader.x, columns[1].bases[row] - leader.y)
     update_biases(c, PLACE)
     set_origins(c, 0.0, 0.0, 0.0)
     join_the_order(c)

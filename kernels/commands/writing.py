@@ -3,19 +3,32 @@
 from shoal.kernels.commands.present import conclude, enter_shown
 from shoal.kernels.commands.reading import COARSE, resting_value
 from shoal.kernels.dynamics.free import epochs_of, fold_bases, local_sum, restart_free_motion, update_free_flag
-from shoal.kernels.dynamics.walls import brought_inside, walls_of
+from shoal.kernels.dynamics.walls import brought_inside, fold, is_on_a_path, walls_of
+from shoal.kernels.evaluate.scalar import sum_tracks
 from shoal.kernels.hierarchy.frames import growth_of
+from shoal.kernels.hierarchy.jumps import note_write
 from shoal.kernels.hierarchy.poses import frame_of, world_pose
-from shoal.kernels.hierarchy.stage import carried_channels, note_change
+from shoal.kernels.hierarchy.stage import carried_channels, note_change, show_follower
 from shoal.kernels.jit.compiler import entry, inline, kernel
 from shoal.kernels.jit.structs import Array, doubles, f64, i64
 from shoal.kernels.math.elementary import clamp, greater, lesser
 from shoal.kernels.storage.columns import MANY_DEGREES, show
-from shoal.kernels.storage.records import ALPHA, ANGLE, CONFINED, DRAG, FACE, FORWARD, FREE, POSITION, SCALE, VELOCITY
+from shoal.kernels.storage.records import (
+    ALPHA,
+    ANGLE,
+    CONFINED,
+    DRAG,
+    FACE,
+    FOLLOWS,
+    FORWARD,
+    FREE,
+    POSITION,
+    SCALE,
+    VELOCITY,
+)
 from shoal.kernels.storage.rows import has_flag
 from shoal.kernels.storage.runs import run_at, tracks_on
 from shoal.kernels.storage.seats import update_biases
-from shoal.kernels.storage.sight import note_write
 from shoal.kernels.timeline.headings import keep_heading
 from shoal.kernels.timeline.ordering import show_entity
 from shoal.kernels.timeline.runs import put_at, settle
@@ -55,14 +68,33 @@ def _write_carried(c: Cursor, index: int, value: float) -> float:
     return value
 
 
+@inline
+def _shift_folded_path(c: Cursor, axis: int, value: float) -> None:
+    """Write a coordinate of an entity whose path its walls may have mirrored. It goes on the way that it was going."""
+    tracks = sum_tracks(c, POSITION)
+    unfolded = c.store.columns[axis].bases[c.row] + (tracks.y if axis else tracks.x)
+    folded, _, factor = fold(walls_of(c), axis, unfolded, 0.0, 0.0)
+    note_write(c, c.row, axis, value)
+    c.store.columns[axis].bases[c.row] += (value - folded) / factor if abs(factor) > 1e-3 else value - unfolded
+    show(c, axis, value)
+    update_biases(c, 1 << POSITION)
+    note_change(c, 1 << POSITION)
+    c.fault = 0
+
+
 @kernel
 def _write_value(c: Cursor, index: int, value: float) -> None:
     """Set the cursor's entity's value in a column that exists, other than those of free motion."""
     column, channel, row = c.store.columns[index], index >> 1, c.row
     value, is_carried = clamp(value, column.low, column.high), carried_channels(c) >> channel & 1
     if channel == POSITION and has_flag(c, CONFINED):
-        fold_bases(c)
         value = brought_inside(walls_of(c), index, value)
+        if not has_flag(c, FREE | FOLLOWS) and is_on_a_path(c):
+            _shift_folded_path(c, index, value)
+            return
+        fold_bases(c)
+    if channel == POSITION and is_carried and c.state.ticks.is_ticking:
+        show_follower(c)  # a jump of its leader's has been noted already
     before = resting_value(column, row)
     note_write(c, row, index, value)
     if channel == POSITION and not is_nudged(c.store.flags[row], column.bases[row], before, value):

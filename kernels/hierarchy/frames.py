@@ -52,10 +52,23 @@ def to_world(
 
 
 @inline
-def to_local(follower: Follower, leader: Pose, x: float, y: float) -> tuple[float, float]:
-    """The offset at which a follower is at a point in the world. A leader of no size is taken at its size at rest."""
-    (across, up), x, y = growth_of(follower, leader), x - leader.x, y - leader.y
+def to_world_axes(follower: Follower, leader: Pose, x: float, y: float) -> tuple[float, float]:
+    """The vector in the world that one of a follower's own stands for."""
+    xx, xy, yx, yy = _axes_of(follower, leader)
+    return x * xx + y * yx, x * xy + y * yy
+
+
+@inline
+def to_own_axes(follower: Follower, leader: Pose, x: float, y: float) -> tuple[float, float]:
+    """The inverse of `to_world_axes`. A leader of no size is taken at its size at rest."""
+    across, up = growth_of(follower, leader)
     if follower.inherits & TURN:
         x, y = rotated(x, y, -leader.sin, leader.cos)
     x, y = x / across if abs(across) > 1e-15 else x, y / up if abs(up) > 1e-15 else y
     return rotated(x, y, follower.rest_sin, follower.rest_cos) if follower.inherits & TURN else (x, y)
+
+
+@inline
+def to_local(follower: Follower, leader: Pose, x: float, y: float) -> tuple[float, float]:
+    """The offset at which a follower is at a point in the world."""
+    return to_own_axes(follower, leader, x - leader.x, y - leader.y)

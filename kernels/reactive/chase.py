@@ -15,7 +15,14 @@ from shoal.kernels.jit.simd import DOUBLE, SINGLE, WIDTH, Number, Real, Truth, a
 from shoal.kernels.jit.structs import WORD, Array, at, f64
 from shoal.kernels.jit.tracing import Variable, either, prefetch, traced
 from shoal.kernels.math.elementary import direction, greater, length, less_forward, sincos, turned
-from shoal.kernels.reactive.reactions import is_outranked, log_verdict, parameters_of, point_along, set_velocity
+from shoal.kernels.reactive.reactions import (
+    is_outranked,
+    log_verdict,
+    parameters_of,
+    point_along,
+    set_velocity,
+    travel_since_tick,
+)
 from shoal.kernels.reactive.records import CHASE, PLANE, Aim, Chase, Targeted
 from shoal.kernels.reactive.targets import (
     Sight,
@@ -89,56 +96,62 @@ def _turn_towards(chase: Chase, dx: float, dy: float, seconds: float) -> tuple[N
 
 
 @kernel
-def _steer(c: Cursor, pool: Pool, slot: int, x: float, y: float, target: Sight) -> None:
-    """Set the velocity until the next tick."""
+def _steer(c: Cursor, pool: Pool, slot: int, x: float, y: float, target: Sight, may_turn: bool) -> None:
+    """Set the velocity until the next tick. Unless it `may_turn`, it keeps its heading, if its turning has a limit."""
     chase, pace = at(Chase, parameters_in(pool, slot), 0), track_at(pool, slot)[1][RATE]
     rate = pace * c.state.clocks[pool.clock].rate  # the chase's seconds in one of the world's
     seconds = greater(c.state.ticks.next - c.moment, 0.0) * rate
     stride, to_x, to_y = chase.speed * seconds, target.x, target.y
     if chase.leads or length(to_x - x, to_y - y) < chase.reach + 2.0 * stride:  # at the last, it always leads
         to_x, to_y = meeting_point(target, x, y, chase.speed * rate)
-    chase.heading_x, chase.heading_y = _turn_towards(chase, to_x - x, to_y - y, seconds)
-    chase.since, chase.from_x, chase.from_y, chase.quarry = c.moment, x, y, target.entity
+    chase.heading_x, chase.heading_y = _turn_towards(chase, to_x - x, to_y - y, seconds if may_turn else 0.0)
+    chase.since, chase.quarry = c.moment, target.entity
     set_velocity(c, chase.heading_x * chase.speed * pace, chase.heading_y * chase.speed * pace)
     point_along(c, chase.heading_x, chase.heading_y)
 
 
 @inline
-def _meet_rivals(c: Cursor, offset: int) -> None:
-    fiber = first_fiber(c)
+def _meet_rivals(c: Cursor, offset: int) -> bool:
+    """Whether another Chase is running, and so has used the turning that the entity has until the next tick."""
+    fiber, has_turned = first_fiber(c), False
     while fiber:
         if behaviour_of(c, fiber) == CHASE and offset_of(c, fiber) != offset:
             at(Chase, parameters_of(c, offset), 0).has_rivals = 1
             at(Chase, parameters_of(c, offset_of(c, fiber)), 0).has_rivals = 1
+            has_turned |= c.state.clocks[pool_of(c, fiber).clock].rate > 0.0
         fiber = next_fiber(c, fiber)
+    return has_turned
 
 
 @kernel
 def start_chase(c: Cursor, fiber: int) -> None:
-    _meet_rivals(c, fiber)
-    pose = world_pose(c)
+    """One that is within reach already stands still, until the next tick ends it."""
+    has_turned, pose = _meet_rivals(c, fiber), world_pose(c)
     x, y, (heading_x, heading_y) = pose.x, pose.y, turned(1.0, 0.0, pose.angle + forward_of(c))
     target = target_at_start(c, at(Targeted, parameters_of(c, fiber), 0), x, y)
     chase = at(Chase, parameters_of(c, fiber), 0)
     chase.heading_x, chase.heading_y = heading_x, heading_y
-    _steer(c, pool_of(c, fiber_at(c, fiber)), fiber_at(c, fiber).slot, x, y, target)
+    _steer(c, pool_of(c, fiber_at(c, fiber)), fiber_at(c, fiber).slot, x, y, target, not has_turned)
+    chase.from_x, chase.from_y = travel_since_tick(c, x, y)
+    if length(target.x - x, target.y - y) <= chase.reach + 1e-7 * (abs(x) + abs(y)):
+        set_velocity(c, 0.0, 0.0)
 
 
 @inline
 def _has_arrived(c: Cursor, chase: Chase, fiber: int, x: float, y: float, target: Sight) -> bool:
     """Sweep the chaser and what it went for, since its last decision. An arrival is logged."""
     if chase.since <= c.state.ticks.previous:  # it may have been halted or put somewhere else since
-        chase.since, before = c.state.ticks.previous, seen_before(c, c.row)
-        chase.from_x, chase.from_y = before.x, before.y
-    seconds, dx, dy = c.moment - chase.since, x - chase.from_x, y - chase.from_y
+        chase.since, chase.from_x, chase.from_y = c.state.ticks.previous, 0.0, 0.0
+    from_x, from_y = seen_before(c, c.row).x + chase.from_x, seen_before(c, c.row).y + chase.from_y
+    seconds, dx, dy = c.moment - chase.since, x - from_x, y - from_y
     start_x, start_y = target.x - target.vx * seconds, target.y - target.vy * seconds
     wx, wy = dx - target.vx * seconds, dy - target.vy * seconds
     slack = _SLACK * length(dx, dy) + 1e-6 * (abs(x) + abs(y))
-    share = first_approach(chase.from_x - start_x, chase.from_y - start_y, wx, wy, chase.reach, slack)
+    share = first_approach(from_x - start_x, from_y - start_y, wx, wy, chase.reach, slack)
     if share != share:
         return False
     to_x, to_y = start_x + target.vx * seconds * share, start_y + target.vy * seconds * share
-    off_x, off_y = chase.from_x + dx * share - to_x, chase.from_y + dy * share - to_y
+    off_x, off_y = from_x + dx * share - to_x, from_y + dy * share - to_y
     kept = min(1.0, chase.reach / greater(length(off_x, off_y), 1e-300))
     moment = chase.since + seconds * share
     log_verdict(c, fiber, moment, to_x + off_x * kept, to_y + off_y * kept, target.entity)
@@ -159,7 +172,7 @@ def _decide(c: Cursor, pool: Pool, slot: int) -> None:
     target = target_at_tick(c, at(Targeted, chase, 0), x, y)
     quarry = target if target.entity == chase.quarry else sight_of(c, row_of(c, chase.quarry))
     if not _has_arrived(c, chase, track.fiber, x, y, quarry):
-        _steer(c, pool, slot, x, y, target)
+        _steer(c, pool, slot, x, y, target, True)
 
 
 @inline

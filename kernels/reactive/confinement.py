@@ -2,23 +2,31 @@
 
 import math
 
-from shoal.kernels.dynamics.free import fold_bases, free_clock, restart_free_motion, set_pair, show_local
-from shoal.kernels.dynamics.walls import brought_inside, is_on_a_path, travel_between
-from shoal.kernels.hierarchy.frames import rotated
-from shoal.kernels.hierarchy.poses import world_pose
+from shoal.kernels.dynamics.free import fold_bases, free_clock, local_values, restart_free_motion, set_pair, show_local
+from shoal.kernels.dynamics.walls import brought_inside, fold, is_on_a_path, travel_between, walls_of
+from shoal.kernels.hierarchy.frames import rotated, to_world
+from shoal.kernels.hierarchy.jumps import jump_followers, note_jump
+from shoal.kernels.hierarchy.poses import frame_of, world_pose
 from shoal.kernels.hierarchy.stage import show_follower
 from shoal.kernels.jit.compiler import inline, kernel
 from shoal.kernels.jit.intrinsics import as_single
 from shoal.kernels.jit.structs import at
 from shoal.kernels.math.elementary import clamp, length
-from shoal.kernels.reactive.reactions import along_own_axes, is_outranked, note_steering, parameters_of
+from shoal.kernels.reactive.reactions import (
+    along_own_axes,
+    along_world_axes,
+    is_outranked,
+    note_steering,
+    parameters_of,
+)
 from shoal.kernels.reactive.records import CHASE, CONFINE, Bounded, Chase, Walls
 from shoal.kernels.storage.columns import bases_of
 from shoal.kernels.storage.pools import parameters_in, track_at
-from shoal.kernels.storage.records import CONFINED, FOLLOWS, FREE, POSITION, VELOCITY, Pool
+from shoal.kernels.storage.records import ACCELERATION, CONFINED, FOLLOWS, FREE, LEADS, POSITION, VELOCITY, Pool
 from shoal.kernels.storage.rows import has_flag
 from shoal.kernels.storage.runs import behaviour_of, first_fiber, next_fiber, pool_of
-from shoal.kernels.storage.sight import note_jump, seen_at, seen_before
+from shoal.kernels.storage.seats import update_biases
+from shoal.kernels.storage.sight import seen_at, seen_before
 from shoal.kernels.timeline.playhead import visit
 from shoal.kernels.timeline.runs import put_at
 from shoal.kernels.world import Cursor
@@ -40,10 +48,16 @@ def start_confine(c: Cursor, fiber: int) -> None:
     c.store.flags[c.row] |= CONFINED
 
 
+@inline
+def _free_velocity_in_world(c: Cursor) -> tuple[float, float]:
+    vx, vy = bases_of(c, VELOCITY)
+    return along_world_axes(c, vx, vy) if has_flag(c, FOLLOWS) else (vx, vy)
+
+
 @kernel
 def _redirect_chases(c: Cursor) -> None:
     """A Chase keeps its own heading, and goes on the way that a wall has sent it."""
-    (vx, vy), fiber = bases_of(c, VELOCITY), first_fiber(c)
+    (vx, vy), fiber = _free_velocity_in_world(c), first_fiber(c)
     while fiber and (vx or vy):
         if behaviour_of(c, fiber) == CHASE:
             chase = at(Chase, parameters_in(pool_of(c, fiber), fiber.slot), 0)
@@ -52,9 +66,29 @@ def _redirect_chases(c: Cursor) -> None:
 
 
 @kernel
+def _fold_follower(c: Cursor, walls: Walls) -> None:
+    """`fold_bases` for a FREE follower, whose walls are in the world."""
+    restart_free_motion(c)
+    (follower, leader), (x, y) = frame_of(c), local_values(c, POSITION)
+    (vx, vy), (ax, ay) = _free_velocity_in_world(c), bases_of(c, ACCELERATION)
+    x, y, _, _ = to_world(follower, leader, x, y, 0.0, 0.0)
+    ax, ay = along_world_axes(c, ax, ay)
+    (x, vx, _), (y, vy, _) = fold(walls, 0, x, vx, ax), fold(walls, 1, y, vy, ay)
+    put_at(c, x, y)
+    vx, vy = along_own_axes(c, vx, vy)
+    set_pair(c, VELOCITY, vx, vy)
+    update_biases(c, 1 << POSITION)
+    note_steering(c)
+    if walls.restitution:
+        _redirect_chases(c)
+
+
+@kernel
 def _show_inside(c: Cursor, row: int, walls: Walls) -> None:
     visit(c, row, c.state.time)
     if has_flag(c, FOLLOWS):
+        if c.state.ticks.is_seeing and has_flag(c, FREE):
+            _fold_follower(c, walls_of(c))
         show_follower(c)
         return
     show_local(c, 1 << POSITION)
@@ -80,15 +114,18 @@ def confine_chunk(c: Cursor) -> None:
 
 @kernel
 def see_wraps(c: Cursor) -> None:
-    """After the chunk has been seen: a wrap is a jump, and no travel to be swept."""
+    """After the chunk and its rows' followers have been seen: a wrap is a jump, and no travel to be swept."""
     pools = c.chunk.pools
     for index in range(pools.count):
         pool = pools[index]
         for slot in range(pool.count if pool.behaviour == CONFINE else 0):
             track, walls = track_at(pool, slot)[0], at(Walls, parameters_in(pool, slot), 0)
             if walls.wraps and track.fiber:
-                seen, before = seen_at(c, c.chunk.first + track.row), seen_before(c, c.chunk.first + track.row)
+                row = c.chunk.first + track.row
+                seen, before = seen_at(c, row), seen_before(c, row)
                 dx, dy = travel_between(walls, before.x, before.y, seen.x, seen.y)
+                if c.store.flags[row] & LEADS:
+                    jump_followers(c, row, seen.x - dx - before.x, seen.y - dy - before.y, True)
                 before.x, before.y = seen.x - dx, seen.y - dy
 
 
@@ -102,7 +139,7 @@ def _push(x: float, low: float, high: float, margin: float) -> float:
 def _steer_clear(c: Cursor, push_x: float, push_y: float, margin: float) -> None:
     """Turn the free velocity towards a push, keeping its speed."""
     restart_free_motion(c)
-    (vx, vy), (push_x, push_y) = bases_of(c, VELOCITY), along_own_axes(c, push_x, push_y)
+    vx, vy = _free_velocity_in_world(c)
     speed, push = length(vx, vy), length(push_x, push_y)
     if speed > 0.0:
         stride = speed * c.state.ticks.length * c.state.clocks[free_clock(c)].rate
@@ -111,6 +148,7 @@ def _steer_clear(c: Cursor, push_x: float, push_y: float, margin: float) -> None
         tan = min(0.5 * _SHARPNESS * urge * stride / margin, abs(aside) / (1.0 + ahead) if ahead > 0.0 else 1.0)
         scale = 1.0 / (1.0 + tan * tan)  # that is the tangent of half the turn
         vx, vy = rotated(vx, vy, -math.copysign(2.0 * tan, aside) * scale, (1.0 - tan * tan) * scale)
+        vx, vy = along_own_axes(c, vx, vy)
         set_pair(c, VELOCITY, vx, vy)
         _redirect_chases(c)
         note_steering(c)

@@ -30,7 +30,7 @@ from shoal.kernels.reactive.indexes import (
     list_members,
     open_index,
 )
-from shoal.kernels.reactive.reactions import log_verdict, parameters_of
+from shoal.kernels.reactive.reactions import log_verdict, parameters_of, put_back, travel_since_tick
 from shoal.kernels.reactive.records import PLANE, TOUCH, Index, Sweep, Touch
 from shoal.kernels.reactive.sifting import add_swept_circle, sweep_if_few
 from shoal.kernels.spatial.shapes import bounding_radii, bounding_radius
@@ -44,7 +44,6 @@ from shoal.kernels.storage.sight import born_at, seen_at, seen_before, seen_sinc
 from shoal.kernels.timeline.ordering import catch_up, note_played, show_entity
 from shoal.kernels.timeline.programs import track_op_of
 from shoal.kernels.timeline.records import STEPPING, Playhead
-from shoal.kernels.timeline.runs import put_at
 from shoal.kernels.timeline.shaping import extra_of
 from shoal.kernels.world import Cursor
 
@@ -245,7 +244,7 @@ def _sweep_last(c: Cursor, offset: int, newest: float) -> bool:
             if other and moment < earliest:
                 earliest, x, y, touched, ended = moment, own.x + share * own.dx, own.y + share * own.dy, other, wait
     if touched:
-        put_at(c, x, y)
+        put_back(c, x, y)
         c.store.words[OTHER].values[c.row], fiber_at(c, ended).time = touched, fiber_at(c, offset).time
         schedule(c, fiber_at(c, ended))
     return touched != 0
@@ -260,7 +259,7 @@ def touches_on_leaving(c: Cursor, fiber: int) -> bool:
 @kernel
 def start_touch(c: Cursor, fiber: int) -> None:
     if not pool_of(c, fiber_at(c, fiber)).kind.flags & INSTANT:
-        pose, seen, touch = world_pose(c), seen_at(c, c.row), at(Touch, parameters_of(c, fiber), 0)
-        touch.ids, touch.since, touch.offset_x, touch.offset_y = 0, c.moment, pose.x - seen.x, pose.y - seen.y
+        pose, touch = world_pose(c), at(Touch, parameters_of(c, fiber), 0)
+        touch.ids, touch.since, (touch.offset_x, touch.offset_y) = 0, c.moment, travel_since_tick(c, pose.x, pose.y)
     else:
         _sweep_last(c, fiber, INF)

@@ -8,7 +8,7 @@ from shoal.kernels.jit.intrinsics import as_single
 from shoal.kernels.jit.structs import at
 from shoal.kernels.math.elementary import clamp, direction, wrapped
 from shoal.kernels.reactive.courses import begin_again, glide_angle, progress_rate
-from shoal.kernels.reactive.reactions import parameters_of, point_along, set_angle
+from shoal.kernels.reactive.reactions import carried_turn, parameters_of, point_along, set_angle
 from shoal.kernels.reactive.records import HORIZON, Face, Targeted
 from shoal.kernels.reactive.targets import Sight, sight_of, target_at_start, target_at_tick
 from shoal.kernels.storage.columns import bases_of
@@ -72,7 +72,7 @@ def _turn(c: Cursor, offset: int, before: float, own: Sight, target: Sight) -> N
         angle = less_forward(c, direction(dx, dy))
     if abs(later_x) + abs(later_y) > 0.0:
         most = min(face.turn, 1e15) * seconds * progress_rate(c, fiber) * HORIZON
-        change = clamp(wrapped(less_forward(c, direction(later_x, later_y)) - angle), -most, most)
+        change = clamp(wrapped(less_forward(c, direction(later_x, later_y)) - angle - carried_turn(c)), -most, most)
     glide_angle(c, fiber, before, angle, change)
 
 

@@ -1,17 +1,12 @@
 """Fire: making entities at an exact moment, where the firer then is."""
 
-from shoal.kernels.dynamics.free import (
-    forward_of,
-    free_velocity,
-    local_values,
-    restart_free_motion,
-    set_pair,
-    update_free_flag,
-)
+from shoal.kernels.dynamics.free import forward_of, restart_free_motion, set_pair, update_free_flag
 from shoal.kernels.events.log import log_fault
 from shoal.kernels.events.records import OVERFIRED
 from shoal.kernels.hierarchy.frames import rotated
 from shoal.kernels.hierarchy.poses import world_pose
+from shoal.kernels.hierarchy.records import Pose
+from shoal.kernels.hierarchy.stage import carried_channels, world_value
 from shoal.kernels.jit.compiler import inline, kernel
 from shoal.kernels.jit.containers import resize
 from shoal.kernels.jit.intrinsics import top_bit
@@ -23,7 +18,6 @@ from shoal.kernels.storage.entities import add_entities, has_room
 from shoal.kernels.storage.records import (
     ANGLE,
     FIRST_TAGS,
-    FREE,
     FREE_CLOCK,
     ORDERED,
     OWN_CLOCK,
@@ -32,7 +26,7 @@ from shoal.kernels.storage.records import (
     VELOCITY,
     Fiber,
 )
-from shoal.kernels.storage.rows import has_flag, move_to, rows_in_use
+from shoal.kernels.storage.rows import move_to, rows_in_use
 from shoal.kernels.storage.run_lists import count_use
 from shoal.kernels.storage.runs import offset_of, run_of
 from shoal.kernels.storage.sight import note_birth
@@ -73,11 +67,7 @@ def _set(c: Cursor, index: int, value: float) -> None:
 def _firers_value(c: Cursor, firer: int, index: int) -> float:
     row = c.row
     move_to(c, firer)
-    value = (
-        free_velocity(c)[index & 1]
-        if index >> 1 == VELOCITY and has_flag(c, FREE)
-        else local_values(c, index >> 1)[index & 1]
-    )
+    value = world_value(c, world_pose(c) if carried_channels(c) >> (index >> 1) & 1 else at(Pose, 0, 0), index)
     move_to(c, row)
     return value
 

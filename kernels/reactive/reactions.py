@@ -1,18 +1,23 @@
 """What all behaviours share: their parameters, their entity's pointing and velocity, and their ends."""
 
 from shoal.kernels.dynamics.free import less_forward, local_values, restart_free_motion, set_pair, update_free_flag
-from shoal.kernels.hierarchy.frames import rotated, turn_of
+from shoal.kernels.dynamics.walls import travel_between, walls_of
+from shoal.kernels.hierarchy.frames import to_own_axes, to_world_axes, turn_of
 from shoal.kernels.hierarchy.nodes import follower_of, leader_in
 from shoal.kernels.hierarchy.records import TURN
 from shoal.kernels.jit.compiler import inline, kernel
 from shoal.kernels.jit.containers import push
-from shoal.kernels.math.elementary import direction
+from shoal.kernels.jit.structs import at
+from shoal.kernels.math.elementary import TAU, direction
+from shoal.kernels.reactive.records import Walls
 from shoal.kernels.storage.columns import show
 from shoal.kernels.storage.pools import parameters_in
-from shoal.kernels.storage.records import ANGLE, IN_HIERARCHY, VELOCITY
+from shoal.kernels.storage.records import ANGLE, CONFINED, FOLLOWS, FREE, IN_HIERARCHY, POSITION, VELOCITY
 from shoal.kernels.storage.rows import has_flag
 from shoal.kernels.storage.runs import behaviour_of, fiber_at, next_fiber, pool_of, tracks_on
 from shoal.kernels.storage.seats import update_biases
+from shoal.kernels.storage.sight import seen_at
+from shoal.kernels.timeline.runs import put_at
 from shoal.kernels.world import Cursor
 
 
@@ -42,11 +47,39 @@ def note_steering(c: Cursor) -> None:
 def along_own_axes(c: Cursor, x: float, y: float) -> tuple[float, float]:
     """A vector in the world, as the cursor's entity's own motion takes it. The pose of its leader must be known."""
     follower = follower_of(c, c.row)
+    return to_own_axes(follower, leader_in(c, follower.leader).poses, x, y) if follower else (x, y)
+
+
+@kernel
+def along_world_axes(c: Cursor, x: float, y: float) -> tuple[float, float]:
+    """The inverse of `along_own_axes`."""
+    follower = follower_of(c, c.row)
+    return to_world_axes(follower, leader_in(c, follower.leader).poses, x, y) if follower else (x, y)
+
+
+@inline
+def carried_turn(c: Cursor) -> float:
+    """How many degrees its leader turns the cursor's entity in a tick. The pose of that leader must be known."""
+    follower = follower_of(c, c.row)
     if follower and follower.inherits & TURN:
-        leader = leader_in(c, follower.leader).poses
-        x, y = rotated(x, y, -leader.sin, leader.cos)
-        return rotated(x, y, follower.rest_sin, follower.rest_cos)
-    return x, y
+        return leader_in(c, follower.leader).poses.spin * (360.0 / TAU) * c.state.ticks.length
+    return 0.0
+
+
+@inline
+def travel_since_tick(c: Cursor, x: float, y: float) -> tuple[float, float]:
+    """The way that the cursor's entity has come to a point, since it was last seen. Jumps are no part of it."""
+    seen, walls = seen_at(c, c.row), walls_of(c) if has_flag(c, CONFINED) else at(Walls, 0, 0)
+    return travel_between(walls, seen.x, seen.y, x, y)
+
+
+@inline
+def put_back(c: Cursor, x: float, y: float) -> bool:
+    """Put the entity where its reaction ended. False for a follower that only rides, which keeps its seat."""
+    if has_flag(c, FOLLOWS) and not (has_flag(c, FREE) or tracks_on(c, POSITION)[0]):
+        return False
+    put_at(c, x, y)
+    return True
 
 
 @kernel

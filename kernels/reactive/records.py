@@ -57,7 +57,7 @@ class Chase(Targeted, spacing=PLANE):
     heading_x: f64  # a unit vector; or 0, while a newer Chase decides
     heading_y: f64
     since: f64  # the moment
-    from_x: f64  # where it was
+    from_x: f64  # if that was between ticks: how far it had come since the last
     from_y: f64
     quarry: i64  # the id of the entity that it went for, or 0
 
@@ -138,7 +138,7 @@ class Rider(Targeted, spacing=PLANE):
     spacing: f64
     back: f64  # how far behind the leader it rides
     trail: i64  # one more than its index in `Ticks.trails`, or 0
-    x: f64  # where it was last put
+    x: f64  # where it was last put; for a follower, the offset
     y: f64
     home_x: f64  # where it began
     home_y: f64

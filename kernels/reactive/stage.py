@@ -1,5 +1,6 @@
 """A tick: everybody is seen, every behaviour decides, and the reactions that have ended are handed to the timeline."""
 
+from shoal.kernels.hierarchy.jumps import note_jump
 from shoal.kernels.hierarchy.poses import world_pose
 from shoal.kernels.hierarchy.stage import find_leader_poses
 from shoal.kernels.jit.compiler import address_of, inline, kernel
@@ -8,7 +9,7 @@ from shoal.kernels.jit.intrinsics import low_bit
 from shoal.kernels.limits import REACHED, TIE
 from shoal.kernels.math.elementary import INF, floor, lesser
 from shoal.kernels.reactive.behaviours import tick_pool
-from shoal.kernels.reactive.confinement import see_wraps
+from shoal.kernels.reactive.reactions import put_back
 from shoal.kernels.reactive.sensing import sense
 from shoal.kernels.reactive.steering import steer_chunk
 from shoal.kernels.reactive.trails import extend_trails, see_riders
@@ -17,12 +18,12 @@ from shoal.kernels.storage.records import ANGLE, NO_ROW, OTHER, REACTIVE
 from shoal.kernels.storage.rows import row_of, rows_in_chunk
 from shoal.kernels.storage.runs import fiber_at, run_of
 from shoal.kernels.storage.seats import schedule
-from shoal.kernels.storage.sight import note_tags_changed, seen_at, seen_before
+from shoal.kernels.storage.sight import seen_at, seen_before
 from shoal.kernels.timeline.interpreter import full_budget
 from shoal.kernels.timeline.ordering import note_played
 from shoal.kernels.timeline.playhead import visit
 from shoal.kernels.timeline.queue import enqueue_afresh
-from shoal.kernels.timeline.runs import put_at, settle, time_of
+from shoal.kernels.timeline.runs import settle, time_of
 from shoal.kernels.world import Cursor
 
 _DECISION_LOAD = 8
@@ -56,7 +57,6 @@ def see_chunk(c: Cursor) -> None:
     for i in range(rows_in_chunk(c)):
         before[i].x, before[i].y = seen[i].x, seen[i].y
         seen[i].x, seen[i].y = xs[first + i], ys[first + i]
-    see_wraps(c)
 
 
 @kernel
@@ -108,10 +108,10 @@ def _apply_verdicts(c: Cursor) -> None:
         if verdict.moment <= earliest[verdict.row] + TIE:
             visit(c, verdict.row, c.state.time)
             note_played(c)
-            if verdict.x == verdict.x:
-                put_at(c, verdict.x, verdict.y)
-                seen_at(c, c.row).x, seen_at(c, c.row).y = verdict.x, verdict.y
-                note_tags_changed(c, c.row)
+            if verdict.x == verdict.x and put_back(c, verdict.x, verdict.y):
+                seen = seen_at(c, c.row)
+                note_jump(c, c.row, verdict.x - seen.x, verdict.y - seen.y)
+                seen.x, seen.y = verdict.x, verdict.y
             if verdict.other:
                 c.store.words[OTHER].values[c.row] = verdict.other
             fiber = fiber_at(c, verdict.fiber)

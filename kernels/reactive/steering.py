@@ -12,9 +12,9 @@ from shoal.kernels.jit.intrinsics import zero
 from shoal.kernels.jit.structs import address, at
 from shoal.kernels.math.elementary import INF, greater, length, lesser
 from shoal.kernels.reactive.nearest import nearest_with_tag
-from shoal.kernels.reactive.reactions import along_own_axes, set_velocity
+from shoal.kernels.reactive.reactions import along_world_axes, set_velocity
 from shoal.kernels.reactive.records import FLEE, FLOCK, SEEK, WANDER, Flee, Flock, Steering, Targeted, Wander
-from shoal.kernels.reactive.targets import Sight, sight_of, target_at_start, target_at_tick
+from shoal.kernels.reactive.targets import Sight, other_than_itself, sight_of, target_at_start, target_at_tick
 from shoal.kernels.reactive.urges import (
     WARY,
     Body,
@@ -75,7 +75,7 @@ def _urge_of(c: Cursor, fiber: Fiber, body: Body, target: Sight, pace: float) ->
     if behaviour == SEEK:
         return urge_to_seek(own, body, target, pace)
     if behaviour == FLEE:
-        return urge_to_flee(at(Flee, own, 0), body, target, pace)
+        return urge_to_flee(at(Flee, own, 0), body, other_than_itself(c, target), pace)
     return urge_to_wander(at(Wander, own, 0), body, time_of(c, run_of(fiber)), pace)
 
 
@@ -101,8 +101,7 @@ def _body_of(c: Cursor, seconds: float) -> Body:
     restart_free_motion(c)
     (vx, vy), seen = bases_of(c, VELOCITY), seen_at(c, c.row)
     if has_flag(c, IN_HIERARCHY):
-        cos, sin = along_own_axes(c, 1.0, 0.0)
-        vx, vy = vx * cos + vy * sin, vy * cos - vx * sin
+        vx, vy = along_world_axes(c, vx, vy)
     return Body(seen.x, seen.y, vx, vy, length(vx, vy), seconds)
 
 
@@ -136,7 +135,7 @@ def _steer(c: Cursor, clock: int) -> None:
                     target = _target_of(c, own, pool.behaviour, body)
                     urge = _urge_of(c, fiber, body, target, pace)
                     has_goal |= pool.behaviour == SEEK and urge.urgency > 0.0
-                    if pool.behaviour == FLEE:
+                    if pool.behaviour == FLEE and target.entity != c.store.ids[c.row]:
                         threat = lesser(threat, length(target.x - body.x, target.y - body.y))
                         flight_radius = greater(flight_radius, at(Flee, own, 0).radius)
                 weight, lightest = own.weight * urge.urgency, lesser(lightest, own.weight)

@@ -37,6 +37,12 @@ def _no_sight() -> Sight:
 
 
 @inline
+def other_than_itself(c: Cursor, target: Sight) -> Sight:
+    """No target, in place of the cursor's own entity."""
+    return _no_sight() if target.entity == c.store.ids[c.row] else target
+
+
+@inline
 def sight_of(c: Cursor, row: int) -> Sight:
     """At a tick: a row as it is seen, with its mean velocity since the tick before."""
     if row == NO_ROW:

@@ -4,23 +4,26 @@ A rider has two tracks, for its position and for its angle. At a tick each is pu
 going to where it will belong at the next if the leader keeps its speed.
 """
 
-from shoal.kernels.dynamics.free import less_forward
+from shoal.kernels.dynamics.free import less_forward, local_values
 from shoal.kernels.dynamics.walls import brought_inside, travel_between, walls_of
+from shoal.kernels.hierarchy.frames import to_local, to_own_axes, to_world
+from shoal.kernels.hierarchy.jumps import note_jump, note_own_jump
+from shoal.kernels.hierarchy.nodes import follower_of, leader_in
 from shoal.kernels.hierarchy.poses import world_pose
 from shoal.kernels.jit.compiler import inline, kernel
 from shoal.kernels.jit.containers import fit, push
 from shoal.kernels.jit.structs import at
 from shoal.kernels.math.elementary import direction, greater, length, wrapped
 from shoal.kernels.reactive.courses import begin_again, glide, glide_angle
-from shoal.kernels.reactive.reactions import parameters_of
+from shoal.kernels.reactive.reactions import along_world_axes, carried_turn, parameters_of
 from shoal.kernels.reactive.records import MOST_FOOTPRINTS, TRAIL, Rider, Targeted, Trail
-from shoal.kernels.reactive.targets import target_at_start
+from shoal.kernels.reactive.targets import other_than_itself, target_at_start
 from shoal.kernels.storage.columns import show
 from shoal.kernels.storage.pools import is_hole, parameters_in, track_at
-from shoal.kernels.storage.records import ANGLE, CONFINED, HIDDEN, NO_ROW, POSITION, Pool
+from shoal.kernels.storage.records import ANGLE, CONFINED, FOLLOWS, HIDDEN, NO_ROW, POSITION, Pool
 from shoal.kernels.storage.rows import has_flag, move_to, row_of
 from shoal.kernels.storage.runs import fiber_at, pool_of, run_of
-from shoal.kernels.storage.sight import note_jump, seen_at
+from shoal.kernels.storage.sight import seen_at
 from shoal.kernels.timeline.playhead import visit
 from shoal.kernels.world import Cursor
 
@@ -134,6 +137,17 @@ def _as_its_leader_wraps(c: Cursor, trail: Trail, x: float, y: float) -> tuple[f
 
 
 @kernel
+def _in_own_frame(c: Cursor, x: float, y: float, dx: float, dy: float) -> tuple[float, float, float, float]:
+    """For a follower: its offset at a point in the world, and its own part of a tick's travel from there."""
+    follower, seconds = follower_of(c, c.row), c.state.ticks.length
+    leader = leader_in(c, follower.leader).poses
+    x, y = to_local(follower, leader, x, y)
+    _, _, vx, vy = to_world(follower, leader, x, y, 0.0, 0.0)
+    dx, dy = to_own_axes(follower, leader, dx - vx * seconds, dy - vy * seconds)
+    return x, y, dx, dy
+
+
+@kernel
 def _ride(c: Cursor, offset: int, angle: float) -> None:
     fiber, rider = fiber_at(c, offset), at(Rider, parameters_of(c, offset), 0)
     trail, columns = c.state.ticks.trails[rider.trail - 1], c.store.columns
@@ -141,15 +155,19 @@ def _ride(c: Cursor, offset: int, angle: float) -> None:
     later = now + length(trail.vx, trail.vy) * c.state.ticks.length
     if pool_of(c, fiber).channel == ANGLE:
         along = _angle_at(c, trail, rider, now, angle)
-        glide_angle(c, fiber, angle, along, wrapped(_angle_at(c, trail, rider, later, along) - along))
+        change = wrapped(_angle_at(c, trail, rider, later, along) - along)
+        glide_angle(c, fiber, angle, along, change - carried_turn(c))
         return
     (x, y), (to_x, to_y) = _point_at(trail, rider, now), _point_at(trail, rider, later)
     dx, dy, (x, y) = to_x - x, to_y - y, _as_its_leader_wraps(c, trail, x, y)
+    if has_flag(c, FOLLOWS):
+        x, y, dx, dy = _in_own_frame(c, x, y, dx, dy)
     begin_again(c, fiber)
     jump_x, jump_y = x - (rider.x + c.block.point.x), y - (rider.y + c.block.point.y)
     rider.x, rider.y = x, y
-    for axis, jump in enumerate((jump_x, jump_y)):
-        columns[axis].bases[c.row] += jump
+    columns[0].bases[c.row] += jump_x
+    columns[1].bases[c.row] += jump_y
+    for axis, jump in enumerate(along_world_axes(c, jump_x, jump_y) if has_flag(c, FOLLOWS) else (jump_x, jump_y)):
         show(c, axis, columns[axis].values[c.row] + jump)
     glide(c, fiber, dx, dy)
 
@@ -169,10 +187,10 @@ def _trail_of(c: Cursor, leader: int) -> int:
 
 @kernel
 def start_riding(c: Cursor, fiber: int) -> None:
-    """A rider whose leader is gone already has no trail, and stays where it is."""
+    """A rider whose leader is gone already, or is itself, has no trail, and stays where it is."""
     pose, row = world_pose(c), c.row
     x, y, angle = pose.x, pose.y, pose.angle
-    leader = target_at_start(c, at(Targeted, parameters_of(c, fiber), 0), x, y)
+    leader = other_than_itself(c, target_at_start(c, at(Targeted, parameters_of(c, fiber), 0), x, y))
     if not leader.entity:
         return
     rider = at(Rider, parameters_of(c, fiber), 0)
@@ -183,12 +201,13 @@ def start_riding(c: Cursor, fiber: int) -> None:
     _extend(c, trail, leader.x, leader.y)
     move_to(c, row)
     first, last = trail.footprints[0], trail.footprints[trail.footprints.count - 1]
-    rider.x, rider.y, rider.home_x, rider.home_y = x, y, x + (last.x - trail.x), y + (last.y - trail.y)
+    rider.home_x, rider.home_y = x + (last.x - trail.x), y + (last.y - trail.y)
+    rider.x, rider.y = own_x, own_y = local_values(c, POSITION)
     gap = length(rider.home_x - first.x, rider.home_y - first.y)
     rider.lead_in = min(gap, rider.back - (last.distance - first.distance))
     _ride(c, fiber, angle)
     if pool_of(c, fiber_at(c, fiber)).channel == POSITION:
-        note_jump(c, row, rider.x - x, rider.y - y)
+        note_own_jump(c, rider.x - own_x, rider.y - own_y)
 
 
 @kernel

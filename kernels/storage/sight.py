@@ -1,14 +1,13 @@
 """The positions that reactive motions see: each row's at the last tick, and at the one before.
 
-Contacts are swept from the one to the other. So a jump, which is no travel, is added to the position that was last
-seen.
+Contacts are swept from the one to the other; see also `hierarchy.jumps`.
 """
 
 from shoal.kernels.jit.compiler import inline, kernel
 from shoal.kernels.jit.intrinsics import low_bit
 from shoal.kernels.jit.structs import at, doubles
 from shoal.kernels.reactive.records import Seen
-from shoal.kernels.storage.records import BEFORE, BORN, FIRST_TAGS, POSITION, SEEN
+from shoal.kernels.storage.records import BEFORE, BORN, FIRST_TAGS, SEEN
 from shoal.kernels.storage.rows import word_of
 from shoal.kernels.world import Cursor
 
@@ -54,20 +53,3 @@ def note_birth(c: Cursor, row: int, moment: float) -> None:
         seen, doubles(c.store.words[BORN].values, 0)[row] = seen_at(c, row), moment
         seen.x, seen.y = c.store.columns[0].values[row], c.store.columns[1].values[row]
         seen_before(c, row).x, seen_before(c, row).y = seen.x, seen.y
-
-
-@inline
-def note_jump(c: Cursor, row: int, dx: float, dy: float) -> None:
-    """A row's position has changed in no time."""
-    if c.state.ticks.is_ticking:
-        seen, before = seen_at(c, row), seen_before(c, row)
-        seen.x, seen.y, before.x, before.y = seen.x + dx, seen.y + dy, before.x + dx, before.y + dy
-        note_tags_changed(c, row)
-
-
-@inline
-def note_write(c: Cursor, row: int, index: int, value: float) -> None:
-    """A row's shown value in some column is about to be written. For a position, that is a jump."""
-    if c.state.ticks.is_ticking and index >> 1 == POSITION:
-        change = value - c.store.columns[index].values[row]
-        note_jump(c, row, 0.0 if index else change, change if index else 0.0)

@@ -8,6 +8,7 @@ from shoal.kernels.dynamics.free import fold_bases, local_sum
 from shoal.kernels.dynamics.walls import is_on_a_path
 from shoal.kernels.evaluate.arclength import measure
 from shoal.kernels.evaluate.scalar import no_tracks
+from shoal.kernels.hierarchy.jumps import note_own_jump
 from shoal.kernels.jit.compiler import inline, kernel
 from shoal.kernels.jit.simd import WIDTH
 from shoal.kernels.jit.structs import at, floats
@@ -49,7 +50,6 @@ from shoal.kernels.storage.rows import has_flag
 from shoal.kernels.storage.run_lists import newest_retired
 from shoal.kernels.storage.runs import fibers_of, is_alone, is_shared, pool_of, run_of
 from shoal.kernels.storage.seats import claim_slot, due_of, new_own_table, park, schedule, seat_fiber, set_bias
-from shoal.kernels.storage.sight import note_jump
 from shoal.kernels.timeline.bases import inverse, multiply, rebase, scale_units, shift, stretch, take_units
 from shoal.kernels.timeline.bytecode import Origin, Recall, SpringRecall, TrackOp
 from shoal.kernels.timeline.endings import unit_of
@@ -110,8 +110,8 @@ def _set_going(c: Cursor, run: Run, fiber: Fiber, op: TrackOp, seat: Seat, secon
 @inline
 def _note_if_jump(c: Cursor, channel: int, seconds: float, dx: float, dy: float) -> None:
     """A replay is one jump as a whole, which its caller notes."""
-    if seconds == 0.0 and channel == POSITION and not c.replayed:
-        note_jump(c, c.row, dx, dy)
+    if seconds == 0.0 and channel == POSITION and not c.replayed and c.state.ticks.is_ticking:
+        note_own_jump(c, dx, dy)
 
 
 @inline

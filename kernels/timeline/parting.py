@@ -11,11 +11,13 @@ from shoal.kernels.jit.compiler import inline, kernel
 from shoal.kernels.jit.containers import push
 from shoal.kernels.jit.intrinsics import top_bit
 from shoal.kernels.jit.structs import at
+from shoal.kernels.reactive.records import TRAIL, Rider
 from shoal.kernels.storage.columns import bases_of
 from shoal.kernels.storage.entities import empty_row
+from shoal.kernels.storage.pools import parameters_in
 from shoal.kernels.storage.records import ANGLE, FOLLOWS, FREE, HIDDEN, LEADS, POSITION, Run
 from shoal.kernels.storage.rows import has_flag
-from shoal.kernels.storage.runs import first_fiber, moved_channels, next_fiber, run_of
+from shoal.kernels.storage.runs import behaviour_of, first_fiber, moved_channels, next_fiber, pool_of, run_of
 from shoal.kernels.storage.seats import reseat_all
 from shoal.kernels.timeline.bases import multiply
 from shoal.kernels.timeline.bytecode import Origin
@@ -38,6 +40,18 @@ def set_origins(c: Cursor, x: float, y: float, angle: float) -> None:
 
 
 @kernel
+def shift_frame(c: Cursor, x: float, y: float) -> None:
+    """Give the entity's position new bases, as it takes or leaves a leader. Where it rides on a trail goes along."""
+    (old_x, old_y), fiber = bases_of(c, POSITION), first_fiber(c)
+    c.store.columns[0].bases[c.row], c.store.columns[1].bases[c.row] = x, y
+    while fiber:
+        if behaviour_of(c, fiber) == TRAIL:
+            rider = at(Rider, parameters_in(pool_of(c, fiber), fiber.slot), 0)
+            rider.x, rider.y = rider.x + (x - old_x), rider.y + (y - old_y)
+        fiber = next_fiber(c, fiber)
+
+
+@kernel
 def detach(c: Cursor, keeps_origin: bool) -> None:
     """End the entity's following, leaving it where it is.
 
@@ -48,7 +62,7 @@ def detach(c: Cursor, keeps_origin: bool) -> None:
     c.playhead.dirty |= carried_channels(c)
     show_follower(c)  # which is where it stays if its path fails
     x, y, _, _ = to_world(follower, leader, x + own.x, y + own.y, 0.0, 0.0)
-    columns[0].bases[c.row], columns[1].bases[c.row] = x - own.x, y - own.y
+    shift_frame(c, x - own.x, y - own.y)
     columns[2 * ANGLE].bases[c.row] += turn
     if follower.inherits & SIZE:
         multiply(c, at(Run, 0, 0), across, up)

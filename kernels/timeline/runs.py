@@ -13,6 +13,7 @@ from shoal.kernels.dynamics.free import (
 )
 from shoal.kernels.events.log import log_fault
 from shoal.kernels.hierarchy.frames import to_local
+from shoal.kernels.hierarchy.jumps import note_own_jump
 from shoal.kernels.hierarchy.poses import frame_of
 from shoal.kernels.hierarchy.stage import carried_channels, note_change
 from shoal.kernels.jit.compiler import inline, kernel
@@ -41,7 +42,6 @@ from shoal.kernels.storage.rows import has_flag, word_of
 from shoal.kernels.storage.run_lists import free_run, link_run, new_run, unlink_run
 from shoal.kernels.storage.runs import fiber_at, fibers_of, first_fiber, next_fiber, offset_of, pool_of, run_at, run_of
 from shoal.kernels.storage.seats import park, reseat, schedule, update_biases
-from shoal.kernels.storage.sight import note_jump
 from shoal.kernels.timeline.bases import multiply, shift
 from shoal.kernels.timeline.bytecode import START
 from shoal.kernels.timeline.endings import interrupt
@@ -157,7 +157,7 @@ def note_jump_from(c: Cursor, x: float, y: float) -> None:
     """A replay has taken the entity from some local position to its present one, in no time."""
     if c.state.ticks.is_ticking and c.store.ids[c.row]:
         now_x, now_y = local_values(c, POSITION)
-        note_jump(c, c.row, now_x - x, now_y - y)
+        note_own_jump(c, now_x - x, now_y - y)
         c.fault = 0
 
 

@@ -7,7 +7,10 @@ import numpy as np
 from shoal.kernels.storage.records import ABSOLUTE, ANGLE, POSITION
 from shoal.kernels.timeline.bytecode import FIRE, ORIENT
 from shoal.motions.compile.plans import Beat, Matrix, Plan, Track, Volley, chain, rebuilt
-from shoal.motions.values.checks import Number
+from shoal.motions.values.checks import BIGGEST, Number
+
+_LENGTHS = "speed", "lead", "reach", "radius", "spacing"
+"""The parameters of reactive motions that grow with a map's zoom."""
 
 
 def _compose(outer: Matrix, inner: Matrix) -> Matrix:
@@ -29,7 +32,10 @@ def _unturned(matrix: Matrix) -> Matrix:
 
 
 def _mapped_parameters(given: dict[str, Any], matrix: Matrix) -> dict[str, Any]:
-    found = dict(given)
+    found, zoom = dict(given), np.sqrt(np.abs(matrix[0] * matrix[3] - matrix[1] * matrix[2]))
+    if np.any(np.abs(zoom - 1) > 1e-12):
+        zoom = np.where(zoom > 0, zoom, 1.0)
+        found |= {name: np.fmin(given[name] * zoom, BIGGEST) for name in _LENGTHS if name in given}
     if "target_x" in given:
         found["target_x"], found["target_y"] = _image(matrix, given["target_x"], given["target_y"])
     if "left" in given:
