@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Set
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -151,6 +151,13 @@ def call_watches(world: World) -> None:
     if world._storage.watches:
         with world._storage.lock:
             world._events.after_command(True)
+
+
+def forget_watches(world: World, entities: Set[int]) -> None:
+    """Never call the `on_done` functions that wait only for some entities."""
+    for by_witness in world._storage.watches.values():
+        for alike in by_witness.values():
+            alike[:] = [watch for watch in alike if not entities >= set(watch.ids.tolist())]
 
 
 def step_count(world: World) -> int:

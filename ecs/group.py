@@ -280,6 +280,8 @@ class Group:
         """Get the members ready to be asked about. Only those that drive a game's objects need it."""
 
     def _as_target(self) -> tuple[int, Ids]:
+        with self.world._storage.lock:
+            self.world._pull(self._ids)
         return self.world._origin, self._ids
 
     def _control(self, op: int, serial: int, value: checks.Number = 0.0, name: int = control.ANY) -> None:

@@ -37,6 +37,7 @@ class SpriteSystem(esper.Processor):
         inside = None if issubclass(component, arcade.BasicSprite) else attribute
         self._driven = Driven(SpriteMirror(motion.world, upright), component, motion._sync.errors, inside, _unlist)
         motion._sync.drive(self._driven)
+        motion._sync.attach_if_running()  # so that a delete is heard even before the first frame
 
     def process(self, *args: Any, **kwargs: Any) -> None:
         """Show what processors that ran after the `MotionSystem` have changed."""

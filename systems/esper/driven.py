@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from shoal.components import Action, Transform
 from shoal.ecs.objects.mirror import EVERYONE, Floats, Mirror
 from shoal.ecs.storage import Ids
 from shoal.systems.esper.errors import DeferredErrors
@@ -99,6 +100,21 @@ class Driven:
                 self._orphans.append(item)
             if self._members[entity] is leaving[entity]:
                 del self._members[entity]
+
+    def note_deleted(self, tables: Mapping[int, Table]) -> None:
+        """Some entities are gone, and had these components. Those that it never got to drive count as dead too."""
+        for entity, table in tables.items() if self._on_death else ():
+            if entity not in self._members and (Transform in table or Action in table):
+                item = self._object(self.component(table))
+                if item is not None and self._is_sound(item):
+                    self._orphans.append(item)
+
+    def _is_sound(self, item: object) -> bool:
+        try:
+            self.mirror.checked([item])
+        except Exception:
+            return False
+        return True
 
     def report_deaths(self) -> None:
         """Tell `on_death` of dead entities' objects, except those that the game has given to others since."""

@@ -1,12 +1,13 @@
 """`EsperSync`: brings a world's rows, a game's driven objects and prefab instances up to date with esper."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 from weakref import ref
 
 import esper
 
 from shoal.components import Action, Prefab, Transform
+from shoal.components.order import Order
 from shoal.ecs import World, embedding
 from shoal.ecs.interrupts import is_interrupt, protected
 from shoal.ecs.passes import Passes
@@ -16,16 +17,7 @@ from shoal.systems.esper.entity_map import EntityMap
 from shoal.systems.esper.errors import DeferredErrors
 from shoal.systems.esper.population import Population
 from shoal.systems.esper.starting import start_pending
-from shoal.systems.esper.tables import (
-    NO_COMPONENTS,
-    Database,
-    EsperTables,
-    Table,
-    Unstarted,
-    current_sync,
-    mend,
-    processors,
-)
+from shoal.systems.esper.tables import NO_COMPONENTS, Database, EsperTables, Table, current_sync, mend, processors
 
 _attached: dict[Population, ref["EsperSync"]] = {}
 """Each sync that serves an esper world, by its population, which still has hooks to run once that world is deleted."""
@@ -75,6 +67,8 @@ class EsperSync:
             self.attach()
 
     def _detach(self) -> None:
+        if self.tables is not None and self.tables.is_deleted():  # they would act on some other esper world
+            embedding.forget_watches(self.world, self.map.entities.keys())
         self._forget_all()
         self.tables = None
         self.population.run_due(self.errors)
@@ -155,6 +149,7 @@ class EsperSync:
     def _reconcile(self, dirty: Mapping[int, Table]) -> None:
         """Make everything agree with some entities' components. Motions start last, from what is driven."""
         assert self.tables is not None
+        lost, unstarted = self.tables.losses.take()
         self.is_reconciling = True
         try:
             self.map.release(dirty)
@@ -162,19 +157,19 @@ class EsperSync:
                 self._add_missing_transforms(dirty)
             self.map.bind(dirty)
             for driven in self.driven:
+                driven.note_deleted({entity: lost[entity] for entity in lost if dirty.get(entity) is NO_COMPONENTS})
                 driven.update(dirty, self.map.rows, self.tables.living)
             self.population.update(dirty)
             start_pending(self.world, list(filter(None, map(self.map.actions.get, dirty))), self.errors)
         finally:
             self.is_reconciling = False
-        if self.tables.unstarted:
-            self._stop_unstarted(self.tables.unstarted, {table.get(Action) for table in dirty.values()})
+        if unstarted:
+            self._stop_unstarted(unstarted, {table.get(Action) for table in dirty.values()})
         self.errors.attempt(embedding.call_watches, self.world)
 
-    def _stop_unstarted(self, unstarted: Unstarted, held: set[Action | None]) -> None:
+    def _stop_unstarted(self, unstarted: Mapping[Action, Iterable[Order]], held: set[Action | None]) -> None:
         """Stop the waiting motions of the actions that entities have lost, unless some entity holds those now."""
         orders = [order for action in unstarted if action not in held for order in unstarted[action]]
-        unstarted.clear()
         for order in orders:
             if order.shared_run is None:
                 self.errors.attempt(order.run().stop)

@@ -20,8 +20,6 @@ Result = TypeVar("Result")
 Table = Mapping[type, Any]
 """One entity's components by type."""
 NO_COMPONENTS: Table = {}
-Unstarted = dict[Action, tuple[Order, ...]]
-"""Actions that entities have lost, with the orders that had not started by then."""
 
 
 class Database(NamedTuple):
@@ -63,37 +61,51 @@ class _Owners(_HeardSet):
     __bool__ = staticmethod(True.__bool__)  # always true, as esper would drop an empty one
 
 
-def _note_unstarted(unstarted: Unstarted, entity: int) -> None:
-    """An entity is about to lose its `Action`, if it has one."""
-    if (action := esper._entities.get(entity, NO_COMPONENTS).get(Action)) is not None and action._pending:
-        unstarted[action] = action._pending
+class Losses:
+    """What entities had when they lost components. What goes before it has been bound is known of nowhere else."""
+
+    def __init__(self) -> None:
+        self.tables: dict[int, Table] = {}
+        self.unstarted: dict[Action, tuple[Order, ...]] = {}
+        """Their actions' orders that had not started by then."""
+
+    def note(self, entity: int) -> None:
+        """An entity is about to lose some or all of its components."""
+        self.tables[entity] = table = esper._entities.get(entity, NO_COMPONENTS)
+        if (action := table.get(Action)) is not None and action._pending:
+            self.unstarted[action] = action._pending
+
+    def take(self) -> tuple[dict[int, Table], dict[Action, tuple[Order, ...]]]:
+        """The tables and orders noted so far, which are then forgotten."""
+        taken, self.tables, self.unstarted = (self.tables, self.unstarted), {}, {}
+        return taken
 
 
-class _ActionOwners(_Owners):
-    """The entities that have an `Action`. One that is lost before it is bound is known of nowhere else."""
+class _Movers(_Owners):
+    """The entities that have a `Transform`, or those that have an `Action`."""
 
-    __slots__ = ("unstarted",)
-    unstarted: Unstarted
+    __slots__ = ("losses",)
+    losses: Losses
 
     def add(self, entity: int) -> None:
         self.dirty.add(entity)
         if entity in self:
-            _note_unstarted(self.unstarted, entity)
+            self.losses.note(entity)
         set.add(self, entity)
 
     def discard(self, entity: Any) -> None:
         self.dirty.add(entity)
         if entity not in esper._dead_entities:
-            _note_unstarted(self.unstarted, entity)
+            self.losses.note(entity)
         set.discard(self, entity)
 
 
 class _PendingDeletes(_HeardSet):
     """The entities that esper deletes when its next frame begins. Through this, an esper world owns its sync."""
 
-    __slots__ = ("is_half_done", "sync", "unstarted")
+    __slots__ = ("is_half_done", "losses", "sync")
     sync: Any
-    unstarted: Unstarted
+    losses: Losses
     is_half_done: bool
 
     def add(self, entity: int | Group) -> None:
@@ -101,7 +113,7 @@ class _PendingDeletes(_HeardSet):
         if isinstance(entity, Group):
             entity.remove()
         elif entity not in self:
-            _note_unstarted(self.unstarted, entity)
+            self.losses.note(entity)
             super().add(entity)
 
     def __iter__(self) -> Iterator[int]:
@@ -173,13 +185,16 @@ class EsperTables:
         self.entities: dict[int, dict[type, Any]] = esper._entities
         self.dirty: set[int] = set()
         """The entities whose watched components may have changed since `take_dirty`."""
-        self.unstarted: Unstarted = {}
+        self.losses = Losses()
         self._watched_bases: tuple[type, ...] = ()
         self._kinds_seen: set[type] | None = None
         self._counter = esper._entity_count
         pending = _PendingDeletes(esper._dead_entities, self.dirty)
-        pending.sync, pending.unstarted, pending.is_half_done = sync, self.unstarted, False
+        pending.sync, pending.losses, pending.is_half_done = sync, self.losses, False
+        for entity in set.__iter__(esper._dead_entities):
+            self.losses.note(entity)
         esper._dead_entities = pending
+        self._listen_for_losses()
         self._keep_across_switches()
 
     def _keep_across_switches(self) -> None:
@@ -276,15 +291,18 @@ class EsperTables:
         self._listen()
         self.dirty.clear()
 
+    def _listen_for_losses(self) -> None:
+        for kind in Transform, Action:
+            if getattr(esper._components.get(kind), "losses", None) is not self.losses:
+                movers = _Movers(esper._components.get(kind, ()), self.dirty)
+                movers.losses, esper._components[kind] = self.losses, movers
+
     def _listen(self) -> None:
-        if getattr(esper._components.get(Action), "unstarted", None) is not self.unstarted:
-            actions = _ActionOwners(esper._components.get(Action, ()), self.dirty)
-            actions.unstarted = self.unstarted
-            esper._components[Action] = actions
+        self._listen_for_losses()
         for kind, owners in list(esper._components.items()):
             is_watched = isinstance(kind, type) and issubclass(kind, self._watched_bases)
             if isinstance(owners, _Owners) and owners.dirty is self.dirty:
                 continue
-            if is_watched or kind in (Transform, Prefab) or isinstance(owners, _Owners):  # or an older sync's
+            if is_watched or kind is Prefab or isinstance(owners, _Owners):  # or an older sync's
                 esper._components[kind] = _Owners(owners, self.dirty)
         self._kinds_seen = set(esper._components)

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from esper_fixtures import action_of, mover, transform_of
 
-from shoal import Action, Call, Circle, MoveBy, MoveTo, Remove, Transform, Tween, Wait
+from shoal import Action, Call, Circle, MotionSystem, MoveBy, MoveTo, Remove, Transform, Tween, Wait
 
 RIGHT = MoveBy(1, (100, 0))
 
@@ -194,3 +194,13 @@ def test_a_waiting_motion_is_restored_with_its_handle(motion):
         esper.add_component(entity, Transform())
         esper.process(0.5)
         assert (transform_of(entity).x, run.done[0], heard) == (100, True, ["done"] * turn)
+
+
+def test_a_deleted_worlds_on_done_does_not_act_on_the_next_world(motion):
+    action_of(mover(Wait(5))).run.on_done(esper.create_entity)
+    esper.process(1)
+    esper.switch_world("next")
+    esper.delete_world("test")
+    esper.add_processor(MotionSystem())
+    esper.process(1)
+    assert not esper.entity_exists(1)

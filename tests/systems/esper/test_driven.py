@@ -6,7 +6,21 @@ import esper
 import pygame
 import pytest
 
-from shoal import Action, Call, FadeOut, MoveBy, MoveTo, Remove, RotateBy, TintTo, Transform, Tween, Wait
+from shoal import (
+    Action,
+    Aim,
+    Call,
+    FadeOut,
+    MoveBy,
+    MoveTo,
+    Remove,
+    RotateBy,
+    SpriteSystem,
+    TintTo,
+    Transform,
+    Tween,
+    Wait,
+)
 
 RIGHT = MoveBy(1, (100, 0))
 
@@ -294,6 +308,14 @@ def test_a_write_comes_before_a_motion_that_starts_after_it(motion, driving, thr
     assert position.x == 100
 
 
+def test_an_aim_sees_a_write_to_its_target(motion, driving):
+    target = esper.create_entity(position := Position(10, 0), Action())
+    group, gun = motion.group(target), motion.world.spawn()
+    position.y = 10
+    gun.do(Aim(group))
+    assert gun.angle[0] == -45
+
+
 def test_the_systems_methods_see_a_write(motion, driving):
     entity = esper.create_entity(position := Position(0, 0), Action())
     motion.sync()
@@ -332,3 +354,17 @@ def test_a_tween_of_a_component_shows_in_the_same_frame(motion, driving):
     for x in 50, 100:
         esper.process(0.5)
         assert esper.component_for_entity(entity, Transform).x == x
+
+
+@pytest.mark.parametrize("immediate", [False, True])
+@pytest.mark.parametrize("kind", [Transform, Action])
+def test_a_sprite_whose_entity_is_deleted_before_its_first_frame_leaves_its_lists(motion, kind, immediate):
+    esper.add_processor(SpriteSystem(motion))
+    drawn = arcade.SpriteList(lazy=True)
+    drawn.extend([arcade.SpriteSolidColor(4, 4) for _ in range(3)])
+    dead, reused, scenery = drawn
+    for components in (dead, kind()), (reused, kind()), (scenery,):
+        esper.delete_entity(esper.create_entity(*components), immediate)
+    esper.create_entity(reused, kind())
+    esper.process(0)
+    assert list(drawn) == [reused, scenery]
