@@ -15,7 +15,7 @@ from shoal.kernels.reactive.records import TRAIL, Rider
 from shoal.kernels.storage.columns import bases_of
 from shoal.kernels.storage.entities import empty_row
 from shoal.kernels.storage.pools import parameters_in
-from shoal.kernels.storage.records import ANGLE, FOLLOWS, FREE, HIDDEN, LEADS, POSITION, Run
+from shoal.kernels.storage.records import ALPHA, ANGLE, FOLLOWS, FREE, HIDDEN, LEADS, POSITION, VISIBLE, Run
 from shoal.kernels.storage.rows import has_flag
 from shoal.kernels.storage.runs import behaviour_of, first_fiber, moved_channels, next_fiber, pool_of, run_of
 from shoal.kernels.storage.seats import reseat_all
@@ -101,16 +101,26 @@ def _report_removal(c: Cursor, is_shown: bool) -> None:
     log_sighting(c, c.log.removed, 0, x, y, angle)
 
 
+@kernel
+def _keep_inherited(c: Cursor, channel: int) -> None:
+    """Have a follower that is about to go with its leader end with the alpha or visibility that it shows."""
+    if carried_channels(c) >> channel & 1:
+        shown = world_value(c, world_pose(c), 2 * channel)
+        c.store.columns[2 * channel].bases[c.row] += shown - local_values(c, channel)[0]
+
+
 @inline
 def _release_followers(c: Cursor) -> None:
     """Detach the entity's followers. Those that share its life are listed in `leaving`."""
     row, moment, leaving = c.row, c.moment, c.timeline.leaving
     while c.store.flags[row] & LEADS:
         follower = c.state.hierarchy.followers[leader_in(c, node_of(c, row).leader).first_follower]
+        visit(c, follower.row, moment)
         if follower.inherits & LIFE:
             index = push(leaving)
             leaving[index] = follower.row
-        visit(c, follower.row, moment)
+            _keep_inherited(c, ALPHA)
+            _keep_inherited(c, VISIBLE)
         detach(c, True)
     visit(c, row, moment)
 

@@ -114,7 +114,12 @@ class Bridge:
         """Run a timer's function, or the like. What it makes through esper begins at its moment."""
 
         def call_between_catching_up(sync: EsperSync) -> None:
+            dead = members[~sync.map.group(members).alive] if len(members) else members
             sync.catch_up()
+            if not self._entities.keys().isdisjoint(dead.tolist()):  # a Remove() has ended their runs
+                sync.delete_entities(dead)
+                for driven in sync.driven:
+                    driven.report_deaths()
             self._note_call(sync)
             _exchange_values(sync, members)
             try:

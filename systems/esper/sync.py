@@ -194,12 +194,11 @@ class EsperSync:
         return any(driven.component(table) is not None for driven in self.driven)
 
     def note_removals(self) -> None:
-        """Leave their last values with the transforms of the rows that the step under way has removed."""
+        """Leave their last values with the components of the rows that the step under way has removed."""
         if log := embedding.removal_log(self.world):
-            for entry in log[self._removals[1] if self._removals[0] is log else 0 :]:
-                removed = embedding.logged_removals(self.world, entry)
-                self.map.leave_values(removed.ids, embedding.values_at_removal(self.world, removed))
-            self._removals = log, len(log)
+            first, self._removals = self._removals[1] if self._removals[0] is log else 0, (log, len(log))
+            for entry in log[first:]:
+                self.leave_values(embedding.logged_removals(self.world, entry))
 
     def leave_values(self, removed: Passes) -> None:
         """Leave the transforms and driven components of removed rows as those ended, and sprites where they did."""

@@ -204,3 +204,10 @@ def test_a_deleted_worlds_on_done_does_not_act_on_the_next_world(motion):
     esper.add_processor(MotionSystem())
     esper.process(1)
     assert not esper.entity_exists(1)
+
+
+def test_a_waves_on_done_finds_it_gone_from_esper(motion):
+    wave, left = motion.group(motion.create_entities(3)), []
+    wave.do(Wait([0.25, 0.5, 0.75]) + Remove()).on_done(lambda: left.append(len(esper.get_component(Transform))))
+    esper.process(1)
+    assert left == [0]

@@ -255,13 +255,14 @@ def test_a_prefabs_later_velocity_is_on_its_clock_through_pauses_chases_clones_a
     assert motion.query(Crab).position.tolist() == [[10, 10]] * 2
 
 
+@pytest.mark.parametrize("with_leader", [False, True])
 @pytest.mark.parametrize("end", [lambda group: group.remove(), lambda group: group.do(Wait(0.5) + Remove())])
-def test_a_removed_follower_keeps_the_looks_that_it_showed(motion, end):
+def test_a_removed_follower_keeps_the_looks_that_it_showed(motion, end, with_leader):
     leader, follower = transform_of(mover()), Transform(scale=(2, 3), alpha=100)
     esper.create_entity(follower)
-    follower.group.follow(leader.group, inherit=("scale", "alpha", "visible"))
+    follower.group.follow(leader.group, inherit=("scale", "alpha", "visible", "life"))
     leader.scale, leader.alpha, leader.visible = 2, 51, False
-    end(follower.group)
+    end((leader if with_leader else follower).group)
     esper.process(1)
     assert (follower.scale_x, follower.scale_y, follower.alpha, follower.visible) == (4, 6, pytest.approx(20), False)
 

@@ -368,3 +368,23 @@ def test_a_sprite_whose_entity_is_deleted_before_its_first_frame_leaves_its_list
     esper.create_entity(reused, kind())
     esper.process(0)
     assert list(drawn) == [reused, scenery]
+
+
+def test_on_done_can_reuse_the_components_of_the_entity_that_its_run_removed(motion, driving):
+    esper.add_processor(SpriteSystem(motion))
+    drawn, sprite = arcade.SpriteList(lazy=True), arcade.SpriteSolidColor(4, 4)
+    position, action, transform = Position(0, 0), Action(RIGHT + Remove()), Transform()
+
+    def launch():
+        drawn.append(sprite)
+        esper.create_entity(position, action, transform, sprite)
+
+    def relaunch():
+        assert position.x == sprite.center_x == 100
+        action.do(RIGHT)
+        launch()
+
+    launch()
+    action.run.on_done(relaunch)
+    esper.process(1.5)
+    assert (position.x, sprite.center_x, list(drawn), len(motion.world)) == (150, 150, [sprite], 1)
