@@ -10,6 +10,7 @@ from shoal.kernels.jit.structs import Array, doubles, f64
 from shoal.kernels.jit.tracing import traced
 from shoal.kernels.limits import LARGEST
 from shoal.kernels.math.elementary import clamp, direction, greater, wrapped
+from shoal.kernels.reactive.records import Walls
 from shoal.kernels.storage.clocks import reading
 from shoal.kernels.storage.columns import bases_of, show
 from shoal.kernels.storage.records import (
@@ -83,10 +84,10 @@ def drift(c: Cursor) -> tuple[float, float, float, float]:
 
 
 @kernel
-def _confined_drift(c: Cursor, tracks: Sum) -> tuple[float, float, float, float, float, float]:
+def _confined_drift(c: Cursor, tracks: Sum, walls: Walls) -> tuple[float, float, float, float, float, float]:
     """`drift` for any entity, with what its walls add; and by axis, what they multiply the velocity of its paths by."""
     (dx, dy, vx, vy), ax, ay = drift(c) if has_flag(c, FREE) else (0.0, 0.0, 0.0, 0.0), 0.0, 0.0
-    walls, (x, y) = walls_of(c), bases_of(c, POSITION)
+    x, y = bases_of(c, POSITION)
     if not walls or has_flag(c, FOLLOWS):  # a follower is folded in the world
         return dx, dy, vx, vy, 1.0, 1.0
     if has_flag(c, FREE):
@@ -100,7 +101,7 @@ def _confined_drift(c: Cursor, tracks: Sum) -> tuple[float, float, float, float,
 def free_velocity(c: Cursor) -> tuple[float, float]:
     """A FREE entity's velocity now."""
     if has_flag(c, CONFINED):
-        return _confined_drift(c, sum_tracks(c, POSITION))[2:4]
+        return _confined_drift(c, sum_tracks(c, POSITION), walls_of(c))[2:4]
     return drift(c)[2:]
 
 
@@ -113,15 +114,29 @@ def set_pair(c: Cursor, channel: int, x: float, y: float) -> None:
 
 
 @kernel
-def fold_bases(c: Cursor) -> None:
-    """Have a CONFINED entity go on from where its walls have put it, as though it had come there by itself."""
-    (dx, dy, vx, vy, _, _), columns = _confined_drift(c, sum_tracks(c, POSITION)), c.store.columns
+def _fold_bases_by(c: Cursor, walls: Walls) -> None:
+    (dx, dy, vx, vy, _, _), columns = _confined_drift(c, sum_tracks(c, POSITION), walls), c.store.columns
     columns[0].bases[c.row] += dx
     columns[1].bases[c.row] += dy
     if has_flag(c, FREE):
         set_pair(c, VELOCITY, vx, vy)
         epochs_of(c)[c.row] = reading(c, free_clock(c))
     update_biases(c, 1 << POSITION)
+
+
+@inline
+def fold_bases(c: Cursor) -> None:
+    """Have a CONFINED entity go on from where its walls have put it, as though it had come there by itself."""
+    _fold_bases_by(c, walls_of(c))
+
+
+@kernel
+def change_walls(c: Cursor, old: Walls, new: Walls) -> None:
+    """Have the entity go on from where its old walls have put it, unless the new ones put it there too."""
+    tracks = sum_tracks(c, POSITION)
+    if _confined_drift(c, tracks, old) != _confined_drift(c, tracks, new):
+        _fold_bases_by(c, old)
+        c.store.flags[c.row] &= ~CONFINED  # until it has been brought inside the new ones
 
 
 @inline
@@ -186,7 +201,7 @@ def local_sum(c: Cursor, channel: int) -> Sum:
         return total
     rate, across, up = greater(c.state.clocks[free_clock(c)].rate, STILL_RATE), 1.0, 1.0
     if has_flag(c, CONFINED):
-        dx, dy, vx, vy, across, up = _confined_drift(c, total)
+        dx, dy, vx, vy, across, up = _confined_drift(c, total, walls_of(c))
     else:
         dx, dy, vx, vy = drift(c)
         if vx == 0.0 and vy == 0.0:  # it is setting off along its acceleration

@@ -12,7 +12,7 @@ from shoal.kernels.math.elementary import clamp, floor, greater
 from shoal.kernels.reactive.records import CONFINE, TRAIL, Walls
 from shoal.kernels.storage.pools import parameters_in
 from shoal.kernels.storage.records import POSITION
-from shoal.kernels.storage.runs import behaviour_of, channel_of, first_fiber, next_fiber, pool_of
+from shoal.kernels.storage.runs import behaviour_of, channel_of, first_fiber, next_fiber, offset_of, pool_of
 from shoal.kernels.world import Cursor
 
 _MOST_BOUNCES = 1000
@@ -20,14 +20,20 @@ _MOST_BOUNCES = 1000
 
 
 @kernel
-def walls_of(c: Cursor) -> Walls:
-    """Those of the entity's newest Confine; null if it has none."""
+def walls_besides(c: Cursor, offset: int) -> Walls:
+    """Those of the entity's newest Confine, other than that of the fiber at some offset; null if it has none."""
     walls, fiber = at(Walls, 0, 0), first_fiber(c)
     while fiber:
-        if behaviour_of(c, fiber) == CONFINE:
+        if behaviour_of(c, fiber) == CONFINE and offset_of(c, fiber) != offset:
             walls = at(Walls, parameters_in(pool_of(c, fiber), fiber.slot), 0)
         fiber = next_fiber(c, fiber)
     return walls
+
+
+@inline
+def walls_of(c: Cursor) -> Walls:
+    """Those that hold the entity; null if none do."""
+    return walls_besides(c, 0)
 
 
 @kernel

@@ -4,7 +4,7 @@ from shoal.kernels.evaluate.stores import TileRows
 from shoal.kernels.evaluate.tiles import by_tile
 from shoal.kernels.jit.compiler import kernel
 from shoal.kernels.jit.intrinsics import low_bit
-from shoal.kernels.jit.simd import DOUBLE, WIDTH, as_bits
+from shoal.kernels.jit.simd import SINGLE, WIDTH, as_bits
 from shoal.kernels.jit.structs import at
 from shoal.kernels.jit.tracing import prefetch, traced
 from shoal.kernels.math.elementary import NAN
@@ -22,8 +22,9 @@ def _lanes_outside(c: Cursor, track: Track, bounds: Bounded, ahead: int) -> int:
     for place in track, *(bounds.shifted(PLANE * plane) for plane in range(4)):
         prefetch(place.shifted(ahead))
     seen = c.store.words[SEEN].values.shifted(8 * c.chunk.first)
-    x, y = (axis.to(DOUBLE) for axis in TileRows.apart(track).get_points(seen))
-    is_outside = (x < bounds.left) | (x > bounds.right) | (y < bounds.bottom) | (y > bounds.top)
+    x, y = TileRows.apart(track).get_points(seen)
+    left, bottom, right, top = (side.to(SINGLE) for side in (bounds.left, bounds.bottom, bounds.right, bounds.top))
+    is_outside = (x < left) | (x > right) | (y < bottom) | (y > top)  # rounded alike, so one on a side is inside
     return as_bits(is_outside)  # type: ignore[return-value]
 
 

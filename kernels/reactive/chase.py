@@ -20,6 +20,7 @@ from shoal.kernels.reactive.reactions import (
     log_verdict,
     parameters_of,
     point_along,
+    set_angle,
     set_velocity,
     travel_since_tick,
 )
@@ -39,6 +40,7 @@ from shoal.kernels.storage.records import (
     BEFORE,
     DRAG,
     EPOCH,
+    FACE,
     FORWARD,
     FREE,
     FREE_CLOCK,
@@ -51,7 +53,7 @@ from shoal.kernels.storage.records import (
     Track,
 )
 from shoal.kernels.storage.rows import row_of
-from shoal.kernels.storage.runs import behaviour_of, fiber_at, first_fiber, next_fiber, offset_of, pool_of
+from shoal.kernels.storage.runs import behaviour_of, fiber_at, first_fiber, next_fiber, offset_of, pool_of, tracks_on
 from shoal.kernels.storage.sight import seen_at, seen_before
 from shoal.kernels.world import Cursor
 
@@ -65,11 +67,13 @@ _FAR = 2.2
 def start_aim(c: Cursor, fiber: int) -> None:
     """Point at the target, if there is one and it is anywhere else."""
     pose, lead = world_pose(c), at(Aim, parameters_of(c, fiber), 0).lead
-    x, y, rate = pose.x, pose.y, c.state.clocks[pool_of(c, fiber_at(c, fiber)).clock].rate
+    x, y, angle, rate = pose.x, pose.y, pose.angle, c.state.clocks[pool_of(c, fiber_at(c, fiber)).clock].rate
     target = target_at_start(c, at(Targeted, parameters_of(c, fiber), 0), x, y)
     to_x, to_y = meeting_point(target, x, y, lead * rate) if lead else (target.x, target.y)
     if abs(to_x - x) + abs(to_y - y) > 0.0:
         point_along(c, to_x - x, to_y - y)
+    elif tracks_on(c, POSITION)[1] & FACE:  # what is fired next goes by its own angle
+        set_angle(c, angle)
 
 
 @traced

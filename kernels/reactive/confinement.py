@@ -2,8 +2,16 @@
 
 import math
 
-from shoal.kernels.dynamics.free import fold_bases, free_clock, local_values, restart_free_motion, set_pair, show_local
-from shoal.kernels.dynamics.walls import brought_inside, fold, is_on_a_path, travel_between, walls_of
+from shoal.kernels.dynamics.free import (
+    change_walls,
+    fold_bases,
+    free_clock,
+    local_values,
+    restart_free_motion,
+    set_pair,
+    show_local,
+)
+from shoal.kernels.dynamics.walls import brought_inside, fold, is_on_a_path, travel_between, walls_besides, walls_of
 from shoal.kernels.hierarchy.frames import rotated, to_world
 from shoal.kernels.hierarchy.jumps import jump_followers, note_jump
 from shoal.kernels.hierarchy.poses import frame_of, world_pose
@@ -40,7 +48,10 @@ _SHARPNESS = 6.0
 @kernel
 def start_confine(c: Cursor, fiber: int) -> None:
     """An entity that is outside is brought in at once."""
-    pose, walls = world_pose(c), at(Walls, parameters_of(c, fiber), 0)
+    walls = at(Walls, parameters_of(c, fiber), 0)
+    if has_flag(c, CONFINED):
+        change_walls(c, walls_besides(c, fiber), walls)
+    pose = world_pose(c)
     x, y = brought_inside(walls, 0, pose.x), brought_inside(walls, 1, pose.y)
     if (x != pose.x or y != pose.y) and not has_flag(c, FOLLOWS):
         note_jump(c, c.row, x - pose.x, y - pose.y)

@@ -33,6 +33,7 @@ from shoal.kernels.storage.sight import note_birth
 from shoal.kernels.timeline.bytecode import FireOp, Setting
 from shoal.kernels.timeline.interpreter import advance
 from shoal.kernels.timeline.ordering import note_played
+from shoal.kernels.timeline.orientation import pointing_of
 from shoal.kernels.timeline.playhead import visit
 from shoal.kernels.timeline.programs import instruction_of, passes_of, value_for
 from shoal.kernels.timeline.queue import enqueue
@@ -134,7 +135,7 @@ def fire(c: Cursor, fiber: Fiber) -> bool:
     for _ in range(op.child):
         batch = c.store.batches[batch].next_sibling
     pose = world_pose(c)
-    x, y, pointing, seed = pose.x, pose.y, pose.angle + forward_of(c), c.store.words[SEED].values[firer]
+    x, y, pointing, seed = pose.x, pose.y, pointing_of(c, pose, op.is_aimed), c.store.words[SEED].values[firer]
     settle(c, False)
     if ids.count < count:
         resize(ids, count)

@@ -9,6 +9,8 @@ from shoal.kernels.math.elementary import NAN, length, lesser
 from shoal.kernels.reactive.records import Sweep
 from shoal.kernels.reactive.targets import first_approach
 from shoal.kernels.spatial.shapes import Capsule, capsule_of, gap_between
+from shoal.kernels.storage.records import OTHER
+from shoal.kernels.storage.rows import word_of
 from shoal.kernels.world import Cursor
 
 
@@ -42,6 +44,18 @@ def _first_contact(a: Capsule, b: Capsule, wx: float, wy: float) -> float:
     return share
 
 
+@kernel
+def _is_backing_off(a: Capsule, b: Capsule, wx: float, wy: float) -> bool:
+    """Whether one capsule only grazes another, as a contact leaves it, and a travel w takes it away."""
+    travel, gap = length(wx, wy), gap_between(a, b)
+    slack = 1e-4 * (a.radius + b.radius) + 3e-7 * (abs(a.x) + abs(a.y) + travel)
+    if not (abs(gap) <= slack < 0.25 * (a.radius + b.radius) and travel > 0.0):
+        return False
+    share = slack / travel
+    moved = Capsule(a.x + wx * share, a.y + wy * share, a.half_x, a.half_y, a.radius)
+    return bool(gap_between(moved, b) > gap + 1e-3 * slack)
+
+
 @inline
 def _from_moment(sweep: Sweep, since: float, until: float) -> tuple[float, float, float, float, float]:
     """The start and the travel of what is left of a sweep from some moment on, and the share of it that is over."""
@@ -63,4 +77,6 @@ def share_at_impact(c: Cursor, own: Sweep, other: Sweep, best: float) -> float:
         return NAN
     a, b = capsule_of(c, own.row), capsule_of(c, other.row)
     a, b = Capsule(x, y, a.half_x, a.half_y, a.radius), Capsule(other_x, other_y, b.half_x, b.half_y, b.radius)
+    if c.store.ids[other.row] == word_of(c, OTHER, own.row) and _is_backing_off(a, b, wx, wy):
+        return NAN
     return unborn + (1.0 - unborn) * _first_contact(a, b, wx, wy)

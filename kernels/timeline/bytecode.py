@@ -94,7 +94,8 @@ class CancelOp(Instruction):
 class OrientOp(Instruction):
     """Note where the entity points, for the oriented tracks that follow."""
 
-    memory: i64  # a `Recall`, whose start is the sine and the cosine
+    memory: i32  # a `Recall`, whose start is the sine and the cosine
+    is_aimed: i32  # as for a `FireOp`
 
 
 class Setting(Struct):
@@ -117,7 +118,8 @@ class FireOp(Instruction):
     shuffles: i32
     setting_count: i32
     tag_count: i32
-    is_brief: i64  # whether what it fires is likely to be gone soon
+    is_brief: i32  # whether what it fires is likely to be gone soon
+    is_aimed: i32  # whether the entity has been given an angle at this instant, as by an Aim
     period: i64
     count: Operand
     x: Operand

@@ -10,6 +10,7 @@ import numpy as np
 
 from shoal.kernels.evaluate.curves import Fields
 from shoal.kernels.jit.structs import Struct
+from shoal.kernels.reactive.records import AIM
 from shoal.kernels.storage import records
 from shoal.kernels.storage.records import ABSOLUTE, ANGLE, FACE, IN_YOYO, LOOPING, POSITION, SCALE
 from shoal.kernels.timeline import bytecode
@@ -123,28 +124,30 @@ class Assembler:
         self._gains += 1
         return self._gains
 
-    def _add(self, plan: Plan, fiber: int, spare: int, then: Plan | None = None) -> int:
+    def _add(self, plan: Plan, fiber: int, spare: int, then: Plan | None = None, is_aimed: bool = False) -> int:
         """Add a plan for a fiber to play. It may use fibers from `spare` on; gives the first that it has left free.
 
-        `then` is what the fiber is sure to play next.
+        `then` is what the fiber is sure to play next. The entity `is_aimed` if it has just been given an angle.
         """
         if isinstance(plan, Track):
             plan = plans.in_laps(plan)
             self._add_track(plan, None if plan.flags & LOOPING else then)
         elif isinstance(plan, Chain):
-            steps = zip(plan.parts, [*plan.parts[1:], then], strict=False)
-            return max((self._add(part, fiber, spare, after) for part, after in steps), default=spare)
+            free = spare
+            for part, after in zip(plan.parts, [*plan.parts[1:], then], strict=False):
+                free, is_aimed = max(free, self._add(part, fiber, spare, after, is_aimed)), _aims(part, is_aimed)
+            return free
         elif isinstance(plan, Fork):
-            return self._add_fork(plan, fiber, spare)
+            return self._add_fork(plan, fiber, spare, is_aimed)
         elif isinstance(plan, Race):
-            return self._add_race(plan, fiber, spare)
+            return self._add_race(plan, fiber, spare, is_aimed)
         elif isinstance(plan, Loop):
             return self._add_loop(plan, fiber, spare)
         else:
-            self._add_beat(plan)
+            self._add_beat(plan, is_aimed)
         return spare
 
-    def _add_beat(self, beat: Beat) -> None:
+    def _add_beat(self, beat: Beat, is_aimed: bool) -> None:
         if beat.op == bytecode.WAIT:
             self._emit_with(bytecode.WaitOp, beat.op, "duration", [beat.duration])
             return
@@ -154,10 +157,11 @@ class Assembler:
             self.calls.append(beat.payload)
             self.traits |= records.ORDERED
         elif beat.op == bytecode.FIRE:
-            self._add_fire(beat.payload)
+            self._add_fire(beat.payload, is_aimed)
         elif beat.op == bytecode.ORIENT:
             if beat.payload not in self._oriented:  # a yoyo's way back is turned as its way out was
-                self._emit(bytecode.OrientOp, beat.op, memory=self._share(beat.payload, bytecode.Recall))
+                memory = self._share(beat.payload, bytecode.Recall)
+                self._emit(bytecode.OrientOp, beat.op, memory=memory, is_aimed=is_aimed)
             self._oriented.add(beat.payload)
         elif beat.op == bytecode.EMIT:
             tag, names = beat.payload
@@ -166,7 +170,7 @@ class Assembler:
         else:
             self._emit(bytecode.Instruction, beat.op)
 
-    def _add_fire(self, volley: Volley) -> None:
+    def _add_fire(self, volley: Volley, is_aimed: bool) -> None:
         own = {name: value for name, value in volley.values.items() if name not in _POSED}
         posed = [volley.values.get(name, 0.0) for name in _POSED]
         packed = pack([volley.number, *posed, *own.values()], self._kept)[0]
@@ -189,6 +193,7 @@ class Assembler:
             tag_count=len(volley.tags),
             period=volley.period,
             is_brief=bool(volley.is_brief),
+            is_aimed=is_aimed,
         )
         self.children += [volley.motion] if volley.motion else []
         self.traits |= records.ORDERED
@@ -277,7 +282,7 @@ class Assembler:
             )
         return contested, fought
 
-    def _add_fork(self, plan: Fork, fiber: int, spare: int) -> int:
+    def _add_fork(self, plan: Fork, fiber: int, spare: int, is_aimed: bool) -> int:
         """The fiber plays the first branch itself. Earlier branches get lower fibers, which go first."""
         first = child = spare + _width(plan.parts[0]) - 1
         outer = self._contested, self._fought
@@ -286,15 +291,15 @@ class Assembler:
             self._contested, self._fought = self._contested | contested, self._fought | fought
         for part in plan.parts[1:]:
             place = self._emit(bytecode.ForkOp, bytecode.FORK, fiber=child)
-            child = self._add(part, child, child + 1)
+            child = self._add(part, child, child + 1, None, is_aimed)
             self._emit(bytecode.EndOp, bytecode.END, parent=fiber)
             self._jump_here(place, bytecode.ForkOp, "resume")
-        self._add(plan.parts[0], fiber, spare)
+        self._add(plan.parts[0], fiber, spare, None, is_aimed)
         self._emit(bytecode.JoinOp, bytecode.JOIN, first=first, last=child)
         self._contested, self._fought = outer
         return child
 
-    def _add_race(self, plan: Race, fiber: int, spare: int) -> int:
+    def _add_race(self, plan: Race, fiber: int, spare: int, is_aimed: bool) -> int:
         """The fiber plays the motion. The wait has the last of the race's fibers, so at one instant it goes last."""
         (motion, wait), self.head.only_takes = plan.parts, 0
         waiter = spare + _width(motion) - 1
@@ -302,7 +307,7 @@ class Assembler:
         self._add(wait, waiter, waiter + 1)
         ends = [self._emit(bytecode.CancelOp, bytecode.CANCEL, first=spare, last=waiter, parent=fiber)]
         self._jump_here(fork, bytecode.ForkOp, "resume")
-        self._add(motion, fiber, spare)
+        self._add(motion, fiber, spare, None, is_aimed)
         ends.append(self._emit(bytecode.CancelOp, bytecode.CANCEL, first=waiter, last=waiter + 1, parent=fiber))
         for place in ends:
             self._jump_here(place, bytecode.CancelOp, "resume")
@@ -357,6 +362,15 @@ class Assembler:
         )
         self._jump_here(place, bytecode.LoopOp, "exit")
         return spare
+
+
+def _aims(plan: Plan, was_aimed: bool) -> bool:
+    """Whether, as a plan ends, the entity has been given its angle at that very instant."""
+    if not isinstance(plan, Track):
+        return was_aimed and isinstance(plan, Beat) and plan.op != bytecode.WAIT
+    if plan.channel == ANGLE and plan.duration is not None and for_all(plan.duration == 0):
+        return was_aimed or bool(plan.flags & ABSOLUTE)
+    return plan.behaviour == AIM
 
 
 def _sets_heading(plan: Plan) -> bool:

@@ -1,9 +1,29 @@
-"""Reactive motions that meet restarts, jumps, writes, maps, and their own entity as a target."""
+"""Reactive motions that meet restarts, jumps, writes, maps, facing, and their own entity as a target."""
 
 import numpy as np
 import pytest
 
-from shoal import Aim, Chase, Confine, Emit, Fire, Flee, MoveBy, Place, Seek, TrailBehind, Wait, World
+from shoal import (
+    Aim,
+    Call,
+    Chase,
+    Confine,
+    Emit,
+    Face,
+    Fire,
+    Flee,
+    MoveBy,
+    Outside,
+    Place,
+    RotateBy,
+    RotateTo,
+    Seek,
+    Touching,
+    TrailBehind,
+    Wait,
+    WaitUntil,
+    World,
+)
 from tests.motions.reactive.playing import FRAME_RATES, play
 
 BOX = -100, -100, 100, 100
@@ -80,3 +100,69 @@ def test_a_zoomed_reaction_is_the_image_of_the_plain_one(make):
         play(world, 2, 60)
         places.append(world.everyone.position / zoom)
     assert np.allclose(*places, atol=0.01)
+
+
+@pytest.mark.parametrize("fps", FRAME_RATES)
+@pytest.mark.parametrize("x", [0, 1e5])
+def test_an_entity_can_back_off_from_what_it_has_touched_but_not_go_on_through_it(fps, x):
+    world, wall = World(), Touching("walls")
+    world.spawn(2, x=[x + 50, x - 50], radius=5, length=900, angle=90, tags="walls")
+    guard, ball, pusher = (world.spawn(x=x, radius=5) for _ in range(3))
+    guard.do(MoveBy(1, (100, 0)).forever().until(wall) + MoveBy(1, (-100, 0)).forever().until(wall))
+    pusher.do((MoveBy(1, (9000, 0)).until(wall) + Wait(0.05)) * 9)
+    ball.velocity = 100, 30
+    ball.do((WaitUntil(wall) + Emit("bounce") + Call(lambda one: setattr(one, "vx", -one.vx))).forever())
+    assert play(world, 3, fps, "bounce") == pytest.approx([0.4, 1.2, 2.0, 2.8], abs=4.1 / 60)
+    assert [guard.x[0] - x, pusher.x[0] - x] == pytest.approx([-40, 40], abs=0.1)
+
+
+@pytest.mark.parametrize("fps", FRAME_RATES)
+def test_new_walls_take_an_entity_from_where_the_old_ones_showed_it(fps):
+    world = World()
+    both = world.spawn(2, x=-0.2)
+    both.do(Confine(BOX), name="walls")
+    both[0].vx = 100
+    both[1].do(MoveBy(3, (300, 0)))
+    play(world, 1.012, fps)
+    both.do(Confine((-200, -100, 200, 100)), name="walls")
+    assert both.x == pytest.approx([99, 99], abs=1e-3)
+    play(world, 0.5, fps)
+    assert both.x[0] == pytest.approx(49, abs=1e-3)
+
+
+def test_an_entity_that_is_held_on_a_side_is_not_outside():
+    world, box = World(), (-10.1, -10.1, 10.1, 10.1)
+    run = world.spawn(2, velocity=[(900, 900), (-900, -900)]).do(Confine(box, "clamp").until(Outside(box)))
+    play(world, 1, 60)
+    assert not run.done.any()
+
+
+SHOT = Fire(1, vx=10, tags="shots")
+
+
+@pytest.mark.parametrize("fps", FRAME_RATES)
+@pytest.mark.parametrize("facing", [MoveBy(2, (0, 10), face=True), MoveBy(2, (0, 10)) | Face()])
+@pytest.mark.parametrize(
+    ("firing", "velocities"),
+    [
+        (Aim((-1e9, 0)) + SHOT + Emit("bang") + SHOT + Wait(0.01) + SHOT, [(-10, 0), (-10, 0), (0, 10)]),
+        (Aim((-1e9, 0)) + RotateBy(0, 180) + (SHOT | SHOT), [(10, 0), (10, 0)]),
+        (RotateTo(0, 90) + SHOT, [(0, -10)]),
+        (Aim("nobody") + SHOT, [(0, 10)]),
+    ],
+)
+def test_an_entity_that_faces_its_travel_fires_where_it_aims(fps, facing, firing, velocities):
+    world = World()
+    gun = world.spawn()
+    gun.do(facing | Wait(0.105) + firing)
+    play(world, 1, fps)
+    assert np.allclose(world.tagged("shots").velocity, velocities, atol=1e-4)
+    assert gun.angle[0] == pytest.approx(-90)
+
+
+def test_an_entity_that_faces_its_travel_dashes_where_it_aims():
+    world = World()
+    one = world.spawn(vy=10)
+    one.do(Face() | Wait(0.5) + Aim((-1e9, 0)) + MoveBy(1, (100, 0)).oriented().until(0.5))
+    play(world, 1, 60)
+    assert one.position[0] == pytest.approx((-50, 10), abs=1e-3)
