@@ -89,7 +89,7 @@ def make(seed, threads):
         columns["velocity"] *= index % 3 == 0
         group = world.spawn(n, **columns, tags=TAGS[index % 2], **{"clock": "slow"} if index == 5 else {})
         if index in (2, 6):
-            group.follow(leaders[index // 2])
+            group.follow(leaders[index // 2], turn=index == 6, inherit="scale" if seed % 2 else ())
         group.do(Maker(random, leaders, n).motion())
     return world
 
