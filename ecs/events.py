@@ -175,8 +175,11 @@ class Events:
 
     def _call_game(self, members: Ids, function: Callable[..., object], *arguments: Any) -> None:
         """`attempt` a function that is no entity's `Call`. In a step, that goes through the world's host."""
-        if self.stepping and (host := cast("World", self._world()).host) is not None:
+        if (host := cast("World", self._world()).host) is not None and self.stepping:
             function, arguments = host.call, (members, function, *arguments)
+        elif host is not None:  # a stop has ended their run
+            self.attempt(host.pull, members)
+            self.attempt(host.push, members)
         self.attempt(function, *arguments)
 
     def note_start(self, batch: int) -> None:

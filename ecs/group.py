@@ -288,6 +288,8 @@ class Group:
         with self.world._storage.lock:
             self.world._pull(self._ids)
             self.world._events.control(self._ids, op, serial, name, *columns.strided(value))
+            if op == control.STOP and self.world.host is not None:
+                self.world.host.push(self._ids)
 
     def stop(self, name: str | None = None) -> None:
         """Stop the members' runs of some name, leaving them where they are.

@@ -18,6 +18,9 @@ class Host(Protocol):
     def pull(self, ids: Ids) -> None:
         """Take what the game has written to its own records of some entities, before a command acts on them."""
 
+    def push(self, ids: Ids) -> None:
+        """Have those records show some entities that have been stopped, so that a write of the old velocity is seen."""
+
     def is_busy(self) -> bool:
         """Whether it is half way through its own work. If so `on_done` functions wait for `embedding.call_watches`."""
 

@@ -15,6 +15,7 @@ from shoal.ecs.saves.container import File
 from shoal.ecs.saves.values import Names
 from shoal.ecs.storage import Ids
 from shoal.systems.esper import rollback, spawning
+from shoal.systems.esper.driven import Driven
 from shoal.systems.esper.rollback import SystemSnapshot
 from shoal.systems.esper.saves import EsperLoading
 from shoal.systems.esper.sync import EsperSync
@@ -74,10 +75,17 @@ class Bridge:
 
     def pull(self, ids: Ids) -> None:
         """Give the world what the game has written to some rows' driven objects."""
-        if (sync := self._sync()) is not None:
-            for driven in sync.driven:
-                if driven.mirror.is_two_way:
-                    driven.pull_rows(ids)
+        for driven in self._two_way():
+            driven.pull_rows(ids)
+
+    def push(self, ids: Ids) -> None:
+        """Have some rows' driven components show them."""
+        for driven in self._two_way():
+            for part in driven.mirror.parts(ids):
+                driven.mirror.push(part)
+
+    def _two_way(self) -> list[Driven]:
+        return [] if (sync := self._sync()) is None else [driven for driven in sync.driven if driven.mirror.is_two_way]
 
     def is_busy(self) -> bool:
         """Whether the sync is taking in changes, and so could not take in any that the game made now."""

@@ -308,6 +308,18 @@ def test_a_write_comes_before_a_motion_that_starts_after_it(motion, driving, thr
     assert position.x == 100
 
 
+def test_a_velocity_written_before_a_stop_is_stopped_and_one_written_after_holds(motion):
+    motion.drive(Body, velocity="velocity")
+    body, action = Body(x=0.0, y=0.0, velocity=(10.0, 0.0)), Action()
+    esper.create_entity(body, action)
+    esper.process(1)
+    body.velocity = 10.0, 5.0
+    action.stop()
+    body.velocity = 10.0, body.velocity[1]
+    esper.process(1)
+    assert (body.x, body.y) == (20, 0)
+
+
 def test_an_aim_sees_a_write_to_its_target(motion, driving):
     target = esper.create_entity(position := Position(10, 0), Action())
     group, gun = motion.group(target), motion.world.spawn()
