@@ -1,6 +1,7 @@
 """cocos2d, which needs an old pyglet and so runs in a process and an environment of its own."""
 
 import json
+import os
 import subprocess
 from pathlib import Path
 from types import SimpleNamespace
@@ -17,7 +18,8 @@ class CocosPeer:
 
     def __init__(self, swarms):
         command = ["uv", "run", "--quiet", "--script", str(WORKER)]
-        self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+        own = os.environ | {"PYTHONPATH": ""}  # the caller's path may hold a newer pyglet
+        self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, env=own)
         self._ask("populate", rows(swarms) if swarms else [])
 
     def __enter__(self):
