@@ -87,36 +87,37 @@ def has_tag(c: Cursor, tag: int, row: int) -> bool:
 
 
 @kernel
-def find_tagged_rows(c: Cursor, tag: int, rows: Vec[i32]) -> None:
-    """List, in their own order, the rows of the living entities that have the tag with some number."""
-    reserve(rows, c.state.rows.top)
-    found, count = rows.data, 0
-    for row in range(c.state.rows.top):
-        found[count] = row
-        count += has_tag(c, tag, row)
-    rows.count = count
-
-
-@kernel
-def find_few_tagged_rows(c: Cursor, tag: int, rows: Vec[i32]) -> bool:
-    """`find_tagged_rows` for a rare tag, which skips whole blocks of rows. False, soon, if the tag is not rare."""
-    top, bit, words = c.state.rows.top, 1 << (tag & 63), c.store.words[FIRST_TAGS + (tag >> 6)].values
-    reserve(rows, top // RARE + _BLOCK)
-    found, count = rows.data, 0
-    for first in range(0, top, _BLOCK):
+def _find_up_to(c: Cursor, tag: int, rows: Vec[i32], most: int) -> bool:
+    """`find_tagged_rows`, which skips whole blocks of rows that lack the tag. False on finding more than `most`."""
+    top, bit, words = c.state.rows.top, tag & 63, c.store.words[FIRST_TAGS + (tag >> 6)].values
+    reserve(rows, most + _BLOCK)
+    found, ids, count = rows.data, c.store.ids, 0
+    for first in range(0, top if words else 0, _BLOCK):
         tags, block = -1, longs(words, 8 * first)
         if first + _BLOCK <= top:
             tags = 0
             for i in range(_BLOCK):
                 tags |= block[i]
-        if tags & bit:
+        if tags >> bit & 1:
             for row in range(first, min(first + _BLOCK, top)):
-                if words[row] & bit and c.store.ids[row]:
-                    found[count], count = row, count + 1
-            if count > top // RARE:
+                found[count] = row
+                count += words[row] >> bit & (ids[row] != 0)
+            if count > most:
                 return False
     rows.count = count
     return True
+
+
+@inline
+def find_tagged_rows(c: Cursor, tag: int, rows: Vec[i32]) -> None:
+    """List, in their own order, the rows of the living entities that have the tag with some number."""
+    _find_up_to(c, tag, rows, c.state.rows.top)
+
+
+@inline
+def find_few_tagged_rows(c: Cursor, tag: int, rows: Vec[i32]) -> bool:
+    """`find_tagged_rows` for a rare tag. False, soon, if the tag is not rare."""
+    return _find_up_to(c, tag, rows, c.state.rows.top // RARE)
 
 
 def bounding_radii(store: Store, get: Callable[[Any], Real], width: int) -> Real:
