@@ -7,7 +7,7 @@ import math
 import os
 import zipfile
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, nullcontext
 from typing import Any, BinaryIO, TypeAlias
 
@@ -92,6 +92,11 @@ class Budget:
         if self.least_size > self._size:
             raise SaveError(f"the save is oversized: it asks for over {MOST_GROWTH} times its own size in memory")
 
+    def count_shape(self, shape: Sequence[int]) -> None:
+        """An empty array takes no room in a file, however many rows it has."""
+        if 0 in shape:
+            self.count_memory(math.prod(filter(None, shape)))
+
     def count_steps(self, motion: Motion) -> None:
         """For a motion that is planned, with all that it shares written out."""
         self._steps += int(motion._traits.steps)
@@ -110,6 +115,7 @@ class Writer:
     def array(self, array: NDArray[Any]) -> dict[str, Any]:
         """What stands for an array in the document. The array must not change before `write`."""
         name = array.dtype.name
+        self.budget.count_shape(array.shape)
         self._parts[name].append(np.ascontiguousarray(array, _TYPES[name]).ravel())
         self._counts[name] += array.size
         return {"type": name, "shape": array.shape, "start": self._counts[name] - array.size}
@@ -222,7 +228,8 @@ class Reader:
 
     def array(self, given: Any) -> NDArray[Any]:
         """A read-only array from `Writer.array`."""
-        numbers, shape = self._arrays[given["type"]], [whole(length, 0, self.size) for length in given["shape"][:65]]
+        numbers, shape = self._arrays[given["type"]], [whole(length, 0, 1 << 60) for length in given["shape"][:65]]
+        self.budget.count_shape(shape)
         start, count = whole(given["start"], 0, self.size), math.prod(shape)
         self._unread -= count * numbers.itemsize
         require(self._unread >= 0, "its arrays overlap")

@@ -186,6 +186,7 @@ def test_what_components_may_hold(motion):
         arcade.Vec2(1, 2),
         [np.float32(0.1), np.uint8(200), np.float64("inf"), np.True_],
         np.ones((1,) * 9),
+        np.empty((0, 10**6)),
     ],
     ids=repr,
 )
