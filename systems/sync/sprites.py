@@ -25,9 +25,9 @@ _RGBA = ("red", "green", "blue", "alpha")
 _NAMES = ("x", "y", "angle", "scale_x", "scale_y", *_RGBA, "visible")
 _POSE = ("angle", "scale_x", "scale_y", "forward")
 """What decides whether a sprite is upside down, with the flips."""
-_SCALES = slice(_NAMES.index("scale_x"), _NAMES.index("scale_y") + 1)
+_MIRRORING = slice(_NAMES.index("angle"), _NAMES.index("scale_y") + 1)
 _mirrored = WeakKeyDictionary[arcade.BasicSprite, tuple[list[float], list[float]]]()
-"""For a sprite that is shown flipped or righted: the scale that it was given, and its entity's own."""
+"""For a sprite that is shown flipped or righted: the angle and scale that it was given, and its entity's own."""
 
 
 class SpriteMirror(Mirror):
@@ -72,13 +72,14 @@ class SpriteMirror(Mirror):
         for index, sprite in enumerate(objects if _mirrored else ()):
             if sprite in _mirrored:  # as when it comes from a pool
                 shown, plain = _mirrored[sprite]
-                given[_SCALES, index] = np.where(own[_SCALES, index] == shown, plain, own[_SCALES, index])
+                given[_MIRRORING, index] = np.where(own[_MIRRORING, index] == shown, plain, own[_MIRRORING, index])
         return given
 
     def _note_mirroring(self, which: NDArray[np.bool_], part: slice) -> None:
-        """Keep the entities' own scales for some sprites, which have just been given theirs."""
-        shown = self.shown[_SCALES, part][:, which].T
-        plain = np.column_stack([embedding.read(self.world, self.ids[part][which], name) for name in _NAMES[_SCALES]])
+        """Keep the entities' own angles and scales for some sprites, which have just been given theirs."""
+        shown = self.shown[_MIRRORING, part][:, which].T
+        ids = self.ids[part][which]
+        plain = np.column_stack([embedding.read(self.world, ids, name) for name in _NAMES[_MIRRORING]])
         sprites = compress(self.objects[part], which.tolist())
         for sprite, given, own in zip(sprites, shown.tolist(), plain.tolist(), strict=True):
             if given != own:
@@ -110,6 +111,8 @@ class SpriteMirror(Mirror):
         for sprite, scale in self._due(changed, part, "scale_x", "scale_y"):
             sprite.scale = scale
         masks = [changed[name] for name in FLIP_OF if name in changed]
+        if self._upright and "angle" in changed:  # only art that points off its x axis is turned to right it
+            masks.append(changed["angle"] & (super().values("forward", part) % 180 != 0))
         if masks and (self._upright or any(map(self.world.has_column, FLIP_OF.values()))):
             self._note_mirroring(np.logical_or.reduce(masks), part)
         for sprite, color in self._due(changed, part, *_RGBA):

@@ -417,6 +417,17 @@ def test_a_pooled_sprite_does_not_bring_its_mirroring_to_its_next_entity(columns
     assert (fish.scale, again.scale_x[0], again.scale_y[0]) == ((2, 2), 2, 2)
 
 
+def test_a_pooled_sprite_does_not_bring_the_turn_that_righted_it():
+    sync, fish = SpriteSync(World(), upright=True), square()
+    group = sync.add(fish, angle=160, forward=30)
+    sync.update()
+    group.angle = 170
+    sync.update()
+    assert fish.angle == pytest.approx(230)
+    group.remove()
+    assert sync.add(fish, forward=30).angle[0] == pytest.approx(170)
+
+
 def test_a_mirrored_sprite_looks_the_same_cloned_or_put_back(motion):
     esper.add_processor(SpriteSystem(motion, upright=True))
     fish = square()
