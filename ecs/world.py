@@ -17,7 +17,7 @@ from shoal.ecs.host import Host, OwnListener
 from shoal.ecs.objects.proxies import Proxies
 from shoal.ecs.passes import Passes
 from shoal.ecs.run import Run
-from shoal.ecs.saves.container import File, without_collections
+from shoal.ecs.saves.container import File
 from shoal.ecs.saves.values import Names
 from shoal.ecs.saves.worlds import Loading, Saving
 from shoal.ecs.snapshot import Snapshot
@@ -27,6 +27,7 @@ from shoal.ecs.threads import Helpers
 from shoal.kernels import step
 from shoal.kernels.commands import entities, listing
 from shoal.kernels.commands.refresh import refresh
+from shoal.kernels.jit.collector import without_collections
 from shoal.kernels.jit.compiler import compiled_of
 from shoal.kernels.storage.records import CHUNK, FREE_CLOCK, OWN_CLOCK, ROW_BITS, ROW_MASK, VELOCITY
 from shoal.motions import Ease, EaseName, MoveBy

@@ -15,10 +15,11 @@ from shoal.ecs import embedding
 from shoal.ecs.group import Group
 from shoal.ecs.objects.fields import Fields
 from shoal.ecs.passes import Passes
-from shoal.ecs.saves.container import File, without_collections
+from shoal.ecs.saves.container import File
 from shoal.ecs.saves.values import Names
 from shoal.ecs.storage import Ids
 from shoal.ecs.world import World
+from shoal.kernels.jit.collector import without_collections
 from shoal.motions.values.checks import NumberLike
 from shoal.motions.values.spelling import quoted
 from shoal.systems.esper import saves, spawning, tables

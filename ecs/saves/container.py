@@ -1,6 +1,5 @@
 """A save's container: an uncompressed `.npz` that holds a JSON document, and one flat array for each type of number."""
 
-import gc
 import io
 import json
 import math
@@ -8,7 +7,7 @@ import os
 import zipfile
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext
 from typing import Any, BinaryIO, TypeAlias
 
 import numpy as np
@@ -55,16 +54,6 @@ def refusing_nonsense() -> Iterator[None]:
     except (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError) as error:
         cause = f"it lacks {error}" if isinstance(error, KeyError) else error
         raise SaveError(f"the save is damaged: {cause}") from error
-
-
-@contextmanager
-def without_collections() -> Iterator[None]:
-    """A save's many small objects would have Python's collector add a quarter to the time, and find nothing."""
-    with ExitStack() as afterwards:
-        if gc.isenabled():
-            afterwards.callback(gc.enable)
-            gc.disable()
-        yield
 
 
 def is_storable(array: NDArray[Any] | np.generic) -> bool:

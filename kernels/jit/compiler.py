@@ -31,6 +31,7 @@ from shoal.kernels.jit.adapter import emit_call as emit_call
 from shoal.kernels.jit.adapter import primitive as primitive
 from shoal.kernels.jit.cache import cache_for
 from shoal.kernels.jit.checks import for_this_build
+from shoal.kernels.jit.collector import without_collections
 from shoal.kernels.jit.targets import Target, host
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -161,9 +162,7 @@ def prepare(announce: Callable[[], object] | None = None) -> None:
             (announce or _announce_on_a_terminal)()
             afterwards.enter_context(_second_compiler())
 
-        if gc.isenabled():
-            afterwards.callback(gc.enable)
-            gc.disable()  # the compiler's many small objects would make it a sixth slower
+        afterwards.enter_context(without_collections())
         _load_pending(on_first_miss)
 
 
