@@ -23,6 +23,7 @@ from shoal.kernels.math.elementary import clamp, length
 from shoal.kernels.reactive.reactions import (
     along_own_axes,
     along_world_axes,
+    free_velocity_in_world,
     is_outranked,
     note_steering,
     parameters_of,
@@ -59,16 +60,10 @@ def start_confine(c: Cursor, fiber: int) -> None:
     c.store.flags[c.row] |= CONFINED
 
 
-@inline
-def _free_velocity_in_world(c: Cursor) -> tuple[float, float]:
-    vx, vy = bases_of(c, VELOCITY)
-    return along_world_axes(c, vx, vy) if has_flag(c, FOLLOWS) else (vx, vy)
-
-
 @kernel
 def _redirect_chases(c: Cursor) -> None:
     """A Chase keeps its own heading, and goes on the way that a wall has sent it."""
-    (vx, vy), fiber = _free_velocity_in_world(c), first_fiber(c)
+    (vx, vy), fiber = free_velocity_in_world(c), first_fiber(c)
     while fiber and (vx or vy):
         if behaviour_of(c, fiber) == CHASE:
             chase = at(Chase, parameters_in(pool_of(c, fiber), fiber.slot), 0)
@@ -81,7 +76,7 @@ def _fold_follower(c: Cursor, walls: Walls) -> None:
     """`fold_bases` for a FREE follower, whose walls are in the world."""
     restart_free_motion(c)
     (follower, leader), (x, y) = frame_of(c), local_values(c, POSITION)
-    (vx, vy), (ax, ay) = _free_velocity_in_world(c), bases_of(c, ACCELERATION)
+    (vx, vy), (ax, ay) = free_velocity_in_world(c), bases_of(c, ACCELERATION)
     x, y, _, _ = to_world(follower, leader, x, y, 0.0, 0.0)
     ax, ay = along_world_axes(c, ax, ay)
     (x, vx, _), (y, vy, _) = fold(walls, 0, x, vx, ax), fold(walls, 1, y, vy, ay)
@@ -150,7 +145,7 @@ def _push(x: float, low: float, high: float, margin: float) -> float:
 def _steer_clear(c: Cursor, push_x: float, push_y: float, margin: float) -> None:
     """Turn the free velocity towards a push, keeping its speed."""
     restart_free_motion(c)
-    vx, vy = _free_velocity_in_world(c)
+    vx, vy = free_velocity_in_world(c)
     speed, push = length(vx, vy), length(push_x, push_y)
     if speed > 0.0:
         stride = speed * c.state.ticks.length * c.state.clocks[free_clock(c)].rate

@@ -233,7 +233,7 @@ def _sweep_last(c: Cursor, offset: int, newest: float) -> bool:
     for place in range(run_of(fiber_at(c, offset)).fibers):
         fiber = fiber_at(c, first)[place]
         if fiber.pool >= 0 and pool_of(c, fiber).behaviour == TOUCH and fiber.time == INF:
-            wait, touch = offset_of(c, fiber), at(Touch, parameters_in(pool_of(c, fiber), fiber.slot), 0)
+            wait, touch = offset_of(c, fiber), _touch_in(pool_of(c, fiber), fiber.slot)
             if touch.since > newest:
                 continue
             note_played(c)

@@ -10,7 +10,7 @@ from shoal.kernels.jit.containers import push
 from shoal.kernels.jit.structs import at
 from shoal.kernels.math.elementary import TAU, direction
 from shoal.kernels.reactive.records import Walls
-from shoal.kernels.storage.columns import show
+from shoal.kernels.storage.columns import bases_of, show
 from shoal.kernels.storage.pools import parameters_in
 from shoal.kernels.storage.records import ANGLE, CONFINED, FOLLOWS, FREE, IN_HIERARCHY, POSITION, VELOCITY
 from shoal.kernels.storage.rows import has_flag
@@ -55,6 +55,13 @@ def along_world_axes(c: Cursor, x: float, y: float) -> tuple[float, float]:
     """The inverse of `along_own_axes`."""
     follower = follower_of(c, c.row)
     return to_world_axes(follower, leader_in(c, follower.leader).poses, x, y) if follower else (x, y)
+
+
+@inline
+def free_velocity_in_world(c: Cursor) -> tuple[float, float]:
+    """The velocity from which the entity's free motion is reckoned, along the world's axes."""
+    vx, vy = bases_of(c, VELOCITY)
+    return along_world_axes(c, vx, vy) if has_flag(c, FOLLOWS) else (vx, vy)
 
 
 @inline

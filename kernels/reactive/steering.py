@@ -12,7 +12,7 @@ from shoal.kernels.jit.intrinsics import zero
 from shoal.kernels.jit.structs import address, at
 from shoal.kernels.math.elementary import INF, greater, length, lesser
 from shoal.kernels.reactive.nearest import nearest_with_tag
-from shoal.kernels.reactive.reactions import along_world_axes, set_velocity
+from shoal.kernels.reactive.reactions import free_velocity_in_world, set_velocity
 from shoal.kernels.reactive.records import FLEE, FLOCK, SEEK, WANDER, Flee, Flock, Steering, Targeted, Wander
 from shoal.kernels.reactive.targets import Sight, other_than_itself, sight_of, target_at_start, target_at_tick
 from shoal.kernels.reactive.urges import (
@@ -26,7 +26,6 @@ from shoal.kernels.reactive.urges import (
     urge_to_seek,
     urge_to_wander,
 )
-from shoal.kernels.storage.columns import bases_of
 from shoal.kernels.storage.pools import parameters_in, track_at
 from shoal.kernels.storage.records import CHUNK, FREE, IN_HIERARCHY, RATE, VELOCITY, Fiber
 from shoal.kernels.storage.rows import has_flag
@@ -99,9 +98,7 @@ def start_steering(c: Cursor, offset: int) -> None:
 def _body_of(c: Cursor, seconds: float) -> Body:
     """At a tick. Its free motion is reckoned afresh from now."""
     restart_free_motion(c)
-    (vx, vy), seen = bases_of(c, VELOCITY), seen_at(c, c.row)
-    if has_flag(c, IN_HIERARCHY):
-        vx, vy = along_world_axes(c, vx, vy)
+    (vx, vy), seen = free_velocity_in_world(c), seen_at(c, c.row)
     return Body(seen.x, seen.y, vx, vy, length(vx, vy), seconds)
 
 
