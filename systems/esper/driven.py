@@ -10,7 +10,7 @@ from shoal.components import Action, Transform
 from shoal.ecs.objects.mirror import EVERYONE, Floats, Mirror
 from shoal.ecs.storage import Ids
 from shoal.systems.esper.errors import DeferredErrors
-from shoal.systems.esper.tables import Table
+from shoal.systems.esper.tables import NO_COMPONENTS, Table
 
 
 class Driven:
@@ -101,10 +101,11 @@ class Driven:
             if self._members[entity] is leaving[entity]:
                 del self._members[entity]
 
-    def note_deleted(self, tables: Mapping[int, Table]) -> None:
-        """Some entities are gone, and had these components. Those that it never got to drive count as dead too."""
-        for entity, table in tables.items() if self._on_death else ():
-            if entity not in self._members and (Transform in table or Action in table):
+    def note_deleted(self, lost: Mapping[int, Table], dirty: Mapping[int, Table]) -> None:
+        """Some entities had the `lost` components. Those that are gone before it got to drive them count as dead."""
+        for entity, table in lost.items() if self._on_death else ():
+            is_gone = dirty.get(entity) is NO_COMPONENTS
+            if is_gone and entity not in self._members and (Transform in table or Action in table):
                 item = self._object(self.component(table))
                 if item is not None and self._is_sound(item):
                     self._orphans.append(item)

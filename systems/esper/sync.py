@@ -150,7 +150,6 @@ class EsperSync:
         """Make everything agree with some entities' components. Motions start last, from what is driven."""
         assert self.tables is not None
         lost, unstarted = self.tables.losses.take()
-        deleted = {entity: lost[entity] for entity in lost if dirty.get(entity) is NO_COMPONENTS}
         self.is_reconciling = True
         try:
             self.map.release(dirty)
@@ -158,7 +157,7 @@ class EsperSync:
                 self._add_missing_transforms(dirty)
             self.map.bind(dirty)
             for driven in self.driven:
-                driven.note_deleted(deleted)
+                driven.note_deleted(lost, dirty)
                 driven.update(dirty, self.map.rows, self.tables.living)
             self.population.update(dirty)
             start_pending(self.world, list(filter(None, map(self.map.actions.get, dirty))), self.errors)
